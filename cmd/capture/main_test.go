@@ -1,0 +1,64 @@
+package main
+
+import (
+	"os"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// outcome is what a user sees of one run of the program.
+type outcome struct {
+	code           exitCode
+	stdout, stderr string
+}
+
+// syncBuffer is a stream that a test may read while the program writes to it.
+type syncBuffer struct {
+	mu   sync.Mutex
+	text strings.Builder
+}
+
+func (b *syncBuffer) Write(p []byte) (int, error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.Write(p)
+}
+
+func (b *syncBuffer) String() string {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.text.String()
+}
+
+// runCapture runs the program in this process.
+func runCapture(t testing.TB, args ...string) outcome {
+	t.Helper()
+	return runCaptureWithInput(t, "", args...)
+}
+
+func runCaptureWithInput(t testing.TB, stdin string, args ...string) outcome {
+	t.Helper()
+	var stdout, stderr syncBuffer
+	code := run(t.Context(), args, &console{
+		stdin:   strings.NewReader(stdin),
+		stdout:  &stdout,
+		stderr:  &stderr,
+		signals: func() <-chan os.Signal { return nil },
+	})
+	return outcome{code, stdout.String(), stderr.String()}
+}
+
+// expect fails the test unless the run ended with code and printed each text on either stream.
+func (o outcome) expect(t testing.TB, code exitCode, texts ...string) outcome {
+	t.Helper()
+	if o.code != code {
+		t.Fatalf("exit %d, want %d\nstdout:\n%s\nstderr:\n%s", o.code, code, o.stdout, o.stderr)
+	}
+	for _, text := range texts {
+		if !strings.Contains(o.stdout, text) && !strings.Contains(o.stderr, text) {
+			t.Fatalf("the output lacks %q\nstdout:\n%s\nstderr:\n%s", text, o.stdout, o.stderr)
+		}
+	}
+	return o
+}
