@@ -1,0 +1,22 @@
+// Package pb holds the parts of Perfetto's config and service protos that capture uses.
+//
+// The proto package is capture.pb, so that a program can link Perfetto's own generated code too.
+package pb
+
+//go:generate protoc -I ../.. --go_out=../.. --go_opt=paths=source_relative internal/pb/since.proto internal/pb/trace_config.proto internal/pb/service_state.proto
+
+import (
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+)
+
+// FieldSince returns the first Android API level that has the field.
+func FieldSince(field protoreflect.FieldDescriptor) int {
+	return int(proto.GetExtension(field.Options(), E_Since).(int32))
+}
+
+// ValueSince returns the first Android API level that has the enum value,
+// or 0 if the value is as old as its enum.
+func ValueSince(value protoreflect.EnumValueDescriptor) int {
+	return int(proto.GetExtension(value.Options(), E_ValueSince).(int32))
+}
