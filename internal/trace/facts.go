@@ -1,0 +1,120 @@
+package trace
+
+// Device describes where a trace was recorded. What the trace does not say is zero.
+type Device struct {
+	Fingerprint, Manufacturer, SoC string
+	SDK                            int // from the fingerprint if not stated
+	System, KernelRelease, Machine string
+	PerfettoVersion                string
+	CPUs                           int
+}
+
+// Package is an installed app.
+type Package struct {
+	Name                    string
+	UID                     int32
+	VersionCode             int64
+	Debuggable, Profileable bool
+}
+
+// Setup is what a trace's config asked for.
+type Setup struct {
+	// Sources names the data sources, each once.
+	Sources []string
+	// Apps names the apps given to atrace and the profilers, each once, without wildcards.
+	Apps []string
+	// AtraceApps, AtraceCategories and FtraceEvents are as written in the config.
+	AtraceApps, AtraceCategories, FtraceEvents []string
+	// Targets has the command lines given to each profiling source.
+	Targets map[string][]string
+	Buffers []BufferSetup
+	// Streams is write_into_file.
+	Streams      bool
+	Duration     Nanos
+	MaxFileBytes int64
+	Triggers     []string
+}
+
+// BufferSetup is one of the service's buffers.
+type BufferSetup struct {
+	Bytes   int64
+	Discard bool     // it keeps the oldest data; otherwise it is a ring
+	Sources []string // those that write to it
+}
+
+// Contents says what a trace holds, without the events themselves.
+type Contents struct {
+	// Bytes is the size of the packets, uncompressed.
+	Bytes int64
+	// Records counts what each data source wrote, by its name, such as "linux.ftrace". Statistics,
+	// descriptors and other metadata do not count.
+	Records map[string]int64
+	// Switches and Markers count two kinds of ftrace event: sched_switch, and atrace's text.
+	Switches, Markers int64
+	// Processes has what was seen of each pid, in order of pid.
+	Processes []ProcessSigns
+	// Launched names the packages that system_server's slices report as launched.
+	Launched []string
+	// Triggers names those that fired.
+	Triggers []string
+	// Started and Disabled are when the service began and ended the session, or 0.
+	Started, Disabled Nanos
+}
+
+// ProcessSigns is the evidence that a process existed and ran.
+type ProcessSigns struct {
+	PID int32
+	UID int32 // or NoUID
+	// Names has each command line that the pid had. Comm is its main thread's last name in ftrace,
+	// which the kernel cuts to 15 bytes.
+	Names []string
+	Comm  string
+	// Markers counts atrace and track events, Runs its threads' times on a CPU, Samples its CPU
+	// samples, and Frames its entries in the frame timeline.
+	Markers, Runs, Samples, Frames int64
+}
+
+// Loss is what a trace says about data that is not in it.
+type Loss struct {
+	Buffers []BufferStats
+	// FlushesFailed counts flushes that a producer did not answer in time.
+	FlushesFailed    uint64
+	FinalFlushFailed bool
+	// SequenceGaps counts the places, after its first packet, where a writer's packets are missing.
+	SequenceGaps int
+	// KernelEvents counts the ftrace events that the kernel overwrote or dropped. KernelGaps counts
+	// the bundles that follow such a loss, and KernelGapSpan runs from the first gap to the last.
+	KernelEvents  uint64
+	KernelGaps    int
+	KernelGapSpan Span
+	// Ftrace is the time for which every CPU's ftrace data is present, as far as its two ends show.
+	Ftrace Span
+	// FtraceStarted and FtraceEnded report the statistics that traced_probes writes at each end.
+	FtraceStarted, FtraceEnded bool
+	FtraceParseErrors          int
+	// AtraceErrors, UnknownEvents and FailedEvents are trouble in setting up ftrace.
+	AtraceErrors                string
+	UnknownEvents, FailedEvents []string
+	// SamplesLost counts CPU samples that the kernel dropped, and SamplesSkipped those whose stack
+	// was dropped because the unwinder fell behind.
+	SamplesLost, SamplesSkipped uint64
+	ProfilerStopped             bool // by its guardrail
+	// HeapPacketsLost counts gaps in heapprofd's output.
+	HeapPacketsLost int
+	LogsFailed      uint64
+	// Unplaced counts events dropped because their clock could not be converted.
+	Unplaced int64
+	// Late counts events dropped because they were written long after their time. Survey leaves it 0.
+	Late int64
+	// Damaged counts packets that could not be decoded and were skipped.
+	Damaged int
+	// SeizedForBugreport reports that a bug report took the trace's data.
+	SeizedForBugreport bool
+}
+
+// BufferStats is the fate of the data in one of the service's buffers.
+type BufferStats struct {
+	Size, BytesWritten, BytesOverwritten     uint64
+	ChunksOverwritten, ChunksDiscarded       uint64
+	PatchesFailed, ABIViolations, WriterLoss uint64
+}

@@ -1,0 +1,98 @@
+package trace
+
+// Ids of the lists in Profiles.
+type (
+	CallsiteID int32
+	FrameID    int32
+	MappingID  int32
+	SampleID   int32
+	AllocID    int32
+)
+
+// NoCallsite stands for a missing stack, and for the parent of a root.
+const NoCallsite CallsiteID = -1
+
+// Profiles is what the profilers recorded.
+type Profiles struct {
+	Samples     Table[SampleID, Sample]
+	Allocations Table[AllocID, Allocation]
+	// Callsites, Frames and Mappings are indexed by their ids. A callsite comes after its parent.
+	Callsites []Callsite
+	Frames    []Frame
+	Mappings  []Mapping
+	// Timebase says what made the CPU profiler take a sample.
+	Timebase Timebase
+	// HeapProfiles has an entry for each dump of each heap, and HeapDumps for each Java heap graph.
+	// Survey fills these two as well, leaving Process as NoProcess.
+	HeapProfiles []HeapProfile
+	HeapDumps    []HeapDump
+}
+
+// Callsite is a node in the tree of all stacks.
+type Callsite struct {
+	Parent CallsiteID // or NoCallsite
+	Frame  FrameID
+	Depth  int32
+}
+
+// Frame is a place in the code.
+type Frame struct {
+	Name    StringID // as recorded, so still mangled; NoString without a symbol
+	Mapping MappingID
+	RelPC   uint64
+}
+
+// Mapping is a library or other code in a process's memory.
+type Mapping struct {
+	Name                                           string // its path
+	BuildID                                        string // in hex
+	Start, End, StartOffset, ExactOffset, LoadBias uint64
+}
+
+// Sample is one CPU sample.
+type Sample struct {
+	TS       Nanos
+	Thread   ThreadID
+	Callsite CallsiteID // innermost, or NoCallsite
+	CPU      uint32
+	// Mode is "user", "kernel" or the like. UnwindError is NoString if the stack is whole.
+	Mode, UnwindError StringID
+}
+
+// Timebase is the event and rate at which CPU samples were taken. One of Frequency and Period is set.
+type Timebase struct {
+	Name      string // such as "cpu-clock" or "cpu-cycles"; "" if unknown
+	Frequency uint64 // samples a second on each CPU
+	Period    uint64 // events between samples
+}
+
+// Allocation is what one stack allocated since the previous dump or, if negative, freed.
+type Allocation struct {
+	TS          Nanos // of the dump
+	Count, Size int64
+	Process     ProcessID
+	Heap        StringID // such as "libc.malloc" or "com.android.art"
+	Callsite    CallsiteID
+}
+
+// HeapProfile is one dump by heapprofd of one heap.
+type HeapProfile struct {
+	TS            Nanos
+	PID           int32
+	Process       ProcessID
+	Heap          string
+	IntervalBytes uint64
+	Samples       int
+	FromStartup   bool
+	// These say why a profile is missing or ended early.
+	RejectedConcurrent, BufferOverran, BufferCorrupted, HitGuardrail, ClientError bool
+}
+
+// HeapDump notes a Java heap graph. Its objects are not read.
+type HeapDump struct {
+	TS      Nanos
+	PID     int32
+	Process ProcessID
+	Bytes   int64 // its size in the trace
+	Whole   bool  // its last packet is there
+}

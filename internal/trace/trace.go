@@ -1,0 +1,98 @@
+// Package trace reads a Perfetto trace into a compact model: threads, slices, thread states,
+// counters and stacks. It follows the import rules of Perfetto's trace_processor, so the two agree
+// row for row.
+//
+// Events live in tables of small pointer-free rows, in time order, and refer to each other and to
+// interned strings by typed ids. A loaded Trace never changes and is safe for concurrent use. The
+// rows and lists that it hands out are its own: do not modify them.
+package trace
+
+// Nanos is a time on the trace's clock, or a duration, in nanoseconds.
+type Nanos = int64
+
+// Unfinished is the duration of a slice, state or run whose end the trace does not hold.
+const Unfinished Nanos = -1
+
+// Span is the time from Start up to End.
+type Span struct{ Start, End Nanos }
+
+// Dur returns the span's length.
+func (s Span) Dur() Nanos { return s.End - s.Start }
+
+// Overlap returns how much time the two spans share.
+func (s Span) Overlap(other Span) Nanos {
+	return max(0, min(s.End, other.End)-max(s.Start, other.Start))
+}
+
+// Trace is the contents of one trace file.
+type Trace struct {
+	// Span is Perfetto's trace_bounds, whichever tables were loaded. Survey gives an estimate: the
+	// first and last event's time.
+	Span Span
+
+	// Threads and Processes are indexed by their ids. Survey leaves them empty.
+	Threads   []Thread
+	Processes []Process
+	// Tracks holds both slice and counter tracks, indexed by id.
+	Tracks []Track
+
+	Slices   Table[SliceID, Slice]
+	States   Table[StateID, ThreadState]
+	Sched    Table[SchedID, Sched]
+	Counters Table[CounterID, Counter]
+	// Binder is in the order of the calls' client slices.
+	Binder Table[BinderID, BinderCall]
+	// Timeline is in the order of the frames' slices.
+	Timeline Table[TimelineID, TimelineFrame]
+	Logs     Table[LogID, Log]
+	Kills    []LowMemoryKill
+
+	Profiles
+
+	// The rest is filled by Survey too.
+	Device   Device
+	Packages []Package
+	// Config is the TraceConfig message that the service echoed, or nil.
+	Config []byte
+	// Setup is the part of Config that explains what the trace holds.
+	Setup Setup
+	UUID  string
+	// Simulated reports that the trace came from capture's simulator.
+	Simulated bool
+	// CutOff reports that the file ends in the middle of its data. All before the cut was read.
+	CutOff   bool
+	Contents Contents
+	Loss     Loss
+
+	strings stringTable
+	index   index
+}
+
+// Tables is a set of the Trace's large tables.
+type Tables uint
+
+// The tables that can be left out.
+const (
+	SliceTable Tables = 1 << iota // with Binder and Timeline
+	StateTable
+	SchedTable
+	CounterTable
+	LogTable
+
+	AllTables = SliceTable | StateTable | SchedTable | CounterTable | LogTable
+)
+
+// Options says what to load. The zero value loads everything.
+type Options struct {
+	// Skip names the tables to leave empty, which saves their memory and some time. Everything else
+	// stays the same, including ids, Span and each thread's CPUTime.
+	Skip Tables
+}
+
+// SpanOf returns the time that a row covers. An unfinished one lasts to the end of the trace.
+func (t *Trace) SpanOf(ts, dur Nanos) Span {
+	if dur == Unfinished {
+		return Span{ts, max(ts, t.Span.End)}
+	}
+	return Span{ts, ts + dur}
+}
