@@ -1,0 +1,141 @@
+package results
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/rogpeppe/go-internal/lockedfile"
+
+	"github.com/capture/capture/internal/atomicfile"
+)
+
+// Folder is a result folder that captures are added to. It is safe for concurrent use, also by
+// several processes.
+type Folder struct {
+	dir string
+	// Earlier is the number of captures that the folder held when it was opened.
+	Earlier int
+
+	mu      sync.Mutex
+	pending []json.RawMessage
+
+	writing sync.Mutex
+	// Entries stay raw, so that keys from another version of capture survive a rewrite.
+	entries []json.RawMessage
+	written fs.FileInfo
+}
+
+// OpenFolder creates the folder if need be, and checks that it can be added to.
+func OpenFolder(dir string) (*Folder, error) {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return nil, err
+	}
+	f := &Folder{dir: dir}
+	probe, err := atomicfile.Create(f.manifestPath())
+	if err != nil {
+		return nil, err
+	}
+	probe.Discard()
+	err = f.refresh()
+	f.Earlier = len(f.entries)
+	return f, err
+}
+
+func (f *Folder) manifestPath() string { return filepath.Join(f.dir, ManifestName) }
+
+// TracePath returns the path for a trace. The name is safe on Windows, and key makes it unique.
+func (f *Folder) TracePath(device Device, run int, key string) string {
+	return filepath.Join(f.dir, fmt.Sprintf("%s-%s-run%02d-%s.pftrace", safeName(device.Model), safeName(device.Serial), run, key))
+}
+
+// safeName keeps no dots, so that no reserved name such as "NUL.x" can arise.
+func safeName(text string) string {
+	name := strings.Map(func(r rune) rune {
+		if r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' || r >= '0' && r <= '9' || r == '-' {
+			return r
+		}
+		return '_'
+	}, text)
+	if name = strings.Trim(name[:min(len(name), 40)], "_-"); name == "" {
+		return "unknown"
+	}
+	return name
+}
+
+// Add puts a capture in the manifest, which is on disk when it returns. Captures that arrive
+// during one rewrite share the next.
+func (f *Folder) Add(capture Capture) error {
+	entry, err := json.MarshalIndent(capture.withPaths(filepath.Base), "    ", "  ")
+	if err != nil {
+		return err
+	}
+	f.mu.Lock()
+	f.pending = append(f.pending, entry)
+	f.mu.Unlock()
+
+	f.writing.Lock()
+	defer f.writing.Unlock()
+	f.mu.Lock()
+	batch := f.pending
+	f.mu.Unlock()
+	if len(batch) == 0 {
+		return nil
+	}
+	if err := f.append(batch); err != nil {
+		return fmt.Errorf("cannot update %s: %w", f.manifestPath(), err)
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.pending = f.pending[len(batch):]
+	return nil
+}
+
+func (f *Folder) append(batch []json.RawMessage) error {
+	// Some network file systems have no locks; one writer is still safe there.
+	if unlock, err := lockedfile.MutexAt(filepath.Join(f.dir, ".manifest.lock")).Lock(); err == nil {
+		defer unlock()
+	}
+	if err := f.refresh(); err != nil {
+		return err
+	}
+	entries := append(f.entries, batch...) //nolint:gocritic // f.entries changes only once they are on disk
+	err := atomicfile.Write(f.manifestPath(), func(w io.Writer) error {
+		text := fmt.Appendf(nil, "{\n  \"schema_version\": %d,\n  \"captures\": [", SchemaVersion)
+		for i, entry := range entries {
+			if i > 0 {
+				text = append(text, ',')
+			}
+			text = append(append(text, "\n    "...), entry...)
+		}
+		_, err := w.Write(append(text, "\n  ]\n}\n"...))
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	f.entries = entries
+	f.written, _ = os.Stat(f.manifestPath())
+	return nil
+}
+
+// refresh reads the manifest unless it is the one that this Folder wrote.
+func (f *Folder) refresh() error {
+	info, err := os.Stat(f.manifestPath())
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case f.written != nil && info.Size() == f.written.Size() && info.ModTime().Equal(f.written.ModTime()):
+		return nil
+	}
+	f.entries, err = readManifest[json.RawMessage](f.manifestPath())
+	return err
+}

@@ -1,0 +1,128 @@
+// Package results reads and writes result folders: traces, and the manifest that describes them.
+package results
+
+import (
+	"time"
+
+	"github.com/capture/capture/internal/verdict"
+)
+
+// ManifestName is the manifest's file name in a result folder.
+const ManifestName = "manifest.json"
+
+// SchemaVersion is the version of the manifest's format.
+const SchemaVersion = 1
+
+// Manifest describes the captures of one result folder.
+type Manifest struct {
+	SchemaVersion int       `json:"schema_version"`
+	Captures      []Capture `json:"captures"`
+}
+
+// Capture is one run on one device: a trace, an error, or both.
+type Capture struct {
+	// ID names the capture on its device.
+	ID string `json:"id,omitempty"`
+	// Run counts from 1. Warm-up runs are not recorded.
+	Run         int    `json:"run"`
+	Host        string `json:"host,omitempty"`
+	ToolVersion string `json:"tool_version,omitempty"`
+	Device      Device `json:"device"`
+	Apps        []App  `json:"apps,omitempty"`
+	// Config is the text proto that was sent, after fitting to the device.
+	Config    string    `json:"config,omitempty"`
+	StartedAt time.Time `json:"started_at,omitzero"`
+	StoppedAt time.Time `json:"stopped_at,omitzero"`
+	SavedAt   time.Time `json:"saved_at,omitzero"`
+	// Conditions is the device's state just before the capture.
+	Conditions *Conditions `json:"conditions,omitempty"`
+	Launch     *Launch     `json:"launch,omitempty"`
+	// CommandExitCode is the wrapped command's, if it ran to its end.
+	CommandExitCode *int   `json:"command_exit_code,omitempty"`
+	Trace           *Trace `json:"trace,omitempty"`
+	// Snapshots are the further traces that triggers wrote.
+	Snapshots []Trace            `json:"snapshots,omitempty"`
+	Metrics   map[string]float64 `json:"metrics,omitempty"`
+	// NotMeasured gives the reason for each key that is absent.
+	NotMeasured map[string]string `json:"not_measured,omitempty"`
+	Warnings    []string          `json:"warnings,omitempty"`
+	// Errors has what went wrong, in order. With a trace, they are the checks that it failed.
+	Errors []Error `json:"errors,omitempty"`
+	// ExitCodes lists every exit code that this capture alone would give, the winning one first.
+	ExitCodes []int `json:"exit_codes"`
+}
+
+// Measures reports whether the capture may stand as a measurement of what was asked for.
+func (c *Capture) Measures() bool {
+	return c.Trace != nil && !c.Trace.Verdict.Fails(false) &&
+		(c.Launch == nil || c.Launch.Observed == c.Launch.Requested) &&
+		(c.CommandExitCode == nil || *c.CommandExitCode == 0)
+}
+
+// Device identifies a device: a serial is unique only on its server.
+type Device struct {
+	Server      string `json:"server"`
+	Serial      string `json:"serial,omitempty"`
+	Model       string `json:"model,omitempty"`
+	APILevel    int    `json:"api_level,omitempty"`
+	Fingerprint string `json:"fingerprint,omitempty"`
+	Emulator    bool   `json:"emulator,omitempty"`
+	Simulated   bool   `json:"simulated,omitempty"`
+}
+
+// App is the installed build of a traced package.
+type App struct {
+	Package     string `json:"package"`
+	VersionName string `json:"version_name,omitempty"`
+	VersionCode *int64 `json:"version_code,omitempty"`
+	Debuggable  *bool  `json:"debuggable,omitempty"`
+	// Compilation is ART's compiler filter, such as "speed-profile".
+	Compilation string `json:"compilation,omitempty"`
+}
+
+// Conditions is the state of a device that sways a measurement.
+type Conditions struct {
+	BatteryPercent      *float64 `json:"battery_percent,omitempty"`
+	BatteryTemperatureC *float64 `json:"battery_temperature_c,omitempty"`
+	Charging            *bool    `json:"charging,omitempty"`
+	// ThermalStatus runs from 0, no throttling, to 6, shutdown.
+	ThermalStatus *int  `json:"thermal_status,omitempty"`
+	ScreenOn      *bool `json:"screen_on,omitempty"`
+}
+
+// LaunchType is cold, warm or hot.
+type LaunchType string
+
+// The types of launch.
+const (
+	Cold LaunchType = "cold"
+	Warm LaunchType = "warm"
+	Hot  LaunchType = "hot"
+)
+
+// Launch is an app launch that the capture made.
+type Launch struct {
+	Activity  string     `json:"activity,omitempty"`
+	Requested LaunchType `json:"requested"`
+	// Observed is the type that the trace shows.
+	Observed LaunchType `json:"observed,omitempty"`
+}
+
+// Trace is a saved trace.
+type Trace struct {
+	// Path is relative to the manifest in the file, and usable as it is in memory.
+	Path    string          `json:"path"`
+	Bytes   int64           `json:"bytes"`
+	SHA256  string          `json:"sha256"`
+	Verdict verdict.Verdict `json:"verdict"`
+}
+
+// ErrorID names a kind of failure. Scripts may depend on it.
+type ErrorID string
+
+// Error is a failure, for a script to act on.
+type Error struct {
+	ID        ErrorID `json:"id"`
+	Message   string  `json:"message"`
+	Retryable bool    `json:"retryable"`
+}
