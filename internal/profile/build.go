@@ -1,0 +1,203 @@
+package profile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/capture/capture/internal/r8"
+	"github.com/capture/capture/internal/trace"
+)
+
+// Source is the part of a trace that a profile is made from.
+type Source string
+
+// The sources, by the names that --source takes.
+const (
+	SourceCPU    Source = "cpu"
+	SourceNative Source = "native"
+	SourceJava   Source = "java"
+	SourceSlices Source = "slices"
+)
+
+// Sources lists every source, the preferred first.
+func Sources() []Source { return []Source{SourceCPU, SourceNative, SourceJava, SourceSlices} }
+
+// Measure is what a source's stacks are weighed by.
+type Measure string
+
+// The measures, by the names that --measure takes.
+const (
+	Samples        Measure = "samples"
+	RetainedBytes  Measure = "retained-bytes"
+	RetainedCount  Measure = "retained-count"
+	AllocatedBytes Measure = "allocated-bytes"
+	AllocatedCount Measure = "allocated-count"
+	WallTime       Measure = "wall-time"
+	CPUTime        Measure = "cpu-time"
+)
+
+// Measures lists what a source can be weighed by, the default first.
+func (s Source) Measures() []Measure {
+	switch s {
+	case SourceCPU:
+		return []Measure{Samples}
+	case SourceNative:
+		return []Measure{RetainedBytes, RetainedCount, AllocatedBytes, AllocatedCount}
+	case SourceJava:
+		return []Measure{AllocatedBytes, AllocatedCount}
+	}
+	return []Measure{WallTime, CPUTime}
+}
+
+// Grouping names the frames that go above every stack.
+type Grouping string
+
+// The groupings, by the names that --group-by takes.
+const (
+	GroupNone    Grouping = "none"
+	GroupProcess Grouping = "process"
+	GroupThread  Grouping = "thread"
+	// GroupAuto is GroupProcess where the profile has several processes.
+	GroupAuto Grouping = "auto"
+)
+
+// Options says what to build. The zero value is the whole of the trace's best source.
+type Options struct {
+	Source  Source
+	Measure Measure
+	Filter
+	Group   Grouping
+	Mapping *r8.Mapping
+	// FullNames keeps C++ parameters and template arguments, and the numbers in slices' names.
+	FullNames bool
+}
+
+// TraceOptions leaves out the tables of a trace that Build would not read.
+func (o Options) TraceOptions() trace.Options {
+	skip := trace.AllTables
+	if o.Source == "" || o.Source == SourceSlices {
+		skip &^= trace.SliceTable
+	}
+	if o.Measure == CPUTime {
+		skip &^= trace.StateTable
+	}
+	return trace.Options{Skip: skip}
+}
+
+// ErrNoData says that a trace lacks what the profile would be made from. Any other error of Build
+// is a fault of its options.
+var ErrNoData = errors.New("nothing to profile")
+
+// Build makes a profile from a trace.
+func Build(t *trace.Trace, o Options) (*Profile, error) {
+	o, err := o.resolve(SourcesIn(t))
+	if err != nil {
+		return nil, err
+	}
+	b, err := newBuilder(t, o)
+	if err != nil {
+		return nil, err
+	}
+	switch o.Source {
+	case SourceCPU:
+		err = b.addSamples()
+	case SourceNative, SourceJava:
+		err = b.addAllocations()
+	case SourceSlices:
+		err = b.addSlices()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return b.finish()
+}
+
+// resolve fills in the source and the measure, given the sources that there is data for.
+func (o Options) resolve(held []Source) (Options, error) {
+	if o.Source == "" {
+		fitting := slices.DeleteFunc(Sources(), func(s Source) bool {
+			return o.Measure != "" && !slices.Contains(s.Measures(), o.Measure)
+		})
+		best := slices.IndexFunc(fitting, func(s Source) bool { return slices.Contains(held, s) })
+		switch {
+		case len(fitting) == 0:
+			return o, fmt.Errorf("unknown measure %q", o.Measure)
+		case best < 0 && o.Measure == "":
+			return o, fmt.Errorf("%w: the trace has no CPU samples, allocations or slices; "+
+				"record with --preset callstacks, native-heap, java-alloc or apps", ErrNoData)
+		}
+		o.Source = fitting[max(best, 0)]
+	}
+	o.Measure = cmp.Or(o.Measure, o.Source.Measures()[0])
+	if o.Source == SourceJava && (o.Measure == RetainedBytes || o.Measure == RetainedCount) {
+		return o, errors.New("ART reports allocations but no frees, so retained Java memory is not measured; " +
+			"use --measure allocated-bytes, or record with --preset heap-dump and open the trace")
+	}
+	if !slices.Contains(o.Source.Measures(), o.Measure) {
+		return o, fmt.Errorf("--source %s has no measure %s; it has %s", o.Source, o.Measure, Join(o.Source.Measures()))
+	}
+	if !slices.Contains(held, o.Source) {
+		return o, missingSource(o.Source, held)
+	}
+	return o, nil
+}
+
+// SourcesIn lists the sources that a trace has data for, the preferred first.
+func SourcesIn(t *trace.Trace) []Source {
+	has := map[Source]bool{}
+	for _, sample := range t.Samples.All() {
+		if sample.Callsite != trace.NoCallsite {
+			has[SourceCPU] = true
+			break
+		}
+	}
+	for _, allocation := range t.Allocations.All() {
+		has[HeapSource(t.Text(allocation.Heap))] = true
+	}
+	has[SourceSlices] = t.Slices.Len() > 0 && slices.ContainsFunc(t.Tracks, holdsCalls)
+	return slices.DeleteFunc(Sources(), func(s Source) bool { return !has[s] })
+}
+
+// HeapSource returns the source that one of heapprofd's heaps belongs to.
+func HeapSource(heap string) Source {
+	if heap == "com.android.art" {
+		return SourceJava
+	}
+	return SourceNative
+}
+
+func missingSource(source Source, held []Source) error {
+	what, preset := "slices on threads", "apps"
+	switch source {
+	case SourceCPU:
+		what, preset = "CPU samples with stacks", "callstacks"
+	case SourceNative:
+		what, preset = "native allocations", "native-heap"
+	case SourceJava:
+		what, preset = "Java allocations", "java-alloc"
+	}
+	remedy := fmt.Sprintf("record with --preset %s --app PACKAGE", preset)
+	if len(held) > 0 {
+		remedy += ", or use --source " + Join(held)
+	}
+	return fmt.Errorf("%w: the trace has no %s; %s", ErrNoData, what, remedy)
+}
+
+// Join lists choices as "a, b or c".
+func Join[Choice ~string](choices []Choice) string {
+	var text strings.Builder
+	for i, choice := range choices {
+		switch {
+		case i == 0:
+		case i == len(choices)-1:
+			text.WriteString(" or ")
+		default:
+			text.WriteString(", ")
+		}
+		text.WriteString(string(choice))
+	}
+	return text.String()
+}

@@ -1,0 +1,150 @@
+package profile
+
+import (
+	"fmt"
+	"strings"
+
+	pprof "github.com/google/pprof/profile"
+	"github.com/ianlancetaylor/demangle"
+
+	"github.com/capture/capture/internal/r8"
+	"github.com/capture/capture/internal/trace"
+)
+
+// Namer turns recorded frames into the names that people know.
+type Namer struct {
+	Mapping *r8.Mapping
+	// FullNames keeps C++ parameters and template arguments.
+	FullNames bool
+}
+
+// Name returns a frame's demangled or restored symbol or, without one, its library and offset.
+func (n Namer) Name(t *trace.Trace, frame trace.Frame) string {
+	symbol := t.Text(frame.Name)
+	if strings.TrimSpace(symbol) == "" {
+		library := libraryName(mappingOf(t, frame).Name)
+		if library == "" || library == "/" {
+			library = "unknown"
+		}
+		return fmt.Sprintf("%s+%#x", library, frame.RelPC)
+	}
+	// A short symbol can expand without bound, so the result is cut at 2^12 bytes.
+	options := []demangle.Option{demangle.MaxLength(12)}
+	if !n.FullNames {
+		options = append(options, demangle.NoParams, demangle.NoEnclosingParams, demangle.NoTemplateParams)
+	}
+	if demangled, err := demangle.ToString(symbol, options...); err == nil && demangled != "" {
+		return demangled
+	}
+	return n.Mapping.Method(symbol)
+}
+
+func mappingOf(t *trace.Trace, frame trace.Frame) trace.Mapping {
+	if frame.Mapping < 0 || int(frame.Mapping) >= len(t.Mappings) {
+		return trace.Mapping{}
+	}
+	return t.Mappings[frame.Mapping]
+}
+
+// code fills a profile's tables of locations, functions and mappings, as samples need them.
+type code struct {
+	t         *trace.Trace
+	data      *pprof.Profile
+	namer     Namer
+	frames    []*pprof.Location // by FrameID
+	mappings  map[trace.MappingID]*pprof.Mapping
+	symbols   map[trace.StringID]*pprof.Function
+	invented  map[string]*pprof.Location
+	functions map[string]*pprof.Function // those without a symbol
+}
+
+func newCode(t *trace.Trace, data *pprof.Profile, namer Namer) *code {
+	return &code{
+		t: t, data: data, namer: namer, frames: make([]*pprof.Location, len(t.Frames)),
+		mappings: map[trace.MappingID]*pprof.Mapping{}, symbols: map[trace.StringID]*pprof.Function{},
+		invented: map[string]*pprof.Location{}, functions: map[string]*pprof.Function{},
+	}
+}
+
+// stack returns the frames from a callsite outwards.
+func (c *code) stack(innermost trace.CallsiteID) []*pprof.Location {
+	const groupingFrames = 2
+	frames := make([]*pprof.Location, 0, c.t.Callsites[innermost].Depth+1+groupingFrames)
+	for id := innermost; id != trace.NoCallsite; id = c.t.Callsites[id].Parent {
+		frames = append(frames, c.frame(c.t.Callsites[id].Frame))
+	}
+	return frames
+}
+
+func (c *code) frame(id trace.FrameID) *pprof.Location {
+	if c.frames[id] != nil {
+		return c.frames[id]
+	}
+	frame := c.t.Frames[id]
+	location := c.newLocation(c.function(frame))
+	location.Mapping, location.Address = c.mapping(frame), address(mappingOf(c.t, frame), frame.RelPC)
+	// pprof looks for symbols, by build id, in the mappings that say they lack some.
+	location.Mapping.HasFunctions = location.Mapping.HasFunctions && frame.Name != trace.NoString
+	c.frames[id] = location
+	return location
+}
+
+// named returns a frame that is not code: a slice, a process or a thread.
+func (c *code) named(name string) *pprof.Location {
+	if c.invented[name] == nil {
+		c.invented[name] = c.newLocation(c.newFunction(name, ""))
+	}
+	return c.invented[name]
+}
+
+func (c *code) function(frame trace.Frame) *pprof.Function {
+	if frame.Name == trace.NoString {
+		name := c.namer.Name(c.t, frame)
+		if c.functions[name] == nil {
+			c.functions[name] = c.newFunction(name, "")
+		}
+		return c.functions[name]
+	}
+	if c.symbols[frame.Name] == nil {
+		c.symbols[frame.Name] = c.newFunction(c.namer.Name(c.t, frame), c.t.Text(frame.Name))
+	}
+	return c.symbols[frame.Name]
+}
+
+func (c *code) newFunction(name, symbol string) *pprof.Function {
+	if symbol == name {
+		symbol = "" // or pprof takes the name for mangled C++, and cuts "<init>" out of it
+	}
+	f := &pprof.Function{ID: uint64(len(c.data.Function) + 1), Name: name, SystemName: symbol}
+	c.data.Function = append(c.data.Function, f)
+	return f
+}
+
+func (c *code) newLocation(f *pprof.Function) *pprof.Location {
+	l := &pprof.Location{ID: uint64(len(c.data.Location) + 1), Line: []pprof.Line{{Function: f}}}
+	c.data.Location = append(c.data.Location, l)
+	return l
+}
+
+func (c *code) mapping(frame trace.Frame) *pprof.Mapping {
+	if c.mappings[frame.Mapping] == nil {
+		m := mappingOf(c.t, frame)
+		c.mappings[frame.Mapping] = &pprof.Mapping{
+			ID: uint64(len(c.data.Mapping) + 1), File: m.Name, BuildID: m.BuildID,
+			Start: m.Start, Limit: m.End, Offset: offsetInELF(m), HasFunctions: true,
+		}
+		c.data.Mapping = append(c.data.Mapping, c.mappings[frame.Mapping])
+	}
+	return c.mappings[frame.Mapping]
+}
+
+// offsetInELF is where a mapping begins in its library, which may itself lie inside an APK.
+func offsetInELF(m trace.Mapping) uint64 {
+	return max(m.ExactOffset, m.StartOffset) - m.StartOffset
+}
+
+// address turns a frame's rel_pc, an address in the ELF file's own terms, back into the one in the
+// process's memory, from which pprof starts when it symbolizes.
+func address(m trace.Mapping, relPC uint64) uint64 {
+	return m.Start + relPC - m.LoadBias - offsetInELF(m)
+}

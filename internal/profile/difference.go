@@ -1,0 +1,65 @@
+package profile
+
+import (
+	"fmt"
+	"slices"
+
+	pprof "github.com/google/pprof/profile"
+
+	"github.com/capture/capture/internal/r8"
+	"github.com/capture/capture/internal/trace"
+)
+
+// Difference returns the change from base's profile to t's. Functions are paired by name, so the
+// traces may be of different builds; baseMapping restores the names in base.
+func Difference(t, base *trace.Trace, o Options, baseMapping *r8.Mapping) (*Profile, error) {
+	inBase := SourcesIn(base)
+	inBoth := slices.DeleteFunc(SourcesIn(t), func(s Source) bool { return !slices.Contains(inBase, s) })
+	resolved, err := o.resolve(inBoth)
+	if err != nil { // Build says which trace lacks what
+		if resolved, err = o.resolve(SourcesIn(t)); err != nil {
+			return nil, err
+		}
+	}
+	baseOptions := resolved
+	baseOptions.Mapping = baseMapping
+	after, err := Build(t, resolved)
+	if err != nil {
+		return nil, err
+	}
+	if resolved.Group == GroupAuto { // both sides must agree, or no stack would have its like
+		baseOptions.Group = GroupNone
+		if after.isGrouped {
+			baseOptions.Group = GroupProcess
+		}
+	}
+	before, err := Build(base, baseOptions)
+	if err != nil {
+		return nil, fmt.Errorf("in the base: %w", err)
+	}
+	return after.subtract(before)
+}
+
+// subtract returns p - base, and spoils base.
+func (p *Profile) subtract(base *Profile) (*Profile, error) {
+	base.data.SetLabel(baseLabel, []string{"true"})
+	base.data.Scale(-1)
+	merged, err := pprof.Merge([]*pprof.Profile{p.data, base.data})
+	if err != nil {
+		return nil, fmt.Errorf("cannot compare the profiles: %w", err)
+	}
+	merged.DurationNanos = p.data.DurationNanos
+	difference := &Profile{
+		Title: p.Title + ", change from the base", Scope: p.Scope, Notes: p.Notes,
+		data: merged, whole: Cost{p.whole.Value, base.whole.Value}, isDifference: true,
+	}
+	for _, note := range base.Notes {
+		if !slices.Contains(p.Notes, note) {
+			difference.Notes = append(difference.Notes, "In the base: "+note)
+		}
+	}
+	if p.data.Period != base.data.Period {
+		difference.Notes = append(difference.Notes, "The traces were sampled at different rates, so their counts do not compare.")
+	}
+	return difference, nil
+}

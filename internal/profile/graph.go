@@ -1,0 +1,166 @@
+package profile
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+)
+
+// Function is a node of the call graph. As in pprof, frames of one name are one function.
+type Function struct {
+	Name string
+	// Self is the cost of the stacks that end in the function. Total is that of the stacks that
+	// hold it, each counted once however deep the function recurses.
+	Self, Total Cost
+	// Calls is how often it was entered. Only profiles of slices know that.
+	Calls Cost
+
+	id        int
+	files     map[string]int64 // its cost in each file that has code of this name
+	callees   []*edge
+	called    bool
+	asRoot    Cost // of the stacks that begin with it
+	rootCalls Cost
+	lastStack int
+}
+
+// edge is the calls from one function to another.
+type edge struct {
+	caller, callee *Function
+	// total counts each stack that holds the edge once. entering counts a stack only on the edge
+	// that first enters the callee, so that the edges into a function add up to its total.
+	total, entering Cost
+	calls           Cost
+	lastStack       int
+}
+
+// file returns the file that holds most of the function's cost.
+func (f *Function) file() string {
+	best, most := "", int64(-1)
+	for file, cost := range f.files {
+		if cost > most || cost == most && file < best {
+			best, most = file, cost
+		}
+	}
+	return best
+}
+
+// Library names the file that holds the function, and counts any others that have one of its name.
+func (f *Function) Library() string {
+	name := libraryName(f.file())
+	for file := range f.files {
+		if libraryName(file) != name {
+			return fmt.Sprintf("%s +%d", name, len(f.files)-1)
+		}
+	}
+	return name
+}
+
+func libraryName(file string) string {
+	if file == "" {
+		return ""
+	}
+	return path.Base(file)
+}
+
+// Functions returns the call graph's nodes, by falling self cost.
+func (p *Profile) Functions() []*Function {
+	g := graph{functions: map[string]*Function{}, edges: map[[2]*Function]*edge{}}
+	for s := range p.stacks() {
+		g.add(s)
+	}
+	slices.SortFunc(g.list, func(a, b *Function) int {
+		return cmp.Or(cmp.Compare(b.Self.size(), a.Self.size()), byTotal(a, b))
+	})
+	for i, f := range g.list {
+		f.id = i + 1
+		slices.SortFunc(f.callees, func(a, b *edge) int {
+			return cmp.Or(cmp.Compare(b.total.size(), a.total.size()), cmp.Compare(a.callee.Name, b.callee.Name))
+		})
+	}
+	return g.list
+}
+
+func byTotal(a, b *Function) int {
+	return cmp.Or(cmp.Compare(b.Total.size(), a.Total.size()), cmp.Compare(a.Name, b.Name))
+}
+
+type graph struct {
+	functions map[string]*Function
+	list      []*Function
+	edges     map[[2]*Function]*edge
+	stack     int // the number of the stack being added, from 1
+}
+
+func (g *graph) add(s stack) {
+	g.stack++
+	var caller *Function
+	for depth, frame := range s.frames {
+		f := g.function(frameName(frame))
+		isFirstEntry, isLeaf := f.lastStack != g.stack, depth == len(s.frames)-1
+		if isFirstEntry {
+			f.lastStack = g.stack
+			f.Total.add(s.cost)
+			f.files[frameFile(frame)] += s.cost.larger()
+		}
+		var calls Cost
+		if isLeaf {
+			calls = s.calls
+			f.Self.add(s.cost)
+			f.Calls.add(calls)
+		}
+		if caller == nil {
+			f.asRoot.add(s.cost)
+			f.rootCalls.add(calls)
+		} else {
+			e := g.edge(caller, f)
+			e.calls.add(calls)
+			if e.lastStack != g.stack {
+				e.lastStack = g.stack
+				e.total.add(s.cost)
+			}
+			if isFirstEntry {
+				e.entering.add(s.cost)
+			}
+		}
+		caller = f
+	}
+}
+
+func (g *graph) function(name string) *Function {
+	f := g.functions[name]
+	if f == nil {
+		f = &Function{Name: name, files: map[string]int64{}}
+		g.functions[name], g.list = f, append(g.list, f)
+	}
+	return f
+}
+
+func (g *graph) edge(caller, callee *Function) *edge {
+	key := [2]*Function{caller, callee}
+	e := g.edges[key]
+	if e == nil {
+		e = &edge{caller: caller, callee: callee}
+		g.edges[key], caller.callees, callee.called = e, append(caller.callees, e), true
+	}
+	return e
+}
+
+// reaches reports whether c is at least percent of total. What did not change never is.
+func (p *Profile) reaches(c, total Cost, percent float64) bool {
+	if p.isDifference && c.size() == 0 {
+		return percent == 0
+	}
+	return float64(c.size())*100 >= percent*float64(total.larger())
+}
+
+// functionsOver returns the functions whose total reaches percent, and how many did not.
+func (p *Profile) functionsOver(percent float64) (kept []*Function, dropped int) {
+	all, total := p.Functions(), p.Total()
+	count := len(all)
+	kept = slices.DeleteFunc(all, func(f *Function) bool {
+		return !p.reaches(f.Total, total, percent) && (!p.isDifference || !p.reaches(f.Self, total, percent))
+	})
+	return kept, count - len(kept)
+}

@@ -1,0 +1,143 @@
+package profile
+
+import (
+	"fmt"
+	"sort"
+
+	"github.com/dustin/go-humanize"
+	pprof "github.com/google/pprof/profile"
+
+	"github.com/capture/capture/internal/trace"
+)
+
+// holdsCalls reports whether a track's slices nest as calls do. Those of a process overlap freely.
+func holdsCalls(track trace.Track) bool {
+	return !track.IsCounter && track.Thread != trace.NoThread
+}
+
+// addSlices treats each slice as a call from the one around it. A sample holds the time that its
+// innermost slice spent outside any other, and how often that slice began.
+func (b *builder) addSlices() error {
+	title, timeType := "Time in slices", "wall"
+	if b.options.Measure == CPUTime {
+		title, timeType = "CPU time in slices", "cpu"
+		if b.t.States.Len() == 0 {
+			return fmt.Errorf("%w: CPU time needs scheduling events; record with --preset cpu, or use --measure wall-time", ErrNoData)
+		}
+	}
+	b.describe(title, timeType,
+		&pprof.ValueType{Type: callsType, Unit: string(UnitCount)}, &pprof.ValueType{Type: timeType, Unit: string(UnitNanoseconds)})
+	frames := make([]*pprof.Location, b.t.StringCount())
+	var unfinished int64
+	for id, track := range b.t.Tracks {
+		if holdsCalls(track) && b.selection.has(threadOwner(b.t, track.Thread)) {
+			unfinished += b.addTrack(trace.TrackID(id), frames)
+		}
+	}
+	if unfinished > 0 {
+		b.notef("Slices without an end, which count until their thread's or the trace's: %s.", humanize.Comma(unfinished))
+	}
+	return nil
+}
+
+// The places of a slice sample's values.
+const (
+	callsAt = iota
+	timeAt
+)
+
+// addTrack adds one track's slices, and returns how many have no end. frames caches each name's.
+func (b *builder) addTrack(track trace.TrackID, frames []*pprof.Location) (unfinished int64) {
+	thread := b.t.Tracks[track].Thread
+	window := b.selection.span
+	if end := b.t.Threads[thread].End; end > 0 {
+		window.End = min(window.End, end)
+	}
+	measure := window.Overlap
+	if b.options.Measure == CPUTime {
+		measure = newRunningTime(b.t, thread, window).within
+	}
+
+	type call struct {
+		caller *pprof.Sample
+		callee *pprof.Location
+	}
+	samples := map[call]*pprof.Sample{}
+	var open []*pprof.Sample
+	visited := b.selection.span
+	if b.selection.toEnd {
+		visited.End++ // for an instant at the very end
+	}
+	for id := range b.t.SlicesOverlapping(track, visited) {
+		s := b.t.Slices.At(id)
+		if frames[s.Name] == nil {
+			frames[s.Name] = b.code.named(b.sliceName(s.Name))
+		}
+		open = open[:min(int(s.Depth), len(open))]
+		c := call{callee: frames[s.Name]}
+		spent := measure(b.t.SliceSpan(id))
+		var callers []*pprof.Location
+		if len(open) > 0 {
+			c.caller = open[len(open)-1]
+			c.caller.Value[timeAt] = max(c.caller.Value[timeAt]-spent, 0)
+			callers = c.caller.Location
+		}
+		sample := samples[c]
+		if sample == nil {
+			b.add(threadOwner(b.t, thread), append([]*pprof.Location{c.callee}, callers...), 0, 0)
+			sample = b.profile.data.Sample[len(b.profile.data.Sample)-1]
+			samples[c] = sample
+		}
+		sample.Value[callsAt]++
+		sample.Value[timeAt] += spent
+		open = append(open, sample)
+		if s.Dur == trace.Unfinished {
+			unfinished++
+		}
+	}
+	return unfinished
+}
+
+func (b *builder) sliceName(id trace.StringID) string {
+	name := b.options.Mapping.SliceName(b.t.Text(id))
+	if !b.options.FullNames {
+		name = withoutSerialNumbers(name)
+	}
+	if name == "" {
+		return "(no name)"
+	}
+	return name
+}
+
+// runningTime answers how long a thread ran within any span.
+type runningTime struct {
+	window trace.Span
+	runs   []trace.Span
+	before []trace.Nanos // the sum of the earlier runs
+}
+
+func newRunningTime(t *trace.Trace, thread trace.ThreadID, window trace.Span) *runningTime {
+	r := &runningTime{window: window}
+	var sum trace.Nanos
+	for _, id := range t.StatesOverlapping(thread, window) {
+		if state := t.States.At(id); state.State == trace.Running && state.Dur > 0 {
+			r.runs, r.before = append(r.runs, t.SpanOf(state.TS, state.Dur)), append(r.before, sum)
+			sum += state.Dur
+		}
+	}
+	return r
+}
+
+func (r *runningTime) within(span trace.Span) trace.Nanos {
+	return max(0, r.until(min(span.End, r.window.End))-r.until(max(span.Start, r.window.Start)))
+}
+
+func (r *runningTime) until(ts trace.Nanos) trace.Nanos {
+	i := sort.Search(len(r.runs), func(i int) bool { return r.runs[i].Start > ts }) - 1
+	if i < 0 {
+		return 0
+	}
+	return r.before[i] + min(ts, r.runs[i].End) - r.runs[i].Start
+}
+
+func withoutSerialNumbers(name string) string { return name }

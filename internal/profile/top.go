@@ -1,0 +1,82 @@
+package profile
+
+import (
+	"bufio"
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/capture/capture/internal/safetext"
+)
+
+// writeTop writes the table of functions with their self and total cost.
+func (p *Profile) writeTop(w *bufio.Writer, view View) {
+	for _, line := range p.Heading() {
+		fmt.Fprintln(w, safetext.Line(line))
+	}
+	functions, small := p.functionsOver(view.NodePercent)
+	if view.ByTotal {
+		slices.SortFunc(functions, byTotal)
+	}
+	shown := functions
+	if view.Rows > 0 && len(shown) > view.Rows {
+		shown = shown[:view.Rows]
+	}
+	if len(shown) > 0 {
+		fmt.Fprintln(w)
+		table := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
+		fmt.Fprintln(table, strings.Join(p.topColumns(), "\t"))
+		for _, f := range shown {
+			fmt.Fprintln(table, strings.Join(p.topRow(f), "\t"))
+		}
+		_ = table.Flush()
+	}
+
+	var hidden []string
+	if more := len(functions) - len(shown); more > 0 {
+		hidden = append(hidden, humanize.Comma(int64(more))+" more (--limit 0)")
+	}
+	if small > 0 {
+		hidden = append(hidden, fmt.Sprintf("%s under %v%% (--node-threshold 0)", humanize.Comma(int64(small)), view.NodePercent))
+	}
+	if len(hidden) > 0 {
+		fmt.Fprintf(w, "\nNot shown: %s.\n", strings.Join(hidden, " and "))
+	}
+}
+
+func (p *Profile) topColumns() []string {
+	columns := []string{"self", "self%", "total", "total%"}
+	if p.isDifference {
+		columns = append(columns, "base total", "new total")
+	}
+	if p.countsCalls() {
+		return append(columns, "calls", "  slice")
+	}
+	return append(columns, "  function")
+}
+
+func (p *Profile) topRow(f *Function) []string {
+	row := []string{p.amount(f.Self), p.percent(f.Self), p.amount(f.Total), p.percent(f.Total)}
+	if p.isDifference {
+		row = append(row, p.number(f.Total.Base), p.number(f.Total.Value))
+	}
+	if p.countsCalls() {
+		row = append(row, p.callCount(f.Calls))
+	}
+	name := f.Name
+	if library := f.shownLibrary(); library != "" {
+		name += "  (" + library + ")"
+	}
+	return append(row, "  "+safetext.Line(name))
+}
+
+// shownLibrary is the function's library, unless its name already says it.
+func (f *Function) shownLibrary() string {
+	if library := f.Library(); !strings.HasPrefix(f.Name, library+"+0x") {
+		return library
+	}
+	return ""
+}
