@@ -176,7 +176,8 @@ func (c *Collection) addPause(span trace.Span, continues bool) {
 func flipPause(t *trace.Trace, flip trace.SliceID) trace.Span {
 	pause := t.SliceSpan(flip)
 	for _, id := range t.Descendants(flip) {
-		if t.SliceName(id) == "ResumeRunnableThreads" {
+		// Android 14 writes the first, and later releases the second.
+		if name := t.SliceName(id); name == "ResumeRunnableThreads" || name == resumingAll {
 			pause.End = t.SliceSpan(id).End
 			break
 		}

@@ -139,5 +139,3 @@ func (r *runningTime) until(ts trace.Nanos) trace.Nanos {
 	}
 	return r.before[i] + min(ts, r.runs[i].End) - r.runs[i].Start
 }
-
-func withoutSerialNumbers(name string) string { return name }
