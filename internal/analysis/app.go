@@ -1,0 +1,110 @@
+package analysis
+
+import (
+	"slices"
+
+	"github.com/capture/capture/internal/android"
+	"github.com/capture/capture/internal/trace"
+)
+
+// AppSource says how the report's app was chosen.
+type AppSource string
+
+// The ways of choosing an app.
+const (
+	AppRequested   AppSource = "requested"
+	AppFromConfig  AppSource = "config"
+	AppFromStartup AppSource = "startup"
+)
+
+// App is the app, or the apps, that a report is about.
+type App struct {
+	Names  []string  `json:"names"`
+	Source AppSource `json:"source"`
+	// Processes are those of the app that the trace knows, sub-processes and restarts included.
+	Processes []ProcessRef `json:"processes"`
+	// Others are the apps that could have been chosen instead.
+	Others []string `json:"others,omitempty"`
+	// Debuggable reports a debug build, which runs much slower than a release.
+	Debuggable bool `json:"debuggable,omitempty"`
+}
+
+// chooseApp settles which processes the report is about.
+func (s *scope) chooseApp(requested []string) {
+	s.app = &App{Names: requested, Source: AppRequested}
+	if len(requested) == 0 {
+		s.app = s.guessApp()
+	}
+	for i := range s.t.Processes {
+		id := trace.ProcessID(i)
+		if s.t.Processes[id].PID != 0 && (s.app == nil || s.inAny(id, s.app.Names)) {
+			s.processes, s.covered[id] = append(s.processes, id), true
+		}
+	}
+	if s.app == nil {
+		return
+	}
+	s.app.Processes = []ProcessRef{}
+	for _, id := range s.processes {
+		s.app.Processes = append(s.app.Processes, s.processRef(id))
+	}
+	s.app.Debuggable = slices.ContainsFunc(s.t.Packages, func(p trace.Package) bool {
+		return p.Debuggable && slices.Contains(s.app.Names, p.Name)
+	})
+}
+
+func (s *scope) inAny(process trace.ProcessID, apps []string) bool {
+	return slices.ContainsFunc(apps, func(app string) bool { return android.InApp(s.t, process, app) })
+}
+
+// guessApp takes the apps of the config that are in the trace. A benchmark's config also names its
+// own runner, so those that were launched come first. With no app in the config, it takes the one
+// whose startup was longest.
+func (s *scope) guessApp() *App {
+	var launched []string
+	var longest *android.Startup
+	for _, startup := range s.startups() {
+		if !slices.Contains(launched, startup.Package) {
+			launched = append(launched, startup.Package)
+		}
+		if longest == nil || startup.Span.Dur() > longest.Span.Dur() {
+			longest = &startup
+		}
+	}
+	var configured, both []string
+	for _, app := range s.t.Setup.Apps {
+		if slices.Contains(launched, app) {
+			both = append(both, app)
+		}
+		if slices.Contains(launched, app) || s.hasProcess(app) {
+			configured = append(configured, app)
+		}
+	}
+	choose := func(source AppSource, names ...string) *App {
+		app := &App{Names: names, Source: source}
+		for _, other := range slices.Concat(configured, launched) {
+			if !slices.Contains(names, other) && !slices.Contains(app.Others, other) {
+				app.Others = append(app.Others, other)
+			}
+		}
+		return app
+	}
+	switch {
+	case len(both) > 0:
+		return choose(AppFromConfig, both...)
+	case len(configured) > 0:
+		return choose(AppFromConfig, configured...)
+	case longest != nil:
+		return choose(AppFromStartup, longest.Package)
+	}
+	return nil
+}
+
+func (s *scope) hasProcess(app string) bool {
+	for i := range s.t.Processes {
+		if android.InApp(s.t, trace.ProcessID(i), app) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,132 @@
+package analysis
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/capture/capture/internal/suggest"
+)
+
+// Budget is a limit on a metric, in the metric's unit.
+type Budget struct {
+	Metric string  `json:"metric"`
+	Limit  float64 `json:"limit"`
+	// AtLeast makes Limit a floor rather than a ceiling.
+	AtLeast bool `json:"at_least,omitempty"`
+}
+
+// String gives the budget in a form that ParseBudget reads.
+func (b Budget) String() string {
+	relation := "<="
+	if b.AtLeast {
+		relation = ">="
+	}
+	return b.Metric + relation + strconv.FormatFloat(b.Limit, 'f', -1, 64)
+}
+
+// ParseBudget reads METRIC=VALUE, the worst value that passes; or METRIC<=VALUE or METRIC>=VALUE.
+// VALUE may carry a unit that fits the metric: 1.5s, 200MB, 5%.
+func ParseBudget(text string) (Budget, error) {
+	left, value, ok := strings.Cut(text, "=")
+	if !ok {
+		return Budget{}, fmt.Errorf("budget %q is not METRIC=VALUE, such as startup.duration_ms=500", text)
+	}
+	left = strings.TrimSpace(left)
+	name := strings.TrimRight(left, "<> ")
+	if err := CheckMetricName(name); err != nil {
+		return Budget{}, fmt.Errorf("budget %q: %w", text, err)
+	}
+	limit, err := parseLimit(strings.TrimSpace(value), MetricUnit(name))
+	if err != nil {
+		return Budget{}, fmt.Errorf("budget %q: %w", text, err)
+	}
+	atLeast := strings.HasSuffix(left, ">") || !strings.HasSuffix(left, "<") && MetricDirection(name) == HigherIsBetter
+	return Budget{name, limit, atLeast}, nil
+}
+
+// CheckMetricName refuses a name that no report can hold, and suggests the nearest one.
+func CheckMetricName(name string) error {
+	if _, ok := LookupMetric(name); ok && !strings.Contains(name, "*") {
+		return nil
+	}
+	var known []string
+	for _, info := range KnownMetrics() {
+		known = append(known, info.Name)
+	}
+	if nearest, ok := suggest.Nearest(name, known); ok && nearest != name {
+		return fmt.Errorf("there is no metric %q; did you mean %s?", name, nearest)
+	}
+	return fmt.Errorf("there is no metric %q; capture analyze --verbose lists those of a trace", name)
+}
+
+func parseLimit(text, unit string) (float64, error) {
+	number := strings.TrimSpace(strings.TrimSuffix(strings.ToLower(text), strings.ToLower(unit)))
+	if limit, err := strconv.ParseFloat(number, 64); err == nil && !math.IsNaN(limit) && !math.IsInf(limit, 0) {
+		return limit, nil
+	}
+	if d, err := time.ParseDuration(strings.ReplaceAll(text, " ", "")); err == nil && unit == "ms" {
+		return Duration(d).Millis(), nil
+	}
+	// humanize drops commas, which would read the decimal comma of "1,5GB" as 15 GB.
+	if size, err := humanize.ParseBytes(text); err == nil && !strings.Contains(text, ",") {
+		switch unit {
+		case "MB":
+			return float64(size) / 1e6, nil
+		case "B":
+			return float64(size), nil
+		}
+	}
+	if unit == "" {
+		return 0, fmt.Errorf("%q is not a number, such as 12 or 0.5", text)
+	}
+	return 0, fmt.Errorf("%q is not a number of %s, such as 12 or 0.5", text, unit)
+}
+
+// BudgetResult is the outcome of one budget.
+type BudgetResult struct {
+	Budget
+	// Value is nil when the metric was not measured, which fails the budget.
+	Value  *float64 `json:"value,omitempty"`
+	Passed bool     `json:"passed"`
+	// Message states the outcome in a sentence.
+	Message string `json:"message"`
+}
+
+// CheckBudgets holds the metrics against each budget.
+func CheckBudgets(m Metrics, budgets []Budget) []BudgetResult {
+	var results []BudgetResult
+	for _, budget := range budgets {
+		results = append(results, budget.check(m))
+	}
+	return results
+}
+
+func (b Budget) check(m Metrics) BudgetResult {
+	limit := FormatMetric(b.Metric, b.Limit)
+	value, measured := m[b.Metric]
+	if !measured {
+		return BudgetResult{Budget: b, Message: fmt.Sprintf("%s was not measured, so its budget of %s fails", b.Metric, limit)}
+	}
+	passed, relation := true, "within"
+	switch {
+	case b.AtLeast && value < b.Limit:
+		passed, relation = false, "under"
+	case !b.AtLeast && value > b.Limit:
+		passed, relation = false, "over"
+	}
+	return BudgetResult{b, &value, passed, fmt.Sprintf("%s is %s, %s its budget of %s", b.Metric, FormatMetric(b.Metric, value), relation, limit)}
+}
+
+// FormatMetric gives a value of the named metric in full, with its unit: "3468.9 ms", "12.5%", "3".
+func FormatMetric(name string, value float64) string {
+	number, unit := strconv.FormatFloat(round(value), 'f', -1, 64), MetricUnit(name)
+	if unit == "" || unit == "%" || unit[0] == '/' {
+		return number + unit
+	}
+	return number + " " + unit
+}

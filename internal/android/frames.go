@@ -1,0 +1,161 @@
+package android
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/capture/capture/internal/trace"
+)
+
+const (
+	doFrameName   = "Choreographer#doFrame"
+	drawFrameName = "DrawFrame"
+)
+
+// Frame is one frame that a process drew. It has a doFrame and a draw, or an entry in the actual
+// timeline, or all of these.
+//
+// Perfetto lists only frames that have both DoFrame and Draws: those with an ID where the trace has
+// an actual timeline, and those without one where it has none.
+type Frame struct {
+	// ID is the vsync id. It is 0 before Android 12, whose slices are paired by their order.
+	ID      int64
+	Process trace.ProcessID
+	// DoFrame is the UI thread's Choreographer#doFrame slice, or NoSlice.
+	DoFrame trace.SliceID
+	// Draws are the render thread's DrawFrame slices, one for each window, by start time.
+	Draws []trace.SliceID
+	// Actual has the frame's slice in the actual timeline for each layer, by start time.
+	Actual []trace.SliceID
+	// Expected is its slice in the expected timeline, or NoSlice.
+	Expected trace.SliceID
+	// Jank is what SurfaceFlinger found, for all layers together. It is 0 without Actual.
+	Jank trace.Jank
+	// Span covers the finished Actual slices or, without any, DoFrame and Draws.
+	Span trace.Span
+	// Unfinished reports that the trace ends before the frame does.
+	Unfinished bool
+}
+
+// Frames lists the frames of all processes by start time.
+func Frames(t *trace.Trace) []Frame {
+	finder := frameFinder{t: t, byID: map[frameKey]int{}}
+	for _, id := range t.SlicesNamed(func(name string) bool {
+		return strings.HasPrefix(name, doFrameName) || strings.HasPrefix(name, drawFrameName)
+	}) {
+		finder.addSlice(id)
+	}
+	finder.addTimeline()
+	frames := slices.DeleteFunc(finder.frames, func(f Frame) bool {
+		return len(f.Actual) == 0 && (f.DoFrame == trace.NoSlice || len(f.Draws) == 0)
+	})
+	for i := range frames {
+		frames[i].measure(t)
+	}
+	slices.SortStableFunc(frames, func(a, b Frame) int { return cmp.Compare(a.Span.Start, b.Span.Start) })
+	return frames
+}
+
+type frameKey struct {
+	process trace.ProcessID
+	id      int64
+}
+
+type frameFinder struct {
+	t      *trace.Trace
+	frames []Frame
+	// byID has the position of the latest frame with each id. Under id 0 that is the process's latest
+	// doFrame, which owns the draws that follow it.
+	byID map[frameKey]int
+}
+
+func (f *frameFinder) start(key frameKey) *Frame {
+	f.byID[key] = len(f.frames)
+	f.frames = append(f.frames, Frame{ID: key.id, Process: key.process, DoFrame: trace.NoSlice, Expected: trace.NoSlice})
+	return &f.frames[len(f.frames)-1]
+}
+
+func (f *frameFinder) find(key frameKey) *Frame {
+	if i, ok := f.byID[key]; ok {
+		return &f.frames[i]
+	}
+	return f.start(key)
+}
+
+func (f *frameFinder) addSlice(slice trace.SliceID) {
+	name, process := f.t.SliceName(slice), f.t.SliceProcess(slice)
+	id, ok := frameID(name)
+	if !ok || process == trace.NoProcess || f.t.SliceThread(slice) == trace.NoThread {
+		return
+	}
+	key := frameKey{process, id}
+	switch {
+	case strings.HasPrefix(name, drawFrameName):
+		frame := f.find(key)
+		frame.Draws = append(frame.Draws, slice)
+	case id != 0 || onMainThread(f.t, slice):
+		frame := f.find(key)
+		if frame.DoFrame != trace.NoSlice || id == 0 {
+			frame = f.start(key)
+		}
+		frame.DoFrame = slice
+	}
+}
+
+// frameID returns the vsync id in a slice's name, or 0 for a bare name. It returns false for the
+// likes of "Choreographer#doFrame - resynced to 12", and for ids that stand for no vsync.
+func frameID(name string) (int64, bool) {
+	if name == doFrameName || name == drawFrameName {
+		return 0, true
+	}
+	_, rest, _ := strings.Cut(name, " ")
+	word, _, _ := strings.Cut(rest, " ")
+	id, err := strconv.ParseInt(word, 10, 64)
+	return id, err == nil && id > 0
+}
+
+func (f *frameFinder) addTimeline() {
+	// The timeline's id is that of the first frame to use it. Only a trace joined from several has more.
+	for i := range slices.Backward(f.frames) {
+		f.byID[frameKey{f.frames[i].Process, f.frames[i].ID}] = i
+	}
+	for _, entry := range f.t.Timeline.All() {
+		if entry.IsDisplay || entry.SurfaceToken <= 0 || entry.Process == trace.NoProcess {
+			continue
+		}
+		frame := f.find(frameKey{entry.Process, entry.SurfaceToken})
+		if entry.Actual {
+			frame.Actual = append(frame.Actual, entry.Slice)
+			frame.Jank |= entry.Jank
+		} else if frame.Expected == trace.NoSlice {
+			frame.Expected = entry.Slice
+		}
+	}
+}
+
+func (f *Frame) measure(t *trace.Trace) {
+	parts := f.Actual
+	unfinished := func(id trace.SliceID) bool { return t.Slices.At(id).Dur == trace.Unfinished }
+	if f.DoFrame != trace.NoSlice && len(f.Draws) > 0 && (len(parts) == 0 || slices.ContainsFunc(parts, unfinished)) {
+		parts = append([]trace.SliceID{f.DoFrame}, f.Draws...)
+	}
+	f.Span = t.SliceSpan(parts[0])
+	for _, id := range parts[1:] {
+		span := t.SliceSpan(id)
+		f.Span = trace.Span{Start: min(f.Span.Start, span.Start), End: max(f.Span.End, span.End)}
+	}
+	f.Unfinished = slices.ContainsFunc(parts, unfinished)
+}
+
+// HasActualTimeline reports whether a trace has any slice of the actual timeline, which is how
+// Perfetto chooses its way of finding frames.
+func HasActualTimeline(t *trace.Trace) bool {
+	for _, entry := range t.Timeline.All() {
+		if entry.Actual {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,72 @@
+package android
+
+import (
+	"strings"
+
+	"github.com/capture/capture/internal/trace"
+)
+
+// PackageOf returns the installed package that a process belongs to by its uid, or nil. Of packages
+// that share a uid, it takes the one with the longest name that the process's name starts with.
+func PackageOf(t *trace.Trace, id trace.ProcessID) *trace.Package {
+	process := &t.Processes[id]
+	if process.UID == trace.NoUID {
+		return nil
+	}
+	var only, longest *trace.Package
+	sharers := 0
+	for i := range t.Packages {
+		candidate := &t.Packages[i]
+		if candidate.UID != process.AppID() {
+			continue
+		}
+		only, sharers = candidate, sharers+1
+		if strings.HasPrefix(process.Name, candidate.Name) && (longest == nil || len(candidate.Name) > len(longest.Name)) {
+			longest = candidate
+		}
+	}
+	if sharers == 1 {
+		return only
+	}
+	return longest
+}
+
+// inPackageForPerfetto is Perfetto's test of whether a process is a package's.
+func inPackageForPerfetto(t *trace.Trace, id trace.ProcessID, name string) bool {
+	if len(t.Packages) == 0 {
+		return strings.HasPrefix(t.Processes[id].Name, name)
+	}
+	owner := PackageOf(t, id)
+	return owner != nil && owner.Name == name
+}
+
+// firstAppUID is where the uids of installed apps begin. Many unrelated daemons share those below.
+const firstAppUID = 10000
+
+// InApp reports whether a process is an app's, given the app's package or process name. Unlike
+// Perfetto it needs no uid, and does not take com.example.other for a part of com.example.
+func InApp(t *trace.Trace, id trace.ProcessID, app string) bool {
+	process := &t.Processes[id]
+	name := process.Name
+	if name == "" && process.MainThread != trace.NoThread {
+		name = t.Threads[process.MainThread].Name
+	}
+	if rest, ok := strings.CutPrefix(name, app); ok && (rest == "" || rest[0] == ':') {
+		return true
+	}
+	if strings.HasPrefix(name, "/") && strings.HasSuffix(name, "/"+app) {
+		return true
+	}
+	// Without a command line there is only the kernel's name, for which ART keeps the end of a
+	// package's name, and the kernel the start of a program's.
+	if process.Cmdline == "" || process.Cmdline == name && process.UID == trace.NoUID {
+		if len(name) == commLength && (strings.HasSuffix(app, name) || strings.HasPrefix(app, name)) {
+			return true
+		}
+	}
+	if process.AppID() < firstAppUID {
+		return false
+	}
+	owner := PackageOf(t, id)
+	return owner != nil && owner.Name == app
+}
