@@ -3,7 +3,7 @@
 // The proto package is capture.pb, so that a program can link Perfetto's own generated code too.
 package pb
 
-//go:generate protoc -I ../.. --go_out=../.. --go_opt=paths=source_relative internal/pb/since.proto internal/pb/trace_config.proto internal/pb/service_state.proto
+//go:generate protoc -I ../.. --go_out=../.. --go_opt=paths=source_relative internal/pb/since.proto internal/pb/trace_config.proto internal/pb/service_state.proto internal/pb/notes.proto
 
 import (
 	"google.golang.org/protobuf/proto"

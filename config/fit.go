@@ -1,0 +1,194 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/capture/capture/internal/pb"
+)
+
+// The API levels at which tracing changed.
+const (
+	android9  = 28
+	android10 = 29
+	android11 = 30
+	android12 = 31
+	android13 = 33
+	android14 = 34
+	android15 = 35
+	android16 = 36
+)
+
+// Device is what a device says that it can do.
+type Device struct {
+	APILevel int
+	// DebugBuild is true for userdebug and eng builds.
+	DebugBuild bool
+	// Sideloaded is true when a pushed tracebox records, instead of the system's Perfetto.
+	Sideloaded bool
+	// ServiceState is the output of `perfetto --query-raw`, or nil.
+	ServiceState []byte
+	// AtraceCategories are the names from `atrace --list_categories`, or nil.
+	AtraceCategories []string
+}
+
+// Session is what a recorder adds to a config.
+type Session struct {
+	// Name becomes the unique_session_name, unless the config has its own.
+	Name string
+	// MaxDuration ends a session that has no end of its own. 0 is no limit.
+	MaxDuration time.Duration
+	// MaxFileBytes limits the file of a config that streams. 0 is no limit.
+	MaxFileBytes int64
+	// Duration, unless 0, replaces the config's duration.
+	Duration time.Duration
+}
+
+// fitter is one call of Fit.
+type fitter struct {
+	*Config
+	device Device
+	// state is nil if the device was not asked, or its answer says nothing.
+	state *pb.TracingServiceState
+	// perfettoLevel is the API level that the device's Perfetto corresponds to.
+	perfettoLevel int
+	omissions     []Omission
+}
+
+// Fit returns the config without what would break the capture on d, or could not work there, and
+// lists what it left out. It fails if nothing that was asked for is left.
+func (c *Config) Fit(d Device, s Session) (*Config, []Omission, error) {
+	if err := c.checkRecords(); err != nil {
+		return nil, nil, err
+	}
+	if d.APILevel < android9 && !d.Sideloaded {
+		return nil, nil, fmt.Errorf("API level %d has no Perfetto, which came with %s; it needs a sideloaded tracebox", d.APILevel, release(android9))
+	}
+	f := &fitter{Config: c.draft(), device: d, state: readServiceState(d.ServiceState)}
+	f.perfettoLevel = f.findPerfettoLevel()
+	f.repair()
+	f.fitSources()
+	if len(f.omissions) > 0 && !slices.ContainsFunc(f.trace.DataSources, recordsData) {
+		return nil, f.omissions, nothingLeft(f.omissions)
+	}
+	f.fitSnapshots()
+	f.fitFields()
+	f.repair()
+	f.startSession(s)
+	f.dropIdleBuffers()
+	return f.Config, distinct(f.omissions), nil
+}
+
+// readServiceState takes an unreadable answer as none: the API level still gives a working config.
+func readServiceState(raw []byte) *pb.TracingServiceState {
+	var state pb.TracingServiceState
+	if proto.Unmarshal(raw, &state) != nil || len(state.DataSources) == 0 {
+		return nil
+	}
+	return &state
+}
+
+// findPerfettoLevel trusts the version that traced reports, as vendors and updates bring newer ones.
+func (f *fitter) findPerfettoLevel() int {
+	level := f.device.APILevel
+	var version int
+	_, _ = fmt.Sscanf(f.state.GetTracingServiceVersion(), "Perfetto v%d", &version)
+	switch {
+	case f.device.Sideloaded, level >= android13 && version >= 49:
+		return max(level, android16)
+	case level >= android13 && version >= 45:
+		return max(level, android15)
+	}
+	return level
+}
+
+func (f *fitter) omit(kind Kind, name string, origin *pb.TextField, reason string) {
+	f.omissions = append(f.omissions, omission(kind, name, origin, reason))
+}
+
+func nothingLeft(omissions []Omission) error {
+	var reasons []string
+	for _, left := range omissions {
+		reasons = append(reasons, left.Name+": "+left.Reason)
+	}
+	return fmt.Errorf("this device can record nothing of what was asked for (%s); choose another preset or device", strings.Join(reasons, "; "))
+}
+
+// fitSnapshots stops at the first trigger on a release without working snapshots.
+func (f *fitter) fitSnapshots() {
+	triggers := f.trace.GetTriggerConfig()
+	if triggers == nil || f.device.APILevel >= android15 || f.device.Sideloaded || f.perfettoLevel < android10 {
+		return
+	}
+	reason := needs(android15) + "; the first trigger ends the capture instead"
+	if triggers.GetTriggerMode() == pb.TraceConfig_TriggerConfig_CLONE_SNAPSHOT {
+		triggers.TriggerMode = pb.TraceConfig_TriggerConfig_STOP_TRACING.Enum()
+		f.omit(KindField, "trigger_mode: CLONE_SNAPSHOT", originOf(triggers, "trigger_mode"), reason)
+	}
+	if triggers.UseCloneSnapshotIfAvailable != nil {
+		triggers.UseCloneSnapshotIfAvailable = nil
+		f.omit(KindField, "use_clone_snapshot_if_available", originOf(triggers, "use_clone_snapshot_if_available"), reason)
+	}
+}
+
+func (f *fitter) startSession(s Session) {
+	trace := f.trace
+	if trace.GetUniqueSessionName() == "" && s.Name != "" && f.perfettoLevel >= android10 {
+		trace.UniqueSessionName = new(s.Name)
+	}
+	f.duration = cmp.Or(s.Duration, f.duration)
+	if end := cmp.Or(f.duration, s.MaxDuration); end > 0 && !f.HasTriggers() {
+		trace.DurationMs = toMilliseconds(end)
+	}
+	if !f.Streams() {
+		return
+	}
+	if own, limit := trace.GetMaxFileSizeBytes(), uint64(s.MaxFileBytes); s.MaxFileBytes > 0 && (own == 0 || own > limit) {
+		trace.MaxFileSizeBytes = &limit
+		if own != 0 {
+			f.warn(originOf(trace, "max_file_size_bytes"), "max_file_size_bytes is lowered to %d, which the device has room for", limit)
+		}
+	}
+	if trace.GetCompressionType() == pb.TraceConfig_COMPRESSION_TYPE_DEFLATE && f.perfettoLevel < android14 {
+		f.warn(originOf(trace, "compression_type"), "compression_type has no effect with write_into_file before %s", release(android14))
+	}
+}
+
+// dropIdleBuffers frees the memory that presets reserved for sources that were left out.
+func (f *fitter) dropIdleBuffers() {
+	trace := f.trace
+	inUse := map[uint32]bool{}
+	for _, source := range trace.DataSources {
+		inUse[source.GetConfig().GetTargetBuffer()] = true
+	}
+	var kept []*pb.TraceConfig_BufferConfig
+	renumbered := map[uint32]uint32{}
+	for i, buffer := range trace.Buffers {
+		if inUse[uint32(i)] || isUsers(buffer) {
+			renumbered[uint32(i)] = uint32(len(kept))
+			kept = append(kept, buffer)
+		}
+	}
+	trace.Buffers = kept
+	for _, source := range trace.DataSources {
+		if target := source.Config.TargetBuffer; target != nil {
+			*target = renumbered[*target]
+		}
+	}
+}
+
+func needs(level int) string { return "it needs " + release(level) }
+
+// release names an API level of 28 or more.
+func release(level int) string {
+	version := level - 20
+	if level <= android12 { // 12L, at 32, took a level without a version
+		version++
+	}
+	return fmt.Sprintf("Android %d (API %d)", version, level)
+}
