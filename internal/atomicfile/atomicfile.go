@@ -19,6 +19,24 @@ type File struct {
 
 // Create starts a file that will become path. It fails at once where path cannot be written.
 func Create(path string) (*File, error) {
+	return open(path, rand.Text()[:10], os.O_EXCL)
+}
+
+// Resume is Create, but keeps what a killed process wrote under the same tag.
+func Resume(path, tag string) (*File, error) {
+	return open(path, tag, 0)
+}
+
+// Check reports whether path can be written.
+func Check(path string) error {
+	f, err := Create(path)
+	if err == nil {
+		f.Discard()
+	}
+	return err
+}
+
+func open(path, tag string, flags int) (*File, error) {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
@@ -26,8 +44,8 @@ func Create(path string) (*File, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("cannot write %s: it is not a regular file", path)
 	}
-	temporary := filepath.Join(filepath.Dir(path), ".capture-"+rand.Text()[:10]+".partial")
-	f, err := os.OpenFile(temporary, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+	temporary := filepath.Join(filepath.Dir(path), ".capture-"+tag+".partial")
+	f, err := os.OpenFile(temporary, os.O_RDWR|os.O_CREATE|flags, 0o666)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, fmt.Errorf("cannot write %s: %w", path, pathErr.Err)
 	}

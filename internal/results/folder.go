@@ -38,12 +38,10 @@ func OpenFolder(dir string) (*Folder, error) {
 		return nil, err
 	}
 	f := &Folder{dir: dir}
-	probe, err := atomicfile.Create(f.manifestPath())
-	if err != nil {
+	if err := atomicfile.Check(f.manifestPath()); err != nil {
 		return nil, err
 	}
-	probe.Discard()
-	err = f.refresh()
+	err := f.refresh()
 	f.Earlier = len(f.entries)
 	return f, err
 }
