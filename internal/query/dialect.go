@@ -1,0 +1,82 @@
+package query
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/capture/capture/internal/query/tables"
+)
+
+// execute carries out a statement, translating what PerfettoSQL adds to SQLite.
+func (s *session) execute(statement statement, out Sink) error {
+	if module, ok := statement.cut("INCLUDE", "PERFETTO", "MODULE"); ok {
+		return checkModule(s.script.source(module))
+	}
+	if rest, ok := statement.cut("CREATE", "PERFETTO"); ok {
+		return s.create(rest, false)
+	}
+	if rest, ok := statement.cut("CREATE", "OR", "REPLACE", "PERFETTO"); ok {
+		return s.create(rest, true)
+	}
+	if rest, ok := statement.cut("DROP", "PERFETTO", "INDEX"); ok && len(rest) > 0 {
+		return s.exec("DROP INDEX IF EXISTS " + rest[0].text)
+	}
+	if join, ok := parseSpanJoin(statement); ok {
+		return s.spanJoin(join)
+	}
+	return s.query(s.script.source(statement), out)
+}
+
+func (s *session) exec(sql string) error { return s.query(sql, discard{}) }
+
+// checkModule accepts the modules that we have tables or functions of. Those are there regardless.
+func checkModule(name string) error {
+	known := []string{timeModule}
+	for _, table := range tables.All() {
+		if table.Module != "" && !slices.Contains(known, table.Module) {
+			known = append(known, table.Module)
+		}
+	}
+	prefix, isWildcard := strings.CutSuffix(name, "*")
+	if slices.ContainsFunc(known, func(module string) bool { return module == name || isWildcard && strings.HasPrefix(module, prefix) }) {
+		return nil
+	}
+	slices.Sort(known)
+	return mistake(fmt.Sprintf("no such module: %s%s\nThe modules here are %s. %s", name, nearest(name, known), strings.Join(known, ", "), fullEngineHint))
+}
+
+// create carries out what follows CREATE PERFETTO.
+func (s *session) create(definition statement, replace bool) error {
+	if len(definition) < 3 {
+		return mistake("CREATE PERFETTO needs a kind, a name and a definition")
+	}
+	kind, name := strings.ToUpper(definition[0].text), definition[1]
+	head, body, hasBody := definition[2:].split("AS")
+	switch {
+	case kind == "INDEX":
+		return s.createIndex(name, definition[2:])
+	case kind != "TABLE" && kind != "VIEW" && kind != "FUNCTION":
+		return mistake("CREATE PERFETTO " + kind + " is not supported\n" + fullEngineHint)
+	case !hasBody || len(body) == 0:
+		return mistake("CREATE PERFETTO " + kind + " needs AS and a query")
+	case kind == "FUNCTION":
+		return s.createFunction(name.name(), head, body)
+	}
+	if replace {
+		if err := s.exec("DROP " + kind + " IF EXISTS " + name.text); err != nil {
+			return err
+		}
+	}
+	// The list of columns in head only documents those of the query.
+	return s.exec("CREATE " + kind + " " + name.text + " AS " + s.script.source(body))
+}
+
+func (s *session) createIndex(name token, target statement) error {
+	if rest, ok := target.cut("ON"); ok && len(rest) > 0 {
+		if _, builtIn := tables.Find(rest[0].name()); builtIn {
+			return nil // these index themselves
+		}
+	}
+	return s.exec("CREATE INDEX IF NOT EXISTS " + name.text + " " + s.script.source(target))
+}

@@ -1,0 +1,88 @@
+// Package tables lays a trace out as the tables of Perfetto's trace_processor, with its names, its
+// NULLs and its flaws.
+package tables
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/capture/capture/internal/query/vtab"
+	"github.com/capture/capture/internal/trace"
+)
+
+// Definition is a table apart from any trace.
+type Definition struct {
+	Name string
+	// Module is what trace_processor wants included before the table is used, if anything.
+	Module string
+	// Needs is what must be loaded of the trace.
+	Needs trace.Tables
+	build func(*trace.Trace) vtab.Table
+}
+
+// Over returns the table for a trace. It costs nothing until the table is read.
+func (d Definition) Over(t *trace.Trace) vtab.Table {
+	table := d.build(t)
+	table.Name = d.Name
+	return table
+}
+
+// All lists the tables.
+func All() []Definition {
+	const sliced, withContext = trace.SliceTable, "slices.with_context"
+	return []Definition{
+		{"slice", "", sliced, sliceTable},
+		{"thread_slice", withContext, sliced, threadSliceTable},
+		{"process_slice", withContext, sliced, processSliceTable},
+		{"ancestor_slice", "", sliced, ancestorTable},
+		{"descendant_slice", "", sliced, descendantTable},
+		{"expected_frame_timeline_slice", "", sliced, expectedTimelineTable},
+		{"actual_frame_timeline_slice", "", sliced, actualTimelineTable},
+		{"track", "", 0, trackTable},
+		{"thread_track", "", 0, scopedTracks(false, trace.ThreadScope)},
+		{"process_track", "", 0, scopedTracks(false, trace.ProcessScope)},
+		{"thread", "", 0, threadTable},
+		{"process", "", 0, processTable},
+		{"sched", "", trace.SchedTable, schedTable},
+		{"sched_slice", "", trace.SchedTable, schedTable},
+		{"thread_state", "", trace.StateTable, stateTable},
+		{"counter", "", trace.CounterTable, counterTable},
+		{"counter_track", "", 0, counterTrackTable},
+		{"thread_counter_track", "", 0, scopedTracks(true, trace.ThreadScope)},
+		{"process_counter_track", "", 0, scopedTracks(true, trace.ProcessScope)},
+		{"cpu_counter_track", "", 0, scopedTracks(true, trace.CPUScope)},
+		{"gpu_counter_track", "", 0, scopedTracks(true, trace.GPUScope)},
+		{"trace_bounds", "", 0, boundsTable},
+		{"package_list", "", 0, packageTable},
+		{"android_logs", "", trace.LogTable, logTable},
+		{"perf_sample", "", 0, sampleTable},
+		{"heap_profile_allocation", "", 0, allocationTable},
+		{"stack_profile_callsite", "", 0, callsiteTable},
+		{"stack_profile_frame", "", 0, frameTable},
+		{"stack_profile_mapping", "", 0, mappingTable},
+		{"android_frames", "android.frames.timeline", sliced, androidFrameTable},
+		{"android_startups", "android.startup.startups", sliced, startupTable},
+		{"android_monitor_contention", "android.monitor_contention", sliced, contentionTable},
+		{"android_binder_txns", "android.binder", sliced, binderTable},
+		{"android_garbage_collection_events", "android.garbage_collection", sliced | trace.CounterTable | trace.StateTable, collectionTable},
+	}
+}
+
+// Find returns the table with a name, in any case.
+func Find(name string) (Definition, bool) {
+	all := All()
+	if i := slices.IndexFunc(all, func(d Definition) bool { return strings.EqualFold(d.Name, name) }); i >= 0 {
+		return all[i], true
+	}
+	return Definition{}, false
+}
+
+// ColumnNames lists the columns of "SELECT *".
+func (d Definition) ColumnNames() (names []string) {
+	for _, column := range d.build(&trace.Trace{}).Columns {
+		if !column.Hidden {
+			names = append(names, column.Name)
+		}
+	}
+	return names
+}

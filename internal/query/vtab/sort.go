@@ -1,0 +1,93 @@
+package vtab
+
+import (
+	"maps"
+	"math"
+	"slices"
+)
+
+// sortKey is one column of an index.
+type sortKey struct {
+	column     Column
+	descending bool
+}
+
+// sort returns rows in a stable order by the key, and leaves the given list as it is.
+func (k sortKey) sort(rows []int32) []int32 {
+	if k.column.IsRow && !k.descending && slices.IsSorted(rows) {
+		return rows
+	}
+	ranks := k.ranks(rows)
+	if slices.IsSorted(ranks) {
+		return rows
+	}
+	return radixSort(slices.Clone(rows), ranks)
+}
+
+// ranks maps each row's value to a number that sorts the same way. NULL is 0.
+func (k sortKey) ranks(rows []int32) []uint64 {
+	const signBit = 1 << 63
+	ranks := make([]uint64, len(rows))
+	texts := map[string]uint64{}
+	for i, row := range rows {
+		switch v := k.column.Value(int(row)); {
+		case v.Kind == Integer:
+			ranks[i] = uint64(v.Int) ^ signBit
+		case v.Kind == Real && v.Real < 0:
+			ranks[i] = ^math.Float64bits(v.Real)
+		case v.Kind == Real:
+			ranks[i] = math.Float64bits(v.Real) | signBit
+		case v.Kind == Text:
+			if ranks[i] = texts[v.Text]; ranks[i] == 0 {
+				ranks[i] = uint64(len(texts) + 1)
+				texts[v.Text] = ranks[i]
+			}
+		}
+	}
+	if len(texts) > 0 {
+		alphabetical := make([]uint64, len(texts)+1)
+		for place, text := range slices.Sorted(maps.Keys(texts)) {
+			alphabetical[texts[text]] = uint64(place + 1)
+		}
+		for i, firstSeen := range ranks {
+			ranks[i] = alphabetical[firstSeen]
+		}
+	}
+	if k.descending {
+		for i := range ranks {
+			ranks[i] = ^ranks[i]
+		}
+	}
+	return ranks
+}
+
+// radixSort orders rows by their ranks, overwriting both. It is stable, and several times faster
+// than a comparison sort on the millions of rows and few distinct keys of a trace.
+func radixSort(rows []int32, ranks []uint64) []int32 {
+	const digitBits, digits = 11, 1 << 11
+	var varying uint64
+	for _, rank := range ranks {
+		varying |= rank ^ ranks[0]
+	}
+	spareRows, spareRanks := make([]int32, len(rows)), make([]uint64, len(ranks))
+	for shift := 0; shift < 64; shift += digitBits {
+		if varying>>shift%digits == 0 {
+			continue
+		}
+		var next [digits]int
+		for _, rank := range ranks {
+			next[rank>>shift%digits]++
+		}
+		start := 0
+		for digit, count := range next {
+			next[digit], start = start, start+count
+		}
+		for i, rank := range ranks {
+			place := &next[rank>>shift%digits]
+			spareRows[*place], spareRanks[*place] = rows[i], rank
+			*place++
+		}
+		rows, spareRows, ranks, spareRanks = spareRows, rows, spareRanks, ranks
+	}
+	return rows
+}
