@@ -85,6 +85,11 @@ func (c *Config) HasTriggers() bool {
 	return c.trace.GetTriggerConfig().GetTriggerMode() != pb.TraceConfig_TriggerConfig_UNSPECIFIED
 }
 
+// WaitsForTrigger reports whether the data sources start only once a trigger fires.
+func (c *Config) WaitsForTrigger() bool {
+	return c.trace.GetTriggerConfig().GetTriggerMode() == pb.TraceConfig_TriggerConfig_START_TRACING
+}
+
 // WritesSnapshots reports whether each trigger writes a file of its own: OUT.0, OUT.1 and so on.
 func (c *Config) WritesSnapshots() bool {
 	triggers := c.trace.GetTriggerConfig()

@@ -43,7 +43,8 @@ type Session struct {
 	Name string
 	// MaxDuration ends a session that has no end of its own. 0 is no limit.
 	MaxDuration time.Duration
-	// MaxFileBytes limits the file of a config that streams. 0 is no limit.
+	// MaxFileBytes limits the trace file, and so the buffers of a config that does not stream.
+	// 0 is no limit.
 	MaxFileBytes int64
 	// Duration, unless 0, replaces the config's duration.
 	Duration time.Duration
@@ -79,8 +80,8 @@ func (c *Config) Fit(d Device, s Session) (*Config, []Omission, error) {
 	f.fitSnapshots()
 	f.fitFields()
 	f.repair()
-	f.startSession(s)
 	f.dropIdleBuffers()
+	f.startSession(s)
 	return f.Config, distinct(f.omissions), nil
 }
 
@@ -146,6 +147,7 @@ func (f *fitter) startSession(s Session) {
 		trace.DurationMs = toMilliseconds(end)
 	}
 	if !f.Streams() {
+		f.shrinkBuffers(s.MaxFileBytes)
 		return
 	}
 	if own, limit := trace.GetMaxFileSizeBytes(), uint64(s.MaxFileBytes); s.MaxFileBytes > 0 && (own == 0 || own > limit) {
@@ -157,6 +159,19 @@ func (f *fitter) startSession(s Session) {
 	if trace.GetCompressionType() == pb.TraceConfig_COMPRESSION_TYPE_DEFLATE && f.perfettoLevel < android14 {
 		f.warn(originOf(trace, "compression_type"), "compression_type has no effect with write_into_file before %s", release(android14))
 	}
+}
+
+// shrinkBuffers makes the buffers, which are written out whole at the end, fit into a file of limit bytes.
+func (f *fitter) shrinkBuffers(limit int64) {
+	total := f.BufferBytes()
+	if limit <= 0 || total <= limit {
+		return
+	}
+	for _, buffer := range f.trace.Buffers {
+		sizeKB := uint32(float64(buffer.GetSizeKb()) * float64(limit) / float64(total))
+		buffer.SizeKb = new(max(pageKB, sizeKB-sizeKB%pageKB))
+	}
+	f.warn(nil, "the buffers are shrunk from %d KB to %d KB in all, which the device has room for", total>>10, f.BufferBytes()>>10)
 }
 
 // dropIdleBuffers frees the memory that presets reserved for sources that were left out.

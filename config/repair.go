@@ -71,9 +71,7 @@ func (c *Config) repairTriggers() {
 	}
 }
 
-func (c *Config) mayStream() bool {
-	return !c.HasTriggers() || c.trace.GetTriggerConfig().GetTriggerMode() == pb.TraceConfig_TriggerConfig_START_TRACING
-}
+func (c *Config) mayStream() bool { return !c.HasTriggers() || c.WaitsForTrigger() }
 
 // renumberSnapshots updates a binary config made for Android 14. Its numbers for snapshots are
 // retired, because that release's implementation is faulty.
