@@ -140,12 +140,7 @@ type Identity struct {
 }
 
 // Identify asks a device who it is.
-func Identify(ctx context.Context, device *adb.Device) (Identity, error) {
-	sh, err := device.OpenShell(ctx)
-	if err != nil {
-		return Identity{}, err
-	}
-	defer sh.Close()
+func Identify(ctx context.Context, sh Shell) (Identity, error) {
 	output, err := sh.Run(ctx, "getprop; echo "+section+"; boot=; read -r boot 2>/dev/null </proc/sys/kernel/random/boot_id; echo $boot")
 	if err != nil {
 		return Identity{}, err

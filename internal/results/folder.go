@@ -1,6 +1,7 @@
 package results
 
 import (
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -48,9 +49,14 @@ func OpenFolder(dir string) (*Folder, error) {
 
 func (f *Folder) manifestPath() string { return filepath.Join(f.dir, ManifestName) }
 
-// TracePath returns the path for a trace. The name is safe on Windows, and key makes it unique.
-func (f *Folder) TracePath(device Device, run int, key string) string {
-	return filepath.Join(f.dir, fmt.Sprintf("%s-%s-run%02d-%s.pftrace", safeName(device.Model), safeName(device.Serial), run, key))
+// Path returns the folder's path.
+func (f *Folder) Path() string { return f.dir }
+
+// TracePath returns a path for a new trace. The name is safe on Windows, and its random end keeps it
+// apart from earlier results and from those of other hosts.
+func (f *Folder) TracePath(device Device, run int) string {
+	return filepath.Join(f.dir, fmt.Sprintf("%s-%s-run%02d-%s.pftrace",
+		safeName(device.Model), safeName(device.Serial), run, strings.ToLower(rand.Text()[:8])))
 }
 
 // safeName keeps no dots, so that no reserved name such as "NUL.x" can arise.
@@ -86,8 +92,8 @@ func (f *Folder) Add(capture Capture) error {
 	if len(batch) == 0 {
 		return nil
 	}
-	if err := f.append(batch); err != nil {
-		return fmt.Errorf("cannot update %s: %w", f.manifestPath(), err)
+	if err := f.rewrite(batch, nil); err != nil {
+		return err
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -95,7 +101,14 @@ func (f *Folder) Add(capture Capture) error {
 	return nil
 }
 
-func (f *Folder) append(batch []json.RawMessage) error {
+// Finish notes how the command ends.
+func (f *Folder) Finish(exitCodes []int) error {
+	f.writing.Lock()
+	defer f.writing.Unlock()
+	return f.rewrite(f.pending, exitCodes)
+}
+
+func (f *Folder) rewrite(batch []json.RawMessage, exitCodes []int) error {
 	// Some network file systems have no locks; one writer is still safe there.
 	if unlock, err := lockedfile.MutexAt(filepath.Join(f.dir, ".manifest.lock")).Lock(); err == nil {
 		defer unlock()
@@ -112,11 +125,16 @@ func (f *Folder) append(batch []json.RawMessage) error {
 			}
 			text = append(append(text, "\n    "...), entry...)
 		}
-		_, err := w.Write(append(text, "\n  ]\n}\n"...))
+		text = append(text, "\n  ]"...)
+		if exitCodes != nil {
+			codes, _ := json.Marshal(exitCodes)
+			text = fmt.Appendf(text, ",\n  \"exit_codes\": %s", codes)
+		}
+		_, err := w.Write(append(text, "\n}\n"...))
 		return err
 	})
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot update %s: %w", f.manifestPath(), err)
 	}
 	f.entries = entries
 	f.written, _ = os.Stat(f.manifestPath())

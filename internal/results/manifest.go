@@ -17,6 +17,9 @@ const SchemaVersion = 1
 type Manifest struct {
 	SchemaVersion int       `json:"schema_version"`
 	Captures      []Capture `json:"captures"`
+	// ExitCodes are those of the command that wrote last, the winning one first. They are absent
+	// while it runs, and if it crashed.
+	ExitCodes []int `json:"exit_codes,omitzero"`
 }
 
 // Capture is one run on one device: a trace, an error, or both.
@@ -125,4 +128,6 @@ type Error struct {
 	ID        ErrorID `json:"id"`
 	Message   string  `json:"message"`
 	Retryable bool    `json:"retryable"`
+	// Recovery is the command that collects the trace, if it is still on the device.
+	Recovery string `json:"recovery,omitempty"`
 }

@@ -1,0 +1,132 @@
+// Package link keeps a shell on a device through lost cables and restarted servers.
+package link
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/capture/capture/adb"
+)
+
+// ShortPatience suits steps whose failure loses nothing.
+const ShortPatience = 5 * time.Second
+
+// Link is a connection to a device that mends itself. Whatever runs over it may run twice.
+// It is not safe for concurrent use.
+type Link struct {
+	Device *adb.Device
+	// Patience is how long a lost device is waited for.
+	Patience time.Duration
+	// Prelude starts each new shell.
+	Prelude string
+	// Changed, if set, hears why the device was lost, and nil when it is back.
+	Changed func(lost error)
+
+	shell *adb.Shell
+	lost  bool
+}
+
+// Run runs a script that answers promptly.
+func (l *Link) Run(ctx context.Context, script string) (adb.Output, error) {
+	return l.RunFor(ctx, 0, script)
+}
+
+// RunFor runs a script that may stay silent for up to limit.
+func (l *Link) RunFor(ctx context.Context, limit time.Duration, script string) (adb.Output, error) {
+	var output adb.Output
+	err := l.Retry(ctx, func() (progressed bool, err error) {
+		output, err = l.RunOnce(ctx, limit, script)
+		return false, err
+	})
+	return output, err
+}
+
+// RunOnce is RunFor for a script that must not be repeated.
+func (l *Link) RunOnce(ctx context.Context, limit time.Duration, script string) (output adb.Output, err error) {
+	if l.shell == nil {
+		if l.shell, err = l.Device.OpenShell(ctx); err != nil {
+			return output, err
+		}
+		script = l.Prelude + script
+	}
+	attempt := ctx
+	if limit > 0 {
+		var cancel context.CancelFunc
+		attempt, cancel = context.WithTimeout(ctx, limit)
+		defer cancel()
+	}
+	if output, err = l.shell.Run(attempt, script); err != nil {
+		l.shell = nil
+		if attempt.Err() != nil && ctx.Err() == nil {
+			err = fmt.Errorf("%w: the device did not answer in %v", adb.ErrDisconnected, limit)
+		}
+	}
+	return output, err
+}
+
+// Retry repeats an operation while the transport fails it, until Patience passes without progress.
+func (l *Link) Retry(ctx context.Context, attempt func() (progressed bool, err error)) error {
+	var failingSince time.Time
+	var pause time.Duration
+	for {
+		progressed, err := attempt()
+		if err == nil || progressed {
+			l.report(nil)
+		}
+		if err == nil || ctx.Err() != nil || !isTransient(err) {
+			return err
+		}
+		if progressed || failingSince.IsZero() {
+			failingSince, pause = time.Now(), 0
+		}
+		l.report(err)
+		for reached := false; !reached; pause = min(2*pause+5*time.Millisecond, time.Second) {
+			if time.Since(failingSince) >= l.Patience {
+				return fmt.Errorf("gave up after %v: %w", l.Patience, err)
+			}
+			if err := Sleep(ctx, pause); err != nil {
+				return err
+			}
+			if problem := l.Device.Reconnect(ctx); problem != nil {
+				err = problem
+			} else {
+				reached = true
+			}
+		}
+	}
+}
+
+func (l *Link) report(lost error) {
+	if l.lost != (lost != nil) && l.Changed != nil {
+		l.Changed(lost)
+	}
+	l.lost = lost != nil
+}
+
+func isTransient(err error) bool {
+	return slices.ContainsFunc([]error{
+		adb.ErrDisconnected, adb.ErrNoServer, adb.ErrNotInstalled, adb.ErrNotFound,
+		adb.ErrOffline, adb.ErrUnauthorized, adb.ErrNoPermissions,
+	}, func(kind error) bool { return errors.Is(err, kind) })
+}
+
+// Close ends the shell. The next script opens another.
+func (l *Link) Close() {
+	if l.shell != nil {
+		_ = l.shell.Close()
+		l.shell = nil
+	}
+}
+
+// Sleep waits between polls, unless ctx ends first.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}

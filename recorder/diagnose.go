@@ -1,0 +1,87 @@
+package recorder
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+)
+
+const maxLogLines = 20
+
+// deviceLog returns what Perfetto's programs have logged since the capture began, if that can be had.
+func (s *Session) deviceLog(ctx context.Context) string {
+	ctx, cancel := context.WithTimeout(ctx, tidyTimeout)
+	defer cancel()
+	output, _ := s.link.Run(ctx, `since=; read -r code began since 2>/dev/null <$B.out; logcat -d -s perfetto ${since:+-T $since} 2>/dev/null`)
+	return lastLines(output.Text)
+}
+
+// lastLines keeps the end of a log, less logcat's dividers and perfetto's pid.
+func lastLines(text string) string {
+	var lines []string
+	for line := range strings.Lines(text) {
+		if line = strings.TrimSpace(line); strings.Trim(line, "0123456789") != "" && !strings.HasPrefix(line, "---------") {
+			lines = append(lines, line)
+		}
+	}
+	return strings.Join(lines[max(0, len(lines)-maxLogLines):], "\n")
+}
+
+// explainRejection finds out why perfetto ended at once.
+func (s *Session) explainRejection(ctx context.Context, printed string) error {
+	if s.status.rebooted || s.status.state == stateGone {
+		return fmt.Errorf("%w: the device rebooted; try again", ErrRejected)
+	}
+	said := lastLines(printed)
+	if strings.Contains(said, "config is invalid") || strings.Contains(said, "TraceConfig is empty") {
+		return fmt.Errorf("%w; perfetto said:\n%s", ErrBadConfig, said)
+	}
+	said = lastLines(said + "\n" + s.deviceLog(ctx))
+	if said == "" {
+		// In the background, perfetto reports only to logcat, which a device may lack or have off.
+		output, _ := s.link.Run(ctx, "command -v timeout >/dev/null && cat $B.config | timeout 2 "+s.program()+" -c - -o $T")
+		said = lastLines(output.Text)
+	}
+	if said == "" {
+		return fmt.Errorf("%w, and perfetto gave no reason; run `capture doctor`", ErrRejected)
+	}
+	return fmt.Errorf("%w: %s; perfetto said:\n%s", ErrRejected, rejectionRemedy(said), said)
+}
+
+func rejectionRemedy(said string) string {
+	for _, known := range []struct{ sign, remedy string }{
+		{"Too many concurrent", "the device has all the sessions it allows; `capture doctor` lists them, and `capture stop` ends ours"},
+		{"unique session name", "a session with this config's unique_session_name is running; stop it, or change the name"},
+		{"Failed to allocate", "the device lacks the memory for the buffers; lower --buffer"},
+		{"connect to the traced socket", "traced is not running; run `adb shell setprop persist.traced.enable 1`, or use --sideload"},
+		{"Disconnected from the Perfetto", "traced is not running; run `adb shell setprop persist.traced.enable 1`, or use --sideload"},
+		{"not found", "the device has no perfetto; use --sideload"},
+		{"Failed to open", "perfetto cannot write its file; check the free space with `capture doctor`"},
+	} {
+		if strings.Contains(said, known.sign) {
+			return known.remedy
+		}
+	}
+	return "traced rejected the session"
+}
+
+// interruption says why a finished capture ended before it was meant to, or "" if it did not.
+func (s *Session) interruption(size int64) string {
+	// traced stops at the last whole packet that fits under the cap.
+	const packetSlack, clockSlack = 1 << 20, time.Second
+	r, st := &s.record, s.status
+	switch {
+	case st.rebooted:
+		return "the device rebooted"
+	case r.Streams && r.MaxFileBytes > 0 && size > r.MaxFileBytes-packetSlack:
+		return fmt.Sprintf("the trace reached %s, the cap set by the device's free space", humanize.IBytes(uint64(r.MaxFileBytes)))
+	case st.signalled, r.Triggers, r.DurationMS > 0 && st.age >= r.duration()-clockSlack:
+		return ""
+	case r.DurationMS == 0 && st.age >= r.maxDuration():
+		return fmt.Sprintf("it reached the limit of %v for a capture that nobody stops (--max-time)", r.maxDuration())
+	}
+	return "perfetto ended by itself"
+}

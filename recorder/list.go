@@ -1,0 +1,69 @@
+package recorder
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/capture/capture/adb"
+)
+
+// listScript prints four lines for each capture: its base, status, whether it is attended, and record.
+const listScript = `for f in ` + statePrefix + `*.json; do [ -s $f ] || continue
+B=${f%.json}; echo $B; status; alive $B.owner; echo $?; cat $f
+done 2>/dev/null`
+
+// List returns the captures on a device, whoever made them, oldest first. Other tools' sessions are
+// not among them. Of the options, only ReconnectTimeout and Progress apply.
+func List(ctx context.Context, device *adb.Device, o Options) ([]*Session, error) {
+	if err := device.Ready(); err != nil {
+		return nil, err
+	}
+	o = o.withDefaults()
+	shell := newLink(device, o)
+	defer shell.Close()
+	output, err := shell.Run(ctx, listScript)
+	if err != nil {
+		return nil, err
+	}
+	var sessions []*Session
+	for entry := range strings.SplitSeq("\n"+output.Text, "\n"+statePrefix) {
+		lines := strings.SplitN(entry, "\n", 4)
+		if len(lines) < 4 {
+			continue
+		}
+		s, ok := parseSession(device, o, statePrefix+lines[0], lines[1], lines[3])
+		if !ok {
+			o.Progress(Event{Kind: EventWarning, Message: "skipping " + statePrefix + lines[0] + ".json, which is damaged or from a later version of capture"})
+			continue
+		}
+		s.attended = lines[2] == "0"
+		size, err := shell.Run(ctx, "stat -c %s "+adb.Quote(s.record.tracePath()))
+		if err != nil {
+			return nil, err
+		}
+		s.bytes, _ = strconv.ParseInt(strings.TrimSpace(size.Text), 10, 64)
+		sessions = append(sessions, s)
+	}
+	slices.SortStableFunc(sessions, func(a, b *Session) int { return a.startedAt.Compare(b.startedAt) })
+	return sessions, nil
+}
+
+func parseSession(device *adb.Device, o Options, base, statusLine, description string) (*Session, bool) {
+	var r record
+	st, err := parseStatus(statusLine)
+	// The id and key become paths in scripts, so the device is not trusted with them.
+	if err != nil || json.Unmarshal([]byte(description), &r) != nil || r.SchemaVersion != recordVersion ||
+		ValidateID(r.ID) != nil || ValidateID(r.Key) != nil || r.base() != base {
+		return nil, false
+	}
+	s := newSession(device, r, o)
+	s.status = st
+	if st.age > 0 {
+		s.startedAt = time.Now().Add(-st.age)
+	}
+	return s, true
+}

@@ -1,0 +1,181 @@
+package recorder
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/capture/capture/adb"
+	"github.com/capture/capture/config"
+	"github.com/capture/capture/internal/probe"
+)
+
+const (
+	// android9Duration stands in for "until stopped" where a capture cannot be stopped.
+	android9Duration = 10 * time.Second
+	minFreeBytes     = 4 << 20
+	// A cap below this is worth a warning, since an ordinary capture could reach it.
+	lowFileCap = 1 << 30
+)
+
+// Prepare fits the config to the device and puts everything in place, so that Start is quick.
+// What it leaves out, it reports as warnings. A Session that will not be started needs Discard.
+func Prepare(ctx context.Context, device *adb.Device, cfg *config.Config, o Options) (*Session, error) {
+	o = o.withDefaults()
+	key := strings.ToLower(rand.Text()[:12])
+	host, _ := os.Hostname()
+	r := record{SchemaVersion: recordVersion, ID: cmp.Or(o.ID, key[:6]), Key: key[6:], Host: host, Apps: o.Apps}
+	if err := cmp.Or(ValidateID(r.ID), device.Ready()); err != nil {
+		return nil, err
+	}
+	s := newSession(device, r, o)
+	facts, err := probe.Ask(ctx, s.link, len(o.Apps)+len(cfg.Apps()) > 0)
+	if err == nil {
+		err = s.plan(cfg, facts)
+	}
+	if err != nil {
+		s.Close()
+		return nil, err
+	}
+	if err := s.install(ctx, facts); err != nil {
+		return nil, s.giveUp(ctx, err)
+	}
+	return s, nil
+}
+
+// plan settles what will be recorded, without changing the device.
+func (s *Session) plan(cfg *config.Config, facts *probe.Facts) error {
+	r := &s.record
+	r.Model, r.APILevel, r.Fingerprint = facts.Model(), facts.APILevel(), facts.Fingerprint()
+	r.Emulator, r.DebugBuild, r.Sideloaded = facts.Emulator(), facts.DebugBuild(), s.options.Tracebox != nil
+	r.MaxDurationMS = s.options.MaxDuration.Milliseconds()
+	if r.APILevel < 28 && !r.Sideloaded {
+		return fmt.Errorf("%w: API level %d has no Perfetto; run `capture fetch tracebox`, then add --sideload", ErrUnsupported, r.APILevel)
+	}
+	if err := s.planSpace(facts.FreeBytes); err != nil {
+		return err
+	}
+	limits := config.Session{Name: "capture-" + r.ID + "-" + r.Key, MaxDuration: s.options.MaxDuration, MaxFileBytes: r.MaxFileBytes}
+	if r.onAndroid9() && cfg.Duration() == 0 {
+		limits.Duration = android9Duration
+		s.warnf("Android 9 cannot stop a capture, so this one lasts %v; set another --time, or use --sideload", android9Duration)
+	}
+	abilities := config.Device{APILevel: r.APILevel, DebugBuild: r.DebugBuild, Sideloaded: r.Sideloaded, AtraceCategories: facts.Categories}
+	if !r.Sideloaded {
+		abilities.ServiceState = facts.ServiceState
+	}
+	fitted, omissions, err := cfg.Fit(abilities, limits)
+	s.adopt(fitted, omissions)
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrUnsupported, err)
+	}
+	for _, warning := range fitted.Warnings() {
+		s.warnf("%s", warning)
+	}
+	r.DurationMS = cmp.Or(limits.Duration, fitted.Duration()).Milliseconds()
+	for _, app := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Apps, cfg.Apps())))) {
+		if err := facts.CheckInstalled(app); err != nil {
+			s.warnf("%v", err)
+		}
+	}
+	if slices.Contains(r.Sources, "linux.perf") && !r.Sideloaded && !facts.CanSampleStacks() {
+		s.warnf("this kernel does not announce support for CPU sampling (sys.init.perf_lsm_hooks), so there may be no call stacks")
+	}
+	s.planProperties(facts.Properties)
+	return nil
+}
+
+// planSpace caps the trace at half the free space, so that the device stays usable.
+func (s *Session) planSpace(free int64) error {
+	switch {
+	case free < 0:
+		return nil
+	case free < minFreeBytes:
+		return fmt.Errorf("%w: %s is free; delete some files, and see `capture status` for traces that were never collected",
+			ErrNoSpace, humanize.IBytes(uint64(free)))
+	}
+	s.record.MaxFileBytes = free / 2
+	if s.record.MaxFileBytes < lowFileCap {
+		s.warnf("the device has only %s free, so the trace is capped at %s", humanize.IBytes(uint64(free)), humanize.IBytes(uint64(free/2)))
+	}
+	return nil
+}
+
+// adopt makes a config the session's, and reports what it lacks.
+func (s *Session) adopt(cfg *config.Config, omissions []config.Omission) {
+	r := &s.record
+	for _, omission := range omissions {
+		s.warnf("%v", omission)
+		if omission.Kind == config.KindSource {
+			r.LeftOut = append(r.LeftOut, leftOutSource{omission.Name, omission.Reason})
+		}
+	}
+	if cfg != nil {
+		s.config = cfg
+		r.Config, r.SessionName, r.Sources = cfg.Text(), cfg.SessionName(), cfg.DataSources()
+		r.Streams, r.Triggers = cfg.Streams(), cfg.HasTriggers()
+	}
+}
+
+// install puts the capture on the device. The record goes before any property is changed, so that
+// whoever finds it can undo the change.
+func (s *Session) install(ctx context.Context, facts *probe.Facts) error {
+	taken, err := s.link.Run(ctx, `store $$ $B.owner; for f in `+statePrefix+s.record.ID+`.*.json; do [ -e $f ] && [ $f != $B.json ] && echo taken; done`)
+	if err != nil {
+		return err
+	}
+	if strings.Contains(taken.Text, "taken") {
+		return fmt.Errorf("%w: the device already has a capture with the id %s; collect it with `capture stop --id %[2]s`, or choose another id", ErrRejected, s.record.ID)
+	}
+	if err := s.pushConfig(ctx); err != nil {
+		return err
+	}
+	if s.record.Sideloaded {
+		err = s.pushTracebox(ctx, facts.ABI())
+	} else if s.record.APILevel < 30 && !facts.TracedRunning() {
+		err = s.enableTraced(ctx)
+	}
+	if err != nil {
+		return err
+	}
+	return s.setProperties(ctx)
+}
+
+func (s *Session) pushConfig(ctx context.Context) error {
+	description, err := json.Marshal(&s.record)
+	if err != nil {
+		return err
+	}
+	if err := s.push(ctx, append(description, '\n'), ".json", 0o644); err != nil {
+		return err
+	}
+	data, _ := s.config.Encode()
+	return s.push(ctx, data, ".config", 0o644)
+}
+
+func (s *Session) pushTracebox(ctx context.Context, abi string) error {
+	path, err := s.options.Tracebox(ctx, abi)
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrUnsupported, err)
+	}
+	program, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return s.push(ctx, program, ".tracebox", 0o755)
+}
+
+func (s *Session) push(ctx context.Context, data []byte, extension string, mode fs.FileMode) error {
+	return s.link.Retry(ctx, func() (bool, error) {
+		return false, s.link.Device.Push(ctx, data, s.record.base()+extension, mode)
+	})
+}

@@ -1,0 +1,123 @@
+package recorder
+
+import (
+	"context"
+	"crypto/md5"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"hash"
+	"io"
+	"io/fs"
+	"path"
+	"strings"
+	"time"
+
+	"github.com/capture/capture/adb"
+	"github.com/capture/capture/internal/atomicfile"
+)
+
+// emptyDigest is the SHA-256 of no bytes.
+const emptyDigest = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
+
+const (
+	maxPulls = 3
+	// slowestChecksum, in bytes a second, sets how long a device is given to hash a file.
+	slowestChecksum = 2 << 20
+)
+
+// pull copies a file to the host and moves it into place, and returns its SHA-256.
+func (s *Session) pull(ctx context.Context, file deviceFile, destination string) (string, error) {
+	partial, err := atomicfile.Resume(destination, strings.TrimPrefix(path.Base(file.path), "capture-"))
+	if err != nil {
+		return "", outputError(err)
+	}
+	defer partial.Discard()
+	for range maxPulls {
+		digest := sha256.New()
+		resumed, err := s.transfer(ctx, file, partial, digest)
+		if err != nil {
+			return "", err
+		}
+		sum := hex.EncodeToString(digest.Sum(nil))
+		whole := !resumed
+		if resumed {
+			if whole, err = s.matchesDevice(ctx, file, partial, sum); err != nil {
+				return "", err
+			}
+		}
+		if whole {
+			return sum, outputError(partial.Commit())
+		}
+		s.warnf("the resumed copy could not be verified; pulling it again")
+		if err := partial.Truncate(0); err != nil {
+			return "", outputError(err)
+		}
+	}
+	return "", fmt.Errorf("%w: %d copies in a row did not match the device's checksum", adb.ErrDisconnected, maxPulls)
+}
+
+// transfer adds what partial lacks of file, and reports whether the whole came in several pieces.
+func (s *Session) transfer(ctx context.Context, file deviceFile, partial *atomicfile.File, digest hash.Hash) (resumed bool, err error) {
+	out := &pullWriter{file: partial, digest: digest, total: file.size, progress: s.options.Progress}
+	if out.done, err = io.Copy(digest, io.NewSectionReader(partial, 0, file.size+1)); err != nil {
+		return false, outputError(err)
+	}
+	if out.done >= file.size {
+		return true, nil
+	}
+	err = s.link.Retry(ctx, func() (bool, error) {
+		resumed = resumed || out.done > 0
+		n, err := s.link.Device.Pull(ctx, file.path, out.done, file.size, out)
+		return n > 0, err
+	})
+	return resumed, err
+}
+
+// matchesDevice compares a copy with the device's checksum. Android 7 has only md5sum.
+func (s *Session) matchesDevice(ctx context.Context, file deviceFile, partial *atomicfile.File, sha string) (bool, error) {
+	limit := time.Minute + time.Duration(file.size/slowestChecksum)*time.Second
+	output, err := s.link.RunFor(ctx, limit, fmt.Sprintf("sha256sum %s 2>/dev/null || md5sum %[1]s", adb.Quote(file.path)))
+	if err != nil {
+		return false, err
+	}
+	theirs, _, _ := strings.Cut(output.Text, " ")
+	if len(theirs) != 2*md5.Size {
+		return theirs == sha, nil
+	}
+	digest := md5.New()
+	if _, err := io.Copy(digest, io.NewSectionReader(partial, 0, file.size+1)); err != nil {
+		return false, outputError(err)
+	}
+	return theirs == hex.EncodeToString(digest.Sum(nil)), nil
+}
+
+// pullWriter stores, hashes and counts the bytes of a pull.
+type pullWriter struct {
+	file        io.WriterAt
+	digest      hash.Hash
+	done, total int64
+	progress    func(Event)
+}
+
+func (w *pullWriter) Write(p []byte) (int, error) {
+	if _, err := w.file.WriteAt(p, w.done); err != nil {
+		return 0, outputError(err)
+	}
+	w.digest.Write(p)
+	w.done += int64(len(p))
+	w.progress(Event{Kind: EventPulling, Done: w.done, Total: w.total})
+	return len(p), nil
+}
+
+func outputError(err error) error {
+	if err == nil {
+		return nil
+	}
+	// The temporary file's name would only puzzle.
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("%w: %w", ErrOutput, err)
+}

@@ -1,0 +1,90 @@
+package recorder
+
+import (
+	"fmt"
+	"regexp"
+	"time"
+
+	"github.com/capture/capture/internal/verdict"
+)
+
+const (
+	recordVersion = 1
+	statePrefix   = "/data/local/tmp/capture-"
+	// SELinux lets perfetto write nowhere else.
+	tracePrefix = "/data/misc/perfetto-traces/capture-"
+)
+
+// record is what a device keeps about a capture, so that any host can finish it. Its format, and
+// the files beside it that device.sh describes, must stay readable by every later release.
+type record struct {
+	SchemaVersion int    `json:"schema_version"`
+	ID            string `json:"id"`
+	// Key is random, so that no two captures ever share a file.
+	Key  string `json:"key"`
+	Host string `json:"host"`
+
+	Model       string `json:"model"`
+	APILevel    int    `json:"api_level"`
+	Fingerprint string `json:"fingerprint"`
+	Emulator    bool   `json:"emulator,omitempty"`
+	DebugBuild  bool   `json:"debug_build,omitempty"`
+	Sideloaded  bool   `json:"sideloaded,omitempty"`
+
+	Config        string          `json:"config"`
+	SessionName   string          `json:"session_name"`
+	Apps          []string        `json:"apps,omitempty"`
+	Sources       []string        `json:"sources"`
+	LeftOut       []leftOutSource `json:"left_out,omitempty"`
+	DurationMS    int64           `json:"duration_ms,omitempty"`
+	MaxDurationMS int64           `json:"max_duration_ms"`
+	MaxFileBytes  int64           `json:"max_file_bytes,omitempty"`
+	Streams       bool            `json:"streams,omitempty"`
+	Triggers      bool            `json:"triggers,omitempty"`
+	// Restore has the earlier values of the system properties that the capture set.
+	Restore map[string]string `json:"restore,omitempty"`
+}
+
+type leftOutSource struct {
+	Source string `json:"source"`
+	Reason string `json:"reason"`
+}
+
+// ValidateID returns an error unless id can name a capture.
+func ValidateID(id string) error {
+	if ok, _ := regexp.MatchString(`^[A-Za-z0-9_-]{1,40}$`, id); !ok {
+		return fmt.Errorf("%q cannot be a capture's id; use up to 40 letters, digits, '-' and '_'", id)
+	}
+	return nil
+}
+
+// base is the path of the capture's state files, less their extension.
+func (r *record) base() string { return statePrefix + r.ID + "." + r.Key }
+
+func (r *record) tracePath() string {
+	if r.Sideloaded {
+		return r.base() + ".pftrace"
+	}
+	return tracePrefix + r.ID + "." + r.Key + ".pftrace"
+}
+
+func (r *record) duration() time.Duration { return time.Duration(r.DurationMS) * time.Millisecond }
+
+func (r *record) maxDuration() time.Duration {
+	return time.Duration(r.MaxDurationMS) * time.Millisecond
+}
+
+// onAndroid9 reports the system Perfetto that the shell may neither signal nor clean up after.
+func (r *record) onAndroid9() bool { return r.APILevel == 28 && !r.Sideloaded }
+
+func (r *record) request() verdict.Request {
+	request := verdict.Request{
+		Apps:                   r.Apps,
+		Sources:                r.Sources,
+		AtraceOnlyIfDebuggable: r.APILevel <= 30 && !r.DebugBuild,
+	}
+	for _, left := range r.LeftOut {
+		request.LeftOut = append(request.LeftOut, verdict.LeftOut(left))
+	}
+	return request
+}

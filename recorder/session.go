@@ -1,0 +1,148 @@
+package recorder
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/capture/capture/adb"
+	"github.com/capture/capture/config"
+	"github.com/capture/capture/internal/link"
+)
+
+// State is how far a capture has come.
+type State string
+
+// The states of a capture.
+const (
+	StatePrepared  State = "prepared" // not started
+	StateStarting  State = "starting"
+	StateRecording State = "recording"
+	StateStopping  State = "stopping"
+	StateFinished  State = "finished" // and waiting to be collected
+	stateGone      State = "gone"
+)
+
+// Info describes a capture, as last seen.
+type Info struct {
+	ID    string
+	State State
+	// Attended says that another live process was in charge of the capture when List found it.
+	Attended bool
+	// Host is the name of the host that made the capture.
+	Host string
+	// StartedAt is zero if the capture has not started.
+	StartedAt time.Time
+	// Duration is the time asked for. Zero means until stopped.
+	Duration time.Duration
+	// Bytes is what was in the device's file when List found it.
+	Bytes int64
+	Apps  []string
+	// Config is the text of the config, as fitted to the device.
+	Config      string
+	Model       string
+	APILevel    int
+	Fingerprint string
+	Emulator    bool
+}
+
+// Session is one capture on one device. It is not safe for concurrent use.
+type Session struct {
+	link    *link.Link
+	options Options
+	record  record
+	// config is nil in a session that List found.
+	config *config.Config
+
+	status   status
+	attended bool
+	bytes    int64
+	// startedAt is on the host's clock.
+	startedAt time.Time
+	// restored says that the system properties have their old values again.
+	restored bool
+}
+
+// Info describes the capture. It does not ask the device.
+func (s *Session) Info() Info {
+	r := &s.record
+	return Info{
+		ID: r.ID, State: s.status.state, Attended: s.attended, Host: r.Host, StartedAt: s.startedAt,
+		Duration: r.duration(), Bytes: s.bytes, Apps: r.Apps, Config: r.Config,
+		Model: r.Model, APILevel: r.APILevel, Fingerprint: r.Fingerprint, Emulator: r.Emulator,
+	}
+}
+
+// Close lets go of the capture, which goes on, or stays, on the device.
+func (s *Session) Close() { s.link.Close() }
+
+// Discard stops the capture and deletes it from the device.
+func (s *Session) Discard(ctx context.Context) error {
+	if err := s.Stop(ctx); err != nil {
+		return err
+	}
+	return s.remove(ctx)
+}
+
+// remove deletes the capture's files. The record goes last, so that List finds whatever remains.
+func (s *Session) remove(ctx context.Context) error {
+	script := findTraces + `rm -f "$@" $B.clones $B.config $B.tracebox $B.armed $B.launch $B.out $B.pid $B.owner $B.json`
+	if s.record.onAndroid9() && s.status.state == StateFinished {
+		// The shell may not delete the trace there, but an empty 1 ms capture can replace it.
+		script = `printf '\012\002\010\004\030\001' | perfetto -c - -o $T; ` + script
+	}
+	if _, err := s.link.Run(ctx, script); err != nil {
+		return err
+	}
+	s.status.state = stateGone
+	return nil
+}
+
+// giveUp undoes a capture that failed with nothing worth keeping, and returns cause.
+func (s *Session) giveUp(ctx context.Context, cause error) error {
+	// The cause may be a cancelled context, and a moment's tidying is still worth it.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyTimeout)
+	defer cancel()
+	if err := errors.Join(s.restoreProperties(ctx), s.remove(ctx)); err != nil && !s.restored {
+		s.warnf("system properties may still be changed; `capture stop --id %s --discard` restores them", s.record.ID)
+	}
+	s.Close()
+	return cause
+}
+
+const tidyTimeout = 3 * time.Second
+
+// leftOnDevice marks a failure after which the capture can still be collected.
+func leftOnDevice(err error) error {
+	if errors.Is(err, ErrLeftOnDevice) {
+		return err
+	}
+	return fmt.Errorf("%w; %w", err, ErrLeftOnDevice)
+}
+
+func (s *Session) warnf(format string, args ...any) {
+	s.options.Progress(Event{Kind: EventWarning, Message: fmt.Sprintf(format, args...)})
+}
+
+func newSession(device *adb.Device, r record, o Options) *Session {
+	s := &Session{link: newLink(device, o), options: o, record: r, status: status{state: StatePrepared}}
+	s.link.Prelude += "B=" + adb.Quote(r.base()) + " T=" + adb.Quote(r.tracePath()) + "\n" + claimIfPresent
+	s.restored = len(r.Restore) == 0
+	return s
+}
+
+func newLink(device *adb.Device, o Options) *link.Link {
+	return &link.Link{
+		Device:   device,
+		Patience: min(link.ShortPatience, o.ReconnectTimeout),
+		Prelude:  compact(deviceFunctions),
+		Changed: func(lost error) {
+			if lost == nil {
+				o.Progress(Event{Kind: EventReconnected})
+			} else {
+				o.Progress(Event{Kind: EventDisconnected, Message: lost.Error()})
+			}
+		},
+	}
+}

@@ -1,0 +1,65 @@
+package recorder
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/capture/capture/internal/probe"
+)
+
+// Snapshot saves what the buffers of a running capture hold, and leaves it running. It needs
+// API level 34, and a capture that does not stream to a file.
+func (s *Session) Snapshot(ctx context.Context, path string) (*Result, error) {
+	switch r := &s.record; {
+	case s.status.state != StateRecording:
+		return nil, fmt.Errorf("%w: the capture is %s, not recording; collect it with `capture stop`", ErrUnsupported, s.status.state)
+	case r.APILevel < 34 || r.Sideloaded:
+		return nil, fmt.Errorf("%w: a snapshot needs the Perfetto of Android 14 or later; `capture stop` saves the same data, and ends the capture", ErrUnsupported)
+	case r.Streams:
+		return nil, fmt.Errorf("%w: this capture streams to a file, so its buffers hold no past; start one with --ring, or `capture stop` this one", ErrUnsupported)
+	}
+	s.link.Patience = s.options.ReconnectTimeout
+	file, err := s.clone(ctx)
+	if err != nil {
+		return nil, err
+	}
+	saved, err := s.save(ctx, file, path, s.record.request())
+	if err != nil {
+		return nil, leftOnDevice(err)
+	}
+	if _, err := s.link.Run(ctx, "rm -f "+file.path); err != nil {
+		s.warnf("the snapshot is saved, and `capture stop` will collect it once more")
+	}
+	return &Result{Trace: saved}, nil
+}
+
+// clone writes a copy of the session's buffers to a file that Collect would find too, in case
+// this snapshot never reaches the host.
+func (s *Session) clone(ctx context.Context) (deviceFile, error) {
+	facts, err := probe.Ask(ctx, s.link, false)
+	if err != nil {
+		return deviceFile{}, err
+	}
+	for _, session := range facts.Service().GetTracingSessions() {
+		if session.GetUniqueSessionName() != s.record.SessionName || session.GetState() == "CLONED_READ_ONLY" {
+			continue
+		}
+		suffix := "s" + strings.ToLower(rand.Text()[:6])
+		file := deviceFile{path: s.record.tracePath() + "." + suffix}
+		output, err := s.link.RunFor(ctx, time.Minute, fmt.Sprintf(
+			`echo %s >>$B.clones; perfetto --clone %d -o $T.%[1]s; stat -c %%s $T.%[1]s`, suffix, session.GetId()))
+		if err != nil {
+			return deviceFile{}, err
+		}
+		lines := strings.Split(strings.TrimSpace(output.Text), "\n")
+		if file.size, _ = strconv.ParseInt(lines[len(lines)-1], 10, 64); file.size == 0 {
+			return deviceFile{}, fmt.Errorf("%w: the snapshot is empty; perfetto said:\n%s", ErrNoTrace, lastLines(output.Text))
+		}
+		return file, nil
+	}
+	return deviceFile{}, fmt.Errorf("%w: traced does not list the capture's session", ErrNoTrace)
+}

@@ -1,0 +1,165 @@
+package recorder
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/capture/capture/internal/link"
+)
+
+const (
+	// perfetto itself waits up to 30 s for its data sources.
+	launchTimeout = 45 * time.Second
+	// settleTime lets perfetto reach traced and install its signal handler, where it cannot tell us.
+	settleTime   = 300 * time.Millisecond
+	ftraceWait   = 5 * time.Second
+	startingPoll = 50 * time.Millisecond
+)
+
+// launchScript starts perfetto once, however often it runs. SELinux bars perfetto from the files
+// in /data/local/tmp, so pipes carry its input and output. Android 9 prints no pid.
+const launchScript = `set -C; [ -e $B.json ] && store $$ $B.launch 2>/dev/null; first=$?; set +C
+if [ $first = 0 ]; then
+echo >$B.armed
+since=$EPOCHREALTIME
+out=$(cat $B.config | %s -c - -o $T 2>&1)
+code=$? pid=
+read -r now idle </proc/uptime
+echo "$code $now $since
+$out" >$B.out
+while read -r line; do case $line in ''|*[!0-9]*) ;; *) pid=$line;; esac; done <$B.out
+[ -z "$pid" ] && [ $code = 0 ] && for p in $(pidof perfetto); do grep -q $T /proc/$p/cmdline && pid=$p; done
+store ${pid:-0} $B.pid
+fi
+status`
+
+// Start starts the capture, and returns once tracing is live. If it fails, the capture has been
+// removed, unless the error is ErrLeftOnDevice.
+func (s *Session) Start(ctx context.Context) error {
+	if s.config == nil || s.status.state != StatePrepared {
+		return errors.New("only a capture that Prepare returned can be started, and only once")
+	}
+	s.link.Patience = s.options.ReconnectTimeout
+	for {
+		if err := s.launch(ctx); err != nil {
+			return leftOnDevice(err)
+		}
+		s.startedAt = time.Now()
+		if s.status.running() {
+			return nil
+		}
+		// A very short capture may be over already.
+		files, err := s.listFiles(ctx)
+		if err != nil {
+			return leftOnDevice(err)
+		}
+		if len(files) > 0 {
+			return nil
+		}
+		if err := s.dropRejectedFields(ctx); err != nil {
+			return s.giveUp(ctx, err)
+		}
+	}
+}
+
+// reportsReadiness says whether --background-wait can be used. It would wait for a start trigger.
+func (s *Session) reportsReadiness() bool {
+	return (s.record.APILevel >= 33 || s.record.Sideloaded) && !s.config.WaitsForTrigger()
+}
+
+// program returns the command that reads the session's config.
+func (s *Session) program() string {
+	program := "perfetto"
+	if s.record.Sideloaded {
+		program = "$B.tracebox"
+	}
+	if _, isText := s.config.Encode(); isText {
+		program += " --txt"
+	}
+	return program
+}
+
+// launch runs perfetto, and waits until it traces or has ended.
+func (s *Session) launch(ctx context.Context) error {
+	flag := " --background"
+	if s.reportsReadiness() {
+		flag = " --background-wait"
+	}
+	output, err := s.link.RunFor(ctx, launchTimeout, fmt.Sprintf(launchScript, s.program()+flag))
+	if err != nil {
+		return err
+	}
+	if s.status, err = parseStatus(output.Text); err != nil {
+		return err
+	}
+	if err := s.awaitLaunch(ctx); err != nil || s.reportsReadiness() {
+		return err
+	}
+	return s.awaitTracing(ctx)
+}
+
+// awaitLaunch waits for a start that an earlier shell is still carrying out.
+func (s *Session) awaitLaunch(ctx context.Context) error {
+	for began := time.Now(); s.status.state == StateStarting; {
+		if time.Since(began) > launchTimeout {
+			return fmt.Errorf("perfetto has been starting for over %v", launchTimeout)
+		}
+		if err := link.Sleep(ctx, startingPoll); err != nil {
+			return err
+		}
+		if err := s.refresh(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// awaitTracing stands in for --background-wait, by watching ftrace's switch.
+func (s *Session) awaitTracing(ctx context.Context) error {
+	const isOn = `on=; read -r on 2>/dev/null </sys/kernel/tracing/tracing_on || read -r on 2>/dev/null </sys/kernel/debug/tracing/tracing_on; [ "$on" != 0 ]`
+	watch := slices.Contains(s.record.Sources, "linux.ftrace") && !s.config.WaitsForTrigger()
+	for began := time.Now(); s.status.running(); {
+		if err := link.Sleep(ctx, startingPoll); err != nil {
+			return err
+		}
+		output, err := s.link.Run(ctx, isOn)
+		if err != nil {
+			return err
+		}
+		if err := s.refresh(ctx); err != nil {
+			return err
+		}
+		switch waited := time.Since(began); {
+		case waited >= settleTime && (!watch || output.ExitCode == 0):
+			return nil
+		case waited >= ftraceWait:
+			s.warnf("ftrace has not started after %v, so the trace may lack its events", ftraceWait)
+			return nil
+		}
+	}
+	return nil
+}
+
+// dropRejectedFields readies another try without the fields that the device's parser did not know.
+// If the start failed for another reason, it returns that.
+func (s *Session) dropRejectedFields(ctx context.Context) error {
+	output, err := s.link.Run(ctx, "cat $B.out")
+	if err != nil {
+		return err
+	}
+	_, printed, _ := strings.Cut(output.Text, "\n")
+	reduced, omissions := s.config.WithoutRejected(printed)
+	if len(omissions) == 0 {
+		return s.explainRejection(ctx, printed)
+	}
+	s.adopt(reduced, omissions)
+	if _, err := s.link.Run(ctx, "rm -f $B.launch $B.out $B.pid"); err != nil {
+		return err
+	}
+	s.status = status{state: StatePrepared}
+	return s.pushConfig(ctx)
+}

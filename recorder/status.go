@@ -1,0 +1,70 @@
+package recorder
+
+import (
+	"context"
+	_ "embed"
+	"fmt"
+	"strings"
+	"time"
+)
+
+//go:embed device.sh
+var deviceFunctions string
+
+// claimIfPresent marks the capture as attended for as long as this shell lives.
+const claimIfPresent = "[ -e $B.json ] && store $$ $B.owner 2>/dev/null\n"
+
+// compact drops comments and indentation, since the device's shell reads its input byte by byte.
+func compact(script string) string {
+	var b strings.Builder
+	for line := range strings.Lines(script) {
+		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "#") {
+			b.WriteString(line + "\n")
+		}
+	}
+	return b.String()
+}
+
+// status is the answer of device.sh's status function.
+type status struct {
+	state               State
+	rebooted, signalled bool
+	// age is the time since the start, or zero if that is unknown.
+	age time.Duration
+}
+
+func parseStatus(line string) (status, error) {
+	var (
+		st                  status
+		rebooted, signalled string
+		began, now          float64
+	)
+	if _, err := fmt.Sscan(line, &st.state, &rebooted, &signalled, &began, &now); err != nil {
+		return status{}, fmt.Errorf("cannot read the capture's state from the device's answer %.200q", line)
+	}
+	st.rebooted, st.signalled = rebooted == "yes", signalled == "yes"
+	if st.state == StateRecording && st.signalled {
+		st.state = StateStopping
+	}
+	if began > 0 && !st.rebooted {
+		st.age = time.Duration((now - began) * float64(time.Second))
+	}
+	return st, nil
+}
+
+func (st status) running() bool {
+	return st.state == StateStarting || st.state == StateRecording || st.state == StateStopping
+}
+
+// refresh asks for the capture's status.
+func (s *Session) refresh(ctx context.Context) error {
+	output, err := s.link.Run(ctx, "status")
+	if err != nil {
+		return err
+	}
+	st, err := parseStatus(output.Text)
+	if err == nil {
+		s.status = st
+	}
+	return err
+}

@@ -1,0 +1,102 @@
+package recorder
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/capture/capture/internal/link"
+)
+
+const (
+	waitingPoll = 250 * time.Millisecond
+	endingPoll  = 20 * time.Millisecond
+	// overtime is how long a device may run past its duration. Its timer stands still in suspend.
+	overtime = 10 * time.Second
+	// exitTimeout covers the 100 s that a heap dump may take, and the writing of large buffers.
+	exitTimeout = 5 * time.Minute
+)
+
+// signalScript signals perfetto at most once, whoever runs it and however often: only one rm succeeds.
+const signalScript = `if alive $B.pid && rm $B.armed 2>/dev/null && alive $B.pid && ! kill -TERM $pid && alive $B.pid; then
+echo >$B.armed; echo denied
+fi`
+
+// Wait returns when the capture has ended, its time is up, or ctx is done. It reconnects for as
+// long as that takes, and starts no process on the device otherwise. What went wrong, Stop reports.
+func (s *Session) Wait(ctx context.Context) {
+	end, grace := s.startedAt.Add(s.record.maxDuration()), overtime
+	if s.record.DurationMS > 0 {
+		end = s.startedAt.Add(s.record.duration())
+	}
+	if s.record.Triggers { // traced forbids such a config a duration, so the time is ours to keep
+		grace = 0
+	}
+	ctx, cancel := context.WithDeadline(ctx, end.Add(grace))
+	defer cancel()
+	s.link.Patience = math.MaxInt64
+	defer func() { s.link.Patience = s.options.ReconnectTimeout }()
+	for s.status.running() {
+		if link.Sleep(ctx, max(endingPoll, min(waitingPoll, time.Until(end)))) != nil || s.refresh(ctx) != nil {
+			return
+		}
+	}
+}
+
+// Stop ends the capture, waits until its trace is complete on the device, and restores the system
+// properties. It does no harm to a capture that has ended or is stopping.
+func (s *Session) Stop(ctx context.Context) error {
+	s.link.Patience = s.options.ReconnectTimeout
+	err := s.signal(ctx)
+	if err == nil {
+		err = s.awaitExit(ctx)
+	}
+	if err == nil {
+		err = s.restoreProperties(ctx)
+	}
+	if err != nil {
+		return leftOnDevice(err)
+	}
+	return nil
+}
+
+func (s *Session) signal(ctx context.Context) error {
+	if err := s.awaitLaunch(ctx); err != nil || s.status.state != StateRecording {
+		return err
+	}
+	if s.record.onAndroid9() {
+		if left := time.Until(s.startedAt.Add(s.record.duration())); left > time.Second {
+			s.warnf("Android 9 cannot stop a capture; waiting %v for its end", left.Round(time.Second))
+		}
+		return nil
+	}
+	output, err := s.link.Run(ctx, signalScript)
+	if err == nil && strings.HasSuffix(output.Text, "denied\n") {
+		return fmt.Errorf("the device does not let us stop perfetto; if it was started under `adb root`, run that again")
+	}
+	return err
+}
+
+func (s *Session) awaitExit(ctx context.Context) error {
+	limit := exitTimeout
+	if s.record.onAndroid9() {
+		limit += s.record.duration()
+	}
+	// Only time in contact counts: the link has its own limit for the rest.
+	for waited := time.Duration(0); s.status.running(); {
+		if waited > limit {
+			return fmt.Errorf("perfetto has not finished after %v", limit)
+		}
+		pause := min(endingPoll+waited/20, waitingPoll)
+		if err := link.Sleep(ctx, pause); err != nil {
+			return err
+		}
+		waited += pause
+		if err := s.refresh(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
