@@ -1,0 +1,102 @@
+package viewer
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// DefaultUI is Google's Perfetto UI.
+const DefaultUI = "https://ui.perfetto.dev"
+
+// UI is where a Perfetto UI is hosted.
+type UI struct {
+	origin string // as a browser sends it
+	path   string
+}
+
+// ParseUI reads a UI's address. It may have a path, for a UI that is hosted in a folder.
+func ParseUI(address string) (UI, error) {
+	u, err := url.Parse(address)
+	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.User != nil || u.RawQuery != "" ||
+		!regexp.MustCompile(`^([\w.-]+|\[[0-9A-Fa-f:]+\])(:\d+)?$`).MatchString(u.Host) {
+		return UI{}, fmt.Errorf("%q is not the address of a Perfetto UI, such as %s or http://localhost:10000", address, DefaultUI)
+	}
+	defaultPort := map[string]string{"http": ":80", "https": ":443"}[u.Scheme]
+	ui := UI{origin: u.Scheme + "://" + strings.TrimSuffix(strings.ToLower(u.Host), defaultPort), path: u.EscapedPath()}
+	if !strings.HasSuffix(ui.path, "/") && !strings.HasSuffix(ui.path, ".html") {
+		ui.path += "/"
+	}
+	return ui, nil
+}
+
+// address returns the UI's address with parameters, which it reads from the fragment.
+func (ui UI) address(parameters url.Values) string {
+	if len(parameters) == 0 {
+		return ui.origin + ui.path
+	}
+	return ui.origin + ui.path + "#!/?" + strings.ReplaceAll(parameters.Encode(), "+", "%20")
+}
+
+// Thread names a track to pin.
+type Thread struct {
+	Name string
+	Tid  int
+}
+
+// View is what the UI shows once the trace has loaded. The zero value is the whole trace.
+type View struct {
+	// Ts and Dur are a span to bring into view, in nanoseconds on the trace's clock.
+	Ts, Dur int64
+	// Pid and Tid narrow down the slice to select.
+	Pid, Tid int
+	Pinned   []Thread
+}
+
+func (v View) parameters() url.Values {
+	parameters := url.Values{}
+	set := func(name string, value int64) {
+		if value > 0 {
+			parameters.Set(name, strconv.FormatInt(value, 10))
+		}
+	}
+	if v.Ts > 0 || v.Dur > 0 {
+		// What led up to a span, and what it delayed, are part of the answer.
+		const aroundAnInstant = 100e6
+		margin := max(v.Dur/4, 2e6)
+		if v.Dur <= 0 {
+			margin = aroundAnInstant
+		}
+		set("visStart", max(1, v.Ts-margin))
+		set("visEnd", v.Ts+max(v.Dur, 0)+margin)
+		set("ts", v.Ts)
+		set("dur", v.Dur)
+		set("pid", int64(v.Pid))
+		set("tid", int64(v.Tid))
+	}
+	if len(v.Pinned) > 0 {
+		parameters.Set("startupCommands", pinCommands(v.Pinned))
+	}
+	return parameters
+}
+
+// pinCommands pins threads in order. The UI names a thread's tracks "NAME TID".
+func pinCommands(threads []Thread) string {
+	type command struct {
+		ID   string   `json:"id"`
+		Args []string `json:"args"`
+	}
+	var commands []command
+	for _, thread := range threads {
+		name := regexp.QuoteMeta(thread.Name)
+		if name == "" {
+			name = "Thread"
+		}
+		commands = append(commands, command{"dev.perfetto.PinTracksByRegex", []string{fmt.Sprintf(`^%s %d\b`, name, thread.Tid)}})
+	}
+	text, _ := json.Marshal(commands) // strings always marshal
+	return string(text)
+}
