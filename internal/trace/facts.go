@@ -51,6 +51,13 @@ type Contents struct {
 	Records map[string]int64
 	// Switches and Markers count two kinds of ftrace event: sched_switch, and atrace's text.
 	Switches, Markers int64
+	// ProcessPolls counts the records of linux.process_stats that are memory figures, not names.
+	ProcessPolls int64
+	// UnknownPackets counts what producers wrote in forms that are not read, and ForeignPackets what
+	// came from other machines, such as a virtual machine's guests.
+	UnknownPackets, ForeignPackets int64
+	// Span runs from the first record's time to the last's.
+	Span Span
 	// Processes has what was seen of each pid, in order of pid.
 	Processes []ProcessSigns
 	// Launched names the packages that system_server's slices report as launched.
@@ -70,8 +77,8 @@ type ProcessSigns struct {
 	Names []string
 	Comm  string
 	// Markers counts atrace and track events, Runs its threads' times on a CPU, Samples its CPU
-	// samples, and Frames its entries in the frame timeline.
-	Markers, Runs, Samples, Frames int64
+	// samples, Stacks those with a call stack, and Frames its entries in the frame timeline.
+	Markers, Runs, Samples, Stacks, Frames int64
 }
 
 // Loss is what a trace says about data that is not in it.
@@ -102,10 +109,11 @@ type Loss struct {
 	// HeapPacketsLost counts gaps in heapprofd's output.
 	HeapPacketsLost int
 	LogsFailed      uint64
-	// Unplaced counts events dropped because their clock could not be converted.
+	// Unplaced counts ftrace events and log lines dropped because their clock is unknown.
 	Unplaced int64
-	// Late counts events dropped because they were written long after their time. Survey leaves it 0.
-	Late int64
+	// Unsorted counts what was dropped in sorting, as trace_processor drops it: events written long
+	// after their time, and packets on a clock that stayed unknown. Survey leaves it 0.
+	Unsorted int64
 	// Damaged counts packets that could not be decoded and were skipped.
 	Damaged int
 	// SeizedForBugreport reports that a bug report took the trace's data.

@@ -74,6 +74,7 @@ type CategoryID uint16
 const (
 	NoCategory CategoryID = iota
 	BinderCategory
+	workqueueCategory
 )
 
 // Slice is a named span of time on a track. An instant has Dur 0.

@@ -84,6 +84,7 @@ type HeapProfile struct {
 	IntervalBytes uint64
 	Samples       int
 	FromStartup   bool
+	Whole         bool // its last packet is there
 	// These say why a profile is missing or ended early.
 	RejectedConcurrent, BufferOverran, BufferCorrupted, HitGuardrail, ClientError bool
 }

@@ -1,5 +1,7 @@
 package trace
 
+import "strings"
+
 // StringID names an interned string. Equal strings have equal ids, ids are dense, and the same
 // file always gives the same ones.
 type StringID int32
@@ -27,7 +29,11 @@ func (t *Trace) FindString(text string) (StringID, bool) {
 type stringTable struct {
 	texts []string
 	ids   map[string]StringID
+	// kills marks the names of lmkd's slices, which spares a look at the text of every slice.
+	kills []bool
 }
+
+func (s *stringTable) isKill(id StringID) bool { return int(id) < len(s.kills) && s.kills[id] }
 
 func newStringTable() stringTable {
 	return stringTable{texts: []string{""}, ids: map[string]StringID{"": NoString}}
@@ -51,5 +57,8 @@ func (s *stringTable) add(text string) StringID {
 	id := StringID(len(s.texts))
 	s.texts = append(s.texts, text)
 	s.ids[text] = id
+	if strings.HasPrefix(text, "lmk,") {
+		s.kills = append(append(s.kills, make([]bool, int(id)-len(s.kills))...), true)
+	}
 	return id
 }

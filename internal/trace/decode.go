@@ -1,0 +1,265 @@
+package trace
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zlib"
+	"github.com/klauspost/compress/zstd"
+)
+
+// payloadKind is the number of the TracePacket field that holds a packet's data.
+type payloadKind uint32
+
+const (
+	ftracePayload          payloadKind = 1
+	processTreePayload     payloadKind = 2
+	clockSnapshotPayload   payloadKind = 6
+	sysStatsPayload        payloadKind = 7
+	processStatsPayload    payloadKind = 9
+	trackEventPayload      payloadKind = 11
+	configPayload          payloadKind = 33
+	ftraceStatsPayload     payloadKind = 34
+	traceStatsPayload      payloadKind = 35
+	syncMarkerPayload      payloadKind = 36
+	heapProfilePayload     payloadKind = 37
+	batteryPayload         payloadKind = 38
+	logPayload             payloadKind = 39
+	powerRailsPayload      payloadKind = 40
+	legacyProcessPayload   payloadKind = 43
+	legacyThreadPayload    payloadKind = 44
+	systemInfoPayload      payloadKind = 45
+	triggerPayload         payloadKind = 46
+	packagesPayload        payloadKind = 47
+	deflatedPayload        payloadKind = 50
+	gpuCountersPayload     payloadKind = 52
+	renderStagePayload     payloadKind = 53
+	heapGraphPayload       payloadKind = 56
+	graphicsFramePayload   payloadKind = 57
+	trackDescriptorPayload payloadKind = 60
+	perfSamplePayload      payloadKind = 66
+	cpuInfoPayload         payloadKind = 67
+	smapsPayload           payloadKind = 68
+	serviceEventPayload    payloadKind = 69
+	gpuMemoryPayload       payloadKind = 71
+	timelinePayload        payloadKind = 76
+	energyEstimatePayload  payloadKind = 77
+	displayStatePayload    payloadKind = 78
+	uuidPayload            payloadKind = 89
+	stateResidencyPayload  payloadKind = 91
+	snapshotTriggerPayload payloadKind = 113
+	zstdPayload            payloadKind = 133
+)
+
+// Bits of TracePacket.sequence_flags.
+const (
+	stateCleared = 1
+	needsState   = 2
+)
+
+// packet is a TracePacket with its header decoded.
+type packet struct {
+	payload, interned, defaults []byte
+
+	ts                      Nanos
+	kind                    payloadKind
+	sequence, clock, flags  uint32
+	trustedPID              int32
+	bundle                  int32 // its place in the block's bundles
+	hasTS, dropped, isFirst bool
+	isForeign               bool
+}
+
+// block is a run of packets on its way from the file, through a decoder, to the reader.
+type block struct {
+	data     []byte
+	expanded bytes.Buffer // the contents of its compressed packets
+	isLast   bool
+	err      error
+	decoded  chan struct{}
+
+	packets []packet
+	bundles []bundle
+	events  []event
+	damaged int
+
+	// Events name strings by the decoder's own numbers. newNames are those first used in this block.
+	names    *nameList
+	newNames []string
+}
+
+// nameList is the reader's copy of one decoder's strings.
+type nameList struct {
+	texts []string
+	ids   []StringID
+}
+
+// maxDecoderNames bounds the strings that each decoder remembers.
+const maxDecoderNames = 1 << 15
+
+// decoder does the part of reading that needs no other block: it expands compressed packets, and
+// turns ftrace bundles into events.
+type decoder struct {
+	block *block
+	// keepNames is false in a survey, which has no use for the names of slices and counters.
+	keepNames bool
+	names     map[string]StringID
+	nameList  *nameList
+
+	fields  message
+	scratch []byte
+	compact compactSched
+	// hasFullSwitch says that the bundle at hand has events that need its CPU.
+	hasFullSwitch bool
+
+	zlib io.ReadCloser
+	zstd *zstd.Decoder
+}
+
+func newDecoder(keepNames bool) *decoder { return &decoder{keepNames: keepNames} }
+
+func (d *decoder) close() {
+	if d.zstd != nil {
+		d.zstd.Close()
+	}
+}
+
+func (d *decoder) decodeBlock(b *block) {
+	if d.names == nil || len(d.names) > maxDecoderNames {
+		d.names = map[string]StringID{}
+		d.nameList = &nameList{texts: []string{""}, ids: []StringID{NoString}}
+	}
+	b.packets, b.bundles, b.events, b.newNames = b.packets[:0], b.bundles[:0], b.events[:0], b.newNames[:0]
+	b.names, b.damaged = d.nameList, 0
+	b.expanded.Reset()
+	d.block = b
+	d.decodePackets(b.data, true)
+}
+
+// name returns the decoder's number for a string.
+func (d *decoder) name(text []byte) StringID {
+	if len(text) == 0 {
+		return NoString
+	}
+	id, ok := d.names[string(text)]
+	if !ok {
+		id = StringID(len(d.names) + 1)
+		key := string(text)
+		d.names[key] = id
+		d.block.newNames = append(d.block.newNames, strings.ToValidUTF8(key, ""))
+	}
+	return id
+}
+
+// label is name, for strings that a survey does not need.
+func (d *decoder) label(text []byte) StringID {
+	if !d.keepNames {
+		return NoString
+	}
+	return d.name(text)
+}
+
+func (d *decoder) decodePackets(data []byte, mayExpand bool) {
+	b := d.block
+	for i := 0; i < len(data) && b.err == nil; {
+		var tag, length uint64
+		if tag, length, i = field(data, i); i == malformed {
+			b.damaged++
+		}
+		if tag != firstPacketTag || length == 0 {
+			continue
+		}
+		var p packet
+		isWhole := p.decode(tail(data, length, i))
+		isCompressed := p.kind == deflatedPayload || p.kind == zstdPayload
+		switch {
+		case !isWhole, isCompressed && !mayExpand:
+			b.damaged++
+		case isCompressed:
+			d.decodePackets(d.expand(&p), false)
+		case p.kind == ftracePayload:
+			p.bundle = int32(len(b.bundles))
+			b.bundles = append(b.bundles, d.decodeBundle(p.payload))
+			fallthrough
+		default:
+			b.packets = append(b.packets, p)
+		}
+	}
+}
+
+func (p *packet) decode(b []byte) (isWhole bool) {
+	i := 0
+	for i < len(b) {
+		var tag, value uint64
+		switch tag, value, i = field(b, i); tag {
+		case 8<<3 | varintType:
+			p.ts, p.hasTS = Nanos(value), true
+		case 10<<3 | varintType:
+			p.sequence = uint32(value)
+		case 13<<3 | varintType:
+			p.flags |= uint32(value)
+		case 41<<3 | varintType:
+			p.flags |= uint32(min(value, stateCleared))
+		case 42<<3 | varintType:
+			p.dropped = value != 0
+		case 58<<3 | varintType:
+			p.clock = uint32(value)
+		case 79<<3 | varintType:
+			p.trustedPID = int32(value)
+		case 87<<3 | varintType:
+			p.isFirst = value != 0
+		case 98<<3 | varintType:
+			p.isForeign = value != 0
+		case 12<<3 | bytesType:
+			p.interned = tail(b, value, i)
+		case 59<<3 | bytesType:
+			p.defaults = tail(b, value, i)
+		default:
+			// A packet has one payload. Should a newer field sit beside it, the known one counts.
+			if kind := payloadKind(tag >> 3); tag&7 == bytesType && (p.kind == 0 || kind.isKnown()) {
+				p.kind, p.payload = kind, tail(b, value, i)
+			}
+		}
+	}
+	return i != malformed
+}
+
+// expand returns the packets inside a compressed one: as many as can be had, if it is damaged.
+func (d *decoder) expand(p *packet) []byte {
+	b := d.block
+	start := b.expanded.Len()
+	room := min(freeExpansion+maxExpansion*int64(len(b.data)), maxPacketBytes) - int64(start)
+	contents, err := d.decompressor(p)
+	if err == nil {
+		_, err = io.CopyN(&b.expanded, contents, room+1)
+	}
+	switch {
+	case err == nil:
+		b.err = errExpansion
+	case !errors.Is(err, io.EOF):
+		b.damaged++
+	}
+	return b.expanded.Bytes()[start:]
+}
+
+func (d *decoder) decompressor(p *packet) (contents io.Reader, err error) {
+	source := bytes.NewReader(p.payload)
+	switch {
+	case p.kind == zstdPayload:
+		if d.zstd == nil {
+			if d.zstd, err = newZstdReader(nil); err != nil {
+				return nil, err
+			}
+		}
+		return d.zstd, d.zstd.Reset(source)
+	case hasPrefix(p.payload, gzipMagic):
+		return gzip.NewReader(source)
+	case d.zlib == nil:
+		d.zlib, err = zlib.NewReader(source)
+		return d.zlib, err
+	}
+	return d.zlib, d.zlib.(zlib.Resetter).Reset(source, nil)
+}

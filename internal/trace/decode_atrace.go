@@ -1,0 +1,184 @@
+package trace
+
+import (
+	"bytes"
+	"math"
+)
+
+// decodePrint reads the text that a thread wrote to the trace marker, such as "B|1234|inflate".
+func (d *decoder) decodePrint(e *event, payload []byte) {
+	var text []byte
+	for i := 0; i < len(payload); {
+		var tag, length uint64
+		if tag, length, i = field(payload, i); tag == 2<<3|bytesType {
+			text = tail(payload, length, i)
+		}
+	}
+	for len(text) > 0 && (text[len(text)-1] == '\n' || text[len(text)-1] == 0) {
+		text = text[:len(text)-1]
+	}
+	// Even text that means nothing ends the write call that it came in, so it stays a marker.
+	e.kind, e.aux = marker, 1
+	if len(text) > 0 && d.decodeMarker(e, text) {
+		e.flag = text[0]
+	}
+}
+
+func (d *decoder) decodeMarker(e *event, text []byte) (ok bool) {
+	_, rest := cutBar(text)
+	pidText, rest := cutBar(rest)
+	pid, ok := parseDecimal(pidText)
+	if ok = ok && pid >= 0 && pid <= math.MaxUint32; ok {
+		e.arg = int32(pid)
+	}
+	switch {
+	case text[0] == 'E':
+		return true
+	case !ok:
+		return false
+	case text[0] == 'B':
+		e.name = d.label(rest)
+		return true
+	}
+	name, rest := cutBar(rest)
+	if len(name) == 0 {
+		return false
+	}
+	second, rest := cutBar(rest)
+	switch text[0] {
+	case 'I':
+		e.name = d.label(name)
+		return true
+	case 'C', 'F':
+		e.name = d.label(name)
+		return d.extendWithNumber(e, second, nil)
+	case 'S':
+		e.name = d.name(name) // a survey looks for launches
+		return d.extendWithNumber(e, second, nil)
+	}
+	return d.decodeTrackMarker(e, text[0], name, second, rest)
+}
+
+// decodeTrackMarker reads the forms that name a track of the process.
+func (d *decoder) decodeTrackMarker(e *event, letter byte, track, name, rest []byte) bool {
+	cookie, _ := cutBar(rest)
+	switch {
+	case len(name) == 0:
+		return false
+	case letter == 'N':
+		e.name = d.label(name)
+		d.extend(valueExtension(e.ts, 0, d.label(track)))
+		return true
+	case letter == 'G':
+		e.name = d.label(name)
+		return d.extendWithNumber(e, cookie, track)
+	case letter == 'H' && len(cookie) == 0: // the slice's name is optional
+		return d.extendWithNumber(e, name, track)
+	case letter == 'H':
+		return d.extendWithNumber(e, cookie, track)
+	}
+	return false
+}
+
+func (d *decoder) extendWithNumber(e *event, number, track []byte) bool {
+	value, ok := parseDecimal(number)
+	if ok {
+		d.extend(valueExtension(e.ts, value, d.label(track)))
+	}
+	return ok
+}
+
+// cutBar splits text at its first bar. Fields are short, so a plain loop beats bytes.Cut.
+func cutBar(text []byte) (before, after []byte) {
+	for i, c := range text {
+		if c == '|' {
+			return text[:i], text[i+1:]
+		}
+	}
+	return text, nil
+}
+
+// parseDecimal reads a whole signed number without allocating. Like C's strtoll, it skips leading
+// spaces, and saturates.
+func parseDecimal(text []byte) (int64, bool) {
+	negative := false
+	if len(text) > 0 && text[0] < '0' {
+		text = bytes.TrimLeft(text, " ")
+		if negative = hasPrefix(text, "-"); negative || hasPrefix(text, "+") {
+			text = text[1:]
+		}
+	}
+	var value uint64
+	for _, c := range text {
+		if c -= '0'; c > 9 {
+			return 0, false
+		}
+		value = min(value, 1<<60)*10 + uint64(c)
+	}
+	if negative {
+		return -int64(min(value, 1<<63)), len(text) > 0
+	}
+	return int64(min(value, math.MaxInt64)), len(text) > 0
+}
+
+// driverMarker gives the field numbers of an event in which a driver writes an atrace marker.
+// 0 means that it has no such field.
+type driverMarker struct{ pid, name, letter, value, begins uint }
+
+func driverMarkerOf(number uint64) driverMarker {
+	switch number {
+	case ftMDSSMarker:
+		return driverMarker{pid: 1, name: 2, begins: 3}
+	case ftZeroMarker:
+		return driverMarker{pid: 3, name: 2, value: 4}
+	case ftSDEMarker:
+		return driverMarker{pid: 1, name: 2, letter: 3, value: 4, begins: 5}
+	case ftDPUMarker, ftG2DMarker:
+		return driverMarker{pid: 1, name: 4, letter: 5, value: 6}
+	case ftMaliMarker:
+		return driverMarker{pid: 2, name: 1, letter: 3, value: 4}
+	case ftLWISMarker:
+		return driverMarker{pid: 3, name: 4, letter: 2, value: 5}
+	}
+	return driverMarker{pid: 1, name: 2, letter: 4, value: 5} // Samsung
+}
+
+func (d *decoder) decodeDriverMarker(e *event, number uint64) {
+	m, layout := &d.fields, driverMarkerOf(number)
+	letter := driverLetter(m, number, layout)
+	switch letter {
+	case 'C':
+		value := int64(m.int32(layout.value))
+		if number == ftZeroMarker || number == ftLWISMarker {
+			value = m.int(layout.value)
+		}
+		d.extend(valueExtension(e.ts, value, NoString))
+	case 'B', 'E', 'I':
+	default:
+		return
+	}
+	e.kind, e.flag, e.arg, e.name = marker, letter, m.int32(layout.pid), d.label(m.bytes(layout.name))
+	if number == ftDPUMarker && letter != 'C' { // this driver's pid is unreliable
+		e.arg = 0
+	}
+}
+
+func driverLetter(m *message, number uint64, layout driverMarker) byte {
+	if number == ftZeroMarker {
+		for bit, letter := range []byte("BEC") {
+			if m.uint(1)&(1<<bit) != 0 {
+				return letter
+			}
+		}
+		return 0
+	}
+	switch letter := byte(m.uint(layout.letter)); {
+	case letter != 0:
+		return letter
+	case m.bool(layout.begins):
+		return 'B'
+	case m.has(layout.begins) || m.has(layout.letter):
+		return 'E'
+	}
+	return 0
+}

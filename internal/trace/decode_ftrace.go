@@ -1,0 +1,239 @@
+package trace
+
+import "strconv"
+
+// Field numbers of FtraceEvent's payloads.
+const (
+	ftPrint             = 3
+	ftSchedSwitch       = 4
+	ftCPUFrequency      = 11
+	ftCPUIdle           = 13
+	ftBlockedReason     = 18
+	ftSchedWaking       = 20
+	ftLowMemoryKill     = 35
+	ftReclaimBegin      = 46
+	ftReclaimEnd        = 47
+	ftBinderTransaction = 50
+	ftBinderReceived    = 51
+	ftBinderLock        = 53
+	ftBinderLocked      = 54
+	ftBinderUnlock      = 55
+	ftWorkqueueEnd      = 57
+	ftWorkqueueStart    = 58
+	ftMDSSMarker        = 80
+	ftSuspendResume     = 113
+	ftNewTask           = 235
+	ftTaskRename        = 236
+	ftProcessFree       = 240
+	ftRSSStat           = 313
+	ftOOMScore          = 326
+	ftSysEnter          = 329
+	ftSysExit           = 330
+	ftZeroMarker        = 331
+	ftGPUFrequency      = 332
+	ftSDEMarker         = 333
+	ftGPUMemory         = 340
+	ftTemperature       = 341
+	ftCoolingDevice     = 342
+	ftDPUMarker         = 348
+	ftG2DMarker         = 349
+	ftMaliMarker        = 350
+	ftRSSThrottled      = 359
+	ftLWISMarker        = 467
+	ftSamsungMarker     = 484
+	ftBinderCommand     = 485
+	ftBinderReturn      = 486
+	ftGPUWorkPeriod     = 488
+)
+
+// decodeFtraceEvent appends one FtraceEvent to the block.
+func (d *decoder) decodeFtraceEvent(b []byte, in *bundle) {
+	e := event{kind: ignoredFtrace}
+	var payload []byte
+	var number uint64
+	var hasTS, hasTID bool
+	for i := 0; i < len(b); {
+		var tag, value uint64
+		switch tag, value, i = field(b, i); {
+		case tag == 1<<3|varintType:
+			e.ts, hasTS = Nanos(value), true
+		case tag == 2<<3|varintType:
+			e.tid, hasTID = int32(value), true
+		case tag&7 == bytesType:
+			number, payload = tag>>3, tail(b, value, i)
+		}
+	}
+	if !hasTS || !hasTID {
+		return
+	}
+	if number == ftPrint {
+		d.decodePrint(&e, payload)
+	} else if decode := payloadDecoder(number); decode != nil {
+		d.fields.reset(payload)
+		decode(d, &e, number)
+		in.hasGPUWork = in.hasGPUWork || e.kind == gpuWork
+	}
+	d.block.events = append(d.block.events, e)
+}
+
+func payloadDecoder(number uint64) func(d *decoder, e *event, number uint64) {
+	switch number {
+	case ftSchedSwitch, ftSchedWaking, ftBlockedReason, ftNewTask, ftTaskRename, ftProcessFree:
+		return (*decoder).decodeScheduling
+	case ftCPUFrequency, ftCPUIdle, ftGPUFrequency, ftTemperature, ftCoolingDevice, ftGPUWorkPeriod, ftSuspendResume:
+		return (*decoder).decodePower
+	case ftRSSStat, ftRSSThrottled, ftOOMScore, ftLowMemoryKill, ftGPUMemory:
+		return (*decoder).decodeMemory
+	case ftBinderTransaction, ftBinderReceived, ftBinderCommand, ftBinderReturn, ftBinderLock, ftBinderLocked, ftBinderUnlock:
+		return (*decoder).decodeBinder
+	case ftSysEnter, ftSysExit, ftReclaimBegin, ftReclaimEnd, ftWorkqueueStart, ftWorkqueueEnd:
+		return (*decoder).decodeKernelSlice
+	case ftMDSSMarker, ftZeroMarker, ftSDEMarker, ftDPUMarker, ftG2DMarker, ftMaliMarker, ftLWISMarker, ftSamsungMarker:
+		return (*decoder).decodeDriverMarker
+	}
+	return nil
+}
+
+func (d *decoder) extend(e event) { d.block.events = append(d.block.events, e) }
+
+func (d *decoder) decodeScheduling(e *event, number uint64) {
+	const cloneThread = 0x10000
+	switch m := &d.fields; number {
+	case ftSchedSwitch:
+		d.extend(event{ts: e.ts, tid: m.int32(2), name: d.label(m.bytes(1))})
+		e.kind, e.tid, e.name, e.arg = fullSwitch, m.int32(6), d.name(m.bytes(5)), switchArg(m.uint(4), m.uint(7))
+		d.hasFullSwitch = true
+	case ftSchedWaking:
+		e.kind, e.arg, e.name = fullWaking, m.int32(2), d.label(m.bytes(1))
+	case ftBlockedReason:
+		e.kind, e.arg = blockedReason, m.int32(1)
+		if m.has(3) {
+			e.flag = uint8(maybe(m.bool(3)))
+		}
+		e.name = symbolReference(m.uint(2))
+	case ftNewTask:
+		e.kind, e.arg, e.name, e.flag = newTask, m.int32(1), d.name(m.bytes(2)), flagOf(m.uint(3)&cloneThread != 0)
+	case ftTaskRename:
+		e.kind, e.arg, e.name = renameTask, m.int32(1), d.name(m.bytes(3))
+		if !m.has(1) { // kernels from 6.13 leave out the pid, which is the emitter's
+			e.arg = e.tid
+		}
+	case ftProcessFree:
+		e.kind, e.arg = freeTask, m.int32(2)
+	}
+}
+
+// symbolReference stores the iid of a kernel symbol as a negative name, for the reader to resolve.
+// Without symbolize_ksyms the field is an address, which resolves to nothing.
+func symbolReference(iid uint64) StringID {
+	if iid >= 1<<31 {
+		return NoString
+	}
+	return -StringID(iid)
+}
+
+func (d *decoder) decodePower(e *event, number uint64) {
+	switch m := &d.fields; number {
+	case ftCPUIdle, ftCPUFrequency:
+		if m.uint(2) < maxCPUs {
+			e.kind, e.arg, e.aux = cpuIdle, m.int32(1), uint16(m.uint(2))
+			if number == ftCPUFrequency {
+				e.kind = cpuFrequency
+			}
+		}
+	case ftGPUFrequency:
+		d.counter(e, gpuFrequencyKind, nil, "gpufreq", float64(m.uint(2)))
+		e.arg = m.int32(1)
+	case ftTemperature:
+		d.counter(e, thermalKind, m.bytes(4), " Temperature", float64(m.int32(2)))
+	case ftCoolingDevice:
+		d.counter(e, coolingKind, m.bytes(2), " Cooling Device", float64(m.uint(1)))
+	case ftGPUWorkPeriod:
+		if dur := m.int(4) - m.int(3); dur >= 0 && m.has(3) {
+			e.kind, e.ts, e.aux, e.arg = gpuWork, m.int(3), uint16(m.uint(1)), m.int32(2)
+			d.extend(valueExtension(e.ts, m.int(5), NoString))
+			d.extend(valueExtension(e.ts, dur, NoString))
+		}
+	case ftSuspendResume:
+		value := m.int32(2)
+		if string(m.bytes(1)) == "timekeeping_freeze" { // it starts and ends on different CPUs
+			value = 0
+		}
+		d.scratch = append(append(d.scratch[:0], m.bytes(1)...), '(')
+		d.scratch = append(strconv.AppendInt(d.scratch, int64(value), 10), ')')
+		e.kind, e.name, e.flag = suspendResume, d.label(d.scratch), flagOf(m.bool(3))
+	}
+}
+
+func (d *decoder) counter(e *event, kind trackKind, name []byte, suffix string, value float64) {
+	d.extend(floatExtension(e.ts, value))
+	d.scratch = append(append(d.scratch[:0], name...), suffix...)
+	e.kind, e.flag, e.name = ftraceCounter, uint8(kind), d.label(d.scratch)
+}
+
+func (d *decoder) decodeMemory(e *event, number uint64) {
+	switch m := &d.fields; number {
+	case ftRSSStat:
+		owner := Unknown
+		if m.has(3) && m.has(4) {
+			owner = maybe(m.bool(3))
+		}
+		d.rss(e, m.uint(1), m.int(2), m.int32(4), owner)
+	case ftRSSThrottled:
+		d.rss(e, m.uint(2), m.int(4), m.int32(3), maybe(m.bool(1)))
+	case ftOOMScore:
+		e.kind, e.arg, e.aux = oomScore, m.int32(3), uint16(m.uint(2))
+	case ftLowMemoryKill:
+		e.kind, e.arg = kernelKill, m.int32(2)
+	case ftGPUMemory:
+		d.extend(floatExtension(e.ts, float64(m.uint(3))))
+		e.kind, e.aux, e.arg = gpuMemory, uint16(m.uint(1)), m.int32(2)
+	}
+}
+
+func (d *decoder) rss(e *event, member uint64, size int64, addressSpace int32, isEmitters Maybe) {
+	if member < rssMembers && size >= 0 {
+		d.extend(floatExtension(e.ts, float64(size)))
+		e.kind, e.aux, e.arg, e.flag = rssStat, uint16(member), addressSpace, uint8(isEmitters)
+	}
+}
+
+func (d *decoder) decodeBinder(e *event, number uint64) {
+	switch m := &d.fields; number {
+	case ftBinderTransaction:
+		kind := syncCall
+		if m.bool(5) {
+			kind = replyCall
+		} else if m.uint(7)&1 != 0 {
+			kind = oneWayCall
+		}
+		d.extend(event{ts: e.ts, tid: m.int32(3), arg: m.int32(6)})
+		e.kind, e.arg, e.flag = binderSend, m.int32(1), uint8(kind)
+	case ftBinderReceived:
+		e.kind, e.arg = binderReceive, m.int32(1)
+	case ftBinderCommand:
+		e.kind, e.arg = binderCommand, m.int32(1)
+	case ftBinderReturn:
+		e.kind, e.arg = binderReturn, m.int32(1)
+	case ftBinderLock, ftBinderLocked, ftBinderUnlock:
+		e.kind, e.flag = binderLock, uint8(number-ftBinderLock)
+	}
+}
+
+func (d *decoder) decodeKernelSlice(e *event, number uint64) {
+	switch m := &d.fields; number {
+	case ftSysEnter:
+		e.kind, e.arg = syscallEnter, m.int32(1)
+	case ftSysExit:
+		e.kind, e.arg = syscallExit, m.int32(1)
+	case ftReclaimBegin:
+		e.kind, e.aux, e.name = kernelBegin, uint16(NoCategory), d.label([]byte("mm_vmscan_direct_reclaim"))
+	case ftReclaimEnd:
+		e.kind, e.aux = kernelEnd, uint16(NoCategory)
+	case ftWorkqueueStart:
+		d.extend(valueExtension(e.ts, m.int(2), NoString))
+		e.kind, e.aux, e.name = kernelBegin, uint16(workqueueCategory), symbolReference(m.uint(2))
+	case ftWorkqueueEnd:
+		e.kind, e.aux = kernelEnd, uint16(workqueueCategory)
+	}
+}

@@ -1,0 +1,171 @@
+package trace
+
+import (
+	"encoding/binary"
+	"iter"
+	"math"
+
+	"google.golang.org/protobuf/encoding/protowire"
+)
+
+// Wire types, which are the low three bits of a tag.
+const (
+	varintType  = uint64(protowire.VarintType)
+	fixed64Type = uint64(protowire.Fixed64Type)
+	bytesType   = uint64(protowire.BytesType)
+	fixed32Type = uint64(protowire.Fixed32Type)
+)
+
+// malformed is the position after a field that does not decode. It ends any loop over fields.
+const malformed = math.MaxInt
+
+// varint decodes the varint at b[i:], and returns the position after it.
+func varint(b []byte, i int) (value uint64, next int) {
+	if i >= len(b) {
+		return 0, malformed
+	}
+	if b[i] < 0x80 {
+		return uint64(b[i]), i + 1
+	}
+	value, n := protowire.ConsumeVarint(b[i:])
+	if n < 0 {
+		return 0, malformed
+	}
+	return value, i + n
+}
+
+// field decodes the field at b[i:]. The value of a length-delimited one is its length, so its
+// contents are tail(b, value, next). A field that does not decode has tag 0.
+func field(b []byte, i int) (tag, value uint64, next int) {
+	if tag = uint64(b[i]); tag < 0x80 {
+		i++
+	} else {
+		tag, i = varint(b, i)
+	}
+	if i >= len(b) || tag < 8 {
+		return 0, 0, malformed
+	}
+	switch tag & 7 {
+	case varintType, bytesType:
+		if value = uint64(b[i]); value < 0x80 {
+			i++
+		} else if value, i = varint(b, i); i == malformed {
+			break
+		}
+		if tag&7 == varintType {
+			return tag, value, i
+		}
+		if value <= uint64(len(b)-i) {
+			return tag, value, i + int(value)
+		}
+	case fixed64Type:
+		if len(b)-i >= 8 {
+			return tag, binary.LittleEndian.Uint64(b[i:]), i + 8
+		}
+	case fixed32Type:
+		if len(b)-i >= 4 {
+			return tag, uint64(binary.LittleEndian.Uint32(b[i:])), i + 4
+		}
+	}
+	return 0, 0, malformed
+}
+
+// tail returns the length bytes that end at b[end].
+func tail(b []byte, length uint64, end int) []byte { return b[end-int(length) : end : end] }
+
+// message gives access by number to a protobuf message's fields. Of a repeated field it gives the
+// last; of a number from 64 up, none. An absent field, or one of the wrong type, reads as zero.
+type message struct {
+	data           []byte
+	scalars, blobs uint64     // a bit for each field present
+	values         [64]uint64 // for a blob, its end and its length
+}
+
+func parse(b []byte) (m message) {
+	m.reset(b)
+	return m
+}
+
+func (m *message) reset(b []byte) {
+	var scalars, blobs uint64
+	for i := 0; i < len(b); {
+		var tag, value uint64
+		tag, value, i = field(b, i)
+		number := tag >> 3
+		if number >= 64 {
+			continue
+		}
+		if tag&7 == bytesType {
+			scalars, blobs = scalars&^(1<<number), blobs|1<<number
+			value |= uint64(i) << 32
+		} else {
+			scalars, blobs = scalars|1<<number, blobs&^(1<<number)
+		}
+		m.values[number] = value
+	}
+	m.data, m.scalars, m.blobs = b, scalars, blobs
+}
+
+func (m *message) has(number uint) bool { return (m.scalars|m.blobs)&(1<<number) != 0 }
+
+func (m *message) uint(number uint) uint64 {
+	if m.scalars&(1<<number) == 0 {
+		return 0
+	}
+	return m.values[number]
+}
+
+func (m *message) int(number uint) int64       { return int64(m.uint(number)) }
+func (m *message) int32(number uint) int32     { return int32(m.uint(number)) }
+func (m *message) bool(number uint) bool       { return m.uint(number) != 0 }
+func (m *message) double(number uint) float64  { return math.Float64frombits(m.uint(number)) }
+func (m *message) float(number uint) float32   { return math.Float32frombits(uint32(m.uint(number))) }
+func (m *message) text(number uint) string     { return string(m.bytes(number)) }
+func (m *message) message(number uint) message { return parse(m.bytes(number)) }
+
+func (m *message) bytes(number uint) []byte {
+	if m.blobs&(1<<number) == 0 {
+		return nil
+	}
+	value := m.values[number]
+	return tail(m.data, value&math.MaxUint32, int(value>>32))
+}
+
+// each visits the occurrences of a repeated string or message.
+func each(b []byte, number uint64) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for i := 0; i < len(b); {
+			var tag, value uint64
+			if tag, value, i = field(b, i); tag == number<<3|bytesType && !yield(tail(b, value, i)) {
+				return
+			}
+		}
+	}
+}
+
+// appendInts appends the values of a repeated integer, whether packed or not.
+func appendInts(values []uint64, b []byte, number uint64) []uint64 {
+	for i := 0; i < len(b); {
+		var tag, value uint64
+		switch tag, value, i = field(b, i); tag {
+		case number<<3 | varintType:
+			values = append(values, value)
+		case number<<3 | bytesType:
+			values = appendPacked(values, tail(b, value, i))
+		}
+	}
+	return values
+}
+
+func appendPacked(values []uint64, packed []byte) []uint64 {
+	for i := 0; i < len(packed); {
+		value := uint64(packed[i])
+		if value < 0x80 {
+			i++
+		} else if value, i = varint(packed, i); i == malformed {
+			break
+		}
+		values = append(values, value)
+	}
+	return values
+}
