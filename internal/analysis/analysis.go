@@ -119,7 +119,7 @@ func Analyze(ctx context.Context, t *trace.Trace, o Options) (*Report, error) {
 	s := newScope(t, o)
 	r := &Report{
 		Trace: s.info, Verdict: verdict.Judge(t, o.Verdict), App: s.app, Only: o.Only,
-		Findings: []Finding{}, NotMeasured: map[string]string{}, Metrics: Metrics{},
+		NotMeasured: map[string]string{}, Metrics: Metrics{},
 	}
 	var sections []*section
 	var group errgroup.Group
@@ -146,6 +146,7 @@ func Analyze(ctx context.Context, t *trace.Trace, o Options) (*Report, error) {
 		maps.Copy(r.NotMeasured, out.notMeasured)
 	}
 	rankFindings(r.Findings)
+	r.Findings = distinctFindings(r.Findings)
 	r.Budgets = CheckBudgets(r.Metrics, o.Budgets)
 	r.explainUnmeasuredBudgets()
 	return r, nil

@@ -27,6 +27,9 @@ type App struct {
 	Others []string `json:"others,omitempty"`
 	// Debuggable reports a debug build, which runs much slower than a release.
 	Debuggable bool `json:"debuggable,omitempty"`
+	// Compilation is the filter that its code was compiled with, such as "speed-profile" or "verify".
+	// ART marks it when a process starts.
+	Compilation string `json:"compilation,omitempty"`
 }
 
 // chooseApp settles which processes the report is about.
@@ -48,6 +51,7 @@ func (s *scope) chooseApp(requested []string) {
 	for _, id := range s.processes {
 		s.app.Processes = append(s.app.Processes, s.processRef(id))
 	}
+	s.app.Compilation = android.CompilationFilter(s.t, s.processes)
 	s.app.Debuggable = slices.ContainsFunc(s.t.Packages, func(p trace.Package) bool {
 		return p.Debuggable && slices.Contains(s.app.Names, p.Name)
 	})

@@ -1,5 +1,18 @@
 package analysis
 
+import (
+	"fmt"
+	"slices"
+
+	"github.com/capture/capture/internal/trace"
+)
+
+// A breakdown keeps this many slices and waits.
+const (
+	maxSliceShares = 10
+	maxWaits       = 6
+)
+
 // Breakdown says where the time of a frame, a startup or a slice went.
 type Breakdown struct {
 	// States is nil when the trace has no scheduling data for the thread.
@@ -10,25 +23,12 @@ type Breakdown struct {
 	Waits []Wait `json:"waits,omitempty"`
 }
 
-// States splits a span of a thread's time by what the scheduler says it was doing.
-type States struct {
-	Running Duration `json:"running_ms"`
-	// Runnable is time spent waiting for a CPU.
-	Runnable Duration `json:"runnable_ms"`
-	Sleeping Duration `json:"sleeping_ms"`
-	// IO is uninterruptible sleep for disk IO, and Uninterruptible the rest of such sleep.
-	IO              Duration `json:"uninterruptible_io_ms"`
-	Uninterruptible Duration `json:"uninterruptible_other_ms"`
-	// Unknown is the time before the thread existed, or that the trace has no state for.
-	Unknown Duration `json:"unknown_ms,omitempty"`
-}
-
 // SliceShare is the part of a span that the slices of one name took.
 type SliceShare struct {
 	Name   string `json:"name"`
 	Thread string `json:"thread"`
 	Count  int    `json:"count"`
-	// Self leaves out the slices nested in them.
+	// Self leaves out the slices nested in them, except those that only mark a wait.
 	Self Duration `json:"self_ms"`
 	// States splits Self. It is nil without scheduling data.
 	States *States `json:"states,omitempty"`
@@ -36,49 +36,173 @@ type SliceShare struct {
 	Ts int64 `json:"ts_ns"`
 }
 
-// WaitKind says what a thread waited for.
-type WaitKind string
-
-// The kinds of wait.
-const (
-	WaitLock   WaitKind = "lock"   // a Java monitor, or one of ART's locks
-	WaitBinder WaitKind = "binder" // the reply to a binder call
-	WaitGC     WaitKind = "gc"     // a garbage collection, or its pause
-	WaitThread WaitKind = "thread" // another thread, which then woke it
-	WaitTimer  WaitKind = "timer"  // a timer or another interrupt
-	WaitIO     WaitKind = "io"     // the disk
-	WaitKernel WaitKind = "kernel" // any other uninterruptible sleep
-	WaitCPU    WaitKind = "cpu"    // a CPU to run on
-	WaitSleep  WaitKind = "sleep"  // something that the trace does not show
-)
-
-// Wait is the time that a thread spent waiting for one thing.
-type Wait struct {
-	Kind  WaitKind `json:"kind"`
-	Dur   Duration `json:"duration_ms"`
-	Count int      `json:"count"`
-	// Ts is the start of the longest of these waits, which the remaining fields describe.
-	Ts int64 `json:"ts_ns"`
-	// In is the slice that the thread was in.
-	In string `json:"in,omitempty"`
-	// What is the lock's owning method or name, the binder method, the collection or the kernel function.
-	What string `json:"what,omitempty"`
-	// Chain starts with the lock's owner, the binder server or the waker. Each next thread is the one
-	// that the one before it mostly waited for meanwhile.
-	Chain []Link `json:"chain,omitempty"`
-	// Description is all of this as a clause: "waited 12.0 ms for ...".
-	Description string `json:"description"`
+// leg is a span of one thread's time on the way to a result, such as a frame.
+type leg struct {
+	thread trace.ThreadID
+	span   trace.Span
 }
 
-// Link is a thread in a chain of waits.
-type Link struct {
-	ThreadRef
-	// Via says how the previous thread depended on this one: lock, binder or thread.
-	Via WaitKind `json:"via"`
-	// What is the lock's owning method or name, or the binder method.
-	What string `json:"what,omitempty"`
-	// Slice is the one in which this thread spent most of the wait.
-	Slice string `json:"slice,omitempty"`
-	// State is the one in which it spent most of the wait, such as "running".
-	State string `json:"state,omitempty"`
+// blamer makes breakdowns. It is not safe for concurrent use, so each topic has its own.
+type blamer struct {
+	*scope
+	kinds sliceKinds
+}
+
+func newBlamer(s *scope) blamer { return blamer{s, newSliceKinds(s)} }
+
+// ledger is the time of some legs, summed three ways.
+type ledger struct {
+	states States
+	slices tally[shareKey, shareSum]
+	waits  tally[waitKey, waitSum]
+}
+
+type shareKey struct {
+	thread trace.ThreadID
+	name   string
+}
+
+type shareSum struct {
+	shareKey
+	states  States
+	seen    map[trace.SliceID]bool
+	longest trace.Span
+}
+
+// breakdown says where the time of the legs went, and who they waited for.
+func (b blamer) breakdown(legs ...leg) Breakdown {
+	l := b.sum(legs...)
+	result := Breakdown{States: l.states.orNil()}
+	for _, sum := range l.longestSlices(maxSliceShares) {
+		result.Slices = append(result.Slices, SliceShare{
+			Name: sum.name, Thread: threadWord(b.threadRef(sum.thread)), Count: len(sum.seen),
+			Self: sum.states.Total(), States: sum.states.orNil(), Ts: sum.longest.Start,
+		})
+	}
+	for _, sum := range l.longestWaits(maxWaits) {
+		if sum.total >= l.states.Total()/100 {
+			result.Waits = append(result.Waits, b.describe(sum))
+		}
+	}
+	return result
+}
+
+func (l *ledger) longestSlices(limit int) []*shareSum {
+	return greatestFirst(l.slices.rows, limit, func(s *shareSum) Duration { return s.states.Total() })
+}
+
+func (l *ledger) longestWaits(limit int) []*waitSum {
+	return greatestFirst(l.waits.rows, limit, func(w *waitSum) Duration { return w.total })
+}
+
+func (b blamer) sum(legs ...leg) *ledger {
+	l := &ledger{}
+	for _, leg := range legs {
+		slicePieces(b.t, leg.thread, leg.span, func(slice trace.SliceID, piece trace.Span) {
+			b.addPiece(l, leg, slice, piece)
+		})
+	}
+	return l
+}
+
+// addPiece counts a span that the leg's thread spent directly in one slice.
+func (b blamer) addPiece(l *ledger, leg leg, slice trace.SliceID, piece trace.Span) {
+	marker, work := b.splitWait(slice)
+	key := shareKey{leg.thread, b.kinds.of(work).name}
+	share, isNew := l.slices.at(key)
+	if isNew {
+		share.shareKey, share.seen = key, map[trace.SliceID]bool{}
+	}
+	share.seen[work] = true
+	if piece.Dur() > share.longest.Dur() {
+		share.longest = piece
+	}
+	if marker != trace.NoSlice {
+		l.addWait(b.markedWait(leg, marker), work, piece)
+	}
+	for id, part := range statePieces(b.t, leg.thread, piece) {
+		var state *trace.ThreadState
+		if id != trace.NoState {
+			state = b.t.States.At(id)
+		}
+		l.states.add(state, Duration(part.Dur()))
+		share.states.add(state, Duration(part.Dur()))
+		if marker == trace.NoSlice && state != nil && state.State != trace.Running {
+			l.addWait(b.stateWait(leg, id), work, part)
+		}
+	}
+}
+
+// splitWait returns the slice that marks time spent directly in slice as a wait, or NoSlice, and
+// the slice whose work that time belongs to.
+func (b blamer) splitWait(slice trace.SliceID) (marker, work trace.SliceID) {
+	marker = trace.NoSlice
+	for id := slice; id != trace.NoSlice; id = b.t.Slices.At(id).Parent {
+		// What nests in a binder call is a call back into this thread, and so is work again.
+		if wait := b.kinds.of(id).wait; wait != "" && (wait != WaitBinder || id == slice) && !lostItsEnd(b.t, id) {
+			marker = id
+		}
+	}
+	if marker == trace.NoSlice {
+		return marker, slice
+	}
+	work = b.t.Slices.At(marker).Parent
+	if work == trace.NoSlice || lostItsEnd(b.t, work) {
+		work = marker
+	}
+	return marker, work
+}
+
+// threadWord names a thread without its tid.
+func threadWord(thread ThreadRef) string {
+	switch {
+	case thread.IsMain():
+		return "main"
+	case thread.Thread == "":
+		return thread.ThreadLabel()
+	}
+	return thread.Thread
+}
+
+// causes puts a breakdown into a few sentences. who is the subject, such as "The main thread".
+func (b Breakdown) causes(who string) []string {
+	var causes []string
+	var total Duration
+	for _, share := range b.Slices {
+		total += share.Self
+	}
+	if b.States != nil {
+		total = b.States.Total()
+	}
+	if culprits := b.culprits(total); len(culprits) > 0 {
+		causes = append(causes, "Most time went to "+joinAnd(culprits)+".")
+	}
+	for i, wait := range b.Waits {
+		if i < 2 && wait.Dur >= total/10 {
+			causes = append(causes, who+" "+wait.Description+".")
+		}
+	}
+	if b.States != nil {
+		causes = append(causes, fmt.Sprintf("In all: %v.", b.States))
+	}
+	return causes
+}
+
+// culprits names the few slices that took a fair part of the total.
+func (b Breakdown) culprits(total Duration) []string {
+	if !slices.ContainsFunc(b.Slices, func(s SliceShare) bool { return s.Name != NoSliceName }) {
+		return nil
+	}
+	var culprits []string
+	for i, share := range b.Slices {
+		if i == 3 || i > 0 && share.Self < total/20 {
+			break
+		}
+		name := share.Name
+		if name == NoSliceName {
+			name = "time outside any slice"
+		}
+		culprits = append(culprits, fmt.Sprintf("%s (%v)", name, share.Self))
+	}
+	return culprits
 }

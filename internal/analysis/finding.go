@@ -36,6 +36,38 @@ type Finding struct {
 
 	// cost orders findings of one severity: the time that was lost. Dur stands in for 0.
 	cost Duration
+	// extent is set on a finding about one span of a main thread's time.
+	extent extent
+}
+
+// extent orders the spans that nest: a call lies in a slice, which lies in a frame, and so on.
+type extent int
+
+const (
+	callExtent extent = iota + 1
+	sliceExtent
+	frameExtent
+	startupExtent
+)
+
+// tellsOf reports whether f covers the time of a finding about a part of it.
+func (f Finding) tellsOf(part Finding) bool {
+	shared := min(f.Ts+int64(f.Dur), part.Ts+int64(part.Dur)) - max(f.Ts, part.Ts)
+	return part.extent != 0 && f.extent > part.extent && f.Pid == part.Pid && Duration(shared) >= part.Dur*3/4
+}
+
+// distinctFindings drops those whose story another tells, such as a slow frame in a slow startup,
+// and keeps a few of each kind.
+func distinctFindings(findings []Finding) []Finding {
+	const maxOfAKind = 3
+	distinct, counts := []Finding{}, map[string]int{}
+	for _, f := range findings {
+		told := slices.ContainsFunc(findings, func(whole Finding) bool { return whole.tellsOf(f) })
+		if !told && counts[f.ID] < maxOfAKind {
+			distinct, counts[f.ID] = append(distinct, f), counts[f.ID]+1
+		}
+	}
+	return distinct
 }
 
 // rankFindings puts the worst first. Equals keep the order of their topics.

@@ -2,12 +2,18 @@ package analysis
 
 import (
 	"cmp"
+	"slices"
 	"sync"
 
 	"github.com/capture/capture/internal/android"
 	"github.com/capture/capture/internal/r8"
 	"github.com/capture/capture/internal/trace"
 )
+
+// maxRows bounds a report's lists, so that its size does not depend on the trace's.
+const maxRows = 50
+
+const noApp = "the report is about no app in the trace; name one with --app"
 
 // scope is what the topics share: the trace, the processes that the report is about, and events
 // that several of them need, each found once. It is safe for concurrent use.
@@ -24,9 +30,14 @@ type scope struct {
 	covered   []bool
 
 	// These hold the events of all processes.
-	frames   func() []android.Frame
-	startups func() []android.Startup
-	locks    func() *android.Locks
+	frames               func() []android.Frame
+	startups             func() []android.Startup
+	locks                func() *android.Locks
+	collections          func() []android.Collection
+	collectionsByProcess func() map[trace.ProcessID][]*android.Collection
+	// drawing marks the processes that drew a frame, and byPID lists the lives of each pid in order.
+	drawing func() []bool
+	byPID   func() map[int32][]trace.ProcessID
 }
 
 func newScope(t *trace.Trace, o Options) *scope {
@@ -43,6 +54,28 @@ func newScope(t *trace.Trace, o Options) *scope {
 		locks:       sync.OnceValue(func() *android.Locks { return android.FindLocks(t) }),
 	}
 	s.startups = sync.OnceValue(func() []android.Startup { return android.Startups(t, s.frames()) })
+	s.collections = sync.OnceValue(func() []android.Collection { return android.Collections(t) })
+	s.collectionsByProcess = sync.OnceValue(func() map[trace.ProcessID][]*android.Collection {
+		groups, all := map[trace.ProcessID][]*android.Collection{}, s.collections()
+		for i := range all {
+			groups[all[i].Process] = append(groups[all[i].Process], &all[i])
+		}
+		return groups
+	})
+	s.drawing = sync.OnceValue(func() []bool {
+		drawing := make([]bool, len(t.Processes))
+		for _, frame := range s.frames() {
+			drawing[frame.Process] = true
+		}
+		return drawing
+	})
+	s.byPID = sync.OnceValue(func() map[int32][]trace.ProcessID {
+		lives := map[int32][]trace.ProcessID{}
+		for id, process := range t.Processes {
+			lives[process.PID] = append(lives[process.PID], trace.ProcessID(id))
+		}
+		return lives
+	})
 	s.chooseApp(o.Apps)
 	return s
 }
@@ -83,3 +116,36 @@ func (s *scope) sliceName(id trace.SliceID) string { return s.mapping.SliceName(
 
 // at gives a trace time for a sentence: "1.234 s".
 func (s *scope) at(ts int64) string { return s.info.At(ts) }
+
+// isUIThread reports whether a thread is a main thread that a user could be waiting for. Across a
+// whole device that is so only in processes that draw, since a daemon's main thread may idle in a slice.
+func (s *scope) isUIThread(id trace.ThreadID) bool {
+	return s.t.IsMainThread(id) && (s.app != nil || s.drawing()[s.t.Threads[id].Process])
+}
+
+// processByPID returns the process that had a pid at a time, or NoProcess.
+func (s *scope) processByPID(pid int32, ts int64) trace.ProcessID {
+	found := trace.NoProcess
+	for _, id := range s.byPID()[pid] {
+		if pid != 0 && (found == trace.NoProcess || s.t.Processes[id].Start <= ts) {
+			found = id
+		}
+	}
+	return found
+}
+
+// recorded reports whether the covered processes would have left the slices of an atrace category,
+// so that finding none means there were none.
+func (s *scope) recorded(category string) bool {
+	return slices.Contains(s.t.Setup.AtraceCategories, category) && slices.ContainsFunc(s.processes, func(id trace.ProcessID) bool {
+		return slices.ContainsFunc(s.t.Processes[id].Threads, func(thread trace.ThreadID) bool { return s.t.Threads[thread].Track != trace.NoTrack })
+	})
+}
+
+// of names a process in a sentence, as " of com.example:sync", unless it is the one app's own.
+func (s *scope) of(process ProcessRef) string {
+	if process.Pid == 0 || s.app != nil && len(s.app.Names) == 1 && s.app.Names[0] == process.Process {
+		return ""
+	}
+	return " of " + cmp.Or(process.Process, process.ProcessLabel())
+}

@@ -1,6 +1,7 @@
 package android
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/capture/capture/internal/trace"
@@ -51,10 +52,7 @@ func InApp(t *trace.Trace, id trace.ProcessID, app string) bool {
 	if name == "" && process.MainThread != trace.NoThread {
 		name = t.Threads[process.MainThread].Name
 	}
-	if rest, ok := strings.CutPrefix(name, app); ok && (rest == "" || rest[0] == ':') {
-		return true
-	}
-	if strings.HasPrefix(name, "/") && strings.HasSuffix(name, "/"+app) {
+	if IsAppProcessName(name, app) || strings.HasPrefix(name, "/") && strings.HasSuffix(name, "/"+app) {
 		return true
 	}
 	// Without a command line there is only the kernel's name, for which ART keeps the end of a
@@ -69,4 +67,22 @@ func InApp(t *trace.Trace, id trace.ProcessID, app string) bool {
 	}
 	owner := PackageOf(t, id)
 	return owner != nil && owner.Name == app
+}
+
+// IsAppProcessName reports whether a name is that of an app's main process or of a sub-process.
+func IsAppProcessName(name, app string) bool {
+	rest, ok := strings.CutPrefix(name, app)
+	return ok && (rest == "" || rest[0] == ':')
+}
+
+// CompilationFilter returns the filter that ART reported for the first installed APK that the
+// processes opened, or "". Its slice is "location=PATH status=... filter=NAME reason=...".
+func CompilationFilter(t *trace.Trace, processes []trace.ProcessID) string {
+	for _, id := range slicesPrefixed(t, "location=/data/app/") {
+		if _, rest, ok := strings.Cut(t.SliceName(id), " filter="); ok && slices.Contains(processes, t.SliceProcess(id)) {
+			filter, _, _ := strings.Cut(rest, " ")
+			return filter
+		}
+	}
+	return ""
 }
