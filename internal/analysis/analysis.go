@@ -38,6 +38,8 @@ type Options struct {
 	GCThreshold time.Duration
 	// Verdict is what was asked of the capture. Its Apps are those above if nil.
 	Verdict verdict.Request
+	// Judged, if not nil, is the verdict already reached, and takes Verdict's place.
+	Judged *verdict.Verdict
 	// Path is the trace's file, for the report's heading.
 	Path string
 }
@@ -116,9 +118,12 @@ func Analyze(ctx context.Context, t *trace.Trace, o Options) (*Report, error) {
 	if o.Verdict.Apps == nil {
 		o.Verdict.Apps = o.Apps
 	}
+	if o.Judged == nil {
+		o.Judged = new(verdict.Judge(t, o.Verdict))
+	}
 	s := newScope(t, o)
 	r := &Report{
-		Trace: s.info, Verdict: verdict.Judge(t, o.Verdict), App: s.app, Only: o.Only,
+		Trace: s.info, Verdict: *o.Judged, App: s.app, Only: o.Only,
 		NotMeasured: map[string]string{}, Metrics: Metrics{},
 	}
 	var sections []*section

@@ -49,6 +49,27 @@ func ParseBudget(text string) (Budget, error) {
 	return Budget{name, limit, atLeast}, nil
 }
 
+// ParseBudgets reads budgets that commas separate. Any other comma stays, to be refused as part of
+// its value: 1,500 could be either of two numbers.
+func ParseBudgets(text string) ([]Budget, error) {
+	var items []string
+	for item := range strings.SplitSeq(strings.Trim(text, ", "), ",") {
+		if len(items) > 0 && !strings.Contains(item, "=") {
+			items[len(items)-1] += "," + item
+		} else {
+			items = append(items, item)
+		}
+	}
+	budgets := make([]Budget, len(items))
+	for i, item := range items {
+		var err error
+		if budgets[i], err = ParseBudget(item); err != nil {
+			return nil, err
+		}
+	}
+	return budgets, nil
+}
+
 // CheckMetricName refuses a name that no report can hold, and suggests the nearest one.
 func CheckMetricName(name string) error {
 	if _, ok := LookupMetric(name); ok && !strings.Contains(name, "*") {

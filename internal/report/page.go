@@ -35,8 +35,9 @@ const (
 type page struct {
 	strings.Builder
 	report *analysis.Report
-	// full asks for everything: --verbose, or the topics named by --only.
-	full  bool
+	// full asks for all of each topic, as --verbose and --only do. Otherwise a table has at most rows.
+	full, verbose bool
+	rows int
 	color bool
 	width int
 }
@@ -54,6 +55,12 @@ func (p *page) heading(title, format string, args ...any) {
 		p.WriteString("\n")
 	}
 	p.paragraph(bold, title+indent, indent, fmt.Sprintf(format, args...))
+}
+
+// subheading introduces a further table of a topic in a full report.
+func (p *page) subheading(format string, args ...any) {
+	p.WriteString("\n")
+	p.linef(format, args...)
 }
 
 // linef writes an indented sentence, wrapped to the page.
@@ -104,7 +111,7 @@ func top[Row any](p *page, rows []Row, few int) []Row {
 	if p.full {
 		return rows
 	}
-	return rows[:min(few, len(rows))]
+	return rows[:min(few, p.rows, len(rows))]
 }
 
 // number gives a count with thousands separators.

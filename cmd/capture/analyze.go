@@ -1,0 +1,43 @@
+package main
+
+import (
+	"github.com/urfave/cli/v2"
+)
+
+func init() { commands = append(commands, analyzeCommand) }
+
+func analyzeCommand(con *console) *cli.Command {
+	return &cli.Command{
+		Name:      "analyze",
+		Usage:     "say whether a trace is whole, and why the app was slow",
+		ArgsUsage: "TRACE",
+		Description: `Reads any Perfetto trace, offline, and prints the worst findings first and then a short
+table for each topic. It exits with 3 if the trace is bad, and with 4 if a budget fails.
+
+Examples:
+   capture analyze trace.pb
+   capture analyze trace.pb --app com.example --only frames,contention
+   capture analyze trace.pb --html report.html --mapping mapping.txt
+   capture analyze trace.pb --json --budget startup.duration_ms=500 --budget frames.jank_pct=5`,
+		Flags: append([]cli.Flag{
+			&cli.StringSliceFlag{Name: "app", Aliases: []string{"a"}, Usage: "report on this `PACKAGE` or process; repeatable (default: the app in the trace's config or startup)"},
+		}, reportFlags()...),
+		Action: func(c *cli.Context) error {
+			if c.NArg() != 1 {
+				return usagef("analyze takes one trace, as in capture analyze trace.pb; capture compare and capture query take several")
+			}
+			reporter, err := newReporter(c, con)
+			if err != nil {
+				return err
+			}
+			if err := reporter.checkOutputs(c.Args().First()); err != nil {
+				return err
+			}
+			result, err := reporter.analyze(c.Context, c.Args().First(), nil)
+			if err != nil {
+				return err
+			}
+			return reporter.present(result)
+		},
+	}
+}

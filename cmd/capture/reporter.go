@@ -1,0 +1,173 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+	"golang.org/x/term"
+
+	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/atomicfile"
+	"github.com/capture/capture/internal/r8"
+	"github.com/capture/capture/internal/report"
+	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/verdict"
+)
+
+// reportFlags are those of every command that ends with a report.
+func reportFlags() []cli.Flag {
+	const category = "Report"
+	return []cli.Flag{
+		&cli.BoolFlag{Name: "json", Category: category, Usage: "print JSON instead of text"},
+		&cli.StringFlag{Name: "html", Category: category, TakesFile: true, Usage: "also write the report to `FILE`, as one page that needs no network"},
+		&cli.BoolFlag{Name: "verbose", Category: category, Usage: "print everything, with the names of the metrics"},
+		&cli.StringSliceFlag{Name: "only", Category: category, Usage: "report only on this `TOPIC`, in full: " + strings.Join(analysis.TopicNames(), ", ")},
+		&cli.StringSliceFlag{Name: "budget", Category: category, Usage: "exit with 4 unless `METRIC=VALUE` is kept, such as startup.duration_ms=500; repeatable"},
+		&cli.BoolFlag{Name: "strict", Category: category, Usage: "exit with 3 if anything is missing from the trace or was lost"},
+		&cli.StringFlag{Name: "mapping", Category: category, TakesFile: true, Usage: "restore Java names from this R8 or ProGuard mapping `FILE`"},
+		&cli.DurationFlag{Name: "gc-threshold", Category: category, Value: analysis.DefaultGCThreshold, Usage: "list the garbage collections that take this `TIME` or longer"},
+	}
+}
+
+// reporter analyses traces and shows the results as reportFlags ask.
+type reporter struct {
+	con          *console
+	options      analysis.Options
+	text         report.TextOptions
+	json, strict bool
+	htmlPath     string
+}
+
+// analyzed is a trace with its report.
+type analyzed struct {
+	trace  *trace.Trace
+	report *analysis.Report
+}
+
+// newReporter reads --app and reportFlags. Call it before recording: its errors are the user's.
+func newReporter(c *cli.Context, con *console) (*reporter, error) {
+	r := &reporter{
+		con: con, json: c.Bool("json"), strict: c.Bool("strict"), htmlPath: c.String("html"),
+		options: analysis.Options{Apps: commaList(c, "app"), GCThreshold: c.Duration("gc-threshold")},
+		text:    report.TextOptions{Verbose: c.Bool("verbose"), Color: wantsColor(con.stdout), Width: textWidth(con.stdout)},
+	}
+	if r.options.GCThreshold <= 0 {
+		return nil, usagef("--gc-threshold must be above zero, such as 50ms")
+	}
+	for _, name := range commaList(c, "only") {
+		topic, err := analysis.ParseTopic(name)
+		if err != nil {
+			return nil, usagef("--only: %w", err)
+		}
+		r.options.Only = append(r.options.Only, topic)
+	}
+	for _, text := range c.StringSlice("budget") {
+		budgets, err := analysis.ParseBudgets(text)
+		if err != nil {
+			return nil, withExit(exitUsage, err)
+		}
+		r.options.Budgets = append(r.options.Budgets, budgets...)
+	}
+	if path := c.String("mapping"); path != "" {
+		mapping, err := r8.Load(path)
+		if err != nil {
+			return nil, withExit(exitUsage, err)
+		}
+		r.options.Mapping = mapping
+	}
+	return r, nil
+}
+
+// textWidth is the terminal's width, within what reads well, or 0 for the default.
+func textWidth(w io.Writer) int {
+	if f, ok := w.(*os.File); ok {
+		if width, _, err := term.GetSize(int(f.Fd())); err == nil && width > 0 {
+			return min(max(width, 60), 140)
+		}
+	}
+	return 0
+}
+
+// checkOutputs refuses an --html file that cannot be written, or that is the trace itself.
+func (r *reporter) checkOutputs(tracePath string) error {
+	if r.htmlPath == "" {
+		return nil
+	}
+	page, _ := os.Stat(r.htmlPath)
+	input, _ := os.Stat(tracePath)
+	if r.htmlPath == tracePath || os.SameFile(page, input) {
+		return usagef("--html %s would overwrite the trace; name another file", r.htmlPath)
+	}
+	probe, err := atomicfile.Create(r.htmlPath)
+	if err != nil {
+		return withExit(exitUsage, err)
+	}
+	probe.Discard()
+	return nil
+}
+
+// analyze reads a trace and reports on it. judged is the recorder's verdict, or nil. It prints
+// nothing, and may be called for several traces at once.
+func (r *reporter) analyze(ctx context.Context, path string, judged *verdict.Verdict) (analyzed, error) {
+	t, err := trace.Load(ctx, path, analysis.LoadOptions())
+	if _, ok := errors.AsType[*trace.InputError](err); ok {
+		return analyzed{}, withExit(exitUsage, err)
+	} else if err != nil {
+		return analyzed{}, err
+	}
+	options := r.options
+	options.Path, options.Judged = path, judged
+	result, err := analysis.Analyze(ctx, t, options)
+	return analyzed{t, result}, err
+}
+
+// check returns the errors for a bad trace and for failed budgets.
+func (r *reporter) check(result *analysis.Report) error {
+	var errs []error
+	if result.Verdict.Fails(r.strict) {
+		errs = append(errs, withExit(exitBadTrace, verdictError(result.Verdict)))
+	}
+	for _, budget := range result.Budgets {
+		if !budget.Passed {
+			errs = append(errs, withExit(exitCheckFailed, errors.New(budget.Message)))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func verdictError(v verdict.Verdict) error {
+	if len(v.Problems) == 0 {
+		return fmt.Errorf("the trace is %s", v.Status)
+	}
+	return fmt.Errorf("the trace is %s: %s", v.Status, v.Problems[0].Message)
+}
+
+// present writes the page, prints the text or the JSON, and returns what check does.
+func (r *reporter) present(result analyzed) error {
+	outcome := errors.Join(r.writeHTML(result), r.check(result.report))
+	if !r.json {
+		return errors.Join(outcome, report.Text(r.con.stdout, result.report, r.text))
+	}
+	var codes []int
+	for _, code := range exitCodes(outcome) {
+		codes = append(codes, int(code))
+	}
+	return errors.Join(outcome, report.JSON(r.con.stdout, result.report, codes))
+}
+
+// writeHTML writes the page that --html asks for, if any.
+func (r *reporter) writeHTML(result analyzed) error {
+	if r.htmlPath == "" {
+		return nil
+	}
+	if err := atomicfile.Write(r.htmlPath, func(w io.Writer) error { return report.HTML(w, result.report, result.trace) }); err != nil {
+		return err
+	}
+	r.con.notef("Wrote %s", r.htmlPath)
+	return nil
+}
