@@ -37,9 +37,9 @@ type page struct {
 	report *analysis.Report
 	// full asks for all of each topic, as --verbose and --only do. Otherwise a table has at most rows.
 	full, verbose bool
-	rows int
-	color bool
-	width int
+	rows          int
+	color         bool
+	width         int
 }
 
 func (p *page) paint(s style, text string) string {

@@ -71,7 +71,9 @@ func mostly(states *analysis.States) string {
 }
 
 // stateHeaders and stateCells are the columns that split a span by thread state.
-func stateHeaders() []string { return []string{">running", ">runnable", ">sleeping", ">IO", ">other D"} }
+func stateHeaders() []string {
+	return []string{">running", ">runnable", ">sleeping", ">IO", ">other D"}
+}
 
 func stateCells(s *analysis.States) []string {
 	if s == nil {
