@@ -71,7 +71,9 @@ func tableNames() (names []string) {
 
 func (s *Script) columnNames() (names []string) {
 	for _, table := range s.tables() {
-		names = append(names, table.ColumnNames()...)
+		for _, column := range table.Columns() {
+			names = append(names, column.Name)
+		}
 	}
 	return names
 }

@@ -77,12 +77,10 @@ func Find(name string) (Definition, bool) {
 	return Definition{}, false
 }
 
-// ColumnNames lists the columns of "SELECT *".
-func (d Definition) ColumnNames() (names []string) {
-	for _, column := range d.build(&trace.Trace{}).Columns {
-		if !column.Hidden {
-			names = append(names, column.Name)
-		}
-	}
-	return names
+// Columns lists those of "SELECT *".
+func (d Definition) Columns() []vtab.Column {
+	return slices.DeleteFunc(d.build(&trace.Trace{}).Columns, func(c vtab.Column) bool { return c.Hidden })
 }
+
+// IsFunction reports whether the table takes an argument.
+func (d Definition) IsFunction() bool { return d.build(&trace.Trace{}).Call != nil }

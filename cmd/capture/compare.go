@@ -1,0 +1,117 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/atomicfile"
+	"github.com/capture/capture/internal/compare"
+)
+
+func init() { commands = append(commands, compareCommand) }
+
+func compareCommand(con *console) *cli.Command {
+	return &cli.Command{
+		Name:      "compare",
+		Usage:     "say what changed between two traces or two sets of runs, and gate on it",
+		ArgsUsage: "BASE NEW",
+		Description: `Each side is a trace, a result folder, or a folder of traces from any tool. Runs are
+paired by model of device. A change is claimed only if it stands out from the noise of
+the runs; record about 10 a side. A gate that fails, or that cannot be judged, exits 4.
+
+   capture compare before.pb after.pb
+   capture compare baseline/ results/ --fail-over 5%
+   capture compare baseline/ results/ --fail-over startup.duration_ms=3% --budget frames.jank_pct=5
+   capture compare baseline/ results/ --format markdown --junit gate.xml`,
+		Flags: []cli.Flag{
+			&cli.StringSliceFlag{Name: "fail-over", Usage: "fail if a metric is significantly worse by more than `[METRIC=]PERCENT`; METRIC may hold *"},
+			&cli.StringSliceFlag{Name: "budget", Usage: "fail if the median in NEW is worse than `METRIC=VALUE`"},
+			&cli.StringSliceFlag{Name: "app", Aliases: []string{"a"}, Usage: "measure this `PACKAGE`", DefaultText: "that of the manifest or the trace"},
+			&cli.StringSliceFlag{Name: "model", Usage: "keep only the runs on this `MODEL`"},
+			&cli.StringFlag{Name: "format", Value: "text", Usage: "`FORMAT`: text, json, markdown or junit"},
+			&cli.BoolFlag{Name: "json", Usage: "the same as --format json"},
+			&cli.StringFlag{Name: "junit", Usage: "also write JUnit XML to `FILE`", TakesFile: true},
+			&cli.BoolFlag{Name: "verbose", Usage: "show every metric, changed or not"},
+		},
+		Action: func(c *cli.Context) error { return runCompare(c, con) },
+	}
+}
+
+func runCompare(c *cli.Context, con *console) error {
+	gate, err := gateFromFlags(c)
+	switch format := formatFromFlags(c); {
+	case c.NArg() != 2:
+		return usagef("compare takes two traces or folders, as in: capture compare baseline/ results/")
+	case !slices.Contains([]string{"text", "json", "markdown", "junit"}, format):
+		return usagef("there is no format %q; choose text, json, markdown or junit", format)
+	case err != nil:
+		return withExit(exitUsage, err)
+	}
+	result, err := compareSides(c, gate)
+	if errors.Is(err, compare.ErrBadTrace) {
+		return withExit(exitBadTrace, err)
+	} else if err != nil {
+		return withExit(exitUsage, err)
+	}
+	var outcome error
+	if path := c.String("junit"); path != "" {
+		outcome = withExit(exitUsage, atomicfile.Write(path, result.WriteJUnit))
+	}
+	if result.Failed() {
+		outcome = errors.Join(outcome, withExit(exitCheckFailed, errors.New(result.Gate.Summary())))
+	}
+	return errors.Join(outcome, printComparison(c, con, result, exitCodes(outcome)))
+}
+
+func gateFromFlags(c *cli.Context) (gate compare.Gate, err error) {
+	for _, text := range c.StringSlice("fail-over") {
+		limit, err := compare.ParseLimit(text)
+		if err != nil {
+			return gate, fmt.Errorf("--fail-over: %w", err)
+		}
+		gate.Limits = append(gate.Limits, limit)
+	}
+	for _, text := range c.StringSlice("budget") {
+		budget, err := analysis.ParseBudget(text)
+		if err != nil {
+			return gate, err
+		}
+		gate.Budgets = append(gate.Budgets, budget)
+	}
+	return gate, nil
+}
+
+func compareSides(c *cli.Context, gate compare.Gate) (*compare.Result, error) {
+	base, err := compare.Load(c.Context, c.Args().Get(0), commaList(c, "app"))
+	if err != nil {
+		return nil, err
+	}
+	next, err := compare.Load(c.Context, c.Args().Get(1), commaList(c, "app"))
+	if err != nil {
+		return nil, err
+	}
+	if err := compare.KeepModels(c.StringSlice("model"), base, next); err != nil {
+		return nil, err
+	}
+	return compare.Compare(base, next, gate)
+}
+
+func printComparison(c *cli.Context, con *console, result *compare.Result, codes []exitCode) error {
+	switch formatFromFlags(c) {
+	case "json":
+		return printJSON(con, struct {
+			SchemaVersion int `json:"schema_version"`
+			*compare.Result
+			ExitCodes []exitCode `json:"exit_codes"`
+		}{schemaVersion, result, codes})
+	case "markdown":
+		return result.WriteMarkdown(con.stdout, c.Bool("verbose"))
+	case "junit":
+		return result.WriteJUnit(con.stdout)
+	}
+	return result.WriteText(con.stdout, c.Bool("verbose"))
+}

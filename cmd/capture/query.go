@@ -1,0 +1,189 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/capture/capture/internal/query"
+	"github.com/capture/capture/internal/query/output"
+	"github.com/capture/capture/internal/results"
+	"github.com/capture/capture/internal/trace"
+)
+
+func init() { commands = append(commands, queryCommand) }
+
+func queryCommand(con *console) *cli.Command {
+	return &cli.Command{
+		Name:      "query",
+		Usage:     "run SQL on traces, with Perfetto's tables",
+		ArgsUsage: "TRACE... SQL",
+		Description: `Prints the rows of the last query. Several traces, or a folder of them, give one
+result with a first column named trace. Times are in nanoseconds.
+
+   capture query trace.pb "SELECT name, AVG(dur)/1000 FROM slice WHERE name = 'inflate' GROUP BY name"
+   capture query results/ "SELECT package, dur FROM android_startups" --format csv
+   capture query trace.pb -f query.sql --engine trace_processor
+   capture query --tables`,
+		Flags: []cli.Flag{
+			&cli.StringFlag{Name: "file", Aliases: []string{"f"}, Usage: "read the SQL from `FILE`; - is stdin", TakesFile: true},
+			&cli.StringFlag{Name: "format", Value: "table", Usage: "`FORMAT`: table, csv or json"},
+			&cli.BoolFlag{Name: "json", Usage: "the same as --format json"},
+			&cli.BoolFlag{Name: "tables", Usage: "list the tables and their columns"},
+			&cli.StringFlag{Name: "engine", Value: "embedded", Usage: "`ENGINE`: embedded, or trace_processor for all of PerfettoSQL"},
+			&cli.StringFlag{Name: "trace-processor", Usage: "the `PROGRAM` for --engine trace_processor", DefaultText: "the fetched one, or one on PATH", TakesFile: true},
+		},
+		Action: func(c *cli.Context) error { return runQuery(c, con) },
+	}
+}
+
+// formatFromFlags returns --format, unless --json overrides it.
+func formatFromFlags(c *cli.Context) string {
+	if c.Bool("json") {
+		return "json"
+	}
+	return c.String("format")
+}
+
+func runQuery(c *cli.Context, con *console) error {
+	out, err := output.New(con.stdout, formatFromFlags(c))
+	if err != nil {
+		return withExit(exitUsage, err)
+	}
+	if c.Bool("tables") {
+		if formatFromFlags(c) == "table" {
+			return query.WriteTables(con.stdout)
+		}
+		return errors.Join(query.ListTables(out), out.Close())
+	}
+	script, operands, err := scriptFromArguments(c, con)
+	if err != nil {
+		return withExit(exitUsage, err)
+	}
+	paths, several, err := expandTraces(operands)
+	if err != nil {
+		return withExit(exitUsage, err)
+	}
+	run, err := engineFromFlags(c, con, script)
+	if err != nil {
+		return err
+	}
+	if script.Queries() > 1 {
+		con.warnf("the SQL has %d queries, and only the last one's rows are shown", script.Queries())
+	}
+	var failures []error
+	for _, path := range paths {
+		if several {
+			out.Trace = path
+		}
+		err := run(c.Context, path, out)
+		failures = append(failures, queryExit(err))
+		// One unreadable file among many should not cost the others' rows.
+		if _, unreadable := errors.AsType[*trace.InputError](err); err != nil && !unreadable {
+			break
+		}
+	}
+	err = errors.Join(append(failures, out.Close())...)
+	if err == nil && !out.Started() {
+		con.warnf("no statement asked for rows; end the SQL with a SELECT")
+	}
+	return err
+}
+
+func queryExit(err error) error {
+	_, badSQL := errors.AsType[*query.Error](err)
+	_, badTrace := errors.AsType[*trace.InputError](err)
+	_, refused := errors.AsType[*query.ProcessorError](err)
+	if badSQL || badTrace || refused {
+		return withExit(exitUsage, err)
+	}
+	return err
+}
+
+// scriptFromArguments returns the SQL, and the arguments that name traces.
+func scriptFromArguments(c *cli.Context, con *console) (*query.Script, []string, error) {
+	const usage = `query takes traces and then SQL, as in: capture query trace.pb "SELECT COUNT(*) FROM slice"`
+	operands, path := c.Args().Slice(), c.String("file")
+	switch {
+	case len(operands) == 0, path == "" && len(operands) == 1:
+		return nil, nil, errors.New(usage)
+	case path == "-":
+		script, err := query.Read("stdin", con.stdin)
+		return script, operands, err
+	case path != "":
+		f, err := os.Open(path)
+		if err != nil {
+			return nil, nil, err
+		}
+		defer f.Close()
+		script, err := query.Read(path, f)
+		return script, operands, err
+	}
+	sql := operands[len(operands)-1]
+	if _, err := os.Stat(sql); err == nil || strings.EqualFold(filepath.Ext(sql), ".sql") && !strings.Contains(sql, " ") {
+		return nil, nil, fmt.Errorf("%s names a file, where SQL should be; give a file of SQL with -f\n%s", sql, usage)
+	}
+	if !strings.ContainsAny(sql, " \t\n") && len(operands) > 2 {
+		return nil, nil, errors.New("the SQL must be one argument, so put it in quotes\n" + usage)
+	}
+	script, err := query.Read("SQL", strings.NewReader(sql))
+	return script, operands[:len(operands)-1], err
+}
+
+// expandTraces replaces folders with their traces. A folder counts as several traces even if it
+// holds one, so that a script always gets the same columns.
+func expandTraces(operands []string) (paths []string, several bool, err error) {
+	for _, operand := range operands {
+		info, err := os.Stat(operand)
+		if err != nil {
+			return nil, false, fmt.Errorf("cannot read the trace %s: %w", operand, errors.Unwrap(err))
+		}
+		if !info.IsDir() {
+			paths = append(paths, operand)
+			continue
+		}
+		files, err := results.TraceFiles(operand)
+		if err != nil {
+			return nil, false, err
+		} else if len(files) == 0 {
+			return nil, false, results.NoTraces(operand)
+		}
+		paths, several = append(paths, files...), true
+	}
+	return paths, several || len(paths) > 1, nil
+}
+
+// queryEngine runs the SQL on one trace.
+type queryEngine func(ctx context.Context, path string, out query.Sink) error
+
+func engineFromFlags(c *cli.Context, con *console, script *query.Script) (queryEngine, error) {
+	switch engine := c.String("engine"); engine {
+	case "embedded":
+		return func(ctx context.Context, path string, out query.Sink) error {
+			t, err := trace.Load(ctx, path, script.Options())
+			if err != nil {
+				return err
+			}
+			if t.CutOff {
+				con.warnf("%s is cut off; the tables hold what comes before the cut", path)
+			}
+			return script.Run(ctx, t, out)
+		}, queryExit(script.Check(c.Context))
+	case "trace_processor":
+		program, err := exec.LookPath(cmp.Or(c.String("trace-processor"), "trace_processor_shell"))
+		return func(ctx context.Context, path string, out query.Sink) error {
+			ctx, stop := con.untilSignal(ctx) // there are temporary files to remove
+			defer stop()
+			return script.RunProcessor(ctx, program, path, out)
+		}, err
+	default:
+		return nil, usagef("there is no engine %q; choose embedded or trace_processor", engine)
+	}
+}

@@ -1,0 +1,196 @@
+package compare
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/capture/capture/internal/analysis"
+)
+
+// page is a way of setting text. Text and Markdown show the same things through it.
+type page interface {
+	heading(text string)
+	paragraph(text string)
+	list(label string, items []string)
+	// table takes its header first. The columns between the first and the last hold numbers.
+	table(rows [][]string)
+}
+
+func (r *Result) render(p page, verbose bool) {
+	p.paragraph(fmt.Sprintf("Base: %s (%s). New: %s (%s).",
+		r.Base.Path, analysis.Count(r.Base.Runs, "run"), r.New.Path, analysis.Count(r.New.Runs, "run")))
+	p.list("warning", r.Warnings)
+	for _, g := range r.Groups {
+		g.render(p, verbose)
+	}
+	if r.Gate != nil {
+		r.renderGate(p)
+	}
+}
+
+func (g *Group) render(p page, verbose bool) {
+	p.heading(strings.Join(append([]string{g.Name()}, g.Apps...), ", "))
+	p.list("warning", g.Warnings)
+	if !g.paired() {
+		return
+	}
+	if smallestP(g.BaseRuns, g.NewRuns) > alpha {
+		p.paragraph(fmt.Sprintf("Too few runs (%d and %d) to tell a change from noise, so nothing is claimed. That takes %d a side; 10 are better.",
+			g.BaseRuns, g.NewRuns, runsNeeded(1)))
+	}
+	rows := [][]string{{"metric", "base", "new", "change", ""}}
+	for _, m := range g.shown(verbose) {
+		rows = append(rows, []string{m.Name, m.summaryText(m.Base, g.BaseRuns), m.summaryText(m.New, g.NewRuns), m.changeText(), m.outcomeText()})
+	}
+	if len(rows) > 1 {
+		p.table(rows)
+	}
+	if hidden := len(g.Metrics) - len(rows) + 1; hidden > 0 {
+		p.paragraph(fmt.Sprintf("--verbose shows %s.", analysis.Count(hidden, "more metric")))
+	}
+	if len(g.Slices) > 0 {
+		p.table(g.sliceRows())
+	}
+}
+
+func (g *Group) sliceRows() [][]string {
+	rows := [][]string{{"slices that changed most (self time)", "base", "new", "change", "count", "thread"}}
+	for _, s := range g.Slices {
+		thread := "others"
+		if s.MainThread {
+			thread = "main"
+		}
+		rows = append(rows, []string{
+			s.Name, fmt.Sprintf("%.1f ms", s.BaseMs), fmt.Sprintf("%.1f ms", s.NewMs), fmt.Sprintf("%+.1f ms", s.ChangeMs),
+			fmt.Sprintf("%g → %g", s.BaseCount, s.NewCount), thread,
+		})
+	}
+	return rows
+}
+
+// shown picks the metrics that everyone wants to see, those named in the gate, and those that changed.
+func (g *Group) shown(verbose bool) []*Metric {
+	headline := []string{
+		"startup.duration_ms", "startup.initial_display_ms", "startup.full_display_ms",
+		"frames.jank_pct", "frames.p50_ms", "frames.p90_ms", "frames.p99_ms", "cpu.app_ms", "memory.rss_peak_mb",
+	}
+	var shown []*Metric
+	for _, name := range headline {
+		if m := g.metric(name); m != nil {
+			shown = append(shown, m)
+		}
+	}
+	verbose = verbose || len(shown) == 0
+	for _, m := range g.Metrics {
+		notable := slices.Contains([]Outcome{Worse, Better, Changed, Unsure}, m.Outcome) || m.limit != nil && m.limit.isNamed()
+		if (verbose || notable) && !slices.Contains(headline, m.Name) {
+			shown = append(shown, m)
+		}
+	}
+	return shown
+}
+
+func (r *Result) renderGate(p page) {
+	texts := func(keep func(Check) bool, text func(Check) string) (found []string) {
+		for _, check := range r.Gate.Checks {
+			if keep(check) && len(r.Groups) > 1 {
+				found = append(found, check.Group+": "+text(check))
+			} else if keep(check) {
+				found = append(found, text(check))
+			}
+		}
+		return found
+	}
+	is := func(status Status) func(Check) bool { return func(c Check) bool { return c.Status == status } }
+	message, metric := func(c Check) string { return c.Message }, func(c Check) string { return c.Metric }
+	p.heading(strings.ToUpper(r.Gate.Summary()[:1]) + r.Gate.Summary()[1:])
+	p.list("failed", texts(is(Failed), message))
+	p.list("cannot judge", texts(is(Unjudged), message))
+	var notes []string
+	if noisy := texts(func(c Check) bool { return c.noisy }, metric); len(noisy) > 0 {
+		notes = append(notes, "Past the limit, but within the noise of these runs: "+some(noisy)+".")
+	}
+	if skipped := texts(is(Skipped), metric); len(skipped) > 0 {
+		notes = append(notes, "Not checked, as too few runs have them: "+some(skipped)+".")
+	}
+	p.list("note", notes)
+}
+
+// Summary gives the decision in a line.
+func (g *GateResult) Summary() string {
+	counts := map[Status]int{}
+	for _, check := range g.Checks {
+		counts[check.Status]++
+	}
+	if g.Passed {
+		return "the gate passed: " + analysis.Count(counts[Passed], "check")
+	}
+	var parts []string
+	if counts[Failed] > 0 {
+		parts = append(parts, analysis.Count(counts[Failed], "check")+" failed")
+	}
+	if counts[Unjudged] > 0 {
+		parts = append(parts, analysis.Count(counts[Unjudged], "check")+" could not be judged")
+	}
+	return fmt.Sprintf("the gate failed: %s, %d passed", strings.Join(parts, ", "), counts[Passed])
+}
+
+// format gives a value to about four digits, with its unit.
+func (m *Metric) format(value float64) string {
+	decimals := 3
+	for size := math.Abs(value); size >= 1 && decimals > 1; size /= 10 {
+		decimals--
+	}
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'f', decimals, 64), 64)
+	return analysis.FormatMetric(m.Name, rounded)
+}
+
+func (m *Metric) summaryText(s *Summary, groupRuns int) string {
+	if s == nil {
+		return "-"
+	}
+	text := m.format(s.Median)
+	if strings.HasSuffix(s.spread, "%") {
+		text += " ±" + s.spread
+	} else if s.Interval != nil {
+		text += fmt.Sprintf(" (%.3g to %.3g)", s.Interval.Low, s.Interval.High)
+	}
+	if s.Runs < groupRuns {
+		text += fmt.Sprintf(" (n=%d)", s.Runs)
+	}
+	return text
+}
+
+func (m *Metric) changeText() string {
+	switch {
+	case m.Outcome == NotMeasured:
+		return ""
+	case m.ChangePercent == nil:
+		return "from zero"
+	case *m.ChangePercent == 0:
+		return "0%"
+	}
+	return fmt.Sprintf("%+.1f%%", *m.ChangePercent)
+}
+
+func (m *Metric) outcomeText() string {
+	switch m.Outcome {
+	case NotMeasured:
+		return "not measured" + because(m.Reason)
+	case TooFewRuns:
+		return "too few runs"
+	case NoChange:
+		return "~ (" + formatP(*m.P) + ")"
+	}
+	return string(m.Outcome) + " (" + formatP(*m.P) + ")"
+}
+
+func formatP(p float64) string {
+	if p < 0.001 {
+		return "p<0.001"
+	}
+	return fmt.Sprintf("p=%.3f", p)
+}

@@ -1,0 +1,229 @@
+package compare
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/capture/capture/internal/analysis"
+)
+
+// Limit is by how much the metrics that match a pattern may worsen.
+type Limit struct {
+	Pattern string
+	Percent float64
+}
+
+// ParseLimit reads PERCENT, which covers every metric, or METRIC=PERCENT, where METRIC may hold *.
+func ParseLimit(text string) (Limit, error) {
+	pattern, number, named := strings.Cut(text, "=")
+	if !named {
+		pattern, number = "*", text
+	}
+	number, hasSign := strings.CutSuffix(strings.TrimSpace(number), "%")
+	percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	limit := Limit{strings.TrimSpace(pattern), percent}
+	switch {
+	case err != nil || !(percent >= 0) || math.IsInf(percent, 0):
+		return limit, fmt.Errorf("%q is not PERCENT or METRIC=PERCENT, such as 5%% or startup.duration_ms=2.5%%", text)
+	case !hasSign && percent > 0 && percent < 1:
+		return limit, fmt.Errorf("%q could mean %g%% or %g%%; write it with %%", text, percent, tidy(100*percent))
+	case limit.isNamed():
+		if err := analysis.CheckMetricName(limit.Pattern); err != nil {
+			return limit, err
+		}
+		if analysis.MetricDirection(limit.Pattern) == analysis.Neutral {
+			return limit, fmt.Errorf("%s describes a run and has no worse direction; hold it to a value with --budget", limit.Pattern)
+		}
+	case !slices.ContainsFunc(analysis.KnownMetrics(), func(info analysis.MetricInfo) bool {
+		return limit.matches(info.Name) || Limit{Pattern: info.Name}.matches(limit.Pattern)
+	}):
+		return limit, fmt.Errorf("no metric matches %q; the topics are %s", limit.Pattern, strings.Join(analysis.TopicNames(), ", "))
+	}
+	return limit, nil
+}
+
+func (l Limit) isNamed() bool { return !strings.Contains(l.Pattern, "*") }
+
+func (l Limit) matches(metric string) bool {
+	matched, _ := path.Match(l.Pattern, metric)
+	return matched
+}
+
+// limitFor returns the most specific limit on a metric, or nil.
+func limitFor(limits []Limit, m *Metric) (found *Limit) {
+	for i, limit := range limits {
+		if m.direction != analysis.Neutral && limit.matches(m.Name) &&
+			(found == nil || limit.isNamed() || !found.isNamed() && len(limit.Pattern) >= len(found.Pattern)) {
+			found = &limits[i]
+		}
+	}
+	return found
+}
+
+// Status is how a check ended.
+type Status string
+
+// The statuses. Failed and Unjudged both fail the gate.
+const (
+	Passed   Status = "passed"
+	Failed   Status = "failed"
+	Unjudged Status = "unjudged" // not measured, or too few runs
+	// Skipped is for a metric that only a pattern asked for, and that few runs happen to have, as
+	// with the pauses of a collection that seldom comes.
+	Skipped Status = "skipped"
+)
+
+// GateResult is the gate's decision.
+type GateResult struct {
+	Passed bool    `json:"passed"`
+	Checks []Check `json:"checks"`
+}
+
+// Check is one limit or budget, on one metric of one group.
+type Check struct {
+	Group string `json:"group"`
+	// Kind is fail_over or budget. Metric is a pattern where the check stands for all that it matches.
+	Kind    string `json:"kind"`
+	Metric  string `json:"metric"`
+	Status  Status `json:"status"`
+	Message string `json:"message"`
+
+	// noisy marks a pass that is past its limit, but not significantly.
+	noisy bool
+}
+
+const failOverCheck, budgetCheck = "fail_over", "budget"
+
+func (c Check) fails() bool { return c.Status == Failed || c.Status == Unjudged }
+
+// judge makes every check. tests is the number of tests that share alpha.
+func judge(groups []*Group, gate Gate, tests int) *GateResult {
+	result := &GateResult{}
+	for _, g := range groups {
+		var checks []Check
+		for i := range gate.Limits {
+			checks = append(checks, g.checkLimit(&gate.Limits[i], tests)...)
+		}
+		for _, budget := range gate.Budgets {
+			checks = append(checks, g.checkBudget(budget))
+		}
+		for _, check := range checks {
+			check.Group = g.Name()
+			result.Checks = append(result.Checks, check)
+		}
+	}
+	result.Passed = !slices.ContainsFunc(result.Checks, Check.fails)
+	return result
+}
+
+func (g *Group) checkLimit(limit *Limit, tests int) []Check {
+	unjudged := func(format string, args ...any) []Check {
+		return []Check{{Kind: failOverCheck, Metric: limit.Pattern, Status: Unjudged, Message: fmt.Sprintf(format, args...)}}
+	}
+	if !g.paired() {
+		return unjudged("%s has %s in base and %d in new; record it on both sides, or choose the models with --model",
+			g.Name(), analysis.Count(g.BaseRuns, "run"), g.NewRuns)
+	}
+	var checks []Check
+	judged := false
+	for _, m := range g.Metrics {
+		if m.limit == limit {
+			checks = append(checks, g.checkMetric(m, tests))
+			judged = judged || checks[len(checks)-1].Status != Skipped
+		} else if m.limit != nil && limit.matches(m.Name) {
+			judged = true // by a more specific limit
+		}
+	}
+	switch {
+	case len(checks) > 0 && !limit.isNamed() && !enoughRuns(g.BaseRuns, g.NewRuns, tests):
+		return unjudged("%s", tooFew(g.BaseRuns, g.NewRuns, tests))
+	case !judged && limit.isNamed():
+		return unjudged("%s was not measured on either side%s", limit.Pattern, because(whyNotMeasured(limit.Pattern, g.next)))
+	case !judged:
+		return unjudged("no metric that matches %s was measured in enough runs of both sides", limit.Pattern)
+	}
+	return checks
+}
+
+// enoughRuns reports whether even the clearest regression could be significant.
+func enoughRuns(baseRuns, newRuns, tests int) bool {
+	return smallestP(baseRuns, newRuns)*float64(tests) <= alpha
+}
+
+func tooFew(baseRuns, newRuns, tests int) string {
+	message := fmt.Sprintf("%s in base and %d in new are too few to show any regression", analysis.Count(baseRuns, "run"), newRuns)
+	if runsNeeded(tests) == runsNeeded(1) {
+		return fmt.Sprintf("%s; record at least %d a side", message, runsNeeded(1))
+	}
+	return fmt.Sprintf("%s among %d metrics; record at least %d a side, or %d for a gate on one metric", message, tests, runsNeeded(tests), runsNeeded(1))
+}
+
+func because(reason string) string {
+	if reason == "" {
+		return ""
+	}
+	return ": " + reason
+}
+
+func (s *Summary) runs() int {
+	if s == nil {
+		return 0
+	}
+	return s.Runs
+}
+
+func (g *Group) checkMetric(m *Metric, tests int) Check {
+	check := Check{Kind: failOverCheck, Metric: m.Name, Status: Passed}
+	baseRuns, newRuns := m.Base.runs(), m.New.runs()
+	if !enoughRuns(baseRuns, newRuns, tests) {
+		check.Status = Skipped
+		if m.limit.isNamed() || g.vanished(baseRuns, newRuns, tests) {
+			check.Status = Unjudged
+		}
+		check.Message = fmt.Sprintf("%s was measured in %d of %s in base and %d of %d in new%s",
+			m.Name, baseRuns, analysis.Count(g.BaseRuns, "run"), newRuns, g.NewRuns, because(m.Reason))
+		if baseRuns == g.BaseRuns && newRuns == g.NewRuns {
+			check.Message = m.Name + ": " + tooFew(baseRuns, newRuns, tests)
+		}
+		return check
+	}
+	verdict := "within"
+	if over := m.worsening() > m.limit.Percent; over && m.Outcome == Worse {
+		check.Status, verdict = Failed, "past"
+	} else if over {
+		check.noisy, verdict = true, "not significantly past"
+	}
+	check.Message = fmt.Sprintf("%s went from %s to %s (%s, %s), %s its limit of %g%%",
+		m.Name, m.format(m.Base.Median), m.format(m.New.Median), m.changeText(), formatP(*m.P), verdict, m.limit.Percent)
+	return check
+}
+
+// vanished reports whether a metric of every base run is missing from more new runs than chance
+// explains, by Fisher's exact test. The test for a regression is two-sided and fails the gate on one
+// side only, which leaves half of alpha for this.
+func (g *Group) vanished(baseRuns, newRuns, tests int) bool {
+	chance := choose(baseRuns+newRuns, baseRuns) / choose(g.BaseRuns+g.NewRuns, g.BaseRuns)
+	return baseRuns == g.BaseRuns && chance*float64(tests) <= alpha/2
+}
+
+// checkBudget holds the new side's median to a budget. Most runs must have measured it.
+func (g *Group) checkBudget(budget analysis.Budget) Check {
+	check := Check{Kind: budgetCheck, Metric: budget.Metric, Status: Unjudged}
+	measured := cmp.Or(g.metric(budget.Metric), &Metric{}).New
+	if 2*measured.runs() <= g.NewRuns {
+		check.Message = fmt.Sprintf("%s was measured in %d of %s in new, so its budget fails%s",
+			budget.Metric, measured.runs(), analysis.Count(g.NewRuns, "run"), because(whyNotMeasured(budget.Metric, g.next)))
+		return check
+	}
+	result := analysis.CheckBudgets(analysis.Metrics{budget.Metric: measured.Median}, []analysis.Budget{budget})[0]
+	check.Status, check.Message = Failed, result.Message
+	if result.Passed {
+		check.Status = Passed
+	}
+	return check
+}

@@ -1,0 +1,151 @@
+package compare
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/capture/capture/config"
+	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/results"
+	"github.com/capture/capture/internal/trace"
+)
+
+// Run is one measurement. A fact that is not known is "".
+type Run struct {
+	Path               string
+	Model, Fingerprint string
+	Simulated          bool
+	Apps               []string
+	// Build is debuggable or release.
+	Version, Build, Compilation string
+	// RequestedLaunch is the type that the capture was to make, and Launch the type that it shows.
+	RequestedLaunch, Launch string
+	// SentConfig is from the manifest, and EchoedConfig from the trace.
+	SentConfig, EchoedConfig string
+	Length                   analysis.Duration
+	Metrics                  analysis.Metrics
+	NotMeasured              map[string]string
+	// Slices is nil if the run has none, or if its trace is gone.
+	Slices   map[string]analysis.SliceTotal
+	Warnings []string
+
+	// savedBytes is the trace's size in the manifest, if there is one.
+	savedBytes int64
+	// identity is the same for two copies of a trace.
+	identity string
+}
+
+// ErrBadTrace marks a trace that was read, but holds nothing to compare.
+var ErrBadTrace = errors.New("nothing to compare")
+
+func runOf(capture results.Capture) *Run {
+	run := &Run{
+		Path: capture.Trace.Path, savedBytes: capture.Trace.Bytes,
+		Model: capture.Device.Model, Fingerprint: capture.Device.Fingerprint, Simulated: capture.Device.Simulated,
+		SentConfig: capture.Config, Metrics: capture.Metrics, NotMeasured: capture.NotMeasured, Warnings: slices.Clone(capture.Warnings),
+	}
+	if capture.Launch != nil {
+		run.RequestedLaunch, run.Launch = string(capture.Launch.Requested), string(capture.Launch.Observed)
+	}
+	for _, app := range capture.Apps {
+		run.Apps = append(run.Apps, app.Package)
+	}
+	if len(capture.Apps) > 0 {
+		app := capture.Apps[0]
+		run.Version, run.Compilation = app.VersionName, app.Compilation
+		if app.VersionCode != nil {
+			run.Version = strings.TrimSpace(fmt.Sprintf("%s (%d)", app.VersionName, *app.VersionCode))
+		}
+		if app.Debuggable != nil {
+			run.Build = buildKind(*app.Debuggable)
+		}
+	}
+	return run
+}
+
+func buildKind(debuggable bool) string {
+	if debuggable {
+		return "debuggable"
+	}
+	return "release"
+}
+
+// whyUnfit says why a capture is no measurement.
+func whyUnfit(capture results.Capture) string {
+	switch {
+	case len(capture.Errors) > 0:
+		return capture.Errors[0].Message
+	case capture.Trace == nil:
+		return "it has no trace"
+	case capture.Trace.Verdict.Fails(false):
+		return "its trace is bad"
+	case capture.CommandExitCode != nil && *capture.CommandExitCode != 0:
+		return "its command failed"
+	}
+	return "its launch was not of the type asked for"
+}
+
+// measure analyses the run's trace afresh, so that both sides get the same definitions whichever
+// version recorded them. If the trace is gone or changed, the manifest's metrics stand.
+func (r *Run) measure(ctx context.Context, apps []string) error {
+	if r.savedBytes > 0 {
+		if info, err := os.Stat(r.Path); err != nil || info.Size() != r.savedBytes {
+			if len(r.Metrics) == 0 || len(apps) > 0 && !slices.Equal(apps, r.Apps) {
+				return errors.New("the trace is missing or has changed, and the manifest has no metrics for the app")
+			}
+			r.Warnings = append(r.Warnings, "The trace is missing or has changed; the metrics are the manifest's, and there are no slices.")
+			return nil
+		}
+	}
+	if len(apps) == 0 {
+		apps = r.Apps
+	}
+	t, err := trace.Load(ctx, r.Path, analysis.LoadOptions())
+	if err != nil {
+		return err
+	}
+	report, err := analysis.Analyze(ctx, t, analysis.Options{Apps: apps})
+	if err != nil {
+		return err
+	}
+	if report.Verdict.Fails(false) {
+		return fmt.Errorf("%w: %s", ErrBadTrace, report.Verdict.Problems[0].Message)
+	}
+	r.readTrace(t, report)
+	return nil
+}
+
+func (r *Run) readTrace(t *trace.Trace, report *analysis.Report) {
+	r.Metrics, r.NotMeasured, r.Length = report.Metrics, report.NotMeasured, report.Trace.Dur
+	r.Fingerprint, r.Simulated = cmp.Or(r.Fingerprint, t.Device.Fingerprint), r.Simulated || t.Simulated
+	r.identity = fmt.Sprint(t.UUID, t.Span, t.Contents.Bytes, report.Metrics)
+	if echoed, err := config.Read("", bytes.NewReader(t.Config)); err == nil {
+		r.EchoedConfig = echoed.Text()
+	}
+	if len(report.Verdict.Problems) > 0 {
+		r.Warnings = append(r.Warnings, report.Verdict.Problems[0].Message)
+	}
+	if report.App != nil {
+		r.Apps = report.App.Names
+		if i := slices.IndexFunc(t.Packages, func(p trace.Package) bool { return p.Name == r.Apps[0] }); i >= 0 {
+			r.Version = cmp.Or(r.Version, strconv.FormatInt(t.Packages[i].VersionCode, 10))
+			r.Build = cmp.Or(r.Build, buildKind(t.Packages[i].Debuggable))
+		}
+	}
+	if report.Startup != nil && len(report.Startup.Launches) > 0 {
+		r.Launch = cmp.Or(r.Launch, string(report.Startup.Launches[0].Type))
+	}
+	if report.Slices != nil {
+		r.Slices = map[string]analysis.SliceTotal{}
+		for _, total := range report.Slices.Totals {
+			r.Slices[total.Name] = total
+		}
+	}
+}

@@ -1,0 +1,165 @@
+package compare
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/capture/capture/internal/results"
+	"github.com/capture/capture/internal/trace"
+)
+
+// maxBytesAtOnce bounds the size of the traces in analysis together. A larger one goes alone.
+const maxBytesAtOnce = 256 << 20
+
+// Side is the runs in a trace or a folder.
+type Side struct {
+	Path    string
+	IsFile  bool
+	Runs    []*Run
+	LeftOut []LeftOut
+}
+
+// LeftOut is a capture or a file that is no measurement.
+type LeftOut struct {
+	Name   string `json:"name"`
+	Reason string `json:"reason"`
+}
+
+// Load measures a trace, a result folder, or a folder of traces from any tool. Without apps, each
+// run is about those that its manifest or its trace names.
+func Load(ctx context.Context, path string, apps []string) (*Side, error) {
+	side := &Side{Path: path}
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		side.IsFile, side.Runs = true, []*Run{{Path: path}}
+		err := side.Runs[0].measure(ctx, apps)
+		if errors.Is(err, ErrBadTrace) {
+			err = fmt.Errorf("%s: %w", path, err)
+		}
+		return side, err
+	}
+	if err := side.list(); err != nil {
+		return nil, err
+	}
+	if err := side.measure(ctx, apps); err != nil {
+		return nil, err
+	}
+	if len(side.Runs) == 0 {
+		return nil, fmt.Errorf("%s: %w, as every run is left out. The first is %s: %s", path, ErrBadTrace, side.LeftOut[0].Name, side.LeftOut[0].Reason)
+	}
+	return side, nil
+}
+
+// list finds the runs: those of the manifests or, without any, the trace files.
+func (s *Side) list() error {
+	files, err := results.TraceFiles(s.Path)
+	if err != nil {
+		return err
+	}
+	captures, err := results.Load(s.Path)
+	if errors.Is(err, results.ErrNoManifest) {
+		for _, file := range files {
+			s.Runs = append(s.Runs, &Run{Path: file})
+		}
+	} else if err != nil {
+		return err
+	} else {
+		s.addCaptures(captures, files)
+	}
+	if len(s.Runs)+len(s.LeftOut) == 0 {
+		return results.NoTraces(s.Path)
+	}
+	return nil
+}
+
+func (s *Side) addCaptures(captures []results.Capture, files []string) {
+	listed := map[string]bool{}
+	for _, capture := range captures {
+		if capture.Measures() {
+			s.Runs = append(s.Runs, runOf(capture))
+		} else {
+			s.LeftOut = append(s.LeftOut, LeftOut{fmt.Sprintf("run %d on %s", capture.Run, capture.Device.Serial), whyUnfit(capture)})
+		}
+		if capture.Trace != nil {
+			listed[filepath.Base(capture.Trace.Path)] = true
+		}
+		for _, snapshot := range capture.Snapshots {
+			listed[filepath.Base(snapshot.Path)] = true
+		}
+	}
+	for _, file := range files {
+		if !listed[filepath.Base(file)] {
+			s.LeftOut = append(s.LeftOut, LeftOut{file, "no manifest lists it"})
+		}
+	}
+}
+
+// measure analyses the runs, and leaves out those that fail. A second copy of a trace is left out
+// too: it would pass for a second run that agrees with the first.
+func (s *Side) measure(ctx context.Context, apps []string) error {
+	failures := make([]error, len(s.Runs))
+	memory := semaphore.NewWeighted(maxBytesAtOnce)
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, run := range s.Runs {
+		var size int64
+		if info, err := os.Stat(run.Path); err == nil {
+			size = min(info.Size(), maxBytesAtOnce)
+		}
+		if memory.Acquire(ctx, size) != nil {
+			break
+		}
+		group.Go(func() error {
+			defer memory.Release(size)
+			failures[i] = run.measure(ctx, apps)
+			return nil
+		})
+	}
+	if err := errors.Join(group.Wait(), ctx.Err()); err != nil {
+		return err
+	}
+	var kept []*Run
+	originals := map[string]string{}
+	for i, run := range s.Runs {
+		if input, ok := errors.AsType[*trace.InputError](failures[i]); ok {
+			failures[i] = input.Err
+		}
+		switch original, isCopy := originals[run.identity]; {
+		case failures[i] != nil:
+			s.LeftOut = append(s.LeftOut, LeftOut{run.Path, failures[i].Error()})
+		case isCopy && run.savedBytes == 0:
+			s.LeftOut = append(s.LeftOut, LeftOut{run.Path, "it is a copy of " + original})
+		default:
+			originals[run.identity], kept = run.Path, append(kept, run)
+		}
+	}
+	s.Runs = kept
+	return nil
+}
+
+// KeepModels drops the runs on other models. A name must be a model's whole name, in any case.
+func KeepModels(models []string, base, next *Side) error {
+	all := slices.Concat(base.Runs, next.Runs)
+	nameModels(all)
+	present := distinct(all, func(r *Run) string { return r.Model })
+	among := func(names []string, name string) bool {
+		return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(name, other) })
+	}
+	for _, model := range models {
+		if !among(present, model) {
+			return fmt.Errorf("no run is on the model %q; the models are %s", model, strings.Join(present, ", "))
+		}
+	}
+	for _, side := range []*Side{base, next} {
+		side.Runs = slices.DeleteFunc(side.Runs, func(r *Run) bool { return len(models) > 0 && !among(models, r.Model) })
+	}
+	return nil
+}

@@ -1,0 +1,108 @@
+package compare
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/capture/capture/internal/analysis"
+)
+
+const (
+	maxSliceChanges = 10
+	// A change under a millisecond, or under this share of the greatest, explains nothing.
+	leastSliceShare = 0.02
+)
+
+// SliceChange is a slice name whose self time, which leaves out nested slices, changed. Its figures
+// are medians over the runs.
+type SliceChange struct {
+	Name string `json:"name"`
+	// MainThread says that the times are those on the main thread. Otherwise they are the others'.
+	MainThread bool    `json:"main_thread"`
+	BaseMs     float64 `json:"base_self_ms"`
+	NewMs      float64 `json:"new_self_ms"`
+	ChangeMs   float64 `json:"change_ms"`
+	// The counts are over all of the app's threads.
+	BaseCount float64 `json:"base_count"`
+	NewCount  float64 `json:"new_count"`
+	// P is nil with too few runs. It does not allow for the number of names: this is a lead, not a claim.
+	P *float64 `json:"p,omitempty"`
+}
+
+// changedSlices lists the names that changed most. Work that moved onto the main thread takes no
+// more time in all, so that thread is reckoned apart, and comes first.
+func changedSlices(base, next []*Run) []SliceChange {
+	lacksSlices := func(r *Run) bool { return r.Slices == nil }
+	base, next = slices.DeleteFunc(slices.Clone(base), lacksSlices), slices.DeleteFunc(slices.Clone(next), lacksSlices)
+	if len(base) == 0 || len(next) == 0 {
+		return nil
+	}
+	names := map[string]bool{}
+	for _, run := range slices.Concat(base, next) {
+		for name := range run.Slices {
+			names[name] = true
+		}
+	}
+	var changes []SliceChange
+	for name := range names {
+		if change, ok := sliceChange(name, true, base, next); ok {
+			changes = append(changes, change)
+		}
+		if change, ok := sliceChange(name, false, base, next); ok {
+			changes = append(changes, change)
+		}
+	}
+	return greatest(changes)
+}
+
+func sliceChange(name string, onMain bool, base, next []*Run) (SliceChange, bool) {
+	summary := func(runs []*Run, figure func(analysis.SliceTotal) float64) *Summary {
+		values := make([]float64, len(runs))
+		for i, run := range runs {
+			values[i] = figure(run.Slices[name])
+		}
+		return summarize(values)
+	}
+	selfTime := func(total analysis.SliceTotal) float64 {
+		if onMain {
+			return total.MainSelf.Millis()
+		}
+		return (total.Self - total.MainSelf).Millis()
+	}
+	count := func(total analysis.SliceTotal) float64 { return float64(total.Count) }
+	before, after := summary(base, selfTime), summary(next, selfTime)
+	change := SliceChange{Name: name, MainThread: onMain, BaseMs: before.Median, NewMs: after.Median, ChangeMs: tidy(after.Median - before.Median)}
+	if math.Abs(change.ChangeMs) < 1 {
+		return change, false
+	}
+	if p, ok := test(before, after); ok {
+		change.P = &p
+	}
+	change.BaseCount, change.NewCount = summary(base, count).Median, summary(next, count).Median
+	return change, change.P == nil || *change.P <= alpha
+}
+
+// greatest keeps the greatest changes, and puts the main thread's first.
+func greatest(changes []SliceChange) []SliceChange {
+	mainFirst := func(a, b SliceChange) int {
+		switch {
+		case a.MainThread == b.MainThread:
+			return 0
+		case a.MainThread:
+			return -1
+		}
+		return 1
+	}
+	slices.SortFunc(changes, func(a, b SliceChange) int {
+		return cmp.Or(cmp.Compare(math.Abs(b.ChangeMs), math.Abs(a.ChangeMs)), cmp.Compare(a.Name, b.Name), mainFirst(a, b))
+	})
+	var kept []SliceChange
+	for _, change := range changes[:min(len(changes), maxSliceChanges)] {
+		if math.Abs(change.ChangeMs) >= leastSliceShare*math.Abs(changes[0].ChangeMs) {
+			kept = append(kept, change)
+		}
+	}
+	slices.SortStableFunc(kept, mainFirst)
+	return kept
+}
