@@ -72,6 +72,7 @@ type profileJob struct {
 	options                profile.Options
 	baseMapping            *r8.Mapping
 	roots, leaves          []string
+	grouping               profile.Grouping
 	format                 profile.Format
 	view                   profile.View
 }
@@ -96,7 +97,7 @@ func profileJobFromFlags(c *cli.Context) (*profileJob, error) {
 		readChoice(c, "format", &job.format, profile.Formats()...),
 		readChoice(c, "source", &o.Source, profile.Sources()...),
 		readChoice(c, "measure", &o.Measure, measures...),
-		readChoice(c, "group-by", &o.Group, profile.GroupProcess, profile.GroupThread, profile.GroupNone),
+		readChoice(c, "group-by", &job.grouping, profile.GroupProcess, profile.GroupThread, profile.GroupNone),
 		readChoice(c, "sort", &order, "self", "total"),
 		readParsed(c, "from", &o.From, profile.ParseMoment),
 		readParsed(c, "to", &o.To, profile.ParseMoment),
@@ -110,7 +111,7 @@ func profileJobFromFlags(c *cli.Context) (*profileJob, error) {
 	job.view.ByTotal = order == "total"
 	job.format = cmp.Or(job.format, profile.FormatOfFile(job.output))
 	if job.format == profile.FormatFlameGraph {
-		o.Group = cmp.Or(o.Group, profile.GroupAuto)
+		job.grouping = cmp.Or(job.grouping, profile.GroupAuto)
 	}
 	if job.basePath != "" && (o.From.IsTimestamp() || o.To.IsTimestamp()) {
 		return nil, errors.New("a timestamp belongs to one trace; with --base, give --from and --to as times from the start, such as 1.5s")
@@ -208,7 +209,11 @@ func (job *profileJob) build(ctx context.Context, con *console) (*profile.Profil
 		return nil, err
 	}
 	p.Scope = strings.TrimSuffix(job.files()+"; "+p.Scope, "; ")
-	return p, p.Focus(job.roots, job.leaves)
+	if err := p.Focus(job.roots, job.leaves); err != nil {
+		return nil, err
+	}
+	p.Group(job.grouping)
+	return p, nil
 }
 
 func (job *profileJob) files() string {

@@ -1,11 +1,298 @@
 package analysis
 
-// Runtime is the work of the runtime.
-type Runtime struct{}
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"sort"
+	"strings"
 
-func analyzeRuntime(_ *scope, out *section) *Runtime {
-	out.absent("it is not analysed")
-	return nil
+	"github.com/capture/capture/internal/android"
+	"github.com/capture/capture/internal/trace"
+)
+
+// listedRuntimeEvents bounds each kind's worst cases.
+const listedRuntimeEvents = 10
+
+// Runtime is the work that ART and the linker did for the app, and the threads that it made.
+type Runtime struct {
+	// Events has each kind that was traced, including those that did not occur.
+	Events []RuntimeEvents `json:"events,omitempty"`
+	// Threads is nil when the trace has no task events.
+	Threads *ThreadChurn `json:"threads,omitempty"`
 }
 
-func runtimeMetrics() []MetricInfo { return nil }
+// RuntimeEvents is the events of one kind.
+type RuntimeEvents struct {
+	Kind android.RuntimeKind `json:"kind"`
+	RuntimeTally
+	// OnMain is those on a main thread or, for suspensions, that stopped one.
+	OnMain RuntimeTally `json:"on_main_thread"`
+	// InStartup is those during a startup of their own process. It is nil without any startup.
+	InStartup *RuntimeTally `json:"in_startup,omitempty"`
+	// Worst is the longest, each subject once.
+	Worst []RuntimeEvent `json:"worst,omitempty"`
+}
+
+// RuntimeTally counts events. An event inside another of its kind adds no time.
+type RuntimeTally struct {
+	Count int      `json:"count"`
+	Time  Duration `json:"time_ms"`
+}
+
+func (t *RuntimeTally) add(dur Duration) {
+	t.Count++
+	t.Time += dur
+}
+
+// RuntimeEvent is one piece of the runtime's work.
+type RuntimeEvent struct {
+	// Subject is the method, class, file or thread that it was about.
+	Subject string   `json:"subject"`
+	Ts      int64    `json:"ts_ns"`
+	Dur     Duration `json:"duration_ms"`
+	ThreadRef
+}
+
+// Title names the kind for people: "class loading".
+func (e RuntimeEvents) Title() string {
+	return map[android.RuntimeKind]string{
+		android.JITCompilation: "JIT compilation", android.ClassLoading: "class loading", android.ClassVerification: "class verification",
+		android.DexLoading: "dex loading", android.LibraryLoading: "library loading", android.ThreadAttachment: "thread attachment",
+		android.Suspension: "suspension",
+	}[e.Kind]
+}
+
+func analyzeRuntime(s *scope, out *section) *Runtime {
+	if len(s.processes) == 0 {
+		out.absent("the app has no process in the trace")
+		return nil
+	}
+	scan := newRuntimeScan(s)
+	r := &Runtime{Threads: s.threadChurn(out, scan.startups)}
+	for _, kind := range android.RuntimeKinds() {
+		reason := scan.whyUntraced(kind)
+		var events RuntimeEvents
+		if reason == "" {
+			events = scan.events(kind)
+			r.Events = append(r.Events, events)
+		}
+		measureRuntime(out, kind, events, reason)
+	}
+	if r.Threads == nil && len(r.Events) == 0 {
+		clear(out.notMeasured)
+		out.absent("the trace has no events of the Java runtime, nor of threads being made; record with --preset gc")
+		return nil
+	}
+	scan.find(out, r.Events)
+	return r
+}
+
+// startupSpans holds the startups of each process, in time order.
+type startupSpans map[trace.ProcessID][]trace.Span
+
+func (all startupSpans) holds(process trace.ProcessID, ts trace.Nanos) bool {
+	spans := all[process]
+	i := sort.Search(len(spans), func(i int) bool { return spans[i].End > ts })
+	return i < len(spans) && spans[i].Start <= ts
+}
+
+// runtimeScan sorts the trace's slices into kinds, reading each distinct name once.
+type runtimeScan struct {
+	*scope
+	kinds    []android.RuntimeKind // by StringID
+	names    map[android.RuntimeKind][]trace.StringID
+	startups startupSpans
+	hasART   bool
+	// onMain is the time that each main thread spent on events, none counted inside another.
+	onMain map[trace.ThreadID]Duration
+}
+
+func newRuntimeScan(s *scope) *runtimeScan {
+	scan := &runtimeScan{
+		scope: s, kinds: make([]android.RuntimeKind, s.t.StringCount()), names: map[android.RuntimeKind][]trace.StringID{},
+		startups: startupSpans{}, hasART: s.tracesART(), onMain: map[trace.ThreadID]Duration{},
+	}
+	for i := range scan.kinds {
+		name := trace.StringID(i)
+		if kind := android.RuntimeKindOf(s.t.Text(name)); kind != "" && len(s.t.SlicesWithName(name)) > 0 {
+			scan.kinds[name], scan.names[kind] = kind, append(scan.names[kind], name)
+		}
+	}
+	for _, startup := range s.startups() {
+		if startup.Process != trace.NoProcess && s.covers(startup.Process) {
+			scan.startups[startup.Process] = append(scan.startups[startup.Process], startup.Span)
+		}
+	}
+	return scan
+}
+
+// whyUntraced gives the reason that a kind's absence proves nothing, or "" if it does.
+func (scan *runtimeScan) whyUntraced(kind android.RuntimeKind) string {
+	switch {
+	case len(scan.names[kind]) > 0:
+	case kind == android.LibraryLoading:
+		if !slices.Contains(scan.t.Setup.AtraceCategories, "bionic") || scan.t.Slices.Len() == 0 {
+			return "the linker was not traced; record with --event bionic"
+		}
+	case !scan.hasART:
+		return "the Java runtime was not traced; record with --preset gc"
+	case kind == android.ClassLoading && scan.t.Device.SDK < 34:
+		return "ART traces class loading from Android 14"
+	}
+	return ""
+}
+
+func (scan *runtimeScan) events(kind android.RuntimeKind) RuntimeEvents {
+	events := RuntimeEvents{Kind: kind}
+	if len(scan.startups) > 0 {
+		events.InStartup = &RuntimeTally{}
+	}
+	type longest struct {
+		id   trace.SliceID
+		span trace.Span
+	}
+	var worst []longest
+	for _, name := range scan.names[kind] {
+		var ofName longest
+		for _, id := range scan.t.SlicesWithName(name) {
+			if span := scan.count(&events, id); span.Dur() > ofName.span.Dur() {
+				ofName = longest{id, span}
+			}
+		}
+		if ofName.span.Dur() > 0 {
+			worst = append(worst, ofName)
+		}
+	}
+	slices.SortStableFunc(worst, func(a, b longest) int { return cmp.Compare(b.span.Dur(), a.span.Dur()) })
+	for _, event := range worst[:min(len(worst), listedRuntimeEvents)] {
+		events.Worst = append(events.Worst, RuntimeEvent{
+			android.RuntimeSubject(scan.sliceName(event.id)), event.span.Start, Duration(event.span.Dur()), scan.threadRef(scan.t.SliceThread(event.id)),
+		})
+	}
+	return events
+}
+
+// count adds a slice to events, and returns the time that it added.
+func (scan *runtimeScan) count(events *RuntimeEvents, id trace.SliceID) trace.Span {
+	t := scan.t
+	thread := t.SliceThread(id)
+	if !scan.coversThread(thread) {
+		return trace.Span{}
+	}
+	var inOwnKind, inAnyKind bool
+	for parent := t.Slices.At(id).Parent; parent != trace.NoSlice && !inOwnKind; parent = t.Slices.At(parent).Parent {
+		kind := scan.kinds[t.Slices.At(parent).Name]
+		inOwnKind, inAnyKind = kind == events.Kind, inAnyKind || kind != ""
+	}
+	// One load of a dex file has several slices, while a class inside a class is another class.
+	if inOwnKind && events.Kind == android.DexLoading {
+		return trace.Span{}
+	}
+	span, onMain := t.SliceSpan(id), t.IsMainThread(thread)
+	if events.Kind == android.Suspension {
+		span, onMain = android.SuspensionOf(t, id)
+	}
+	if inOwnKind || t.Slices.At(id).Dur == trace.Unfinished {
+		span.End = span.Start
+	}
+	dur := Duration(span.Dur())
+	events.add(dur)
+	if onMain {
+		events.OnMain.add(dur)
+		if !inAnyKind && events.Kind != android.Suspension {
+			scan.onMain[thread] += dur
+		}
+	}
+	if scan.startups.holds(t.Threads[thread].Process, span.Start) {
+		events.InStartup.add(dur)
+	}
+	return span
+}
+
+// find reports a main thread that spent long on the runtime's work rather than the app's.
+func (scan *runtimeScan) find(out *section, all []RuntimeEvents) {
+	var total Duration
+	for _, dur := range scan.onMain {
+		total += dur
+	}
+	if scan.app == nil || total < 50*Millisecond {
+		return
+	}
+	kinds := slices.DeleteFunc(slices.Clone(all), func(e RuntimeEvents) bool { return e.Kind == android.Suspension || e.OnMain.Time < total/10 })
+	slices.SortStableFunc(kinds, func(a, b RuntimeEvents) int { return cmp.Compare(b.OnMain.Time, a.OnMain.Time) })
+	f := Finding{ID: "runtime_on_main", Severity: Low, cost: total}
+	if total >= 250*Millisecond {
+		f.Severity = Medium
+	}
+	var titles []string
+	var wantsProfile bool
+	for _, kind := range kinds[:min(len(kinds), 2)] {
+		cause := fmt.Sprintf("%s in %s, %s", kind.OnMain.Time, kind.Title(), Count(kind.OnMain.Count, "time"))
+		if i := slices.IndexFunc(kind.Worst, RuntimeEvent.IsMain); i >= 0 {
+			worst := kind.Worst[i]
+			cause += fmt.Sprintf("; the longest was %s (%s)", shortPath(worst.Subject), worst.Dur)
+			if worst.Dur > f.Dur {
+				f.Ts, f.Dur, f.Pid, f.Tid = worst.Ts, worst.Dur, worst.Pid, worst.Tid
+			}
+		}
+		f.Causes, titles = append(f.Causes, cause+"."), append(titles, kind.Title())
+		wantsProfile = wantsProfile || kind.Kind == android.ClassLoading || kind.Kind == android.ClassVerification
+	}
+	if f.Ts == 0 {
+		f.Ts, f.Dur = scan.info.Start, scan.info.Dur
+	}
+	if wantsProfile {
+		f.Causes = append(f.Causes, "A baseline profile lets ART prepare classes at install time.")
+	}
+	f.Summary = fmt.Sprintf("The main thread spent %s on the runtime's own work, mostly %s.", total, strings.Join(titles, " and "))
+	out.find(f)
+}
+
+// shortPath leaves the random folders out of the path of an installed file.
+func shortPath(subject string) string {
+	if strings.HasPrefix(subject, "/data/app/") {
+		return subject[strings.LastIndexByte(subject, '/')+1:]
+	}
+	return subject
+}
+
+// The four metrics of each kind of runtime event end in these.
+const (
+	runtimeCount   = "_count"
+	runtimeTime    = "_ms"
+	runtimeOnMain  = "_main_ms"
+	runtimeStartup = "_startup_ms"
+)
+
+func runtimeMetrics() []MetricInfo {
+	var metrics []MetricInfo
+	for _, kind := range android.RuntimeKinds() {
+		name, title := "runtime."+string(kind), RuntimeEvents{Kind: kind}.Title()
+		metrics = append(metrics,
+			MetricInfo{name + runtimeCount, LowerIsBetter, "events of " + title},
+			MetricInfo{name + runtimeTime, LowerIsBetter, "time in " + title},
+			MetricInfo{name + runtimeOnMain, LowerIsBetter, "the main thread's time in " + title},
+			MetricInfo{name + runtimeStartup, LowerIsBetter, "time in " + title + " during startup"},
+		)
+	}
+	return append(metrics, threadChurnMetrics()...)
+}
+
+func measureRuntime(out *section, kind android.RuntimeKind, events RuntimeEvents, whyNot string) {
+	name := "runtime." + string(kind)
+	if whyNot != "" {
+		for _, ending := range []string{runtimeCount, runtimeTime, runtimeOnMain, runtimeStartup} {
+			out.unmeasured(name+ending, whyNot)
+		}
+		return
+	}
+	out.measure(name+runtimeCount, float64(events.Count))
+	out.measure(name+runtimeTime, events.Time.Millis())
+	out.measure(name+runtimeOnMain, events.OnMain.Time.Millis())
+	if events.InStartup == nil {
+		out.unmeasured(name+runtimeStartup, "the trace has no startup")
+	} else {
+		out.measure(name+runtimeStartup, events.InStartup.Time.Millis())
+	}
+}

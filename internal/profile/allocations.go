@@ -48,7 +48,7 @@ func (b *builder) describeHeap() {
 
 // addAllocations sums what heapprofd's dumps say that each stack allocated and freed.
 func (b *builder) addAllocations() error {
-	if len(b.options.Threads) > 0 || b.options.Group == GroupThread {
+	if len(b.options.Threads) > 0 {
 		return errors.New("heapprofd does not record which thread allocated; select by --process, or by a thread's entry function with --root")
 	}
 	b.describeHeap()

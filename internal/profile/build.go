@@ -52,24 +52,11 @@ func (s Source) Measures() []Measure {
 	return []Measure{WallTime, CPUTime}
 }
 
-// Grouping names the frames that go above every stack.
-type Grouping string
-
-// The groupings, by the names that --group-by takes.
-const (
-	GroupNone    Grouping = "none"
-	GroupProcess Grouping = "process"
-	GroupThread  Grouping = "thread"
-	// GroupAuto is GroupProcess where the profile has several processes.
-	GroupAuto Grouping = "auto"
-)
-
 // Options says what to build. The zero value is the whole of the trace's best source.
 type Options struct {
 	Source  Source
 	Measure Measure
 	Filter
-	Group   Grouping
 	Mapping *r8.Mapping
 	// FullNames keeps C++ parameters and template arguments, and the numbers in slices' names.
 	FullNames bool

@@ -3,7 +3,6 @@ package profile
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strconv"
 
 	pprof "github.com/google/pprof/profile"
@@ -54,7 +53,7 @@ func newBuilder(t *trace.Trace, o Options) (*builder, error) {
 	return &builder{
 		t: t, options: o, selection: selected,
 		profile: &Profile{data: data, Scope: selected.description},
-		code:    newCode(t, data, Namer{o.Mapping, o.FullNames}),
+		code:    newCode(t, data, namer{o.Mapping, o.FullNames}),
 	}, nil
 }
 
@@ -79,39 +78,20 @@ func (b *builder) finish() (*Profile, error) {
 	if len(b.owners) == 0 {
 		return nil, fmt.Errorf("%w: the selection (%s) is empty; widen it", ErrNoData, cmp.Or(b.profile.Scope, "all"))
 	}
-	group := b.options.Group
-	if group == GroupAuto && slices.ContainsFunc(b.owners, func(o owner) bool { return o.process != b.owners[0].process }) {
-		group = GroupProcess
-	}
-	b.profile.isGrouped = group == GroupProcess || group == GroupThread
-	labelled := map[owner]*pprof.Sample{}
+	labels := map[owner]map[string][]string{} // for pprof's -tagfocus and -tagroot
 	for i, sample := range b.profile.data.Sample {
 		whose := b.owners[i]
-		if labelled[whose] == nil {
-			labelled[whose] = b.labels(whose, group)
+		if labels[whose] == nil {
+			labels[whose] = map[string][]string{processLabel: {whose.processName(b.t)}}
+			if whose.thread != trace.NoThread {
+				labels[whose][threadLabel] = []string{whose.threadName(b.t)}
+			}
 		}
-		sample.Label = labelled[whose].Label
-		sample.Location = append(sample.Location, labelled[whose].Location...)
+		sample.Label = labels[whose]
 	}
 	if b.t.Simulated {
 		b.notef("The trace is simulated.")
 	}
 	b.profile.whole = b.profile.Total()
 	return b.profile, nil
-}
-
-// labels returns what all samples of one owner share: the labels for pprof's -tagfocus, and the
-// frames that group them.
-func (b *builder) labels(whose owner, group Grouping) *pprof.Sample {
-	shared := &pprof.Sample{Label: map[string][]string{"process": {whose.processName(b.t)}}}
-	if whose.thread != trace.NoThread {
-		shared.Label["thread"] = []string{whose.threadName(b.t)}
-		if group == GroupThread {
-			shared.Location = append(shared.Location, b.code.named("["+whose.threadName(b.t)+"]"))
-		}
-	}
-	if b.profile.isGrouped {
-		shared.Location = append(shared.Location, b.code.named("["+whose.processName(b.t)+"]"))
-	}
-	return shared
 }

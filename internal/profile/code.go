@@ -11,15 +11,15 @@ import (
 	"github.com/capture/capture/internal/trace"
 )
 
-// Namer turns recorded frames into the names that people know.
-type Namer struct {
-	Mapping *r8.Mapping
-	// FullNames keeps C++ parameters and template arguments.
-	FullNames bool
+// namer turns recorded frames into the names that people know.
+type namer struct {
+	mapping *r8.Mapping
+	// fullNames keeps C++ parameters and template arguments.
+	fullNames bool
 }
 
-// Name returns a frame's demangled or restored symbol or, without one, its library and offset.
-func (n Namer) Name(t *trace.Trace, frame trace.Frame) string {
+// name returns a frame's demangled or restored symbol or, without one, its library and offset.
+func (n namer) name(t *trace.Trace, frame trace.Frame) string {
 	symbol := t.Text(frame.Name)
 	if strings.TrimSpace(symbol) == "" {
 		library := libraryName(mappingOf(t, frame).Name)
@@ -30,13 +30,13 @@ func (n Namer) Name(t *trace.Trace, frame trace.Frame) string {
 	}
 	// A short symbol can expand without bound, so the result is cut at 2^12 bytes.
 	options := []demangle.Option{demangle.MaxLength(12)}
-	if !n.FullNames {
+	if !n.fullNames {
 		options = append(options, demangle.NoParams, demangle.NoEnclosingParams, demangle.NoTemplateParams)
 	}
 	if demangled, err := demangle.ToString(symbol, options...); err == nil && demangled != "" {
 		return demangled
 	}
-	return n.Mapping.Method(symbol)
+	return n.mapping.Method(symbol)
 }
 
 func mappingOf(t *trace.Trace, frame trace.Frame) trace.Mapping {
@@ -50,7 +50,7 @@ func mappingOf(t *trace.Trace, frame trace.Frame) trace.Mapping {
 type code struct {
 	t         *trace.Trace
 	data      *pprof.Profile
-	namer     Namer
+	namer     namer
 	frames    []*pprof.Location // by FrameID
 	mappings  map[trace.MappingID]*pprof.Mapping
 	symbols   map[trace.StringID]*pprof.Function
@@ -58,7 +58,7 @@ type code struct {
 	functions map[string]*pprof.Function // those without a symbol
 }
 
-func newCode(t *trace.Trace, data *pprof.Profile, namer Namer) *code {
+func newCode(t *trace.Trace, data *pprof.Profile, namer namer) *code {
 	return &code{
 		t: t, data: data, namer: namer, frames: make([]*pprof.Location, len(t.Frames)),
 		mappings: map[trace.MappingID]*pprof.Mapping{}, symbols: map[trace.StringID]*pprof.Function{},
@@ -81,7 +81,7 @@ func (c *code) frame(id trace.FrameID) *pprof.Location {
 		return c.frames[id]
 	}
 	frame := c.t.Frames[id]
-	location := c.newLocation(c.function(frame))
+	location := newLocation(c.data, c.function(frame))
 	location.Mapping, location.Address = c.mapping(frame), address(mappingOf(c.t, frame), frame.RelPC)
 	// pprof looks for symbols, by build id, in the mappings that say they lack some.
 	location.Mapping.HasFunctions = location.Mapping.HasFunctions && frame.Name != trace.NoString
@@ -89,40 +89,40 @@ func (c *code) frame(id trace.FrameID) *pprof.Location {
 	return location
 }
 
-// named returns a frame that is not code: a slice, a process or a thread.
+// named returns a frame that is not code: a slice.
 func (c *code) named(name string) *pprof.Location {
 	if c.invented[name] == nil {
-		c.invented[name] = c.newLocation(c.newFunction(name, ""))
+		c.invented[name] = newLocation(c.data, newFunction(c.data, name, ""))
 	}
 	return c.invented[name]
 }
 
 func (c *code) function(frame trace.Frame) *pprof.Function {
 	if frame.Name == trace.NoString {
-		name := c.namer.Name(c.t, frame)
+		name := c.namer.name(c.t, frame)
 		if c.functions[name] == nil {
-			c.functions[name] = c.newFunction(name, "")
+			c.functions[name] = newFunction(c.data, name, "")
 		}
 		return c.functions[name]
 	}
 	if c.symbols[frame.Name] == nil {
-		c.symbols[frame.Name] = c.newFunction(c.namer.Name(c.t, frame), c.t.Text(frame.Name))
+		c.symbols[frame.Name] = newFunction(c.data, c.namer.name(c.t, frame), c.t.Text(frame.Name))
 	}
 	return c.symbols[frame.Name]
 }
 
-func (c *code) newFunction(name, symbol string) *pprof.Function {
+func newFunction(data *pprof.Profile, name, symbol string) *pprof.Function {
 	if symbol == name {
 		symbol = "" // or pprof takes the name for mangled C++, and cuts "<init>" out of it
 	}
-	f := &pprof.Function{ID: uint64(len(c.data.Function) + 1), Name: name, SystemName: symbol}
-	c.data.Function = append(c.data.Function, f)
+	f := &pprof.Function{ID: uint64(len(data.Function) + 1), Name: name, SystemName: symbol}
+	data.Function = append(data.Function, f)
 	return f
 }
 
-func (c *code) newLocation(f *pprof.Function) *pprof.Location {
-	l := &pprof.Location{ID: uint64(len(c.data.Location) + 1), Line: []pprof.Line{{Function: f}}}
-	c.data.Location = append(c.data.Location, l)
+func newLocation(data *pprof.Profile, f *pprof.Function) *pprof.Location {
+	l := &pprof.Location{ID: uint64(len(data.Location) + 1), Line: []pprof.Line{{Function: f}}}
+	data.Location = append(data.Location, l)
 	return l
 }
 

@@ -27,12 +27,6 @@ func Difference(t, base *trace.Trace, o Options, baseMapping *r8.Mapping) (*Prof
 	if err != nil {
 		return nil, err
 	}
-	if resolved.Group == GroupAuto { // both sides must agree, or no stack would have its like
-		baseOptions.Group = GroupNone
-		if after.isGrouped {
-			baseOptions.Group = GroupProcess
-		}
-	}
 	before, err := Build(base, baseOptions)
 	if err != nil {
 		return nil, fmt.Errorf("in the base: %w", err)

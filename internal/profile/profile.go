@@ -45,7 +45,6 @@ type Profile struct {
 	// whole is the total before Focus, which shares stay relative to.
 	whole        Cost
 	isDifference bool
-	isGrouped    bool
 }
 
 // Cost is an amount in the profile's unit. Base is zero except in a difference.

@@ -2,10 +2,10 @@ package profile
 
 import "strings"
 
-// withoutSerialNumbers makes one name of those that differ only in a frame id, fence, tid or time:
+// WithoutSerialNumbers makes one name of those that differ only in a frame id, fence, tid or time:
 // "Choreographer#doFrame 5120" loses its number, and "(owner tid: 812)" becomes "(owner tid: N)".
 // A number that is part of a word, a message code ("#159") or a source line ("A.kt:12") stays.
-func withoutSerialNumbers(name string) string {
+func WithoutSerialNumbers(name string) string {
 	if !strings.ContainsAny(name, digits) {
 		return name
 	}

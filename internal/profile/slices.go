@@ -101,7 +101,7 @@ func (b *builder) addTrack(track trace.TrackID, frames []*pprof.Location) (unfin
 func (b *builder) sliceName(id trace.StringID) string {
 	name := b.options.Mapping.SliceName(b.t.Text(id))
 	if !b.options.FullNames {
-		name = withoutSerialNumbers(name)
+		name = WithoutSerialNumbers(name)
 	}
 	if name == "" {
 		return "(no name)"

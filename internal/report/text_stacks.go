@@ -2,4 +2,47 @@ package report
 
 import "github.com/capture/capture/internal/analysis"
 
-func (p *page) stacks(*analysis.Stacks) {}
+func (p *page) stacks(s *analysis.Stacks) {
+	if cpu := s.CPU; cpu != nil {
+		p.heading("Hottest functions", "%s; capture profile draws the call graph", analysis.Count(cpu.Samples, "CPU sample"))
+		p.hotFunctions(top(p, cpu.Hottest, 3))
+		if p.full && len(cpu.InApp) > 0 {
+			p.subheading("The app's own code, with what it calls:")
+			p.hotFunctions(cpu.InApp)
+		}
+	}
+	if heap := s.Native; heap != nil {
+		p.heading("Native allocations", "%s allocated, %s of it not freed", heap.Allocated, heap.Retained)
+		p.allocators(top(p, heap.Allocators, 3), true)
+		if p.full && len(heap.Retainers) > 0 && len(heap.Allocators) > 1 {
+			p.subheading("By what was not freed:")
+			p.allocators(heap.Retainers, true)
+		}
+	}
+	if heap := s.Java; heap != nil {
+		p.heading("Java allocations", "%s allocated", heap.Allocated)
+		p.allocators(top(p, heap.Allocators, 3), false)
+	}
+}
+
+func (p *page) hotFunctions(functions []analysis.HotFunction) {
+	table(p, functions, []string{">self", ">total", "library", "function"}, func(f analysis.HotFunction) []string {
+		return []string{f.SelfShare.String(), f.TotalShare.String(), f.Library, f.Function}
+	})
+}
+
+func (p *page) allocators(rows []analysis.Allocator, withRetained bool) {
+	headers, frames := []string{">allocated", ">share", "stack, innermost first"}, 2
+	if withRetained {
+		headers[1] = ">not freed"
+	}
+	if p.full {
+		frames = 4
+	}
+	table(p, rows, headers, func(a analysis.Allocator) []string {
+		if withRetained {
+			return []string{a.Allocated.String(), optional(a.Retained), a.Site(frames)}
+		}
+		return []string{a.Allocated.String(), a.Share.String(), a.Site(frames)}
+	})
+}

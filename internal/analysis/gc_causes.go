@@ -1,0 +1,272 @@
+package analysis
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"sort"
+
+	"github.com/capture/capture/internal/android"
+	"github.com/capture/capture/internal/profile"
+	"github.com/capture/capture/internal/trace"
+)
+
+// How many allocators are listed for one collection, and for a whole process.
+const (
+	listedPerCollection = 3
+	listedOverall       = 10
+)
+
+// Basis says how far an explanation can be trusted.
+type Basis string
+
+// The bases.
+const (
+	// Measured is what the trace records.
+	Measured Basis = "measured"
+	// Inferred is the likeliest reading of what it records.
+	Inferred Basis = "inferred"
+)
+
+// GCCaller is the code that ran an Alloc or Explicit collection. It is always Measured.
+type GCCaller struct {
+	Basis Basis `json:"basis"`
+	ThreadRef
+	// Slices are those open on the thread, outermost first.
+	Slices []string `json:"slices,omitempty"`
+}
+
+// HeapGrowth says who grew the heap. It is always Inferred: each rise of the heap counter is put
+// down to the thread that wrote it and to the slice that was then open, although the thread only
+// took a buffer at that moment, and fills it later.
+type HeapGrowth struct {
+	Basis Basis        `json:"basis"`
+	Top   []HeapGrower `json:"top"`
+}
+
+// HeapGrower is the growth put down to one thread within slices of one name.
+type HeapGrower struct {
+	ThreadRef
+	// Slice is the innermost that is not the runtime's own, and Within the outermost. Both are
+	// empty outside any slice.
+	Slice  string  `json:"slice,omitempty"`
+	Within string  `json:"within,omitempty"`
+	Bytes  Bytes   `json:"allocated_bytes"`
+	Share  Percent `json:"share_pct"`
+}
+
+// AllocatedStacks is the call stacks that allocated most, by heapprofd. It is Inferred where the
+// dumps are too far apart to time a collection's own allocations, which are then taken pro rata.
+type AllocatedStacks struct {
+	Basis Basis       `json:"basis"`
+	Top   []Allocator `json:"top"`
+}
+
+// attribute says what caused a collection, given the time since the one before began.
+func (s *scope) attribute(c *Collection, event *android.Collection, since trace.Span, heap *heapHistory, dumps *javaDumps) {
+	c.Allocated = heap.allocated(since)
+	if event.Cause == android.GCAlloc || event.Cause == android.GCExplicit {
+		c.Caller = &GCCaller{Basis: Measured, ThreadRef: s.threadRef(event.Thread)}
+		for id := s.t.Slices.At(event.Slice).Parent; id != trace.NoSlice; id = s.t.Slices.At(id).Parent {
+			c.Caller.Slices = append(c.Caller.Slices, s.sliceName(id))
+		}
+		slices.Reverse(c.Caller.Slices)
+	}
+	// The other causes would have come whatever was allocated.
+	if event.Cause == android.GCAlloc || event.Cause == android.GCBackground {
+		c.Growth, c.Stacks = heap.growth(since, listedPerCollection), dumps.between(event.Process, since)
+	}
+}
+
+// heapHistory is the rises of a process's heap counter.
+type heapHistory struct {
+	s       *scope
+	rises   []heapRise
+	growers []HeapGrower
+	peak    *Bytes // nil without samples
+	// hasRises is false where there are too few samples to show one.
+	hasRises bool
+}
+
+type heapRise struct {
+	ts     trace.Nanos
+	bytes  Bytes
+	grower int // in growers, or -1 for nobody
+}
+
+func newHeapHistory(s *scope, process trace.ProcessID, events []android.Collection) *heapHistory {
+	samples := android.HeapSamples(s.t, process)
+	h := &heapHistory{s: s, hasRises: len(samples) > 1}
+	// What the collector writes at its end is the heap's size, not an allocation of its own.
+	byCollector := map[trace.CounterID]bool{}
+	for _, event := range events {
+		if event.After != trace.NoCounter && s.t.Counters.At(event.After).Writer == event.Thread {
+			byCollector[event.After] = true
+		}
+	}
+	growers := growerIndex{h, map[growerKey]int{}, map[HeapGrower]int{}}
+	var previous, peak Bytes
+	for i, id := range samples {
+		size, sample := Bytes(android.HeapBytes(s.t, id)), s.t.Counters.At(id)
+		if i > 0 && size > previous {
+			rise := heapRise{sample.TS, size - previous, -1}
+			if !byCollector[id] && sample.Writer != trace.NoThread {
+				rise.grower = growers.at(sample.Writer, sample.TS)
+			}
+			h.rises = append(h.rises, rise)
+		}
+		previous, peak = size, max(peak, size)
+		h.peak = &peak
+	}
+	return h
+}
+
+// growerIndex finds a writer's row of growers, working out each distinct slice's name only once.
+type growerIndex struct {
+	history *heapHistory
+	byID    map[growerKey]int
+	byName  map[HeapGrower]int
+}
+
+type growerKey struct {
+	thread        trace.ThreadID
+	slice, within trace.StringID
+}
+
+func (g *growerIndex) at(thread trace.ThreadID, ts trace.Nanos) int {
+	s := g.history.s
+	key := growerKey{thread: thread}
+	for id := s.t.SliceAt(s.t.Threads[thread].Track, ts); id != trace.NoSlice; id = s.t.Slices.At(id).Parent {
+		key.within = s.t.Slices.At(id).Name
+		if name := s.t.Text(key.within); key.slice == trace.NoString && android.RuntimeKindOf(name) == "" && !android.IsCollection(name) {
+			key.slice = key.within
+		}
+	}
+	if row, ok := g.byID[key]; ok {
+		return row
+	}
+	name := func(id trace.StringID) string { return profile.WithoutSerialNumbers(s.mapping.SliceName(s.t.Text(id))) }
+	grower := HeapGrower{ThreadRef: s.threadRef(thread), Slice: name(key.slice)}
+	if key.slice != trace.NoString && name(key.within) != grower.Slice {
+		grower.Within = name(key.within)
+	}
+	row, ok := g.byName[grower]
+	if !ok {
+		row, g.history.growers = len(g.history.growers), append(g.history.growers, grower)
+	}
+	g.byID[key], g.byName[grower] = row, row
+	return row
+}
+
+// within returns the rises after the span's start, up to and including its end.
+func (h *heapHistory) within(span trace.Span) []heapRise {
+	after := func(ts trace.Nanos) int {
+		return sort.Search(len(h.rises), func(i int) bool { return h.rises[i].ts > ts })
+	}
+	return h.rises[after(span.Start):after(max(span.Start, span.End))]
+}
+
+func (h *heapHistory) allocated(span trace.Span) *Bytes {
+	if !h.hasRises {
+		return nil
+	}
+	var sum Bytes
+	for _, rise := range h.within(span) {
+		sum += rise.bytes
+	}
+	return &sum
+}
+
+func (h *heapHistory) growth(span trace.Span, listed int) *HeapGrowth {
+	sums := map[int]Bytes{}
+	var total Bytes
+	for _, rise := range h.within(span) {
+		total += rise.bytes
+		sums[rise.grower] += rise.bytes
+	}
+	delete(sums, -1)
+	if len(sums) == 0 {
+		return nil
+	}
+	growth := &HeapGrowth{Basis: Inferred}
+	rows := slices.SortedFunc(maps.Keys(sums), func(a, b int) int { return cmp.Or(cmp.Compare(sums[b], sums[a]), a-b) })
+	for _, row := range rows[:min(listed, len(rows))] {
+		grower := h.growers[row]
+		grower.Bytes, grower.Share = sums[row], Share(sums[row], total)
+		growth.Top = append(growth.Top, grower)
+	}
+	return growth
+}
+
+// javaDumps is what each of heapprofd's dumps of a Java heap says was allocated since the last.
+type javaDumps struct {
+	byProcess map[trace.ProcessID][]javaDump
+}
+
+type javaDump struct {
+	span  trace.Span
+	sites *siteSums
+}
+
+func newJavaDumps(s *scope) *javaDumps {
+	d := &javaDumps{map[trace.ProcessID][]javaDump{}}
+	// A dump without new allocations has no rows, but it still ends the time that the next covers.
+	times := map[trace.ProcessID][]trace.Nanos{}
+	for _, dump := range s.t.HeapProfiles {
+		if profile.HeapSource(dump.Heap) == profile.SourceJava && dump.Process != trace.NoProcess {
+			times[dump.Process] = append(times[dump.Process], dump.TS)
+		}
+	}
+	if len(times) == 0 {
+		return d
+	}
+	for process, ends := range times {
+		slices.Sort(ends)
+		start := s.lifeInTrace(process).Start
+		for _, end := range slices.Compact(ends) {
+			d.byProcess[process] = append(d.byProcess[process], javaDump{trace.Span{Start: min(start, end-1), End: end}, newSiteSums()})
+			start = end
+		}
+	}
+	sites := profile.NewSites(s.t, s.mapping)
+	for _, a := range s.t.Allocations.All() {
+		dumps := d.byProcess[a.Process]
+		i := sort.Search(len(dumps), func(i int) bool { return dumps[i].span.End >= a.TS })
+		if i < len(dumps) && a.Callsite != trace.NoCallsite && profile.HeapSource(s.t.Text(a.Heap)) == profile.SourceJava {
+			dumps[i].sites.add(sites.Of(a.Callsite), a.Size, a.Count)
+		}
+	}
+	return d
+}
+
+func (d *javaDumps) overall(process trace.ProcessID) *AllocatedStacks {
+	sums := newSiteSums()
+	for _, dump := range d.byProcess[process] {
+		sums.addScaled(dump.sites, 1)
+	}
+	if sums.allocated == 0 {
+		return nil
+	}
+	return &AllocatedStacks{Measured, sums.top(listedOverall, false)}
+}
+
+func (d *javaDumps) between(process trace.ProcessID, span trace.Span) *AllocatedStacks {
+	sums := newSiteSums()
+	var certain float64 // bytes in dumps that lie almost wholly in the span
+	for _, dump := range d.byProcess[process] {
+		if part := float64(dump.span.Overlap(span)) / float64(dump.span.Dur()); part > 0 {
+			sums.addScaled(dump.sites, part)
+			if part >= 0.9 {
+				certain += part * float64(dump.sites.allocated)
+			}
+		}
+	}
+	if sums.allocated == 0 {
+		return nil
+	}
+	basis := Inferred
+	if certain >= float64(sums.allocated)/2 {
+		basis = Measured
+	}
+	return &AllocatedStacks{basis, sums.top(listedPerCollection, false)}
+}

@@ -1,0 +1,289 @@
+package analysis
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/capture/capture/internal/android"
+	"github.com/capture/capture/internal/trace"
+)
+
+const (
+	// noticeableGCStall is half a frame at 60 Hz.
+	noticeableGCStall = 8 * Millisecond
+	// A process is under pressure when it has this many collections for want of room, and they
+	// come this often or take this much of its CPU time.
+	pressureCount     = 5
+	pressurePerSecond = 0.5
+	pressureCPU       = Percent(10)
+)
+
+func gcMetrics() []MetricInfo {
+	return []MetricInfo{
+		{"gc.count", LowerIsBetter, "garbage collections"},
+		{"gc.young_count", LowerIsBetter, "collections of the young generation"},
+		{"gc.full_count", LowerIsBetter, "collections of the whole heap"},
+		{"gc.long_count", LowerIsBetter, "collections over --gc-threshold"},
+		{"gc.rate_per_min", LowerIsBetter, "collections a minute"},
+		{"gc.time_ms", LowerIsBetter, "length of all collections, pauses included"},
+		{"gc.longest_ms", LowerIsBetter, "length of the longest collection"},
+		{"gc.concurrent_ms", LowerIsBetter, "time in collections outside their pauses"},
+		{"gc.pause_total_ms", LowerIsBetter, "time for which collections stopped every thread"},
+		{"gc.pause_mean_ms", LowerIsBetter, "mean pause of a collection"},
+		{"gc.pause_max_ms", LowerIsBetter, "longest pause of a collection"},
+		{"gc.paused_pct", LowerIsBetter, "share of the time paused, in the process that was paused most"},
+		{"gc.cpu_ms", LowerIsBetter, "CPU time in collections"},
+		{"gc.cpu_pct", LowerIsBetter, "share of the Java processes' CPU time in collections"},
+		{"gc.allocated_mb", LowerIsBetter, "Java memory allocated"},
+		{"gc.allocation_mb_per_s", LowerIsBetter, "Java memory allocated a second"},
+		{"gc.peak_heap_mb", LowerIsBetter, "greatest Java heap of any one process"},
+		{"gc.wait_ms", LowerIsBetter, "time that threads waited for collections, or ran them, summed over threads"},
+		{"gc.main_wait_ms", LowerIsBetter, "the same for the main thread"},
+		{"gc.overlapping_frames", LowerIsBetter, "frames drawn during a collection"},
+	}
+}
+
+func (s *scope) measureGC(out *section, gc *GC) {
+	total := ProcessGC{Observed: s.info.Dur}
+	var life trace.Span
+	var young, frames int
+	var wait, mainWait Duration
+	var paused Percent
+	for i := range gc.Processes {
+		p := &gc.Processes[i]
+		if p.Covered {
+			own := s.lifeInTrace(p.id)
+			life = trace.Span{Start: min(cmp.Or(life.Start, own.Start), own.Start), End: max(life.End, own.End)}
+			total.Observed, total.cpuTime = Duration(life.Dur()), total.cpuTime+p.cpuTime
+			total.merge(p.GCStats)
+			paused = max(paused, orZero(p.Paused))
+			for _, group := range p.ByGeneration {
+				if group.Name == "young" {
+					young += group.Count
+				}
+			}
+			for _, waiter := range p.Waiters {
+				if wait += waiter.Total; waiter.IsMain() {
+					mainWait += waiter.Total
+				}
+			}
+			if p.Frames != nil {
+				frames += p.Frames.Overlapping
+			}
+		}
+		p.Waiters = p.Waiters[:min(len(p.Waiters), maxGCRows)]
+	}
+	total.setRates()
+	for name, value := range map[string]float64{
+		"gc.count": float64(total.Count), "gc.young_count": float64(young), "gc.full_count": float64(total.Count - young),
+		"gc.long_count": float64(total.Long), "gc.rate_per_min": total.PerMinute,
+		"gc.time_ms": total.Time.Millis(), "gc.longest_ms": total.Longest.Millis(),
+		"gc.wait_ms": wait.Millis(), "gc.main_wait_ms": mainWait.Millis(),
+	} {
+		out.measure(name, value)
+	}
+	measureKnown := func(known bool, reason string, values map[string]float64) {
+		for name, value := range values {
+			if known {
+				out.measure(name, value)
+			} else {
+				out.unmeasured(name, reason)
+			}
+		}
+	}
+	measureKnown(total.Count == 0 || total.withPause > 0, "the collections have no slices for their pauses", map[string]float64{
+		"gc.concurrent_ms": orZero(total.Concurrent).Millis(), "gc.pause_total_ms": orZero(total.Pause).Millis(),
+		"gc.pause_max_ms": orZero(total.LongestPause).Millis(), "gc.paused_pct": float64(paused),
+	})
+	measureKnown(total.MeanPause != nil, "no collection has a pause", map[string]float64{"gc.pause_mean_ms": orZero(total.MeanPause).Millis()})
+	measureKnown(total.CPUShare != nil || total.Count == 0 && s.t.States.Len() > 0, "the trace has no scheduling of the collector; record with --preset cpu",
+		map[string]float64{"gc.cpu_ms": orZero(total.CPU).Millis(), "gc.cpu_pct": float64(orZero(total.CPUShare))})
+	measureKnown(total.Allocated != nil, "the heap's size was reported fewer than two times",
+		map[string]float64{"gc.allocated_mb": orZero(total.Allocated).MB(), "gc.allocation_mb_per_s": orZero(total.AllocationRate)})
+	measureKnown(total.PeakHeap != nil, "the heap's size was never reported", map[string]float64{"gc.peak_heap_mb": orZero(total.PeakHeap).MB()})
+	measureKnown(len(s.frames()) > 0, "the trace has no frames", map[string]float64{"gc.overlapping_frames": float64(frames)})
+}
+
+// findGC reports the worst finding of each kind. Another app's collections are told only where
+// nobody asked for this one, and never as more than worth knowing.
+func (s *scope) findGC(out *section, gc *GC) {
+	var stalled []int64
+	for _, find := range []func(*ProcessGC) *Finding{s.gcStallFinding, s.gcPressureFinding, s.longGCFinding} {
+		var candidates []Finding
+		for i := range gc.Processes {
+			p := &gc.Processes[i]
+			if !p.Covered && s.app.Source == AppRequested {
+				continue
+			}
+			f := find(p)
+			if f == nil || f.ID == "gc_long" && slices.Contains(stalled, f.Ts) {
+				continue
+			}
+			if f.Pid = p.Pid; !p.Covered {
+				f.Severity = Low
+			}
+			candidates = append(candidates, *f)
+		}
+		if rankFindings(candidates); len(candidates) > 0 {
+			out.find(candidates[0])
+			stalled = append(stalled, candidates[0].Ts)
+		}
+	}
+}
+
+// gcStallFinding reports the longest time that a collection kept the main thread from running.
+func (s *scope) gcStallFinding(p *ProcessGC) *Finding {
+	var paused *Collection
+	for i, c := range p.Collections {
+		if paused == nil || orZero(c.Pause) > orZero(paused.Pause) {
+			paused = &p.Collections[i]
+		}
+	}
+	var f Finding
+	switch wait := p.worstWait; {
+	case wait != nil && Duration(wait.Span.Dur()) >= max(noticeableGCStall, orZero(p.LongestPause)):
+		f = Finding{ID: "gc_blocked_main", Ts: wait.Span.Start, Dur: Duration(wait.Span.Dur()), Tid: p.Pid}
+		f.cost = f.Dur
+		what := "waited for a garbage collection"
+		if wait.Kind == android.GCWaitCollecting {
+			what = "ran a garbage collection itself"
+		}
+		f.Summary = fmt.Sprintf("The main thread of %s %s for %s at %s.", p.ProcessLabel(), what, f.Dur.Precise(), s.at(f.Ts))
+		if wait.Collection >= 0 {
+			start := s.collections()[wait.Collection].Span.Start
+			if i := slices.IndexFunc(p.Collections, func(c Collection) bool { return c.Ts == start }); i >= 0 {
+				f.Causes = p.Collections[i].Explain()
+			}
+		}
+	case orZero(p.LongestPause) >= noticeableGCStall && paused.Pause != nil:
+		f = Finding{ID: "gc_pause", Ts: paused.Ts, Dur: paused.Dur, Tid: paused.Tid, cost: *paused.Pause, Causes: paused.Explain()}
+		f.Summary = fmt.Sprintf("A garbage collection paused every thread of %s for %s at %s.", p.ProcessLabel(), paused.Pause.Precise(), s.at(f.Ts))
+		if paused.Suspending > *paused.Pause/2 {
+			f.Causes = slices.Insert(f.Causes, 0, fmt.Sprintf("%s of that was spent waiting for threads to stop.", paused.Suspending.Precise()))
+		}
+	default:
+		return nil
+	}
+	f.Severity, f.Causes = grade(f.cost, 16*Millisecond, 200*Millisecond), f.Causes[:min(len(f.Causes), 3)]
+	return &f
+}
+
+// gcPressureFinding reports a process that allocates so fast that it keeps the collector busy.
+func (s *scope) gcPressureFinding(p *ProcessGC) *Finding {
+	var count int
+	for _, group := range p.ByCause {
+		if android.GCCause(group.Name) != android.GCCollectorTransition {
+			count += group.Count
+		}
+	}
+	if count < pressureCount || float64(count) < pressurePerSecond*p.Observed.Seconds() && orZero(p.CPUShare) < pressureCPU {
+		return nil
+	}
+	first, last := p.Collections[0], p.Collections[len(p.Collections)-1]
+	f := &Finding{ID: "gc_pressure", Severity: Medium, Ts: first.Ts, Dur: Duration(last.Ts-first.Ts) + last.Dur, Tid: first.Tid, cost: p.Time}
+	f.Summary = fmt.Sprintf("%s ran %s in %s", p.ProcessLabel(), Count(p.Count, "garbage collection"), p.Observed)
+	if p.CPUShare != nil {
+		f.Summary += fmt.Sprintf(", which took %s of its CPU time", p.CPUShare)
+	}
+	if p.AllocationRate != nil {
+		f.Summary += fmt.Sprintf("; it allocated %.1f MB/s", *p.AllocationRate)
+	}
+	f.Summary += "."
+	commonest := slices.MaxFunc(p.ByCause, func(a, b GCGroup) int { return a.Count - b.Count })
+	if cause := android.GCCause(commonest.Name); cause == android.GCExplicit || cause == android.GCNativeAlloc {
+		if i := slices.IndexFunc(p.Collections, func(c Collection) bool { return c.Cause == cause }); i >= 0 {
+			f.Causes = append([]string{fmt.Sprintf("%d of them were %s.", commonest.Count, cause)}, p.Collections[i].Explain()...)
+			return f
+		}
+	}
+	f.Causes = explainAllocation(p.Growth, p.Stacks)
+	if p.Stacks == nil {
+		f.Causes = append(f.Causes, "For the call stacks that allocate, record with --preset gc,java-alloc.")
+	}
+	return f
+}
+
+func (s *scope) longGCFinding(p *ProcessGC) *Finding {
+	if p.Long == 0 {
+		return nil
+	}
+	c := slices.MaxFunc(p.Collections, func(a, b Collection) int { return cmp.Compare(a.Dur, b.Dur) })
+	f := &Finding{ID: "gc_long", Severity: Low, Ts: c.Ts, Dur: c.Dur, Tid: c.Tid}
+	took := "took"
+	if c.Unfinished {
+		took = "had not ended after"
+	}
+	f.Summary = fmt.Sprintf("The %s GC at %s in %s %s %s", c.Cause, s.at(c.Ts), p.ProcessLabel(), took, c.Dur.Precise())
+	if c.Pause != nil {
+		f.Summary += fmt.Sprintf(", but paused it for only %s", c.Pause.Precise())
+		if *c.Pause >= noticeableGCStall {
+			f.Summary = strings.Replace(f.Summary, ", but paused it for only", ", and paused it for", 1)
+		}
+	}
+	f.Summary += "."
+	if len(c.Phases) > 0 {
+		phase := slices.MaxFunc(c.Phases, func(a, b GCPhase) int { return cmp.Compare(a.Dur, b.Dur) })
+		cause := fmt.Sprintf("Its longest phase was %s, %s", phase.Name, phase.Dur.Precise())
+		if orZero(c.Runnable) > c.Dur/4 {
+			cause += fmt.Sprintf("; the collector waited %s for a CPU", c.Runnable)
+		}
+		f.Causes = append(f.Causes, cause+".")
+	}
+	f.Causes = append(f.Causes, c.Explain()...)
+	f.Causes = f.Causes[:min(len(f.Causes), 3)]
+	return f
+}
+
+// Explain says in sentences what caused the collection, and what is measured or inferred.
+func (c *Collection) Explain() []string {
+	var lines []string
+	switch c.Cause {
+	case android.GCAlloc:
+		lines = append(lines, fmt.Sprintf("The heap had no room for an allocation by %s (measured).", c.Caller.describe()))
+	case android.GCExplicit:
+		lines = append(lines, fmt.Sprintf("It was asked for, as by System.gc(), on %s (measured).", c.Caller.describe()))
+	case android.GCCollectorTransition:
+		lines = append(lines, "ART compacts the heap like this when a process leaves the foreground.")
+	case android.GCNativeAlloc:
+		lines = append(lines, "Native memory held by Java objects, such as bitmaps, had grown; --preset native-heap shows whose.")
+	}
+	return append(lines, explainAllocation(c.Growth, c.Stacks)...)
+}
+
+func (c *GCCaller) describe() string {
+	if len(c.Slices) == 0 {
+		return c.ThreadLabel()
+	}
+	return c.ThreadLabel() + " in " + strings.Join(c.Slices, " > ")
+}
+
+func explainAllocation(growth *HeapGrowth, stacks *AllocatedStacks) []string {
+	var lines []string
+	if stacks != nil {
+		top := stacks.Top[0]
+		lines = append(lines, fmt.Sprintf("Most was allocated by %s: %s, %s (%s).", top.Site(3), top.Allocated, top.Share, stacks.Basis))
+	}
+	if growth != nil {
+		var parts []string
+		for i, grower := range growth.Top {
+			if i == 0 || i < listedPerCollection && grower.Share >= 10 {
+				parts = append(parts, fmt.Sprintf("%s by %s", grower.Bytes, grower.Label()))
+			}
+		}
+		lines = append(lines, fmt.Sprintf("The heap grew %s (%s).", strings.Join(parts, ", "), growth.Basis))
+	}
+	return lines
+}
+
+// Label names the thread and its slices: "main (4242) in Choreographer#doFrame > inflate".
+func (g HeapGrower) Label() string {
+	if g.Slice == "" {
+		return g.ThreadLabel()
+	}
+	return g.ThreadLabel() + " in " + g.Path()
+}
+
+// Path gives the outermost and the innermost slice.
+func (g HeapGrower) Path() string { return strings.TrimPrefix(g.Within+" > "+g.Slice, " > ") }

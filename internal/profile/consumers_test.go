@@ -1,0 +1,179 @@
+package profile
+
+import (
+	"encoding/xml"
+	"errors"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+
+	pprof "github.com/google/pprof/profile"
+
+	"github.com/capture/capture/internal/testenv"
+	"github.com/capture/capture/internal/trace"
+)
+
+// consume runs a program on the profile in a format, and returns what it printed.
+func consume(t *testing.T, p *Profile, format Format, program string, args ...string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "profile")
+	if err := os.WriteFile(path, []byte(written(t, p, format)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var complaints strings.Builder
+	command := exec.CommandContext(t.Context(), testenv.Program(t, program), append(args, path)...)
+	command.Stderr = &complaints
+	out, err := command.Output()
+	if err != nil || program != "go" && complaints.Len() > 0 {
+		t.Fatalf("%s: %v\n%s", program, err, &complaints)
+	}
+	return string(out)
+}
+
+// figures reads a table whose rows match a pattern with a number and then a name.
+func figures(t *testing.T, table, pattern string) map[string]int64 {
+	t.Helper()
+	found := map[string]int64{}
+	for _, row := range regexp.MustCompile("(?m)"+pattern).FindAllStringSubmatch(table, -1) {
+		value, err := strconv.ParseInt(strings.ReplaceAll(row[1], ",", ""), 10, 64)
+		if err != nil {
+			t.Fatal(err)
+		}
+		found[row[2]] += value
+	}
+	return found
+}
+
+func expectFigures(t *testing.T, p *Profile, what string, got map[string]int64, want func(*Function) Cost) {
+	t.Helper()
+	for _, f := range p.Functions() {
+		if got[f.Name] != want(f).Net() {
+			t.Errorf("%s of %q is %d, and ours %d", what, f.Name, got[f.Name], want(f).Net())
+		}
+	}
+}
+
+func self(f *Function) Cost  { return f.Self }
+func total(f *Function) Cost { return f.Total }
+
+func loadShared(t *testing.T, name string) *trace.Trace {
+	t.Helper()
+	tr, err := trace.Load(t.Context(), testenv.Shared(t, "traces/"+name+".pftrace"), trace.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return tr
+}
+
+// forEachProfile runs a check on fixtures and on real traces.
+func forEachProfile(t *testing.T, check func(*testing.T, *Profile)) {
+	for name, load := range map[string]func(*testing.T) *trace.Trace{
+		"recursion": func(t *testing.T) *trace.Trace {
+			return sampled(t, "main;a;b;a;b;a", "main;a;a", "b;main", "main;(1) odd name;a.B.<init>")
+		},
+		"heap":         func(t *testing.T) *trace.Trace { return heapTrace(t) },
+		"slices":       func(t *testing.T) *trace.Trace { return sliceTrace(t) },
+		"real samples": func(t *testing.T) *trace.Trace { return loadShared(t, "a12-emu-perf-sched-stacks") },
+		"real heap":    func(t *testing.T) *trace.Trace { return loadShared(t, "a16-cf-heapprofd-before") },
+	} {
+		t.Run(name, func(t *testing.T) { check(t, build(t, load(t), Options{})) })
+	}
+}
+
+func pprofTop(t *testing.T, p *Profile) string {
+	unit := map[Unit]string{UnitBytes: "B", UnitNanoseconds: "ns", UnitCount: "minimum"}[p.Unit()]
+	return consume(t, p, FormatPprof, "go", "tool", "pprof", "-top", "-nodefraction=0", "-symbolize=demangle=default", "-unit="+unit)
+}
+
+const (
+	pprofSelf  = `^ *(-?\d+)\S* +\S+% +\S+% +\S+ +\S+%  (.*)$`
+	pprofTotal = `^ *\S+ +\S+% +\S+% +(-?\d+)\S* +\S+%  (.*)$`
+)
+
+func TestPprofAgrees(t *testing.T) {
+	forEachProfile(t, func(t *testing.T, p *Profile) {
+		table := pprofTop(t, p)
+		expectFigures(t, p, "pprof's flat", figures(t, table, pprofSelf), self)
+		expectFigures(t, p, "pprof's cum", figures(t, table, pprofTotal), total)
+	})
+}
+
+func TestPprofReadsADifference(t *testing.T) {
+	p, err := Difference(sampled(t, "main;a", "main;a", "main;a"), sampled(t, "main;a", "main;b"), Options{}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	expectFigures(t, p, "pprof's flat", figures(t, pprofTop(t, p), pprofSelf), self)
+}
+
+func TestCallgrindAnnotateAgrees(t *testing.T) {
+	const row = `^ *([\d,]+) +(?:\([ \d.%]+\) +)?\?\?\?:(.*?)(?: \[\S.*\])?$`
+	forEachProfile(t, func(t *testing.T, p *Profile) {
+		own := consume(t, p, FormatCallgrind, "callgrind_annotate", "--threshold=100", "--auto=no")
+		expectFigures(t, p, "Callgrind's self cost", figures(t, own, row), self)
+		if got := figures(t, own, `^ *([\d,]+) .*(PROGRAM TOTALS)`)["PROGRAM TOTALS"]; got != p.Total().Value {
+			t.Errorf("Callgrind's total is %d, and ours %d", got, p.Total().Value)
+		}
+		// It stops listing at 100% of the summary, which inclusive costs pass at once.
+		inclusive := figures(t, consume(t, p, FormatCallgrind, "callgrind_annotate", "--threshold=100", "--auto=no", "--inclusive=yes"), row)
+		expectFigures(t, p, "Callgrind's inclusive cost", inclusive, total)
+	})
+}
+
+func TestGraphvizKeepsNamesAsText(t *testing.T) {
+	testenv.Program(t, "dot")
+	names := []string{`a"]; x -> y [b="`, `<script>alert(1)</script>`, `back\slash\N\l`, `operator&&amp`}
+	var texts []string
+	decoder := xml.NewDecoder(strings.NewReader(written(t, build(t, sampledStack(t, names), Options{}), FormatSVG)))
+	for {
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			t.Fatal(err)
+		}
+		if text, ok := token.(xml.CharData); ok {
+			texts = append(texts, string(text))
+		}
+	}
+	for _, name := range names {
+		if !strings.Contains(strings.Join(texts, "\n"), "\n"+name+"\n") {
+			t.Errorf("the picture has no text %q", name)
+		}
+	}
+}
+
+func TestGraphvizReadsTheGraph(t *testing.T) {
+	p := build(t, sliceTrace(t), Options{})
+	layout := consume(t, p, FormatDot, "dot", "-Tplain")
+	for _, want := range []string{`Choreographer#doFrame\n100.00% (40.00%)\n20.000 ms, 2×`, `60.00% (40.00%)\n12.000 ms, 4×`, "#c81414"} {
+		if !strings.Contains(layout, want) {
+			t.Errorf("the layout lacks %s:\n%s", want, layout)
+		}
+	}
+}
+
+func TestSVGWithoutGraphviz(t *testing.T) {
+	t.Setenv("PATH", t.TempDir())
+	if err := build(t, sliceTrace(t), Options{}).Write(t.Context(), io.Discard, FormatSVG, View{}); !errors.Is(err, ErrNoGraphviz) {
+		t.Errorf("error %v, want %v", err, ErrNoGraphviz)
+	}
+}
+
+func TestUnsymbolizedFramesKeepTheirBuildID(t *testing.T) {
+	tr := sampled(t, "main;/system/lib64/libgl.so!0x1a2b")
+	parsed, err := pprof.ParseData([]byte(written(t, build(t, tr, Options{}), FormatPprof)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	leaf := parsed.Sample[0].Location[0]
+	m := leaf.Mapping
+	if len(m.BuildID) != 32 || m.File != "/system/lib64/libgl.so" || m.HasFunctions || leaf.Address-m.Start != 0x1a2b {
+		t.Errorf("the frame is at %#x in %+v", leaf.Address, m)
+	}
+}
