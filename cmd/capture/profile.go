@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -155,9 +156,11 @@ func (job *profileJob) run(ctx context.Context, con *console) error {
 	} else if err != nil {
 		return withExit(exitUsage, err)
 	}
-	ctx, stop := con.untilSignal(ctx) // Graphviz can take minutes, and must not outlive us
-	defer stop()
-	write := func(w io.Writer) error { return p.Write(ctx, w, job.format, job.view) }
+	var result bytes.Buffer // Graphviz can take minutes, and Ctrl-C then should leave no file
+	if err := p.Write(ctx, &result, job.format, job.view); err != nil {
+		return err
+	}
+	write := func(w io.Writer) error { _, err := result.WriteTo(w); return err }
 	if job.output == "" || job.output == "-" {
 		return write(con.stdout)
 	}

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capture/capture/internal/child"
 	"github.com/capture/capture/internal/safetext"
 )
 
@@ -172,10 +173,8 @@ func (p *Profile) writeSVG(ctx context.Context, w io.Writer, view View) error {
 	}
 	dot := exec.CommandContext(ctx, program, "-Tsvg")
 	dot.Stdin, dot.Stdout, dot.Stderr = &graph, w, &complaints
-	if err := dot.Run(); ctx.Err() != nil {
-		return fmt.Errorf("stopped before Graphviz had finished; a higher --node-threshold is quicker: %w", ctx.Err())
-	} else if err != nil {
-		return fmt.Errorf("Graphviz's dot failed (%w): %s", err, strings.TrimSpace(complaints.String())) //nolint:staticcheck // a proper name
+	if err := child.Run(dot); err != nil {
+		return fmt.Errorf("dot failed (%w): %s", err, strings.TrimSpace(complaints.String()))
 	}
 	return nil
 }

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/capture/capture/internal/testenv"
+	"github.com/capture/capture/internal/tracegen"
+)
+
+func sampledTraceFile(t *testing.T, function string, samples int) string {
+	g := tracegen.New()
+	main, profiler := g.Process(100, "com.example"), g.Profiler(100)
+	for i := range samples {
+		profiler.Sample(tracegen.Sec+int64(i)*10*tracegen.Ms, main, tracegen.Stack{"main", function})
+	}
+	return g.File(t)
+}
+
+func TestProfileTakesTheFormatFromTheFileName(t *testing.T) {
+	path := sampledTraceFile(t, "work", 3)
+	for name, start := range map[string]string{
+		"a.html": "<!doctype html>", "a.dot": "digraph", "a.pb.gz": "\x1f\x8b", "callgrind.out.1": "# callgrind format",
+		"a.folded": "main;work 3\n", "a.txt": "CPU samples: 3 samples",
+	} {
+		output := filepath.Join(t.TempDir(), name)
+		runCapture(t, "profile", path, "-o", output).expect(t, exitOK, "Wrote")
+		if data, err := os.ReadFile(output); err != nil || !strings.HasPrefix(string(data), start) {
+			t.Errorf("%s begins %.30q, want %q (%v)", name, data, start, err)
+		}
+	}
+}
+
+func TestProfileComparesTwoBuilds(t *testing.T) {
+	mapping := func(name string) string {
+		path := filepath.Join(t.TempDir(), "mapping.txt")
+		if err := os.WriteFile(path, []byte("com.example.Feed -> "+name+":\r\n    void load() -> x\r\n"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return path
+	}
+	runCapture(t, "profile", sampledTraceFile(t, "b.x", 5), "--mapping", mapping("b"),
+		"--base", sampledTraceFile(t, "a.x", 2), "--base-mapping", mapping("a"), "--format", "folded",
+	).expect(t, exitOK, "main;com.example.Feed.load 3\n")
+}
+
+func TestProfileRefusesBadInput(t *testing.T) {
+	path := sampledTraceFile(t, "work", 3)
+	for want, args := range map[string][]string{
+		"one trace":           {path, path},
+		"takes top, folded":   {path, "--format", "png"},
+		"not a percentage":    {path, "--node-threshold", "NaN"},
+		"such as 1.5s":        {path, "--from", "1.5"},
+		"belongs to one":      {path, "--base", path, "--to", "1000000001"},
+		"mapping file":        {path, "--mapping", path},
+		"would overwrite":     {path, "-o", path},
+		"cannot write":        {path, "-o", filepath.Join(path, "below")},
+		"matches no function": {path, "--root", "zzzzzzzz"},
+		"missing.pb":          {filepath.Join(t.TempDir(), "missing.pb")},
+	} {
+		runCapture(t, append([]string{"profile"}, args...)...).expect(t, exitUsage, want)
+	}
+	runCapture(t, "profile", path, "--source", "java").expect(t, exitBadTrace, "--preset java-alloc", "--source cpu")
+}
+
+func TestProfileOfPublicTraces(t *testing.T) {
+	shared := func(name string) string { return testenv.Shared(t, "traces/"+name+".pftrace") }
+	runCapture(t, "profile", shared("a12-emu-perf-sched-stacks")).expect(t, exitOK, "5,003 samples")
+	before, after := shared("a16-cf-heapprofd-before"), shared("a16-cf-heapprofd-after")
+	runCapture(t, "profile", before, "--leaf", "malloc").expect(t, exitOK, "retained: 16,998,400 bytes")
+	runCapture(t, "profile", after, "--leaf", "malloc").expect(t, exitOK, "retained: 0 bytes")
+	runCapture(t, "profile", after, "--base", before, "--leaf", "malloc").expect(t, exitOK, "-16,998,400 bytes")
+}

@@ -1,0 +1,47 @@
+package analysis
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/capture/capture/internal/tracegen"
+)
+
+func TestHottestFunctionsAreTheApps(t *testing.T) {
+	a := newJavaApp()
+	profiler, other := a.Profiler(100), a.Process(200, "com.other")
+	profiler.Sample(nanosIn(1), other, tracegen.Stack{"spin"})
+	if r := a.analyze(t, Options{}); r.Stacks != nil || !strings.Contains(r.WhyNotMeasured("stacks.cpu_samples"), "other processes") {
+		t.Errorf("another process's samples gave %+v", r.Stacks)
+	}
+	for i := range 40 {
+		stack := tracegen.Stack{"_ZN3app6decodeEv", "/system/lib64/libz.so!inflate"}
+		profiler.Sample(nanosIn(float64(10*i+2)), a.main, stack[:1+min(i%4, 1)])
+	}
+	r := a.analyze(t, Options{})
+	if got, want := r.Stacks.CPU.Hottest[0], (HotFunction{"inflate", "libz.so", 30, 75, 30, 75}); got != want {
+		t.Errorf("the hottest is %+v, want %+v", got, want)
+	}
+	if got, want := r.Stacks.CPU.InApp[0], (HotFunction{"app::decode", "libapp.so", 10, 25, 40, 100}); got != want {
+		t.Errorf("the app's hottest is %+v, want %+v", got, want)
+	}
+	expectFindingText(t, r, "hot_function", "75% of 40 CPU samples were in inflate")
+}
+
+func TestRetainedMemoryLeadsToTheApp(t *testing.T) {
+	a := newJavaApp()
+	leak := tracegen.Stack{"loadFont"}
+	for _, name := range []string{"f", "e", "d", "c", "b", "a", "_Znwm", "malloc"} {
+		leak = append(leak, "/system/lib64/libtext.so!"+name)
+	}
+	a.Profiler(0).Dump(nanosIn(5000), tracegen.HeapDump{PID: 100, Heap: tracegen.NativeHeap, Allocations: []tracegen.Allocation{
+		{Stack: leak, Bytes: 12e6, Count: 3},
+		{Stack: tracegen.Stack{"scratch", "malloc"}, Bytes: 90e6, Count: 9, FreedBytes: 90e6, FreedCount: 9},
+	}})
+	r := a.analyze(t, Options{})
+	expectMetricValues(t, r, Metrics{"stacks.native_allocated_mb": 102, "stacks.native_retained_mb": 12})
+	expectFindingText(t, r, "native_retained", "12.0 MB by operator new < a < b < c < … < loadFont")
+	if got := r.Stacks.Native.Allocators[0].Site(3); got != "malloc < scratch" {
+		t.Errorf("the biggest allocator is %q", got)
+	}
+}
