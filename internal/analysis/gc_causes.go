@@ -145,7 +145,7 @@ func (g *growerIndex) at(thread trace.ThreadID, ts trace.Nanos) int {
 	if row, ok := g.byID[key]; ok {
 		return row
 	}
-	name := func(id trace.StringID) string { return profile.WithoutSerialNumbers(s.mapping.SliceName(s.t.Text(id))) }
+	name := func(id trace.StringID) string { return android.WithoutSerialNumbers(s.mapping.SliceName(s.t.Text(id))) }
 	grower := HeapGrower{ThreadRef: s.threadRef(thread), Slice: name(key.slice)}
 	if key.slice != trace.NoString && name(key.within) != grower.Slice {
 		grower.Within = name(key.within)

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/capture/capture/internal/profile"
+	"github.com/capture/capture/internal/android"
 	"github.com/capture/capture/internal/trace"
 )
 
@@ -173,7 +173,7 @@ func (s *scope) describeThreadGroup(g *ThreadGroup) {
 		}
 		from := origin{thread: thread.Creator}
 		if slice := t.SliceAt(t.Threads[thread.Creator].Track, thread.Start); slice != trace.NoSlice {
-			from.slice = profile.WithoutSerialNumbers(s.sliceName(slice))
+			from.slice = android.WithoutSerialNumbers(s.sliceName(slice))
 		}
 		if counts[from]++; counts[from] > counts[commonest] || len(counts) == 1 {
 			commonest = from

@@ -260,23 +260,6 @@ func TestSlices(t *testing.T) {
 	function(t, build(t, tr, Options{FullNames: true}), frame+" 8")
 }
 
-func TestWithoutSerialNumbers(t *testing.T) {
-	for name, want := range map[string]string{
-		"DrawFrames 5120": "DrawFrames",
-		"Lock contention on thread list lock (owner tid: 812)": "Lock contention on thread list lock (owner tid: N)",
-		"beginFrame 77 vsyncIn -3.25ms":                        "beginFrame N vsyncIn Nms",
-		"info(frame=3, input=0x1f)":                            "info(frame=N, input=N)",
-		"android.os.Handler: #159":                             "android.os.Handler: #159",
-		"Row (Row.kt:12)":                                      "Row (Row.kt:12)",
-		"draw 3d sha256":                                       "draw 3d sha256",
-		"42":                                                   "42",
-	} {
-		if got := WithoutSerialNumbers(name); got != want {
-			t.Errorf("%q became %q, want %q", name, got, want)
-		}
-	}
-}
-
 func TestDifference(t *testing.T) {
 	mapping := func(name string) *r8.Mapping {
 		m, err := r8.Read("mapping.txt", strings.NewReader("app.Feed -> "+name+":\n"))

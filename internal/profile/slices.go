@@ -7,6 +7,7 @@ import (
 	"github.com/dustin/go-humanize"
 	pprof "github.com/google/pprof/profile"
 
+	"github.com/capture/capture/internal/android"
 	"github.com/capture/capture/internal/trace"
 )
 
@@ -101,7 +102,7 @@ func (b *builder) addTrack(track trace.TrackID, frames []*pprof.Location) (unfin
 func (b *builder) sliceName(id trace.StringID) string {
 	name := b.options.Mapping.SliceName(b.t.Text(id))
 	if !b.options.FullNames {
-		name = WithoutSerialNumbers(name)
+		name = android.WithoutSerialNumbers(name)
 	}
 	if name == "" {
 		return "(no name)"

@@ -98,12 +98,6 @@ func (p *page) gcOfProcess(r analysis.ProcessGC, threshold analysis.Duration) {
 	}
 }
 
-// subheading introduces one more table of a full report.
-func (p *page) subheading(format string, args ...any) {
-	p.WriteString("\n")
-	p.linef(format, args...)
-}
-
 func (p *page) gcGroups(by string, groups []analysis.GCGroup) {
 	p.WriteString("\n")
 	headers := []string{by, ">GCs", ">time", ">paused", ">mean pause", ">max pause", ">allocated", ">freed", ">peak heap"}
