@@ -68,11 +68,17 @@ func (t *Trace) servicePacket(field protowire.Number, payload Msg) {
 	t.Raw(Msg{}.Sub(field, payload).Int(10, serviceSequence))
 }
 
+// ProcessTree writes the processes and threads listed so far, as seen at ts. Without it they date
+// from the first event, which is too early for those that Spawn creates.
+func (t *Trace) ProcessTree(ts int64) {
+	t.Packet(ts, 2, t.tree)
+	t.tree = nil
+}
+
 // Flush writes the processes, threads and ftrace events given so far.
 func (t *Trace) Flush() {
 	if len(t.tree) > 0 {
-		t.Packet(t.earliestEvent(), 2, t.tree)
-		t.tree = nil
+		t.ProcessTree(t.earliestEvent())
 	}
 	for cpu := range t.cpus {
 		t.flushCPU(cpu)

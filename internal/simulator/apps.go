@@ -1,0 +1,284 @@
+package simulator
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/capture/capture/internal/simulator/story"
+	"github.com/capture/capture/internal/tracegen"
+)
+
+const (
+	activity = "/.MainActivity"
+	// launchNoise is the standard deviation of a launch's duration, as a share of it.
+	launchNoise = 0.02
+)
+
+// screenState is what is left of an app's activity.
+type screenState int
+
+const (
+	onScreen screenState = iota
+	behindHome
+	destroyed
+)
+
+// app is an installed package. It is guarded by the phone's mutex.
+type app struct {
+	Package
+	uid      int
+	process  *process
+	activity screenState
+	// driven is set once am has been used on it. Until then every trace opens with its cold start.
+	driven bool
+}
+
+func (a *app) pid() int {
+	if a.process == nil || a.process.ctx.Err() != nil {
+		return 0
+	}
+	return a.process.pid
+}
+
+// installApps is part of boot.
+func (ph *phone) installApps() {
+	ph.apps = nil
+	for i, p := range ph.Packages {
+		p.VersionCode = cmp.Or(p.VersionCode, 1)
+		a := &app{Package: p, uid: 10100 + i}
+		if !p.Stopped {
+			a.process = ph.addProcess(ph.newPID(story.AppThreads), p.Name)
+		}
+		ph.apps = append(ph.apps, a)
+	}
+}
+
+// findApp returns an installed app, or nil. The caller holds mu.
+func (ph *phone) findApp(name string) *app {
+	if i := slices.IndexFunc(ph.apps, func(a *app) bool { return a.Name == name }); i >= 0 {
+		return ph.apps[i]
+	}
+	return nil
+}
+
+// describeApps returns the apps as a new session finds them. The caller holds mu.
+func (ph *phone) describeApps() []story.App {
+	var apps []story.App
+	for _, a := range ph.apps {
+		described := story.App{
+			Package: tracegen.Package{Name: a.Name, UID: a.uid, VersionCode: a.VersionCode, Debuggable: a.Debuggable, Profileable: !a.NotProfileable},
+			PID:     a.pid(), Hidden: a.activity != onScreen,
+		}
+		if !a.driven {
+			described.Opening = new(ph.drawLaunch(a, story.Cold))
+		}
+		apps = append(apps, described)
+	}
+	return apps
+}
+
+func (ph *phone) drawLaunch(a *app, kind story.LaunchKind) story.Launch {
+	return story.Launch{Kind: kind, PID: a.pid(), Pace: 1 + launchNoise*ph.random.NormFloat64(), Delay: a.SlowStart}
+}
+
+func (ph *phone) forceStop(a *app) {
+	if a.driven = true; a.pid() != 0 {
+		a.process.deliver("KILL")
+		ph.note(story.Event{Kind: story.Killed, Name: a.Name})
+	}
+}
+
+// startActivity brings an app to the screen. The launch has no kind if it was there. The caller holds mu.
+func (ph *phone) startActivity(a *app, clearTask bool) story.Launch {
+	var kind story.LaunchKind
+	switch {
+	case a.pid() == 0:
+		kind, a.process = story.Cold, ph.addProcess(ph.newPID(story.AppThreads), a.Name)
+	case clearTask || a.activity == destroyed:
+		kind = story.Warm
+	case a.activity == behindHome:
+		kind = story.Hot
+	}
+	ph.leaveScreen(behindHome)
+	a.activity, a.driven = onScreen, true
+	launch := ph.drawLaunch(a, kind)
+	if kind != "" {
+		ph.note(story.Event{Kind: story.Launched, Name: a.Name, Launch: launch})
+	}
+	return launch
+}
+
+func (ph *phone) leaveScreen(to screenState) {
+	for _, a := range ph.apps {
+		if a.activity == onScreen {
+			a.activity = to
+		}
+	}
+}
+
+func runAm(c *invocation) {
+	switch c.arg(0) {
+	case "start", "start-activity":
+		c.amStart()
+	case "force-stop", "kill":
+		c.process.update(func() {
+			if a := c.phone.findApp(c.args[len(c.args)-1]); a != nil {
+				c.phone.forceStop(a)
+			}
+		})
+	default:
+		c.failf("Unknown command: %s", c.arg(0))
+	}
+}
+
+func (c *invocation) amStart() {
+	const clearTaskFlag = 0x8000
+	component := cmp.Or(c.valueOf("-n"), c.args[len(c.args)-1])
+	name, class, _ := strings.Cut(component, "/")
+	flags, _ := strconv.ParseUint(c.valueOf("-f"), 0, 32) // none by default
+	c.printf("Starting: Intent { cmp=%s }\n", component)
+	var launch *story.Launch
+	c.process.update(func() {
+		a := c.phone.findApp(name)
+		if a == nil || a.NoLauncher || class != "" && "/"+strings.TrimPrefix(class, name) != activity {
+			return
+		}
+		if slices.Contains(c.args, "-S") {
+			c.phone.forceStop(a)
+		}
+		launch = new(c.phone.startActivity(a, flags&clearTaskFlag != 0 || slices.Contains(c.args, "--activity-clear-task")))
+	})
+	if launch == nil { // with exit status 0, as on many releases
+		fmt.Fprintf(c.Stderr, "Error type 3\nError: Activity class {%s} does not exist.\n", component)
+		return
+	}
+	state, took := strings.ToUpper(string(launch.Kind)), time.Duration(launch.Duration())
+	switch launch.Kind {
+	case "":
+		state, took = "UNKNOWN (0)", 0
+		fmt.Fprintln(c.Stderr, "Warning: Activity not started, intent has been delivered to currently running top-most instance.")
+	case story.Hot:
+		fmt.Fprintln(c.Stderr, "Warning: Activity not started, its current task has been brought to the front")
+	}
+	if !slices.Contains(c.args, "-W") || !c.phone.SmallTrace && !c.process.sleep(took) {
+		return
+	}
+	if c.printf("Status: ok\n"); c.phone.SDK >= 29 {
+		c.printf("LaunchState: %s\n", state)
+	}
+	c.printf("Activity: %s\nTotalTime: %d\nWaitTime: %d\nComplete\n", name+activity, took.Milliseconds(), took.Milliseconds()+4)
+}
+
+func runInput(c *invocation) {
+	c.process.update(func() {
+		for _, key := range c.args {
+			switch strings.TrimPrefix(key, "KEYCODE_") {
+			case "HOME", "3":
+				c.phone.leaveScreen(behindHome)
+			case "BACK", "4":
+				c.phone.leaveScreen(destroyed)
+			case "WAKEUP", "224":
+				c.phone.screenOn = true
+			case "SLEEP", "223":
+				c.phone.screenOn = false
+			}
+		}
+	})
+}
+
+func runCmd(c *invocation) {
+	services := map[string]program{"package": runPm, "activity": runAm}
+	if run := services[c.arg(0)]; run != nil {
+		c.args = c.args[1:]
+		run(c)
+		return
+	}
+	c.failf("Can't find service: %s", c.arg(0))
+}
+
+func runPm(c *invocation) {
+	last := c.arg(max(len(c.args)-1, 0))
+	c.report(func(out *strings.Builder) {
+		a := c.phone.findApp(last)
+		switch command := c.arg(0); {
+		case command == "path" && a != nil:
+			fmt.Fprintf(out, "package:/data/app/%s-1/base.apk\n", a.Name)
+		case command == "path":
+			c.status = 1
+		case command == "resolve-activity" && a != nil && !a.NoLauncher:
+			fmt.Fprintf(out, "priority=0 preferredOrder=0 match=0x108000 specificIndex=-1 isDefault=false\n%s\n", a.Name+activity)
+		case command == "resolve-activity":
+			fmt.Fprintln(out, "No activity found")
+		case command == "list" && c.arg(1) == "packages":
+			c.listPackages(out)
+		default:
+			fmt.Fprintf(out, "Unknown command: %s\n", command)
+			c.status = 255
+		}
+	})
+}
+
+func (c *invocation) listPackages(out *strings.Builder) {
+	filter := ""
+	if last := c.args[len(c.args)-1]; len(c.args) > 2 && !strings.HasPrefix(last, "-") {
+		filter = last
+	}
+	for _, a := range c.phone.apps {
+		if !strings.Contains(a.Name, filter) {
+			continue
+		}
+		if fmt.Fprintf(out, "package:%s", a.Name); slices.Contains(c.args, "--show-versioncode") {
+			fmt.Fprintf(out, " versionCode:%d", a.VersionCode)
+		}
+		fmt.Fprintln(out)
+	}
+}
+
+func runDumpsys(c *invocation) {
+	ph := c.phone
+	c.report(func(out *strings.Builder) {
+		switch service := c.arg(0); {
+		case service == "package":
+			if a := ph.findApp(c.arg(1)); a != nil {
+				a.dump(out)
+			} else {
+				fmt.Fprintf(out, "Unable to find package: %s\n", c.arg(1))
+			}
+		case service == "battery":
+			fmt.Fprintf(out, "Current Battery Service state:\n  AC powered: false\n  USB powered: true\n  Wireless powered: false\n"+
+				"  status: 2\n  present: true\n  level: %d\n  scale: 100\n  voltage: 4100\n  temperature: 291\n", cmp.Or(ph.BatteryPercent, 85))
+		case service == "thermalservice" && ph.SDK >= 29:
+			fmt.Fprintf(out, "IsStatusOverride: false\nThermal Status: %d\nCurrent temperatures from HAL:\n"+
+				"\tTemperature{mValue=%d.0, mType=3, mName=SKIN, mStatus=%[1]d}\n", ph.ThermalStatus, 31+6*ph.ThermalStatus)
+		case service == "power" && ph.screenOn:
+			fmt.Fprint(out, "Power Manager State:\n  mWakefulness=Awake\n  mWakefulnessChanging=false\n")
+		case service == "power":
+			fmt.Fprint(out, "Power Manager State:\n  mWakefulness=Asleep\n  mWakefulnessChanging=false\n")
+		default:
+			fmt.Fprintf(out, "Can't find service: %s\n", service)
+		}
+	})
+}
+
+func (a *app) dump(out *strings.Builder) {
+	flags := "HAS_CODE ALLOW_CLEAR_USER_DATA"
+	if a.Debuggable {
+		flags = "DEBUGGABLE " + flags
+	}
+	fmt.Fprintf(out, `Packages:
+  Package [%s] (5f3a1c2):
+    userId=%d
+    versionCode=%d minSdk=24 targetSdk=34
+    versionName=1.%[3]d
+    flags=[ %s ]
+
+Dexopt state:
+  [%[1]s]
+    path: /data/app/%[1]s-1/base.apk
+      arm64: [status=%[5]s] [reason=install]
+`, a.Name, a.uid, a.VersionCode, flags, cmp.Or(a.Compilation, "speed-profile"))
+}

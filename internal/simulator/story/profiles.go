@@ -1,0 +1,133 @@
+package story
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/capture/capture/internal/tracegen"
+)
+
+// profiles is the state of the profilers.
+type profiles struct {
+	cpu          *tracegen.Profiler
+	samplePeriod int64
+	heaps        []string // that heapprofd was asked for
+	byHeap       map[heapKey]*heapProfile
+}
+
+type heapKey struct {
+	pid  int
+	heap string
+}
+
+type heapProfile struct {
+	profiler    *tracegen.Profiler
+	allocations []tracegen.Allocation
+}
+
+func (r *Recording) startProfilers() {
+	if perf := r.source("linux.perf"); perf != nil {
+		config := perf.GetPerfEventConfig()
+		hz := cmp.Or(int64(min(config.GetTimebase().GetFrequency(), 4000)), int64(min(config.GetSamplingFrequency(), 4000)), 10)
+		r.profiles.cpu, r.profiles.samplePeriod = r.trace.Profiler(hz), sec/hz
+	}
+	if source := r.source("android.heapprofd"); source != nil {
+		config := source.GetHeapprofdConfig()
+		r.profiles.heaps, r.profiles.byHeap = config.GetHeaps(), map[heapKey]*heapProfile{}
+		if config.GetAllHeaps() {
+			r.profiles.heaps = []string{tracegen.NativeHeap, tracegen.JavaHeap}
+		} else if len(config.GetHeaps()) == 0 {
+			r.profiles.heaps = []string{tracegen.NativeHeap}
+		}
+		interval := config.GetContinuousDumpConfig().GetDumpIntervalMs()
+		r.every(interval, false, func(ts int64) {
+			for _, a := range r.apps {
+				r.dumpHeaps(a, ts)
+			}
+		})
+	}
+}
+
+func (r *Recording) mayProfile(a *app) bool {
+	return a != nil && (r.Phone.DebugBuild || a.Debuggable || a.Profileable)
+}
+
+func (r *Recording) perfTargets() []string {
+	config := r.source("linux.perf").GetPerfEventConfig()
+	return slices.Concat(config.GetTargetCmdline(), config.GetCallstackSampling().GetScope().GetTargetCmdline())
+}
+
+// sample takes the CPU samples that fall into the actor's next d of work.
+func (r *Recording) sample(a *actor, d int64) {
+	if r.profiles.cpu == nil {
+		return
+	}
+	for ; a.nextSample < d; a.nextSample += r.profiles.samplePeriod {
+		if targets := r.perfTargets(); r.mayProfile(a.app) && (len(targets) == 0 || named(targets, a.app.Name, r.Phone.System.SDK >= 33)) {
+			r.profiles.cpu.Sample(a.now+a.nextSample, a.Thread, a.stack)
+		}
+	}
+	a.nextSample -= d
+}
+
+func (r *Recording) profilesHeapOf(a *app) bool {
+	config := r.source("android.heapprofd").GetHeapprofdConfig()
+	return r.mayProfile(a) && (config.GetAll() || named(config.GetProcessCmdline(), a.Name, false) || slices.Contains(config.GetPid(), uint64(a.PID)))
+}
+
+func (r *Recording) profileAllocation(a *actor, s *step) {
+	if len(r.profiles.heaps) == 0 || !r.profilesHeapOf(a.app) {
+		return
+	}
+	if s.javaKB > 0 {
+		r.heapProfile(a.app, tracegen.JavaHeap).add(a.stack, s.javaKB<<10, 1+s.javaKB/4, false)
+		// Java objects such as bitmaps and strings bring short-lived native memory with them.
+		r.heapProfile(a.app, tracegen.NativeHeap).add(append(slices.Clip(a.stack), libc+"malloc"), s.javaKB<<7, 1+s.javaKB/32, true)
+	}
+	if s.nativeKB > 0 {
+		r.heapProfile(a.app, tracegen.NativeHeap).add(append(slices.Clip(a.stack), libc+"malloc"), s.nativeKB<<10, 1, !s.leaks)
+	}
+}
+
+func (r *Recording) heapProfile(a *app, heap string) *heapProfile {
+	key := heapKey{a.PID, heap}
+	if r.profiles.byHeap[key] == nil {
+		r.profiles.byHeap[key] = &heapProfile{}
+	}
+	return r.profiles.byHeap[key]
+}
+
+func (p *heapProfile) add(stack tracegen.Stack, bytes, count int64, freed bool) {
+	i := slices.IndexFunc(p.allocations, func(a tracegen.Allocation) bool { return slices.Equal(a.Stack, stack) })
+	if i < 0 {
+		i, p.allocations = len(p.allocations), append(p.allocations, tracegen.Allocation{Stack: slices.Clone(stack)})
+	}
+	total := &p.allocations[i]
+	total.Bytes, total.Count = total.Bytes+bytes, total.Count+count
+	if freed {
+		total.FreedBytes, total.FreedCount = total.FreedBytes+bytes, total.FreedCount+count
+	}
+}
+
+func (r *Recording) dumpHeaps(a *app, ts int64) {
+	if a.main == nil || !r.profilesHeapOf(a) {
+		return
+	}
+	for _, heap := range r.profiles.heaps {
+		profile := r.heapProfile(a, heap)
+		if profile.profiler == nil {
+			profile.profiler = r.trace.Profiler(0)
+		}
+		profile.profiler.Dump(ts, tracegen.HeapDump{PID: a.PID, Heap: heap, Allocations: profile.allocations})
+	}
+}
+
+func (r *Recording) finishProfiles(end int64) {
+	targets := r.source("android.java_hprof").GetJavaHprofConfig().GetProcessCmdline()
+	for _, a := range r.apps {
+		r.dumpHeaps(a, end)
+		if a.PID != 0 && r.mayProfile(a) && named(targets, a.Name, r.Phone.System.SDK >= 33) {
+			r.trace.HeapGraph(end, a.PID)
+		}
+	}
+}
