@@ -40,6 +40,8 @@ type page struct {
 	rows          int
 	color         bool
 	width         int
+	// outline, if set, receives the topics in place of the text.
+	outline *outline
 }
 
 func (p *page) paint(s style, text string) string {
@@ -51,6 +53,10 @@ func (p *page) paint(s style, text string) string {
 
 // heading starts a topic with its title and, on the same line, its main figures.
 func (p *page) heading(title, format string, args ...any) {
+	if p.outline != nil {
+		p.outline.heading(title, fmt.Sprintf(format, args...))
+		return
+	}
 	if p.full {
 		p.WriteString("\n")
 	}
@@ -65,6 +71,10 @@ func (p *page) subheading(format string, args ...any) {
 
 // linef writes an indented sentence, wrapped to the page.
 func (p *page) linef(format string, args ...any) {
+	if p.outline != nil {
+		p.outline.line(fmt.Sprintf(format, args...))
+		return
+	}
 	p.paragraph(plain, indent, indent+indent, fmt.Sprintf(format, args...))
 }
 

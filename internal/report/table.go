@@ -21,6 +21,10 @@ func table[Row any](p *page, rows []Row, headers []string, cells func(Row) []str
 	for _, row := range rows {
 		lines = append(lines, cells(row))
 	}
+	if p.outline != nil {
+		p.outline.table(headers, lines[1:])
+		return
+	}
 	widths := make([]int, len(headers))
 	for _, line := range lines {
 		for i := range line {

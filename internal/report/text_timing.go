@@ -46,7 +46,7 @@ func (p *page) breakdown(b analysis.Breakdown) {
 		p.linef("States: %v", b.States)
 	}
 	for _, wait := range b.Waits {
-		p.paragraph(plain, indent+"- ", indent+indent, wait.Description)
+		p.linef("- %s", wait.Description)
 	}
 	var total analysis.Duration
 	for _, share := range b.Slices {
