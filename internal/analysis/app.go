@@ -40,7 +40,7 @@ func (s *scope) chooseApp(requested []string) {
 	}
 	for i := range s.t.Processes {
 		id := trace.ProcessID(i)
-		if s.t.Processes[id].PID != 0 && (s.app == nil || s.inAny(id, s.app.Names)) {
+		if s.t.Processes[id].PID != 0 && (s.app == nil || slices.ContainsFunc(s.app.Names, func(app string) bool { return s.inApp(id, app) })) {
 			s.processes, s.covered[id] = append(s.processes, id), true
 		}
 	}
@@ -57,8 +57,26 @@ func (s *scope) chooseApp(requested []string) {
 	})
 }
 
-func (s *scope) inAny(process trace.ProcessID, apps []string) bool {
-	return slices.ContainsFunc(apps, func(app string) bool { return android.InApp(s.t, process, app) })
+// inApp also knows a process that has no name, when it is all that a heap profiler recorded and the
+// config names one app.
+func (s *scope) inApp(process trace.ProcessID, app string) bool {
+	return android.InApp(s.t, process, app) ||
+		s.t.Processes[process].Name == "" && slices.Equal(s.t.Setup.Apps, []string{app}) && process == s.profiledProcess()
+}
+
+// profiledProcess returns the process of all heap profiles and dumps, or NoProcess if there are several.
+func (s *scope) profiledProcess() trace.ProcessID {
+	var processes []trace.ProcessID
+	for _, profile := range s.t.HeapProfiles {
+		processes = append(processes, profile.Process)
+	}
+	for _, dump := range s.t.HeapDumps {
+		processes = append(processes, dump.Process)
+	}
+	if processes = slices.Compact(processes); len(processes) != 1 {
+		return trace.NoProcess
+	}
+	return processes[0]
 }
 
 // guessApp takes the apps of the config that are in the trace. A benchmark's config also names its
@@ -101,12 +119,16 @@ func (s *scope) guessApp() *App {
 	case longest != nil:
 		return choose(AppFromStartup, longest.Package)
 	}
+	// A config may give a heap profiler a pid rather than a name.
+	if name := s.processRef(s.profiledProcess()).Process; name != "" {
+		return choose(AppFromConfig, name)
+	}
 	return nil
 }
 
 func (s *scope) hasProcess(app string) bool {
 	for i := range s.t.Processes {
-		if android.InApp(s.t, trace.ProcessID(i), app) {
+		if s.inApp(trace.ProcessID(i), app) {
 			return true
 		}
 	}

@@ -114,10 +114,7 @@ func (b blamer) binderCall(call *trace.BinderCall) BinderCall {
 	transaction, slice := android.TransactionOf(b.t, call), b.t.Slices.At(call.Client)
 	result := BinderCall{
 		Client: b.threadRef(transaction.ClientThread), Server: b.binderServer(transaction),
-		Method: transaction.Method(b.t), Ts: slice.TS, Dur: Duration(slice.Dur),
-	}
-	if _, work := b.splitWait(call.Client); work != call.Client {
-		result.In = b.kinds.of(work).name
+		Method: transaction.Method(b.t), Ts: slice.TS, Dur: Duration(slice.Dur), In: b.enclosingWork(call.Client),
 	}
 	if call.Server != trace.NoSlice {
 		result.Breakdown = b.breakdown(leg{transaction.ServerThread, clip(b.t.SliceSpan(call.Server), b.t.SliceSpan(call.Client))})

@@ -153,6 +153,14 @@ func (b blamer) splitWait(slice trace.SliceID) (marker, work trace.SliceID) {
 	return marker, work
 }
 
+// enclosingWork names the slice to which a wait's slice belongs, or is "" if there is none.
+func (b blamer) enclosingWork(wait trace.SliceID) string {
+	if _, work := b.splitWait(wait); b.kinds.of(work).wait == "" {
+		return b.kinds.of(work).name
+	}
+	return ""
+}
+
 // threadWord names a thread without its tid.
 func threadWord(thread ThreadRef) string {
 	switch {
@@ -183,7 +191,7 @@ func (b Breakdown) causes(who string) []string {
 		}
 	}
 	if b.States != nil {
-		causes = append(causes, fmt.Sprintf("In all: %v.", b.States))
+		causes = append(causes, fmt.Sprintf("By state: %v.", b.States))
 	}
 	return causes
 }
@@ -200,7 +208,7 @@ func (b Breakdown) culprits(total Duration) []string {
 		}
 		name := share.Name
 		if name == NoSliceName {
-			name = "time outside any slice"
+			name = "the gaps between slices"
 		}
 		culprits = append(culprits, fmt.Sprintf("%s (%v)", name, share.Self))
 	}

@@ -2,7 +2,6 @@ package analysis
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -12,6 +11,14 @@ import (
 
 // Contention is the time that threads spent waiting for locks. No wait is counted twice.
 type Contention struct {
+	LockWaits
+	// Elsewhere has the monitor waits of the device's other processes, which the app feels through
+	// its binder calls. None of them counts as a main thread's.
+	Elsewhere *LockWaits `json:"other_processes,omitempty"`
+}
+
+// LockWaits are the lock waits of a set of processes.
+type LockWaits struct {
 	// Monitors are Java's synchronized blocks and methods, and RuntimeLocks are ART's own mutexes.
 	Monitors     LockTotals `json:"monitors"`
 	RuntimeLocks LockTotals `json:"runtime_locks"`
@@ -26,6 +33,8 @@ type LockTotals struct {
 	Max       Duration `json:"max_ms"`
 	MainCount int      `json:"main_thread_count"`
 	MainTotal Duration `json:"main_thread_total_ms"`
+	// OwnerKnown counts the waits whose owner was resolved to a thread.
+	OwnerKnown int `json:"owner_known_count"`
 }
 
 // Lock is the waits for one of ART's locks, or for a monitor held in one method, in one process.
@@ -36,15 +45,15 @@ type Lock struct {
 	// Method is where the monitor's owner was, and Source its file and line; "" if ART did not say.
 	Method string `json:"owner_method,omitempty"`
 	Source string `json:"owner_source,omitempty"`
-	// WaiterMethod is where the longest wait that names one was.
-	WaiterMethod string `json:"waiter_method,omitempty"`
-	WaiterSource string `json:"waiter_source,omitempty"`
 	LockTotals
 	// Owners are the threads that held it, by the time that they made others wait.
 	Owners []LockOwner `json:"owners,omitempty"`
-	// Ts and Waiter are those of the longest wait; of a main thread's, if one waited.
-	Ts     int64     `json:"ts_ns"`
-	Waiter ThreadRef `json:"waiter"`
+	// The rest describes the longest wait; a main thread's, if one waited. In is the slice around it.
+	Ts           int64     `json:"ts_ns"`
+	Waiter       ThreadRef `json:"waiter"`
+	WaiterMethod string    `json:"waiter_method,omitempty"`
+	WaiterSource string    `json:"waiter_source,omitempty"`
+	In           string    `json:"in,omitempty"`
 }
 
 // LockOwner is a thread that held a lock while others waited.
@@ -64,24 +73,31 @@ func contentionMetrics() []MetricInfo {
 	}
 }
 
-func (t *LockTotals) add(dur Duration, main bool) {
+func (t *LockTotals) add(wait timedWait) {
+	dur := Duration(wait.span.Dur())
 	t.Count, t.Total, t.Max = t.Count+1, t.Total+dur, max(t.Max, dur)
-	if main {
+	if wait.Owner != trace.NoThread {
+		t.OwnerKnown++
+	}
+	if wait.main {
 		t.MainCount, t.MainTotal = t.MainCount+1, t.MainTotal+dur
 	}
 }
 
+// lockKey says what was held, as well as the waits name it: ART's lock, the owner's method, the
+// waiter's method, or only the slice that the waiter was in.
 type lockKey struct {
-	process      trace.ProcessID
-	name, method string
+	process                         trace.ProcessID
+	name, ownerMethod, waiterMethod string
+	in                              string
 }
 
 type lockSum struct {
 	lockKey
 	LockTotals
 	owners tally[trace.ThreadID, LockOwner]
-	// worst is the main thread's longest wait, or else any thread's. named is the longest to give methods.
-	worst, named timedWait
+	// worst is the main thread's longest wait, or else any thread's.
+	worst timedWait
 }
 
 type timedWait struct {
@@ -90,82 +106,88 @@ type timedWait struct {
 	main bool
 }
 
+// lockLedger sums the waits of a set of processes.
+type lockLedger struct {
+	LockWaits
+	sums tally[lockKey, lockSum]
+}
+
 func analyzeContention(s *scope, out *section) *Contention {
-	result := &Contention{}
-	var sums tally[lockKey, lockSum]
+	b := newBlamer(s)
+	var own, others lockLedger
 	for _, id := range s.locks().Slices() {
-		if !s.coversThread(s.t.SliceThread(id)) || lostItsEnd(s.t, id) {
-			continue
-		}
 		wait := timedWait{LockWait: s.locks().Wait(id), span: livedSpan(s.t, id)}
-		if wait.Nested {
-			continue
+		switch {
+		case wait.Nested || lostItsEnd(s.t, id):
+		case s.coversThread(wait.Waiter):
+			wait.main = s.isUIThread(wait.Waiter)
+			own.add(b, wait)
+		case wait.Lock == "":
+			others.add(b, wait)
 		}
-		wait.main = s.isUIThread(wait.Waiter)
-		if wait.Lock == "" {
-			result.Monitors.add(Duration(wait.span.Dur()), wait.main)
-		} else {
-			result.RuntimeLocks.add(Duration(wait.span.Dur()), wait.main)
-		}
-		key := lockKey{s.t.Threads[wait.Waiter].Process, wait.Lock, wait.OwnerMethod}
-		sum, _ := sums.at(key)
-		sum.lockKey = key
-		sum.addWait(s, wait)
 	}
-	if len(sums.rows) == 0 && !s.recorded("dalvik") {
+	if len(own.sums.rows) == 0 && !s.recorded("dalvik") {
 		out.absent("the trace has none of ART's slices for the app; record with --app")
 		return nil
+	}
+	result := &Contention{LockWaits: own.finish(b)}
+	if len(others.sums.rows) > 0 {
+		result.Elsewhere = new(others.finish(b))
 	}
 	out.measure("contention.monitor_count", float64(result.Monitors.Count))
 	out.measure("contention.monitor_ms", result.Monitors.Total.Millis())
 	out.measure("contention.runtime_lock_ms", result.RuntimeLocks.Total.Millis())
 	out.measure("contention.main_thread_count", float64(result.Monitors.MainCount+result.RuntimeLocks.MainCount))
 	out.measure("contention.main_thread_ms", (result.Monitors.MainTotal + result.RuntimeLocks.MainTotal).Millis())
-	slices.SortStableFunc(sums.rows, func(a, b *lockSum) int {
-		return cmp.Or(cmp.Compare(b.MainTotal, a.MainTotal), cmp.Compare(b.Total, a.Total))
-	})
-	result.Locks = []Lock{}
-	for _, sum := range sums.rows[:min(maxRows, len(sums.rows))] {
-		result.Locks = append(result.Locks, sum.lock(s))
-	}
-	b := newBlamer(s)
-	b.findMainThreadLocks(out, sums.rows)
-	b.findBusyMonitors(out, sums.rows)
+	b.findMainThreadLocks(out, own.sums.rows)
+	b.findBusyMonitors(out, own.sums.rows)
 	return result
 }
 
-func (sum *lockSum) addWait(s *scope, wait timedWait) {
-	dur := Duration(wait.span.Dur())
-	sum.add(dur, wait.main)
-	if sum.Count == 1 || wait.main && !sum.worst.main || wait.main == sum.worst.main && wait.span.Dur() > sum.worst.span.Dur() {
+func (l *lockLedger) add(b blamer, wait timedWait) {
+	key := lockKey{process: b.t.Threads[wait.Waiter].Process, name: wait.Lock, ownerMethod: wait.OwnerMethod}
+	switch {
+	case wait.Lock != "", wait.OwnerMethod != "":
+	case wait.WaiterMethod != "":
+		key.waiterMethod = wait.WaiterMethod
+	default:
+		key.in = b.enclosingWork(wait.Slice)
+	}
+	if wait.Lock == "" {
+		l.Monitors.add(wait)
+	} else {
+		l.RuntimeLocks.add(wait)
+	}
+	sum, isNew := l.sums.at(key)
+	sum.lockKey = key
+	sum.add(wait)
+	if isNew || wait.main && !sum.worst.main || wait.main == sum.worst.main && wait.span.Dur() > sum.worst.span.Dur() {
 		sum.worst = wait
 	}
-	if wait.WaiterMethod != "" && (sum.named.Contention == nil || wait.span.Dur() > sum.named.span.Dur()) {
-		sum.named = wait
-	}
 	if wait.Owner != trace.NoThread {
-		owner, isNew := sum.owners.at(wait.Owner)
-		if isNew {
-			owner.ThreadRef = s.threadRef(wait.Owner)
-		}
-		owner.Count, owner.Total = owner.Count+1, owner.Total+dur
+		owner, _ := sum.owners.at(wait.Owner)
+		*owner = LockOwner{b.threadRef(wait.Owner), owner.Count + 1, owner.Total + Duration(wait.span.Dur())}
 	}
 }
 
-func (sum *lockSum) lock(s *scope) Lock {
+// finish puts the sums in order, and lists the first of them.
+func (l *lockLedger) finish(b blamer) LockWaits {
 	const maxOwners = 5
-	lock := Lock{
-		ProcessRef: s.processRef(sum.process), Name: sum.name, LockTotals: sum.LockTotals,
-		Owners: greatestFirst(sum.owners.list(), maxOwners, func(o LockOwner) Duration { return o.Total }),
-		Ts:     sum.worst.span.Start, Waiter: s.threadRef(sum.worst.Waiter),
+	slices.SortStableFunc(l.sums.rows, func(a, b *lockSum) int {
+		return cmp.Or(cmp.Compare(b.MainTotal, a.MainTotal), cmp.Compare(b.Total, a.Total))
+	})
+	l.Locks = []Lock{}
+	for _, sum := range l.sums.rows[:min(maxRows, len(l.sums.rows))] {
+		lock := Lock{
+			ProcessRef: b.processRef(sum.process), Name: sum.name, LockTotals: sum.LockTotals,
+			Owners: greatestFirst(sum.owners.list(), maxOwners, func(o LockOwner) Duration { return o.Total }),
+			Ts:     sum.worst.span.Start, Waiter: b.threadRef(sum.worst.Waiter), In: b.enclosingWork(sum.worst.Slice),
+		}
+		lock.Method, lock.Source = b.site(sum.worst.OwnerMethod, sum.worst.OwnerSource)
+		lock.WaiterMethod, lock.WaiterSource = b.site(sum.worst.WaiterMethod, sum.worst.WaiterSource)
+		l.Locks = append(l.Locks, lock)
 	}
-	lock.Method, lock.Source = s.site(sum.worst.OwnerMethod, sum.worst.OwnerSource)
-	if named := cmp.Or(sum.named.Contention, sum.worst.Contention); sum.worst.WaiterMethod == "" {
-		lock.WaiterMethod, lock.WaiterSource = s.site(named.WaiterMethod, named.WaiterSource)
-	} else {
-		lock.WaiterMethod, lock.WaiterSource = s.site(sum.worst.WaiterMethod, sum.worst.WaiterSource)
-	}
-	return lock
+	return l.LockWaits
 }
 
 // site restores a method and its source, and drops the method's types.
@@ -204,82 +226,9 @@ func (s *scope) lockName(c *android.Contention) string {
 	case c.Lock != "":
 		return "ART's " + c.Lock
 	case c.OwnerMethod != "":
-		return "a lock taken in " + Place(s.site(c.OwnerMethod, c.OwnerSource))
+		return "a lock in " + Place(s.site(c.OwnerMethod, c.OwnerSource))
 	case c.WaiterMethod != "":
 		return "a lock wanted in " + Place(s.site(c.WaiterMethod, c.WaiterSource))
 	}
 	return "a Java lock"
-}
-
-// holderCause says who held the lock during a wait, and what that thread was doing.
-func (b blamer) holderCause(wait timedWait) string {
-	l := b.sum(leg{wait.Waiter, wait.span})
-	longest := l.longestWaits(1)
-	if len(longest) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("At %s, %s %s.", b.at(wait.span.Start),
-		threadSeenFrom(b.threadRef(wait.Waiter), b.threadRef(wait.Waiter)), b.describe(longest[0]).Description)
-}
-
-// findMainThreadLocks reports the locks that cost a main thread at least half a frame at 60 Hz.
-func (b blamer) findMainThreadLocks(out *section, sums []*lockSum) {
-	for _, sum := range sums[:min(2, len(sums))] {
-		if sum.MainTotal < 8*Millisecond {
-			return
-		}
-		worst, waiter := sum.worst, b.threadRef(sum.worst.Waiter)
-		f := Finding{
-			ID: "main_thread_lock", Severity: grade(Duration(worst.span.Dur()), 16*Millisecond, 200*Millisecond),
-			Summary: fmt.Sprintf("The main thread%s lost %v in %s for %s.",
-				b.of(b.processRef(sum.process)), sum.MainTotal, Count(sum.MainCount, "wait"), b.lockName(worst.Contention)),
-			Causes: []string{b.holderCause(worst)},
-			Ts:     worst.span.Start, Dur: Duration(worst.span.Dur()), Pid: waiter.Pid, Tid: waiter.Tid, cost: sum.MainTotal,
-		}
-		if sum.MainCount == 1 {
-			f.extent = callExtent
-		}
-		out.find(f)
-	}
-}
-
-// findBusyMonitors reports the process whose other threads lost most to monitors, if that is much.
-func (b blamer) findBusyMonitors(out *section, sums []*lockSum) {
-	type processSum struct {
-		LockTotals
-		locks []*lockSum
-	}
-	var processes tally[trace.ProcessID, processSum]
-	for _, sum := range sums {
-		if sum.name == "" {
-			p, _ := processes.at(sum.process)
-			p.Count, p.Total, p.MainCount, p.MainTotal = p.Count+sum.Count, p.Total+sum.Total, p.MainCount+sum.MainCount, p.MainTotal+sum.MainTotal
-			p.locks = append(p.locks, sum)
-		}
-	}
-	background := func(p *processSum) Duration { return p.Total - p.MainTotal }
-	busiest := greatestFirst(processes.rows, 1, background)
-	if len(busiest) == 0 || background(busiest[0]) < max(100*Millisecond, b.info.Dur/20) {
-		return
-	}
-	p := busiest[0]
-	locks := greatestFirst(p.locks, len(p.locks), func(l *lockSum) Duration { return l.Total })
-	onMain := "none on the main thread"
-	if p.MainCount > 0 {
-		onMain = fmt.Sprintf("%d on the main thread (%v)", p.MainCount, p.MainTotal)
-	}
-	worst := locks[0].worst
-	var causes []string
-	if i := slices.IndexFunc(locks, func(l *lockSum) bool { return l.named.Contention != nil }); i >= 0 {
-		worst = locks[i].named
-		causes = append(causes, fmt.Sprintf("Of the waits that name their code, the most time (%v in %s) went to %s.",
-			locks[i].Total, Count(locks[i].Count, "wait"), b.lockName(worst.Contention)))
-	}
-	waiter := b.threadRef(worst.Waiter)
-	out.find(Finding{
-		ID: "monitor_contention", Severity: grade(background(p), b.info.Dur/4, 2*b.info.Dur),
-		Summary: fmt.Sprintf("Threads%s spent %v in %s, %s.", b.of(b.processRef(locks[0].process)), p.Total, Count(p.Count, "monitor wait"), onMain),
-		Causes:  append(causes, b.holderCause(worst)),
-		Ts:      worst.span.Start, Dur: Duration(worst.span.Dur()), Pid: waiter.Pid, Tid: waiter.Tid, cost: background(p),
-	})
 }

@@ -11,7 +11,8 @@ import (
 
 // CPU is who used the processors, and how fast they ran.
 type CPU struct {
-	Cores int `json:"cores"`
+	// Cores counts those that ran anything.
+	Cores int `json:"cores,omitempty"`
 	// Total is the running time of all threads, and Busy its share of all cores' time. They are nil
 	// without scheduling data.
 	Total *Duration `json:"total_ms,omitempty"`
@@ -48,6 +49,7 @@ type Cluster struct {
 
 // Frequency is how long a clock spent at each speed.
 type Frequency struct {
+	// MeanMHz leaves out the time at 0, when the clock was off.
 	MeanMHz float64 `json:"mean_mhz"`
 	// Residency is in order of frequency.
 	Residency []Residency `json:"residency"`
@@ -141,20 +143,15 @@ func runnableTime(t *trace.Trace, thread trace.ThreadID) (total Duration) {
 	return total
 }
 
-// coreCount is the device's own figure, or else one more than the highest core in the trace.
-func coreCount(t *trace.Trace) int {
-	cores := t.Device.CPUs
-	if cores > 0 {
-		return cores
-	}
-	for _, track := range t.Tracks {
-		if track.Scope == trace.CPUScope {
-			cores = max(cores, int(track.Core)+1)
-		}
-	}
+// coreCount counts the cores that ran anything. The device's own figure includes those switched off.
+func coreCount(t *trace.Trace) (cores int) {
+	seen := make([]bool, math.MaxUint16+1)
 	for _, state := range t.States.All() {
-		if state.State == trace.Running {
-			cores = max(cores, int(state.CPU)+1)
+		if state.State == trace.Running && !seen[state.CPU] {
+			seen[state.CPU] = true
+			if cores++; cores == t.Device.CPUs {
+				break
+			}
 		}
 	}
 	return cores
@@ -216,7 +213,7 @@ func sameClock(a, b Frequency) bool {
 // if that is no time, or if the clock never ran.
 func frequencyOf(t *trace.Trace, track trace.TrackID) *Frequency {
 	var times tally[float64, Residency]
-	var total Duration
+	var total, on Duration
 	var cycles float64
 	ids := t.TrackCounters(track)
 	for i, id := range ids {
@@ -228,12 +225,15 @@ func frequencyOf(t *trace.Trace, track trace.TrackID) *Frequency {
 			residency, _ := times.at(counter.Value)
 			residency.MHz, residency.Time = round(counter.Value/1e3), residency.Time+dur
 			total, cycles = total+dur, cycles+residency.MHz*float64(dur)
+			if counter.Value > 0 {
+				on += dur
+			}
 		}
 	}
 	if cycles <= 0 {
 		return nil
 	}
-	frequency := &Frequency{MeanMHz: round(cycles / float64(total)), Residency: times.list()}
+	frequency := &Frequency{MeanMHz: round(cycles / float64(on)), Residency: times.list()}
 	slices.SortFunc(frequency.Residency, func(a, b Residency) int { return cmp.Compare(a.MHz, b.MHz) })
 	for i := range frequency.Residency {
 		frequency.Residency[i].Share = Share(frequency.Residency[i].Time, total)

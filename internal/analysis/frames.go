@@ -113,7 +113,7 @@ func analyzeFrames(s *scope, out *section) *Frames {
 			out.find(finding)
 		}
 	}
-	findJankShare(s, out, result)
+	findJankShare(s, out, result, janky)
 	return result
 }
 
@@ -235,7 +235,7 @@ func measureFrames(out *section, result *Frames, frames []judgedFrame) {
 }
 
 // findJankShare reports jank that is a habit rather than an accident.
-func findJankShare(s *scope, out *section, result *Frames) {
+func findJankShare(s *scope, out *section, result *Frames, janky []judgedFrame) {
 	const fewest = 5
 	process := result.Processes[0]
 	if process.Janky < fewest || process.JankShare < 5 {
@@ -247,7 +247,14 @@ func findJankShare(s *scope, out *section, result *Frames) {
 			process.Janky, Count(process.Count, "frame"), s.of(process.ProcessRef), process.JankShare, process.P90),
 		cost: Duration(process.Janky) * result.Budget,
 	}
-	if process.Janky >= 4*fewest && process.JankShare >= 20 {
+	own := slices.DeleteFunc(janky, func(j judgedFrame) bool { return s.processRef(j.Process) != process.ProcessRef })
+	var kinds []string
+	for _, kind := range jankKinds(own) {
+		kinds = append(kinds, fmt.Sprintf("%s (%d)", kind.Kind, kind.Count))
+	}
+	byApp := len(slices.DeleteFunc(own, func(j judgedFrame) bool { return !j.byApp }))
+	f.Causes = []string{fmt.Sprintf("The app itself was late with %d of them. By kind: %s.", byApp, joinAnd(kinds))}
+	if byApp >= 4*fewest && Share(byApp, process.Count) >= 20 {
 		f.Severity = High
 	}
 	if i := slices.IndexFunc(result.Worst, func(w Frame) bool { return w.Pid == process.Pid }); i >= 0 {

@@ -38,6 +38,8 @@ type scope struct {
 	// drawing marks the processes that drew a frame, and byPID lists the lives of each pid in order.
 	drawing func() []bool
 	byPID   func() map[int32][]trace.ProcessID
+
+	marksInterrupts func() bool
 }
 
 func newScope(t *trace.Trace, o Options) *scope {
@@ -76,6 +78,7 @@ func newScope(t *trace.Trace, o Options) *scope {
 		}
 		return lives
 	})
+	s.marksInterrupts = sync.OnceValue(func() bool { return marksInterrupts(t) })
 	s.chooseApp(o.Apps)
 	return s
 }

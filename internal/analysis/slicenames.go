@@ -62,7 +62,11 @@ func (k sliceKinds) classify(id trace.SliceID) sliceKind {
 	case android.JITCompilation:
 		return sliceKind{name: "JIT compilation"}
 	}
-	return sliceKind{name: android.WithoutSerialNumbers(k.s.mapping.SliceName(name))}
+	words := strings.Fields(android.WithoutSerialNumbers(k.s.mapping.SliceName(name)))
+	for len(words) > 1 && words[len(words)-1] == "N" { // as in "Drawing 0.00 0.00 1080.00 2400.00"
+		words = words[:len(words)-1]
+	}
+	return sliceKind{name: strings.Join(words, " ")}
 }
 
 // lostItsEnd reports whether a slice is unfinished although its thread plainly went on to other

@@ -41,6 +41,8 @@ type Startup struct {
 type Phase struct {
 	Name string   `json:"name"`
 	Dur  Duration `json:"duration_ms"`
+
+	longest trace.Span
 }
 
 // maxLaunches bounds the startups that get a breakdown.
@@ -151,25 +153,28 @@ func (b blamer) displayedAfter(process trace.ProcessID, window trace.Span, ts tr
 // phases splits a startup by the main thread's outermost slices. Small ones join the time between them.
 func (b blamer) phases(own leg, event android.Startup) []Phase {
 	var sums tally[string, Phase]
-	add := func(name string, dur trace.Nanos) {
+	add := func(name string, span trace.Span) {
 		phase, _ := sums.at(name)
-		phase.Name, phase.Dur = name, phase.Dur+Duration(dur)
+		if phase.Dur += Duration(span.Dur()); span.Dur() > phase.longest.Dur() {
+			phase.Name, phase.longest = name, span
+		}
 	}
-	add("before the app ran", own.span.Start-event.Span.Start)
+	add("before the app ran", trace.Span{Start: event.Span.Start, End: own.span.Start})
 	covered := own.span.Start
 	for id := range b.t.SlicesOverlapping(b.t.Threads[own.thread].Track, own.span) {
 		if span := clip(b.t.SliceSpan(id), own.span); span.Start >= covered && !lostItsEnd(b.t, id) {
-			add(b.phaseName(id), span.Dur())
+			add(b.phaseName(id), span)
 			covered = span.End
 		}
 	}
 	rest := Duration(event.Span.Dur())
-	phases := slices.DeleteFunc(sums.list(), func(p Phase) bool { return p.Dur < rest/50 })
+	phases := slices.DeleteFunc(sums.list(), func(p Phase) bool { return p.Dur <= rest/50 })
+	slices.SortFunc(phases, func(a, b Phase) int { return cmp.Compare(a.longest.Start, b.longest.Start) })
 	for _, phase := range phases {
 		rest -= phase.Dur
 	}
 	if rest > 0 {
-		phases = append(phases, Phase{"other", rest})
+		phases = append(phases, Phase{Name: "other", Dur: rest})
 	}
 	return phases
 }

@@ -54,6 +54,9 @@ type Link struct {
 	Slice string `json:"slice,omitempty"`
 	// State is the one in which it spent most of the wait, such as "running".
 	State string `json:"state,omitempty"`
+	// Uncertain marks a waker that may only have been on the CPU when an interrupt did the waking.
+	// Traces from older releases do not tell the two apart.
+	Uncertain bool `json:"uncertain,omitempty"`
 }
 
 // maxChain bounds the threads in a Wait's chain.
@@ -171,6 +174,23 @@ func stoppedBy(collection *android.Collection, waker trace.ThreadID, sleep trace
 	return 2*paused > sleep.Dur() || waker == collection.Thread && sleep.Start >= collection.Span.Start
 }
 
+// marksInterrupts reports whether a trace says which wakings came from interrupts. All that the
+// idle task makes do, so the first few of those settle it.
+func marksInterrupts(t *trace.Trace) bool {
+	unmarked := 0
+	for _, state := range t.States.All() {
+		if state.FromIRQ == trace.Yes {
+			return true
+		}
+		if state.Waker() == trace.IdleThread {
+			if unmarked++; unmarked == 100 {
+				break
+			}
+		}
+	}
+	return false
+}
+
 // collectionDuring returns the last collection in a thread's process that overlaps the span, or nil.
 func (s *scope) collectionDuring(thread trace.ThreadID, span trace.Span) *android.Collection {
 	own := s.collectionsByProcess()[s.t.Threads[thread].Process]
@@ -206,6 +226,9 @@ func (b blamer) chain(event waitEvent) []Link {
 	seen := []trace.ThreadID{event.waiter}
 	for event.other != trace.NoThread && !slices.Contains(seen, event.other) && len(chain) < maxChain {
 		seen = append(seen, event.other)
+		if event.kind == WaitThread && !b.marksInterrupts() && b.t.Threads[event.other].Process != b.t.Threads[event.waiter].Process {
+			return append(chain, Link{ThreadRef: b.threadRef(event.other), Via: event.kind, Uncertain: true})
+		}
 		l := b.sum(leg{event.other, event.during})
 		link := Link{ThreadRef: b.threadRef(event.other), Via: event.kind, What: event.what, State: l.states.Mostly()}
 		if longest := l.longestSlices(1); len(longest) > 0 && longest[0].name != NoSliceName && !strings.HasPrefix(longest[0].name, "binder ") {

@@ -33,6 +33,9 @@ func describeWait(wait Wait, waiter ThreadRef, server string) string {
 		waiter = link.ThreadRef
 	}
 	last := wait.Chain[len(wait.Chain)-1]
+	if last.Uncertain {
+		return text + " or an interrupt on its CPU"
+	}
 	if last.State == "" && last.Slice == "" {
 		return text
 	}

@@ -33,7 +33,7 @@ type Frame struct {
 	Expected trace.SliceID
 	// Jank is what SurfaceFlinger found, for all layers together. It is 0 without Actual.
 	Jank trace.Jank
-	// Span covers the finished Actual slices or, without any, DoFrame and Draws.
+	// Span covers the finished Actual slices or, without any, runs from DoFrame to the last draw's end.
 	Span trace.Span
 	// Unfinished reports that the trace ends before the frame does.
 	Unfinished bool
@@ -136,15 +136,17 @@ func (f *frameFinder) addTimeline() {
 }
 
 func (f *Frame) measure(t *trace.Trace) {
+	var first trace.SliceID
 	parts := f.Actual
 	unfinished := func(id trace.SliceID) bool { return t.Slices.At(id).Dur == trace.Unfinished }
 	if f.DoFrame != trace.NoSlice && len(f.Draws) > 0 && (len(parts) == 0 || slices.ContainsFunc(parts, unfinished)) {
-		parts = append([]trace.SliceID{f.DoFrame}, f.Draws...)
+		parts, first = f.Draws, f.DoFrame
+	} else {
+		first = parts[0]
 	}
-	f.Span = t.SliceSpan(parts[0])
-	for _, id := range parts[1:] {
-		span := t.SliceSpan(id)
-		f.Span = trace.Span{Start: min(f.Span.Start, span.Start), End: max(f.Span.End, span.End)}
+	f.Span.Start = min(t.Slices.At(first).TS, t.Slices.At(parts[0]).TS)
+	for _, id := range parts {
+		f.Span.End = max(f.Span.End, t.SliceSpan(id).End)
 	}
 	f.Unfinished = slices.ContainsFunc(parts, unfinished)
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -99,16 +100,15 @@ func (p *page) paragraph(s style, lead, hang, text string) {
 
 // unbreakableWords splits text at spaces, but keeps a number with its unit.
 func unbreakableWords(text string) []string {
+	units, labels := []string{"ms", "s", "B", "kB", "MB", "GB", "MHz", "mW", "mJ", "mA", "mAh"}, []string{"p50", "p90", "p99"}
 	var words []string
 	for word := range strings.FieldsSeq(text) {
-		switch strings.TrimRight(word, ".,;:)") {
-		case "ms", "s", "B", "kB", "MB", "GB", "MHz", "mW", "mJ", "mA", "mAh":
-			if len(words) > 0 {
-				words[len(words)-1] += " " + word
-				continue
-			}
+		last := len(words) - 1
+		if last >= 0 && (slices.Contains(units, strings.TrimRight(word, ".,;:)")) || slices.Contains(labels, words[last])) {
+			words[last] += " " + word
+		} else {
+			words = append(words, word)
 		}
-		words = append(words, word)
 	}
 	return words
 }

@@ -29,24 +29,40 @@ func (p *page) cpu(c *analysis.CPU) {
 		facts = append(facts, "mean clock "+strings.Join(top(p, clocks, 4), ", "))
 	}
 	p.heading("CPU", "%s", strings.Join(facts, "; "))
-	if p.full || c.App == nil {
-		table(p, top(p, c.Processes, 5), []string{">CPU time", ">of a core", "process"}, func(c analysis.ProcessCPU) []string {
-			return []string{c.Time.String(), c.Share.String(), c.ProcessLabel()}
-		})
+	p.cpuProcesses(c)
+	headers := []string{">CPU time", ">of a core", ">runnable", "thread", "process"}
+	if p.oneProcess() {
+		headers = headers[:4]
 	}
-	if p.full && len(c.Processes) > 0 && len(c.Threads) > 0 {
-		p.WriteString("\n")
-	}
-	if p.full || c.App != nil || len(c.Processes) == 0 || p.rows > 3 {
-		table(p, top(p, c.Threads, 5), []string{">CPU time", ">of a core", ">runnable", "thread"}, func(t analysis.ThreadCPU) []string {
-			return []string{t.Time.String(), t.Share.String(), t.Runnable.String(), p.in(t.Process, t.ThreadLabel())}
-		})
-	}
+	table(p, top(p, c.Threads, 5), headers, func(t analysis.ThreadCPU) []string {
+		return []string{t.Time.String(), t.Share.String(), t.Runnable.String(), t.ThreadLabel(), programName(t.Process)}[:len(headers)]
+	})
 	if p.full || p.rows > 3 {
 		for _, cluster := range c.Clusters {
 			p.residency(cores(cluster.Cores), cluster.Frequency)
 		}
 	}
+}
+
+func (p *page) cpuProcesses(c *analysis.CPU) {
+	if p.full {
+		table(p, c.Processes, []string{">CPU time", ">of a core", "process"}, func(c analysis.ProcessCPU) []string {
+			return []string{c.Time.String(), c.Share.String(), c.ProcessLabel()}
+		})
+		if len(c.Threads) > 0 {
+			p.subheading("By thread")
+		}
+		return
+	}
+	// Without a process tree, only the few processes that the trace saw starting are known.
+	if len(c.Processes) == 0 || len(c.Threads) > 0 && c.Processes[0].Time < c.Threads[0].Time {
+		return
+	}
+	var busiest []string
+	for _, process := range c.Processes[:min(3, len(c.Processes))] {
+		busiest = append(busiest, fmt.Sprintf("%s %v", cmp.Or(programName(process.Process), process.ProcessLabel()), process.Time))
+	}
+	p.linef("Busiest processes: %s", strings.Join(busiest, ", "))
 }
 
 func cores(list []int) string {
@@ -62,7 +78,11 @@ func (p *page) residency(name string, f analysis.Frequency) {
 	slices.SortStableFunc(steps, func(a, b analysis.Residency) int { return cmp.Compare(b.Time, a.Time) })
 	var texts []string
 	for _, step := range top(p, steps, 4) {
-		texts = append(texts, fmt.Sprintf("%v at %.0f MHz", step.Share, step.MHz))
+		if step.MHz == 0 {
+			texts = append(texts, fmt.Sprintf("%v off", step.Share))
+		} else {
+			texts = append(texts, fmt.Sprintf("%v at %.0f MHz", step.Share, step.MHz))
+		}
 	}
 	p.linef("%s: %s", name, strings.Join(texts, ", "))
 }
@@ -129,6 +149,9 @@ func (p *page) gpu(g *analysis.GPU) {
 	var facts []string
 	if g.Frequency != nil {
 		facts = append(facts, fmt.Sprintf("mean clock %.0f MHz", g.Frequency.MeanMHz))
+		if lowest := g.Frequency.Residency[0]; lowest.MHz == 0 {
+			facts[0] += fmt.Sprintf(" while on, off for %v of the time", lowest.Share)
+		}
 	}
 	if g.Memory != nil {
 		facts = append(facts, fmt.Sprintf("peak memory %v", g.Memory.Peak))
@@ -140,7 +163,7 @@ func (p *page) gpu(g *analysis.GPU) {
 		facts = append(facts, analysis.Count(len(g.Counters), "counter"))
 	}
 	p.heading("GPU", "%s", strings.Join(facts, "; "))
-	if g.Frequency != nil && (p.full || p.rows > 3) {
+	if g.Frequency != nil && p.full {
 		p.residency("Clock", *g.Frequency)
 	}
 	if p.full || len(facts) == 0 {

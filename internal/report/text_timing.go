@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"strings"
 
 	"github.com/capture/capture/internal/analysis"
@@ -113,13 +114,21 @@ func (p *page) in(process, text string) string {
 	if p.oneProcess() || process == "" {
 		return text
 	}
-	return process + ": " + text
+	return programName(process) + ": " + text
+}
+
+// programName drops the folder from a native process's name.
+func programName(process string) string {
+	if strings.HasPrefix(process, "/") {
+		return path.Base(process)
+	}
+	return process
 }
 
 func (p *page) frames(f *analysis.Frames) {
 	var kinds []string
 	for _, kind := range top(p, f.Kinds, 2) {
-		kinds = append(kinds, fmt.Sprintf("%d %s", kind.Count, kind.Kind))
+		kinds = append(kinds, fmt.Sprintf("%d %s", kind.Count, strings.TrimSuffix(kind.Kind, " Missed")))
 	}
 	jank := "none janky"
 	if f.Janky > 0 {
@@ -135,8 +144,8 @@ func (p *page) frames(f *analysis.Frames) {
 		})
 	}
 	if !p.full && len(f.Processes) == 1 {
-		table(p, top(p, f.Worst, 3), append(append([]string{">at", ">frame"}, stateHeaders()...), "most time in"), func(w analysis.Frame) []string {
-			return append(append([]string{p.at(w.Ts), w.Dur.String()}, stateCells(w.States)...), culprit(w.Breakdown))
+		table(p, top(p, f.Worst, 3), append(append([]string{">at", ">frame", ">began late"}, stateHeaders()...), "most time in"), func(w analysis.Frame) []string {
+			return append(append([]string{p.at(w.Ts), w.Dur.String(), w.Late.String()}, stateCells(w.States)...), culprit(w.Breakdown))
 		})
 	}
 	if p.full {

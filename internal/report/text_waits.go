@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/capture/capture/internal/analysis"
@@ -13,53 +14,75 @@ func (p *page) contention(c *analysis.Contention) {
 	if c.Monitors.Count > 0 {
 		facts = append(facts, lockTotals(c.Monitors, "monitor wait"))
 	}
-	if c.RuntimeLocks.Count > 0 {
+	if c.RuntimeLocks.Count > 0 && (p.full || len(facts) == 0 || c.RuntimeLocks.Total >= analysis.Millisecond) {
 		facts = append(facts, lockTotals(c.RuntimeLocks, "ART lock wait"))
 	}
-	p.heading("Contention", "%s", cmp.Or(strings.Join(facts, "; "), "no thread waited for a lock"))
-	if !p.full {
-		var locks []analysis.Lock
-		for _, lock := range c.Locks {
-			if lock.Total >= analysis.Millisecond {
-				locks = append(locks, lock)
-			}
-		}
-		table(p, top(p, locks, 3), []string{">on main", ">total", ">waits", "owner", "lock"}, func(l analysis.Lock) []string {
-			return []string{l.MainTotal.String(), l.Total.String(), number(l.Count), lockOwners(l, 1), p.in(l.Process, lockPlace(l))}
-		})
+	p.heading("Contention", "%s", cmp.Or(strings.Join(facts, "; "), "no thread of the app waited for a lock"))
+	p.locks(c.Locks, !p.oneProcess())
+	if c.Elsewhere == nil {
 		return
 	}
-	headers := []string{">on main", ">total", ">waits", ">longest", ">at", "lock", "owners", "waiter"}
-	table(p, c.Locks, headers, func(l analysis.Lock) []string {
-		waiter := l.Waiter.ThreadLabel()
-		if l.WaiterMethod != "" {
-			waiter += " in " + analysis.Place(l.WaiterMethod, l.WaiterSource)
+	monitors, worst := c.Elsewhere.Monitors, c.Elsewhere.Locks[0]
+	summary := fmt.Sprintf("Other processes: %s (%v), %s with a known owner", analysis.Count(monitors.Count, "monitor wait"), monitors.Total, number(monitors.OwnerKnown))
+	switch {
+	case p.full:
+		p.subheading("%s", summary)
+		p.locks(c.Elsewhere.Locks, true)
+	case monitors.Total >= 10*analysis.Millisecond && len(worst.Owners) > 0:
+		p.linef("%s; most for %s, held by %s", summary, lockPlace(worst, false)+" in "+programName(worst.Process), worst.Owners[0].ThreadLabel())
+	}
+}
+
+func (p *page) locks(locks []analysis.Lock, withProcess bool) {
+	headers := []string{">on main", ">total", ">waits", "lock", "owner"}
+	if p.full {
+		headers = append(headers, ">longest", ">at", "waiter")
+	} else {
+		locks = slices.DeleteFunc(slices.Clone(locks), func(l analysis.Lock) bool { return l.Total < analysis.Millisecond })
+	}
+	if withProcess {
+		headers = append(headers, "process")
+	}
+	table(p, top(p, locks, 3), headers, func(l analysis.Lock) []string {
+		cells := []string{l.MainTotal.String(), l.Total.String(), number(l.Count), lockPlace(l, p.full), lockOwners(l, 1)}
+		if p.full {
+			waiter := l.Waiter.ThreadLabel()
+			if l.WaiterMethod != "" {
+				waiter += " in " + analysis.Place(l.WaiterMethod, "")
+			}
+			cells = append(cells[:4], lockOwners(l, 2), l.Max.String(), p.at(l.Ts), waiter)
 		}
-		return []string{
-			l.MainTotal.Precise(), l.Total.Precise(), number(l.Count), l.Max.Precise(), p.at(l.Ts),
-			p.in(l.Process, lockPlace(l)), lockOwners(l, 2), waiter,
+		if withProcess {
+			cells = append(cells, programName(l.Process))
 		}
+		return cells
 	})
 }
 
 func lockTotals(t analysis.LockTotals, noun string) string {
-	onMain := "none on the main thread"
+	onMain := "none"
 	if t.MainCount > 0 {
-		onMain = fmt.Sprintf("%v on the main thread", t.MainTotal)
+		onMain = fmt.Sprintf("%s (%v)", number(t.MainCount), t.MainTotal)
 	}
-	return fmt.Sprintf("%s, %v, %s", analysis.Count(t.Count, noun), t.Total, onMain)
+	return fmt.Sprintf("%s (%v), %s on the main thread", analysis.Count(t.Count, noun), t.Total, onMain)
 }
 
-func lockPlace(l analysis.Lock) string {
+// lockPlace names a lock by the best that its waits say.
+func lockPlace(l analysis.Lock, withSource bool) string {
+	if !withSource {
+		l.Source, l.WaiterSource = "", ""
+	}
 	switch {
 	case l.Name != "":
 		return l.Name
 	case l.Method != "":
 		return analysis.Place(l.Method, l.Source)
 	case l.WaiterMethod != "":
-		return "monitor, wanted in " + analysis.Place(l.WaiterMethod, l.WaiterSource)
+		return "wanted in " + analysis.Place(l.WaiterMethod, l.WaiterSource)
+	case l.In != "":
+		return "unnamed, in slice " + l.In
 	}
-	return "monitor, place not recorded"
+	return "unnamed monitor"
 }
 
 func lockOwners(l analysis.Lock, few int) string {
@@ -83,7 +106,7 @@ func (p *page) binder(b *analysis.Binder) {
 		return
 	}
 	table(p, top(p, calls, 3), []string{">at", ">call", "server", "from"}, func(c analysis.BinderCall) []string {
-		server := cmp.Or(c.Server.Process, fmt.Sprintf("process %d", c.Server.Pid))
+		server := cmp.Or(programName(c.Server.Process), fmt.Sprintf("process %d", c.Server.Pid))
 		return []string{p.at(c.Ts), c.Dur.String(), strings.TrimSpace(server + " " + c.Method), p.in(c.Client.Process, c.In)}
 	})
 	if !p.full || len(calls) == 0 {
