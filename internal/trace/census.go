@@ -81,12 +81,12 @@ func (k payloadKind) isKnown() bool {
 // census counts what a trace holds, in file order. Its memory depends on the number of thread ids,
 // not of events.
 type census struct {
-	trace    *Trace
-	span     extent
-	places   idMap // one more than a tid's place in tasks
-	tasks    []task
-	packages map[string]bool
-	events   int64 // of ftrace
+	trace            *Trace
+	span, sampleGaps extent
+	places           idMap // one more than a tid's place in tasks
+	tasks            []task
+	packages         map[string]bool
+	events           int64 // of ftrace
 	// openHeapDumps has, by pid, the places in Trace.HeapDumps of those that are being written.
 	openHeapDumps map[int32]int
 	lastHeapDump  int
@@ -143,7 +143,10 @@ func (c *census) countFtrace(events []event, names []string) {
 					c.countMarker(e, names)
 				}
 			}
+		case exitTask, freeTask:
+			contents.TaskEvents++
 		case newTask:
+			contents.TaskEvents++
 			t := c.task(e.arg)
 			t.signs.Comm = names[e.name]
 			if e.flag != 0 {
@@ -152,6 +155,7 @@ func (c *census) countFtrace(events []event, names []string) {
 				t.process = e.arg
 			}
 		case renameTask:
+			contents.TaskEvents++
 			c.task(e.arg).signs.Comm = names[e.name]
 		}
 	}
@@ -181,7 +185,7 @@ func (c *census) countPacket(p *packet, s *sequence, ts Nanos, clocks *clocks) b
 	case timelinePayload:
 		c.countFrame(p.payload)
 	case perfSamplePayload:
-		records = c.countSample(p.payload)
+		records = c.countSample(p.payload, ts)
 	case heapProfilePayload:
 		records = c.countHeapProfile(p.payload, s, ts)
 	case heapGraphPayload:
@@ -252,9 +256,12 @@ func (c *census) countFrame(payload []byte) {
 	}
 }
 
-func (c *census) countSample(payload []byte) (samples int64) {
+func (c *census) countSample(payload []byte, ts Nanos) (samples int64) {
 	const queueFull, guardrail = 3, 1
 	m, loss := parse(payload), &c.trace.Loss
+	if m.uint(17) > 0 || m.uint(18) == queueFull {
+		c.sampleGaps.include(ts)
+	}
 	if !isSample(&m) {
 		producer := m.message(19)
 		loss.SamplesLost += m.uint(17)
@@ -302,7 +309,7 @@ func (c *census) readPackages(list []byte) {
 // is unknown may be a main thread, so it is listed as one.
 func (c *census) finish() {
 	contents := &c.trace.Contents
-	contents.Span = c.span.Span
+	contents.Span, c.trace.Loss.SampleGapSpan = c.span.Span, c.sampleGaps.Span
 	if c.events > 0 {
 		contents.Records[FtraceSource] = c.events
 	}

@@ -24,6 +24,7 @@ const (
 	ftSuspendResume     = 113
 	ftNewTask           = 235
 	ftTaskRename        = 236
+	ftProcessExit       = 238
 	ftProcessFree       = 240
 	ftRSSStat           = 313
 	ftOOMScore          = 326
@@ -78,7 +79,7 @@ func (d *decoder) decodeFtraceEvent(b []byte, in *bundle) {
 
 func payloadDecoder(number uint64) func(d *decoder, e *event, number uint64) {
 	switch number {
-	case ftSchedSwitch, ftSchedWaking, ftBlockedReason, ftNewTask, ftTaskRename, ftProcessFree:
+	case ftSchedSwitch, ftSchedWaking, ftBlockedReason, ftNewTask, ftTaskRename, ftProcessExit, ftProcessFree:
 		return (*decoder).decodeScheduling
 	case ftCPUFrequency, ftCPUIdle, ftGPUFrequency, ftTemperature, ftCoolingDevice, ftGPUWorkPeriod, ftSuspendResume:
 		return (*decoder).decodePower
@@ -118,6 +119,8 @@ func (d *decoder) decodeScheduling(e *event, number uint64) {
 		if !m.has(1) { // kernels from 6.13 leave out the pid, which is the emitter's
 			e.arg = e.tid
 		}
+	case ftProcessExit:
+		e.kind = exitTask
 	case ftProcessFree:
 		e.kind, e.arg = freeTask, m.int32(2)
 	}

@@ -30,6 +30,7 @@ const (
 	blockedReason   // arg: blocked thread; name: function; flag: io_wait as a Maybe
 	newTask         // arg, name: the task; flag: is a thread
 	renameTask      // arg, name: the task
+	exitTask        // only takes its turn
 	freeTask        // arg: the task
 	marker          // flag: atrace's letter; aux: 1 if from a print event; arg: pid; name [value; name: track]
 	cpuIdle         // aux: CPU; arg: state

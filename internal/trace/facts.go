@@ -44,13 +44,14 @@ type BufferSetup struct {
 
 // Contents says what a trace holds, without the events themselves.
 type Contents struct {
-	// Bytes is the size of the packets, uncompressed.
-	Bytes int64
+	// FileBytes is the size of the packets as perfetto wrote them, and Bytes their size uncompressed.
+	FileBytes, Bytes int64
 	// Records counts what each data source wrote, by its name, such as "linux.ftrace". Statistics,
 	// descriptors and other metadata do not count.
 	Records map[string]int64
-	// Switches and Markers count two kinds of ftrace event: sched_switch, and atrace's text.
-	Switches, Markers int64
+	// These count three kinds of ftrace event: sched_switch, atrace's text, and those that only say
+	// when tasks begin, end and change their names.
+	Switches, Markers, TaskEvents int64
 	// ProcessPolls counts the records of linux.process_stats that are memory figures, not names.
 	ProcessPolls int64
 	// UnknownPackets counts what producers wrote in forms that are not read, and ForeignPackets what
@@ -66,6 +67,8 @@ type Contents struct {
 	Triggers []string
 	// Started and Disabled are when the service began and ended the session, or 0.
 	Started, Disabled Nanos
+	// LastFlush is when the service last asked the sources for their data, or 0.
+	LastFlush Nanos
 }
 
 // ProcessSigns is the evidence that a process existed and ran.
@@ -95,7 +98,9 @@ type Loss struct {
 	KernelGaps    int
 	KernelGapSpan Span
 	// Ftrace is the time for which every CPU's ftrace data is present, as far as its two ends show.
-	Ftrace Span
+	// FtraceLast is the time of the last event on any CPU.
+	Ftrace     Span
+	FtraceLast Nanos
 	// FtraceStarted and FtraceEnded report the statistics that traced_probes writes at each end.
 	FtraceStarted, FtraceEnded bool
 	FtraceParseErrors          int
@@ -105,6 +110,7 @@ type Loss struct {
 	// SamplesLost counts CPU samples that the kernel dropped, and SamplesSkipped those whose stack
 	// was dropped because the unwinder fell behind.
 	SamplesLost, SamplesSkipped uint64
+	SampleGapSpan               Span // from the first such loss to the last
 	ProfilerStopped             bool // by its guardrail
 	// HeapPacketsLost counts gaps in heapprofd's output.
 	HeapPacketsLost int

@@ -42,6 +42,7 @@ func (f *ftraceState) finish(loss *Loss) {
 	for _, cpu := range f.cpus {
 		if cpu.events.isSet {
 			hasEvents, whole.End = true, min(whole.End, cpu.events.End)
+			loss.FtraceLast = max(loss.FtraceLast, cpu.events.End)
 			if f.allCPUsFrom == 0 {
 				whole.Start = max(whole.Start, cpu.events.Start)
 			}

@@ -46,6 +46,7 @@ func newReader(o Options) *reader {
 func (r *reader) readAll(ctx context.Context, in *input) error {
 	t, stream := r.trace, &splitter{in: in}
 	err := decodeAll(ctx, stream, r.builder != nil, func(b *block) error {
+		t.Contents.FileBytes += int64(len(b.data))
 		t.Contents.Bytes += int64(len(b.data) + b.expanded.Len())
 		if err := in.checkExpansion(t.Contents.Bytes); err != nil {
 			return err
@@ -218,6 +219,7 @@ const (
 	buffersRead        = 4
 	tracingDisabled    = 5
 	seizedForBugreport = 6
+	flushStarted       = 9
 )
 
 func (r *reader) readServiceEvent(ctx context.Context, p *packet) {
@@ -231,6 +233,8 @@ func (r *reader) readServiceEvent(ctx context.Context, p *packet) {
 		t.Contents.Started = ts
 	case m.bool(tracingDisabled):
 		t.Contents.Disabled = ts
+	case m.bool(flushStarted):
+		t.Contents.LastFlush = max(t.Contents.LastFlush, ts)
 	case m.bool(seizedForBugreport):
 		t.Loss.SeizedForBugreport = true
 	case m.bool(allSourcesFlushed):

@@ -1,12 +1,10 @@
 // Package verdict judges whether a trace is whole and holds what was asked for.
 package verdict
 
-import "github.com/capture/capture/internal/trace"
-
 // Request is what was asked of a capture, and what is known about it beyond the trace.
 type Request struct {
-	// Apps are the packages or process names that must appear. If nil, those in the trace's config
-	// are looked for, but the absence of one makes the trace incomplete rather than bad.
+	// Apps are the packages or process names that must appear. If there are none, those in the
+	// trace's config are looked for, and one of them is enough.
 	Apps []string
 	// Sources are the data sources sent to the device. If nil, they come from the trace's config.
 	Sources []string
@@ -96,20 +94,4 @@ type Problem struct {
 // Fails reports whether the verdict calls for a failing exit code.
 func (v Verdict) Fails(strict bool) bool {
 	return v.Status == Bad || strict && v.Status == Incomplete
-}
-
-// Judge compares a trace with what was asked for. It needs no more than trace.Survey reads.
-func Judge(t *trace.Trace, _ Request) Verdict {
-	if len(t.Contents.Records) == 0 {
-		return Verdict{Status: Bad, Problems: []Problem{{ID: "no_data", Message: "The trace holds no data."}}}
-	}
-	return Verdict{Status: Good}
-}
-
-// JudgeEmpty explains a trace of zero bytes. triggers says whether the config waits for any.
-func JudgeEmpty(_ Request, triggers bool) Verdict {
-	if triggers {
-		return Verdict{Status: Bad, Problems: []Problem{{ID: "no_trigger", Message: "No trigger fired."}}}
-	}
-	return Verdict{Status: Bad, Problems: []Problem{{ID: "no_data", Message: "Nothing was written."}}}
 }

@@ -1,0 +1,170 @@
+package verdict
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/capture/capture/internal/safetext"
+	"github.com/capture/capture/internal/trace"
+)
+
+// severity orders problems, worst first.
+type severity int
+
+const (
+	fatal   severity = iota // the trace is bad
+	lost                    // data was recorded, and is gone
+	missing                 // data was asked for, and never came
+)
+
+type rankedProblem struct {
+	Problem
+	severity severity
+}
+
+// judge gathers the findings about one trace.
+type judge struct {
+	*trace.Trace
+	request  Request
+	verdict  Verdict
+	problems []rankedProblem
+
+	// whole is the time that no loss has touched, if hasLoss and not isScattered.
+	whole                trace.Span
+	hasLoss, isScattered bool
+}
+
+// Judge compares a trace with what was asked for. It needs no more than trace.Survey reads.
+func Judge(t *trace.Trace, r Request) Verdict {
+	j := &judge{Trace: t, request: r, whole: t.Contents.Span}
+	j.whole.Start = max(j.whole.Start, min(t.Contents.Started, j.whole.End))
+	j.judgeApps()
+	j.judgeSources()
+	j.judgeLoss()
+	j.noteSetup()
+	return j.conclude()
+}
+
+// JudgeEmpty explains a trace of zero bytes. triggers says whether the config waits for any.
+func JudgeEmpty(r Request, triggers bool) Verdict {
+	j := &judge{Trace: &trace.Trace{}, request: r}
+	switch {
+	case r.Interrupted != "":
+		j.add(fatal, "no_data", fmt.Sprintf("The trace is empty: %s before anything was written.", sentencePart(r.Interrupted)),
+			"Record again. Without --ring, what is recorded reaches the device's storage every few seconds.")
+	case triggers:
+		j.noTrigger()
+	default:
+		j.add(fatal, "no_data", "The trace is empty: perfetto wrote nothing. It was killed, or traced rejected the session.",
+			"Run `capture doctor` to check the device.")
+	}
+	for _, name := range r.Sources {
+		j.verdict.Sources = append(j.verdict.Sources, Source{Name: name, State: Missing})
+	}
+	for _, left := range r.LeftOut {
+		j.verdict.Sources = append(j.verdict.Sources, Source{Name: left.Source, State: Unsupported, Reason: left.Reason})
+	}
+	for _, name := range r.Apps {
+		j.verdict.Apps = append(j.verdict.Apps, App{Name: name})
+	}
+	return j.conclude()
+}
+
+func (j *judge) noTrigger() {
+	j.add(fatal, "no_trigger", "The trace is empty: its config keeps data only when a trigger fires, and none did.",
+		"Fire one with `adb shell /system/bin/trigger_perfetto NAME`, or record with --ring and no triggers.")
+}
+
+// add notes a problem. Its text may quote the trace or the device, so it is made safe to print.
+func (j *judge) add(s severity, id, message, remedy string) {
+	j.problems = append(j.problems, rankedProblem{Problem{id, safetext.Line(message), safetext.Line(remedy)}, s})
+}
+
+func (j *judge) note(format string, args ...any) {
+	j.verdict.Notes = append(j.verdict.Notes, safetext.Line(fmt.Sprintf(format, args...)))
+}
+
+func (j *judge) conclude() Verdict {
+	v := j.verdict
+	v.Status = Good
+	slices.SortStableFunc(j.problems, func(a, b rankedProblem) int { return cmp.Compare(a.severity, b.severity) })
+	isExplained := true
+	for _, p := range j.problems {
+		v.Problems = append(v.Problems, p.Problem)
+		isExplained = isExplained && (p.severity == lost || p.ID == "source_unsupported")
+	}
+	if len(j.problems) > 0 {
+		v.Status = Incomplete
+		if j.problems[0].severity == fatal {
+			v.Status = Bad
+		}
+	}
+	if j.hasLoss && !j.isScattered && j.whole.Dur() > 0 {
+		v.Whole = &Span{j.whole.Start, j.whole.End}
+	}
+	if !isExplained || j.probesDied() {
+		v.DeviceLog = telling(j.request.DeviceLog)
+	}
+	return v
+}
+
+// telling picks the lines of the device's log that are worth quoting: the last ones that sound like
+// trouble or, with none of those, the very last ones.
+func telling(log string) []string {
+	const maxTrouble, maxOther = 8, 3
+	var trouble, other []string
+	for line := range strings.Lines(log) {
+		line = safetext.Line(strings.TrimSpace(line))
+		switch {
+		case line == "" || strings.HasPrefix(line, "---------"): // logcat's own headings
+		case containsAny(strings.ToLower(line), " e perfetto", "e/perfetto", "error", "fail", "denied", "busy", "in use", "reject", "disconnect",
+			"crash", "fatal", "timed out", "timeout", "unable", "could not", "cannot", "not profileable", "unknown", "unsupported"):
+			trouble = append(trouble, line)
+		default:
+			other = append(other, line)
+		}
+	}
+	if len(trouble) > 0 {
+		return trouble[max(0, len(trouble)-maxTrouble):]
+	}
+	return other[max(0, len(other)-maxOther):]
+}
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
+}
+
+func sentencePart(text string) string { return strings.TrimRight(strings.TrimSpace(text), ".") }
+
+// list joins names, leaving out all but the first few.
+func list(names []string) string {
+	const shown = 4
+	if len(names) > shown+1 {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	}
+	return strings.Join(names, ", ")
+}
+
+// count writes a number with its noun, such as "1,024 events".
+func count[N int | int64 | uint64](n N, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return humanize.Comma(int64(n)) + " " + noun
+}
+
+// isUserBuild reports a production build, on which only apps that allow it can be profiled.
+func (j *judge) isUserBuild() bool { return strings.Contains(j.Device.Fingerprint, ":user/") }
+
+func (j *judge) packageNamed(name string) (trace.Package, bool) {
+	name, _, _ = strings.Cut(name, ":")
+	i := slices.IndexFunc(j.Packages, func(p trace.Package) bool { return p.Name == name })
+	if i < 0 {
+		return trace.Package{}, false
+	}
+	return j.Packages[i], true
+}

@@ -1,0 +1,233 @@
+package verdict
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/capture/capture/internal/trace"
+)
+
+// sourceKind says what a data source's silence means.
+type sourceKind int
+
+const (
+	unknownSource  sourceKind = iota
+	steadySource              // it always writes something
+	sporadicSource            // it writes only when something happens
+	metadataSource            // it only describes the rest
+)
+
+// sourceFacts is what is known about a data source.
+type sourceFacts struct {
+	kind     sourceKind
+	firstSDK int
+	silence  string // why a sporadic source may have written nothing
+}
+
+func factsOf(source string) sourceFacts {
+	switch source {
+	case trace.FtraceSource, trace.SysStatsSource, trace.PowerSource, trace.GPUCountersSource:
+		return sourceFacts{kind: steadySource}
+	case trace.HeapprofdSource:
+		return sourceFacts{kind: steadySource, firstSDK: 29}
+	case trace.PerfSource, trace.HeapDumpSource:
+		return sourceFacts{kind: steadySource, firstSDK: 30}
+	case trace.TimelineSource:
+		return sourceFacts{sporadicSource, 31, "no frame was drawn"}
+	case trace.GraphicsFrameSource:
+		return sourceFacts{sporadicSource, 30, "no frame was drawn"}
+	case trace.GPUMemorySource:
+		return sourceFacts{sporadicSource, 31, "the GPU driver reports no memory"}
+	case trace.RenderStagesSource:
+		return sourceFacts{sporadicSource, 30, "no app that allows GPU profiling drew anything"}
+	case trace.TrackEventSource:
+		return sourceFacts{sporadicSource, 0, "no app wrote events with the Perfetto SDK"}
+	case trace.LogSource:
+		return sourceFacts{sporadicSource, 0, "nothing was logged"}
+	case trace.ProcessStatsSource, trace.PackagesSource, trace.SystemInfoSource, trace.PolledStateSource:
+		return sourceFacts{kind: metadataSource}
+	}
+	return sourceFacts{}
+}
+
+// baseName drops the suffix that a GPU's vendor adds, as in "gpu.counters.adreno".
+func baseName(source string) string {
+	for _, base := range []string{trace.GPUCountersSource, trace.RenderStagesSource} {
+		if strings.HasPrefix(source, base+".") {
+			return base
+		}
+	}
+	return source
+}
+
+func (j *judge) askedSources() []string {
+	switch {
+	case j.request.Sources != nil:
+		return j.request.Sources
+	case j.Config != nil:
+		return j.Setup.Sources
+	}
+	return slices.Sorted(maps.Keys(j.Contents.Records))
+}
+
+func (j *judge) judgeSources() {
+	for _, name := range j.askedSources() {
+		if !slices.ContainsFunc(j.verdict.Sources, func(s Source) bool { return s.Name == name }) {
+			j.verdict.Sources = append(j.verdict.Sources, j.judgeSource(name))
+		}
+	}
+	for _, left := range j.request.LeftOut {
+		j.verdict.Sources = append(j.verdict.Sources, j.unsupported(left.Source, left.Reason))
+	}
+	if j.hasData() {
+		return
+	}
+	switch {
+	case len(j.Setup.Triggers) > 0 && len(j.Contents.Triggers) == 0:
+		j.noTrigger()
+	case len(j.verdict.Sources) == 0 && j.Config != nil:
+		j.add(fatal, "no_data", "The trace holds no data: its config has no data source.", "Record with a preset, or add data sources to the config.")
+	default:
+		j.add(fatal, "no_data", "The trace holds none of the data that was asked for."+j.silences(), "")
+	}
+}
+
+// silences explains the sources whose silence would be harmless if the trace held anything else.
+func (j *judge) silences() string {
+	var text strings.Builder
+	for _, s := range j.verdict.Sources {
+		if (s.State == Silent || s.State == Unchecked) && factsOf(s.Name).kind != metadataSource {
+			fmt.Fprintf(&text, " %s: %s.", s.Name, s.Reason)
+		}
+	}
+	return text.String()
+}
+
+// hasData reports whether the trace holds anything of substance. Metadata counts only if nothing
+// more was asked for.
+func (j *judge) hasData() bool {
+	onlyMetadata, hasMetadata := true, false
+	for _, s := range j.verdict.Sources {
+		switch kind := factsOf(baseName(s.Name)).kind; {
+		case s.Name == trace.ProcessStatsSource && j.Contents.ProcessPolls > 0 && !j.isProfile():
+			return true
+		case kind == metadataSource, s.Name == trace.FtraceSource && j.ftraceOnlyNamesTasks():
+			hasMetadata = hasMetadata || s.State == Recorded
+		case s.State == Recorded:
+			return true
+		case s.State == Unchecked && j.hasUnreadData():
+			return true
+		default:
+			onlyMetadata = false
+		}
+	}
+	return onlyMetadata && (hasMetadata || j.Config == nil && j.hasUnreadData())
+}
+
+// isProfile reports a capture whose purpose is a profiler's data, which polled memory only accompanies.
+func (j *judge) isProfile() bool { return len(j.Setup.Targets) > 0 }
+
+// hasUnreadData reports data that may be from a source of unknown name. Apps that use the Perfetto SDK
+// name their own.
+func (j *judge) hasUnreadData() bool {
+	c := &j.Contents
+	return c.UnknownPackets > 0 || c.Records[trace.TrackEventSource] > 0 || c.Records[trace.HeapDumpSource] > 0
+}
+
+func (j *judge) unsupported(name, reason string) Source {
+	reason = sentencePart(reason)
+	if factsOf(name).kind == metadataSource {
+		j.note("%s was left out: %s.", name, reason)
+	} else {
+		j.add(missing, "source_unsupported", fmt.Sprintf("%s was not recorded: %s.", name, reason), "")
+	}
+	return Source{Name: name, State: Unsupported, Reason: reason}
+}
+
+func (j *judge) judgeSource(name string) Source {
+	base := baseName(name)
+	facts := factsOf(base)
+	s := Source{Name: name, State: Recorded, Records: j.Contents.Records[base]}
+	var remedy string
+	switch {
+	case base == trace.FtraceSource:
+		s.State, s.Reason, remedy = j.judgeFtrace()
+	case s.Records > 0:
+	case facts.kind == unknownSource:
+		s.State, s.Reason = Unchecked, "capture does not know its packets"
+	case j.Device.SDK != 0 && j.Device.SDK < facts.firstSDK:
+		return j.unsupported(name, fmt.Sprintf("it needs API level %d, and the device has %d", facts.firstSDK, j.Device.SDK))
+	default:
+		s.State, s.Reason, remedy = j.whyEmpty(base, facts)
+	}
+	if s.State == Missing {
+		j.add(missing, "source_missing", fmt.Sprintf("%s recorded nothing: %s.", name, s.Reason), remedy)
+	}
+	return s
+}
+
+const (
+	probesCause  = "traced_probes, which runs it, is not running or has crashed"
+	doctorRemedy = "Run `capture doctor` to check the device."
+)
+
+func (j *judge) whyEmpty(source string, facts sourceFacts) (state SourceState, cause, remedy string) {
+	switch {
+	case j.wasCrowdedOut(source):
+		return Missing, "other data took its place in the buffer", "Use a larger --buffer."
+	case source == trace.LogSource && j.isUserBuild():
+		return Missing, "Perfetto may read the log only on a userdebug or eng build", "Save the log with `adb logcat` instead."
+	case source == trace.HeapprofdSource && slices.ContainsFunc(j.HeapProfiles, func(p trace.HeapProfile) bool { return p.RejectedConcurrent }):
+		return Missing, "another session was profiling the process", ""
+	case source == trace.HeapprofdSource && len(j.HeapProfiles) > 0:
+		return Silent, "the app was profiled, but allocated too little to be sampled", ""
+	case source == trace.HeapprofdSource, source == trace.PerfSource, source == trace.HeapDumpSource:
+		cause, remedy = j.whyNoProfile(source)
+		return Missing, cause, remedy
+	case facts.kind == sporadicSource:
+		return Silent, facts.silence, ""
+	case source == trace.GPUCountersSource:
+		return Missing, "the GPU's producer was not running, or does not know these counter ids",
+			"Some drivers start it only with --setprop debug.graphics.gpu.profiler.perfetto=1. `capture doctor` lists the data sources."
+	case source == trace.PowerSource && j.probesWrote():
+		return Missing, "the device reports neither battery counters nor power rails", "Use a physical device."
+	case source == trace.ProcessStatsSource && j.Contents.Switches > 0:
+		return Missing, "it found no process to name", "Give it a buffer of its own, with scan_all_processes_on_start, as the presets do."
+	case facts.kind == metadataSource:
+		return Silent, "it had nothing to report", ""
+	case source == trace.SysStatsSource && j.probesWrote():
+		return Missing, "it polls only if it has a period, and all its periods are multiples of the shortest", "Check the periods in sys_stats_config."
+	}
+	return Missing, probesCause, doctorRemedy
+}
+
+func (j *judge) whyNoProfile(source string) (cause, remedy string) {
+	for _, target := range j.Setup.Targets[source] {
+		if !strings.ContainsAny(target, "*?") {
+			return j.whyNotProfiled(source, target)
+		}
+	}
+	return "no process that it may profile was running", "Name a profileable app with --app. `capture doctor --app` checks one."
+}
+
+// probesWrote reports that traced_probes was alive, since some source that it runs left a mark.
+func (j *judge) probesWrote() bool {
+	for _, source := range []string{trace.FtraceSource, trace.ProcessStatsSource, trace.SysStatsSource, trace.PowerSource, trace.PackagesSource, trace.SystemInfoSource} {
+		if j.Contents.Records[source] > 0 {
+			return true
+		}
+	}
+	return j.Loss.FtraceStarted
+}
+
+// wasCrowdedOut reports that the source's buffer lost data.
+func (j *judge) wasCrowdedOut(source string) bool {
+	for i, stats := range j.Loss.Buffers {
+		if i < len(j.Setup.Buffers) && slices.Contains(j.Setup.Buffers[i].Sources, source) && factsOf(source).kind == steadySource {
+			return stats.ChunksOverwritten > 0 || stats.ChunksDiscarded > 0
+		}
+	}
+	return false
+}
