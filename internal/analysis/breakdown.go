@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/capture/capture/internal/android"
 	"github.com/capture/capture/internal/trace"
 )
 
@@ -147,6 +148,9 @@ func (b blamer) splitWait(slice trace.SliceID) (marker, work trace.SliceID) {
 		return marker, slice
 	}
 	work = b.t.Slices.At(marker).Parent
+	if work != trace.NoSlice && android.IsClientMethod(b.t.SliceName(work)) {
+		work = b.t.Slices.At(work).Parent
+	}
 	if work == trace.NoSlice || lostItsEnd(b.t, work) {
 		work = marker
 	}

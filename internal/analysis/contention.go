@@ -220,6 +220,8 @@ func Place(method, source string) string {
 	return strings.Join(names, " | ") + " (" + source + ")"
 }
 
+const unnamedLock = "a Java lock"
+
 // lockName names a lock for a sentence.
 func (s *scope) lockName(c *android.Contention) string {
 	switch {
@@ -230,5 +232,5 @@ func (s *scope) lockName(c *android.Contention) string {
 	case c.WaiterMethod != "":
 		return "a lock wanted in " + Place(s.site(c.WaiterMethod, c.WaiterSource))
 	}
-	return "a Java lock"
+	return unnamedLock
 }

@@ -2,6 +2,8 @@ package analysis
 
 import (
 	"fmt"
+	"path"
+	"strings"
 
 	"github.com/capture/capture/internal/verdict"
 )
@@ -82,6 +84,14 @@ func (r ThreadRef) ThreadLabel() string {
 		return label("main", "", r.Tid)
 	}
 	return label(r.Thread, "thread", r.Tid)
+}
+
+// ProgramName drops the folder from a native process's name.
+func ProgramName(process string) string {
+	if strings.HasPrefix(process, "/") {
+		return path.Base(process)
+	}
+	return process
 }
 
 func label(name, kind string, id int) string {

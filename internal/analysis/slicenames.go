@@ -62,11 +62,22 @@ func (k sliceKinds) classify(id trace.SliceID) sliceKind {
 	case android.JITCompilation:
 		return sliceKind{name: "JIT compilation"}
 	}
-	words := strings.Fields(android.WithoutSerialNumbers(k.s.mapping.SliceName(name)))
+	words := strings.Fields(android.WithoutSerialNumbers(withoutInstallFolder(k.s.mapping.SliceName(name))))
 	for len(words) > 1 && words[len(words)-1] == "N" { // as in "Drawing 0.00 0.00 1080.00 2400.00"
 		words = words[:len(words)-1]
 	}
 	return sliceKind{name: strings.Join(words, " ")}
+}
+
+// withoutInstallFolder cuts an installed app's path to its file's name. The folders are long, and
+// differ with each install.
+func withoutInstallFolder(name string) string {
+	before, path, ok := strings.Cut(name, "/data/app/")
+	if !ok {
+		return name
+	}
+	length := strings.IndexAny(path+" ", " )")
+	return before + path[strings.LastIndexByte(path[:length], '/')+1:]
 }
 
 // lostItsEnd reports whether a slice is unfinished although its thread plainly went on to other

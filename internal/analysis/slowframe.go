@@ -103,5 +103,8 @@ func (b blamer) frameFinding(f judgedFrame, frame Frame) Finding {
 		finding.Causes = []string{fmt.Sprintf("The GPU and the buffer queue took %v after the app had drawn it.", *frame.AfterDraw)}
 	}
 	finding.Causes = append(finding.Causes, frame.causes("It")...)
+	if len(finding.Causes) == 0 {
+		finding.Causes = []string{"The trace has neither slices nor thread states for it, so it cannot say why."}
+	}
 	return finding
 }

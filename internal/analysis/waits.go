@@ -30,8 +30,9 @@ type Wait struct {
 	Kind  WaitKind `json:"kind"`
 	Dur   Duration `json:"duration_ms"`
 	Count int      `json:"count"`
-	// Ts is the start of the longest of these waits, which the remaining fields describe.
-	Ts int64 `json:"ts_ns"`
+	// Longest is the longest of these waits, which the remaining fields describe.
+	Longest Duration `json:"longest_ms"`
+	Ts      int64    `json:"ts_ns"`
 	// In is the slice that the thread was in.
 	In string `json:"in,omitempty"`
 	// What is the lock's owning method or name, the binder method, the collection or the kernel function.
@@ -57,6 +58,8 @@ type Link struct {
 	// Uncertain marks a waker that may only have been on the CPU when an interrupt did the waking.
 	// Traces from older releases do not tell the two apart.
 	Uncertain bool `json:"uncertain,omitempty"`
+	// Released marks a lock's owner that let go early in the wait, and then queued for it again.
+	Released bool `json:"released,omitempty"`
 }
 
 // maxChain bounds the threads in a Wait's chain.
@@ -84,21 +87,27 @@ type waitEvent struct {
 type waitSum struct {
 	total Duration
 	count int
-	// last is the latest wait, and longest the one with the longest piece, which lay in slice in.
-	last, longest waitEvent
-	piece         trace.Span
-	in            trace.SliceID
+	// The latest wait may yet grow by further pieces.
+	lastRow int32
+	lastDur Duration
+	// The longest wait lay in slice in.
+	longest    waitEvent
+	longestDur Duration
+	in         trace.SliceID
 }
 
 func (l *ledger) addWait(event waitEvent, in trace.SliceID, piece trace.Span) {
-	sum, isNew := l.waits.at(event.waitKey)
-	if isNew || event.row != sum.last.row {
-		sum.count++
+	key := event.waitKey
+	if key.kind == WaitBinder {
+		key.what = "" // many small calls to one server add up
 	}
-	sum.last = event
-	sum.total += Duration(piece.Dur())
-	if piece.Dur() > sum.piece.Dur() {
-		sum.longest, sum.piece, sum.in = event, piece, in
+	sum, isNew := l.waits.at(key)
+	if isNew || event.row != sum.lastRow {
+		sum.count, sum.lastRow, sum.lastDur = sum.count+1, event.row, 0
+	}
+	sum.total, sum.lastDur = sum.total+Duration(piece.Dur()), sum.lastDur+Duration(piece.Dur())
+	if sum.lastDur > sum.longestDur {
+		sum.longest, sum.longestDur, sum.in = event, sum.lastDur, in
 	}
 }
 
@@ -117,7 +126,7 @@ func (b blamer) markedWait(leg leg, slice trace.SliceID) waitEvent {
 		if call := b.t.BinderCallFrom(slice); call != nil {
 			transaction := android.TransactionOf(b.t, call)
 			event.other, event.what = transaction.ServerThread, transaction.Method(b.t)
-			event.who = b.binderServer(transaction).Process
+			event.who = ProgramName(serverName(b.binderServer(transaction)))
 			if call.Server != trace.NoSlice {
 				event.during = clip(b.t.SliceSpan(call.Server), event.during)
 			}
@@ -204,7 +213,7 @@ func (s *scope) collectionDuring(thread trace.ThreadID, span trace.Span) *androi
 // describe follows the longest of a sum's waits to its root.
 func (b blamer) describe(sum *waitSum) Wait {
 	event := sum.longest
-	wait := Wait{Kind: event.kind, Dur: sum.total, Count: sum.count, Ts: event.during.Start, What: event.what}
+	wait := Wait{Kind: event.kind, Dur: sum.total, Count: sum.count, Longest: sum.longestDur, Ts: event.during.Start, What: event.what}
 	if kind := b.kinds.of(sum.in); sum.in != trace.NoSlice && kind.wait == "" {
 		wait.In = kind.name
 	}
@@ -239,9 +248,20 @@ func (b blamer) chain(event waitEvent) []Link {
 		if len(next) == 0 || 2*next[0].total < l.states.Total() {
 			break
 		}
+		if requeued(event, next[0].longest) {
+			chain[len(chain)-1] = Link{ThreadRef: link.ThreadRef, Via: link.Via, What: link.What, Released: true}
+			break
+		}
 		event = next[0].longest
 	}
 	return chain
+}
+
+// requeued reports whether the owner of the lock in one wait went on to wait for what looks like
+// that same lock. A busy lock changes hands many times within one thread's wait.
+func requeued(wait, owners waitEvent) bool {
+	return wait.kind == WaitLock && owners.kind == WaitLock && owners.row > wait.row &&
+		(wait.what == owners.what || wait.what == unnamedLock || owners.what == unnamedLock)
 }
 
 // rival returns the thread that ran longest, during a runnable state, on the CPU that the waiting

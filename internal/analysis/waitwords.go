@@ -7,39 +7,59 @@ import (
 )
 
 // describeWait puts a wait into a clause whose subject is the waiter: "waited 12.0 ms in draw for
-// worker (101), which was running in decode". server names a binder server that has no link.
-func describeWait(wait Wait, waiter ThreadRef, server string) string {
+// worker (101), which was running in decode". group names the process or threads that all of the
+// summed waits were for.
+func describeWait(wait Wait, waiter ThreadRef, group string) string {
 	verb := "waited"
 	if wait.Kind == WaitTimer || wait.Kind == WaitSleep {
 		verb = "slept"
 	}
-	text := fmt.Sprintf("%s %v", verb, wait.Dur)
+	target := waitTarget(wait.Kind, wait.What, group)
+	if len(wait.Chain) > 0 {
+		target = waitTarget(wait.Kind, wait.What, threadSeenFrom(wait.Chain[0].ThreadRef, waiter))
+	}
+	rest := describeChain(wait.Chain)
 	switch {
-	case wait.Count > 1 && wait.In != "":
-		text += fmt.Sprintf(" (%d times, the longest in %s)", wait.Count, wait.In)
-	case wait.Count > 1:
-		text += fmt.Sprintf(" (%d times)", wait.Count)
-	case wait.In != "":
-		text += " in " + wait.In
+	case wait.Count == 1:
+		return fmt.Sprintf("%s %v%s%s%s", verb, wait.Dur, after(" in ", wait.In), after(" ", target), after(", which ", rest))
+	case wait.Longest >= wait.Dur*3/4 && wait.In != "":
+		return fmt.Sprintf("%s %v, mostly in %s%s%s", verb, wait.Dur, wait.In, after(", ", target), after(", which ", rest))
 	}
-	if len(wait.Chain) == 0 {
-		return strings.TrimSpace(text + " " + waitTarget(wait.Kind, wait.What, server))
+	// The chain is that of the longest wait alone, so it must not seem to explain the total.
+	common, longest := waitTarget(wait.Kind, wait.What, group), ""
+	if len(wait.Chain) > 0 {
+		longest = ", " + strings.TrimPrefix(target, common+" ") + after(", which ", rest)
 	}
-	for i, link := range wait.Chain {
-		if i > 0 {
-			text += ", which waited"
-		}
-		text += " " + waitTarget(link.Via, link.What, threadSeenFrom(link.ThreadRef, waiter))
-		waiter = link.ThreadRef
+	switch wait.Kind {
+	case WaitBinder:
+		common, longest = "for binder calls to "+group, ", "+target+after(", which ", rest)
+	case WaitThread:
+		longest = after(", while that thread ", rest)
+	case WaitCPU:
+		longest = strings.TrimPrefix(target, common)
 	}
-	last := wait.Chain[len(wait.Chain)-1]
-	if last.Uncertain {
-		return text + " or an interrupt on its CPU"
+	return fmt.Sprintf("%s %v%s (%d times; the longest was %v%s%s)",
+		verb, wait.Dur, after(" ", common), wait.Count, wait.Longest, after(" in ", wait.In), longest)
+}
+
+// describeChain says what the first thread of a chain was doing, or "" if that is unknown.
+func describeChain(chain []Link) string {
+	if len(chain) == 0 {
+		return ""
 	}
-	if last.State == "" && last.Slice == "" {
-		return text
+	link := chain[0]
+	switch {
+	case len(chain) > 1:
+		next := chain[1]
+		return "waited " + waitTarget(next.Via, next.What, threadSeenFrom(next.ThreadRef, link.ThreadRef)) + after(", which ", describeChain(chain[1:]))
+	case link.Uncertain:
+		return "may only have been on the CPU when an interrupt ended the wait"
+	case link.Released:
+		return "passed it on to other waiting threads"
+	case link.State == "" && link.Slice == "":
+		return ""
 	}
-	return text + ", which was" + after(" ", last.State) + after(" in ", last.Slice)
+	return "was" + after(" ", link.State) + after(" in ", link.Slice)
 }
 
 // waitTarget says what was waited for. Either of what and who may be empty.
@@ -71,11 +91,11 @@ func threadSeenFrom(thread, viewer ThreadRef) string {
 	case thread.Pid == viewer.Pid && thread.IsMain():
 		return "the main thread"
 	case thread.IsMain():
-		return ProcessRef{thread.Pid, thread.Process}.ProcessLabel()
+		return ProcessRef{thread.Pid, ProgramName(thread.Process)}.ProcessLabel()
 	case thread.Pid == viewer.Pid:
 		return thread.ThreadLabel()
 	}
-	return thread.ThreadLabel() + after(" of ", thread.Process)
+	return thread.ThreadLabel() + after(" of ", ProgramName(thread.Process))
 }
 
 // after returns text behind its lead, or nothing if there is no text.

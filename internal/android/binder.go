@@ -65,19 +65,25 @@ func isServerMethod(name string) bool {
 		strings.HasPrefix(name, "HIDL::") && strings.HasSuffix(name, "server")
 }
 
+// IsClientMethod reports whether a slice is the one that generated code puts around a binder call.
+func IsClientMethod(name string) bool {
+	return (strings.HasPrefix(name, "AIDL::") || strings.HasPrefix(name, "HIDL::")) &&
+		(strings.HasSuffix(name, "Client") || strings.HasSuffix(name, "client"))
+}
+
 // Method names the call as "Interface.method", from the server's slices or else the client's.
 // It returns "" if neither marked it, as they do only under the aidl or hal category.
 func (x Transaction) Method(t *trace.Trace) string {
 	slice := x.AIDL(t)
 	if slice == trace.NoSlice {
 		slice = t.Slices.At(x.Client).Parent
-		if slice == trace.NoSlice || !strings.HasSuffix(strings.ToLower(t.SliceName(slice)), "client") {
+		if slice == trace.NoSlice || !IsClientMethod(t.SliceName(slice)) {
 			return ""
 		}
 	}
 	// AIDL::java::IFoo::bar::server, AIDL::cpp::IFoo::bar::cppServer or HIDL::IFoo::bar::server.
 	parts := strings.Split(t.SliceName(slice), "::")
-	if len(parts) < 4 || parts[0] != "AIDL" && parts[0] != "HIDL" {
+	if len(parts) < 4 {
 		return ""
 	}
 	return parts[len(parts)-3] + "." + parts[len(parts)-2]

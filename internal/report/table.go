@@ -33,8 +33,9 @@ func table[Row any](p *page, rows []Row, headers []string, cells func(Row) []str
 		}
 	}
 	if p.full {
-		// One very long name should push only its own row out of line.
-		fitColumns(widths, 2*p.width)
+		for i := range widths {
+			widths[i] = min(widths[i], p.width) // a very long name pushes only its own row out of line
+		}
 	} else {
 		fitColumns(widths, p.width)
 	}

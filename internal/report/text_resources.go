@@ -35,7 +35,7 @@ func (p *page) cpu(c *analysis.CPU) {
 		headers = headers[:4]
 	}
 	table(p, top(p, c.Threads, 5), headers, func(t analysis.ThreadCPU) []string {
-		return []string{t.Time.String(), t.Share.String(), t.Runnable.String(), t.ThreadLabel(), programName(t.Process)}[:len(headers)]
+		return []string{t.Time.String(), t.Share.String(), t.Runnable.String(), t.ThreadLabel(), analysis.ProgramName(t.Process)}[:len(headers)]
 	})
 	if p.full || p.rows > 3 {
 		for _, cluster := range c.Clusters {
@@ -60,7 +60,7 @@ func (p *page) cpuProcesses(c *analysis.CPU) {
 	}
 	var busiest []string
 	for _, process := range c.Processes[:min(3, len(c.Processes))] {
-		busiest = append(busiest, fmt.Sprintf("%s %v", cmp.Or(programName(process.Process), process.ProcessLabel()), process.Time))
+		busiest = append(busiest, fmt.Sprintf("%s %v", cmp.Or(analysis.ProgramName(process.Process), process.ProcessLabel()), process.Time))
 	}
 	p.linef("Busiest processes: %s", strings.Join(busiest, ", "))
 }

@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"strings"
 
 	"github.com/capture/capture/internal/analysis"
@@ -114,15 +113,7 @@ func (p *page) in(process, text string) string {
 	if p.oneProcess() || process == "" {
 		return text
 	}
-	return programName(process) + ": " + text
-}
-
-// programName drops the folder from a native process's name.
-func programName(process string) string {
-	if strings.HasPrefix(process, "/") {
-		return path.Base(process)
-	}
-	return process
+	return analysis.ProgramName(process) + ": " + text
 }
 
 func (p *page) frames(f *analysis.Frames) {
@@ -134,7 +125,7 @@ func (p *page) frames(f *analysis.Frames) {
 	if f.Janky > 0 {
 		jank = fmt.Sprintf("%s janky (%v: %s)", number(f.Janky), f.JankShare, strings.Join(kinds, ", "))
 	}
-	p.heading("Frames", "%s, %s; p50 %v, p90 %v, p99 %v", number(f.Count), jank, f.P50, f.P90, f.P99)
+	p.heading("Frames", "%s drawn, %s; p50 %v, p90 %v, p99 %v", number(f.Count), jank, f.P50, f.P90, f.P99)
 	if !f.FromTimeline {
 		p.linef("With no frame timeline, a frame counts as janky when it takes over %v.", f.Budget)
 	}

@@ -28,8 +28,8 @@ func (p *page) contention(c *analysis.Contention) {
 	case p.full:
 		p.subheading("%s", summary)
 		p.locks(c.Elsewhere.Locks, true)
-	case monitors.Total >= 10*analysis.Millisecond && len(worst.Owners) > 0:
-		p.linef("%s; most for %s, held by %s", summary, lockPlace(worst, false)+" in "+programName(worst.Process), worst.Owners[0].ThreadLabel())
+	case monitors.Total >= max(10*analysis.Millisecond, c.Monitors.Total) && len(worst.Owners) > 0:
+		p.linef("%s; most for %s, held by %s", summary, lockPlace(worst, false)+" in "+analysis.ProgramName(worst.Process), worst.Owners[0].ThreadLabel())
 	}
 }
 
@@ -53,7 +53,7 @@ func (p *page) locks(locks []analysis.Lock, withProcess bool) {
 			cells = append(cells[:4], lockOwners(l, 2), l.Max.String(), p.at(l.Ts), waiter)
 		}
 		if withProcess {
-			cells = append(cells, programName(l.Process))
+			cells = append(cells, analysis.ProgramName(l.Process))
 		}
 		return cells
 	})
@@ -106,7 +106,7 @@ func (p *page) binder(b *analysis.Binder) {
 		return
 	}
 	table(p, top(p, calls, 3), []string{">at", ">call", "server", "from"}, func(c analysis.BinderCall) []string {
-		server := cmp.Or(programName(c.Server.Process), fmt.Sprintf("process %d", c.Server.Pid))
+		server := cmp.Or(analysis.ProgramName(c.Server.Process), fmt.Sprintf("process %d", c.Server.Pid))
 		return []string{p.at(c.Ts), c.Dur.String(), strings.TrimSpace(server + " " + c.Method), p.in(c.Client.Process, c.In)}
 	})
 	if !p.full || len(calls) == 0 {
