@@ -106,8 +106,7 @@ func (b *builder) rssOwner(e *event, emitter *threadState) *threadState {
 	if !ok {
 		return nil
 	}
-	// If the owner itself says that the space is not its own, it has just replaced it, as exec does.
-	if owner := b.threads.At(id); owner != emitter && !owner.isDead {
+	if owner := b.threads.At(id); !owner.isDead {
 		return owner
 	}
 	delete(b.counters.rssOwners, e.arg)

@@ -1,6 +1,9 @@
 package trace
 
-import "sort"
+import (
+"slices"
+"sort"
+)
 
 // clockID names a clock. One that is private to a sequence has the sequence's id in its upper half.
 type clockID uint64
@@ -37,6 +40,9 @@ type clock struct {
 	isIncremental bool
 	running       Nanos // of an incremental clock
 	latest        Nanos // in the last snapshot
+	// previous has its last value in snapshots of each set of clocks. Snapshots of different sets
+	// come from different writers, so they are in no order.
+	previous map[uint64]Nanos
 	steppedBack   bool
 	links         []*link
 	linkTo        map[*clock]*link
@@ -84,17 +90,22 @@ func (c *clocks) readSnapshot(payload []byte, sequence uint32) {
 }
 
 func (c *clocks) add(readings ...reading) {
+	var set uint64
+	for _, r := range readings {
+		set = set*1099511628211 ^ uint64(r.clock)
+	}
 	for _, r := range readings {
 		source := c.byID[r.clock]
 		ts := r.value * r.unit
 		if source == nil {
-			source = &clock{latest: ts, linkTo: map[*clock]*link{}}
+			source = &clock{previous: map[uint64]Nanos{}, linkTo: map[*clock]*link{}}
 			c.byID[r.clock] = source
 		}
-		if ts < source.latest && !source.steppedBack {
+		if previous, ok := source.previous[set]; ok && ts < previous && !source.steppedBack {
 			source.steppedBack = true
 			c.version++
 		}
+		source.previous[set] = ts
 		source.unit, source.isIncremental, source.running, source.latest = r.unit, r.isIncremental, ts, ts
 	}
 	for _, from := range readings {
@@ -114,8 +125,9 @@ func (c *clocks) link(source, target *clock) {
 		c.version++
 	}
 	// Clocks that keep in step need no further entry.
-	if n := len(l.from); n == 0 || l.to[n-1]-l.from[n-1] != target.latest-source.latest {
-		l.from, l.to = append(l.from, source.latest), append(l.to, target.latest)
+	n := sort.Search(len(l.from), func(i int) bool { return l.from[i] > source.latest })
+	if !source.steppedBack && (n == 0 || l.to[n-1]-l.from[n-1] != target.latest-source.latest) {
+		l.from, l.to = slices.Insert(l.from, n, source.latest), slices.Insert(l.to, n, target.latest)
 	}
 }
 
