@@ -23,7 +23,7 @@ func TestProfileTakesTheFormatFromTheFileName(t *testing.T) {
 	path := sampledTraceFile(t, "work", 3)
 	for name, start := range map[string]string{
 		"a.html": "<!doctype html>", "a.dot": "digraph", "a.pb.gz": "\x1f\x8b", "callgrind.out.1": "# callgrind format",
-		"a.folded": "main;work 3\n", "a.txt": "CPU samples: 3 samples",
+		"a.folded": "main;work 3\n", "a.txt": "CPU profile: 3 samples",
 	} {
 		output := filepath.Join(t.TempDir(), name)
 		runCapture(t, "profile", path, "-o", output).expect(t, exitOK, "Wrote")

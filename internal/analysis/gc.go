@@ -67,8 +67,10 @@ type GCStats struct {
 	CPU          *Duration `json:"cpu_ms,omitempty"`
 	// Allocated is what led up to them; for a whole process, all that it allocated.
 	Allocated *Bytes `json:"allocated_bytes,omitempty"`
-	Freed     *Bytes `json:"freed_bytes,omitempty"`
-	PeakHeap  *Bytes `json:"peak_heap_bytes,omitempty"`
+	// Copied is how much the collector itself grew the heap, by copying live objects. It is not in Allocated.
+	Copied   Bytes  `json:"copied_bytes,omitempty"`
+	Freed    *Bytes `json:"freed_bytes,omitempty"`
+	PeakHeap *Bytes `json:"peak_heap_bytes,omitempty"`
 
 	withPause int
 }
@@ -101,8 +103,9 @@ type Collection struct {
 	// Runnable is the time that the collector waited for a CPU.
 	Runnable *Duration `json:"runnable_ms,omitempty"`
 	Phases   []GCPhase `json:"phases,omitempty"`
-	// Allocated is the heap's growth since the previous collection began.
+	// Allocated is what the app added to the heap since the previous collection began.
 	Allocated  *Bytes `json:"allocated_bytes,omitempty"`
+	Copied     Bytes  `json:"copied_bytes,omitempty"`
 	HeapBefore *Bytes `json:"heap_before_bytes,omitempty"`
 	HeapPeak   *Bytes `json:"heap_peak_bytes,omitempty"`
 	HeapAfter  *Bytes `json:"heap_after_bytes,omitempty"`
@@ -165,7 +168,7 @@ func (s *scope) processGC(id trace.ProcessID, events []android.Collection, waits
 	since := life.Start
 	for i := range events {
 		c := s.describeCollection(&events[i])
-		c.Number = i + 1
+		c.Number, c.Copied = i+1, heap.copied[i]
 		s.attribute(&c, &events[i], trace.Span{Start: since, End: c.Ts}, heap, dumps)
 		since = c.Ts
 		p.add(&c)
@@ -176,9 +179,7 @@ func (s *scope) processGC(id trace.ProcessID, events []android.Collection, waits
 	p.Growth, p.Stacks = heap.growth(s.t.Span, listedOverall), dumps.overall(id)
 	p.Waiters, p.worstWait = s.gcWaiters(waits)
 	p.Frames = s.gcFrames(id, events, waits)
-	for _, thread := range s.t.Processes[id].Threads {
-		p.cpuTime += Duration(s.t.Threads[thread].CPUTime)
-	}
+	p.cpuTime = s.cpuTimeOf(id)
 	p.setRates()
 	if len(p.Collections) > maxListedCollections {
 		slices.SortStableFunc(p.Collections, func(a, b Collection) int { return cmp.Compare(b.Dur, a.Dur) })
@@ -186,6 +187,15 @@ func (s *scope) processGC(id trace.ProcessID, events []android.Collection, waits
 		slices.SortFunc(p.Collections, func(a, b Collection) int { return a.Number - b.Number })
 	}
 	return p
+}
+
+func (s *scope) cpuTimeOf(processes ...trace.ProcessID) (sum Duration) {
+	for _, id := range processes {
+		for _, thread := range s.t.Processes[id].Threads {
+			sum += Duration(s.t.Threads[thread].CPUTime)
+		}
+	}
+	return sum
 }
 
 // lifeInTrace returns the part of the trace in which a process existed.
@@ -263,7 +273,7 @@ func (s *scope) heapSize(sample trace.CounterID) *Bytes {
 func (g *GCStats) add(c *Collection) {
 	one := GCStats{
 		Count: 1, Time: c.Dur, Longest: c.Dur, Concurrent: c.Concurrent, Pause: c.Pause, LongestPause: c.Pause,
-		CPU: c.CPU, Allocated: c.Allocated, PeakHeap: c.HeapPeak,
+		CPU: c.CPU, Allocated: c.Allocated, Copied: c.Copied, PeakHeap: c.HeapPeak,
 	}
 	if c.Long {
 		one.Long = 1
@@ -272,7 +282,7 @@ func (g *GCStats) add(c *Collection) {
 		one.withPause = 1
 	}
 	if c.HeapPeak != nil && c.HeapAfter != nil {
-		one.Freed = new(max(*c.HeapPeak-*c.HeapAfter, 0))
+		one.Freed = new(max(*c.HeapPeak-c.Copied-*c.HeapAfter, 0))
 	}
 	g.merge(one)
 }
@@ -280,6 +290,7 @@ func (g *GCStats) add(c *Collection) {
 func (g *GCStats) merge(other GCStats) {
 	g.Count += other.Count
 	g.Long += other.Long
+	g.Copied += other.Copied
 	g.withPause += other.withPause
 	g.Time, g.Longest = g.Time+other.Time, max(g.Longest, other.Longest)
 	g.Concurrent, g.CPU = sumKnown(g.Concurrent, other.Concurrent), sumKnown(g.CPU, other.CPU)

@@ -80,8 +80,10 @@ func (s *scope) attribute(c *Collection, event *android.Collection, since trace.
 
 // heapHistory is the rises of a process's heap counter.
 type heapHistory struct {
-	s       *scope
-	rises   []heapRise
+	s     *scope
+	rises []heapRise
+	// copied is, for each collection, what the collector itself added by copying live objects.
+	copied  []Bytes
 	growers []HeapGrower
 	peak    *Bytes // nil without samples
 	// hasRises is false where there are too few samples to show one.
@@ -96,24 +98,25 @@ type heapRise struct {
 
 func newHeapHistory(s *scope, process trace.ProcessID, events []android.Collection) *heapHistory {
 	samples := android.HeapSamples(s.t, process)
-	h := &heapHistory{s: s, hasRises: len(samples) > 1}
-	// What the collector writes at its end is the heap's size, not an allocation of its own.
-	byCollector := map[trace.CounterID]bool{}
-	for _, event := range events {
-		if event.After != trace.NoCounter && s.t.Counters.At(event.After).Writer == event.Thread {
-			byCollector[event.After] = true
-		}
-	}
+	h := &heapHistory{s: s, hasRises: len(samples) > 1, copied: make([]Bytes, len(events))}
 	growers := growerIndex{h, map[growerKey]int{}, map[HeapGrower]int{}}
 	var previous, peak Bytes
+	latest := -1 // the last collection that has begun
 	for i, id := range samples {
 		size, sample := Bytes(android.HeapBytes(s.t, id)), s.t.Counters.At(id)
-		if i > 0 && size > previous {
-			rise := heapRise{sample.TS, size - previous, -1}
-			if !byCollector[id] && sample.Writer != trace.NoThread {
-				rise.grower = growers.at(sample.Writer, sample.TS)
-			}
-			h.rises = append(h.rises, rise)
+		for latest+1 < len(events) && events[latest+1].Span.Start < sample.TS {
+			latest++
+		}
+		byCollector := latest >= 0 && sample.Writer == events[latest].Thread
+		switch rise := size - previous; {
+		case i == 0 || rise <= 0:
+		case byCollector && sample.TS < events[latest].Span.End:
+			h.copied[latest] += rise
+		case byCollector && id == events[latest].After, sample.Writer == trace.NoThread:
+			// It reports what others allocated meanwhile.
+			h.rises = append(h.rises, heapRise{sample.TS, rise, -1})
+		default:
+			h.rises = append(h.rises, heapRise{sample.TS, rise, growers.at(sample.Writer, sample.TS)})
 		}
 		previous, peak = size, max(peak, size)
 		h.peak = &peak
@@ -138,7 +141,7 @@ func (g *growerIndex) at(thread trace.ThreadID, ts trace.Nanos) int {
 	key := growerKey{thread: thread}
 	for id := s.t.SliceAt(s.t.Threads[thread].Track, ts); id != trace.NoSlice; id = s.t.Slices.At(id).Parent {
 		key.within = s.t.Slices.At(id).Name
-		if name := s.t.Text(key.within); key.slice == trace.NoString && android.RuntimeKindOf(name) == "" && !android.IsCollection(name) {
+		if name := s.t.Text(key.within); key.slice == trace.NoString && android.RuntimeKindOf(name) == "" {
 			key.slice = key.within
 		}
 	}

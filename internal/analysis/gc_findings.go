@@ -35,7 +35,7 @@ func gcMetrics() []MetricInfo {
 		{"gc.pause_max_ms", LowerIsBetter, "longest pause of a collection"},
 		{"gc.paused_pct", LowerIsBetter, "share of the time paused, in the process that was paused most"},
 		{"gc.cpu_ms", LowerIsBetter, "CPU time in collections"},
-		{"gc.cpu_pct", LowerIsBetter, "share of the Java processes' CPU time in collections"},
+		{"gc.cpu_pct", LowerIsBetter, "share of CPU time in collections"},
 		{"gc.allocated_mb", LowerIsBetter, "Java memory allocated"},
 		{"gc.allocation_mb_per_s", LowerIsBetter, "Java memory allocated a second"},
 		{"gc.peak_heap_mb", LowerIsBetter, "greatest Java heap of any one process"},
@@ -46,7 +46,7 @@ func gcMetrics() []MetricInfo {
 }
 
 func (s *scope) measureGC(out *section, gc *GC) {
-	total := ProcessGC{Observed: s.info.Dur}
+	total := ProcessGC{Observed: s.info.Dur, cpuTime: s.cpuTimeOf(s.processes...)}
 	var life trace.Span
 	var young, frames int
 	var wait, mainWait Duration
@@ -56,7 +56,7 @@ func (s *scope) measureGC(out *section, gc *GC) {
 		if p.Covered {
 			own := s.lifeInTrace(p.id)
 			life = trace.Span{Start: min(cmp.Or(life.Start, own.Start), own.Start), End: max(life.End, own.End)}
-			total.Observed, total.cpuTime = Duration(life.Dur()), total.cpuTime+p.cpuTime
+			total.Observed = Duration(life.Dur())
 			total.merge(p.GCStats)
 			paused = max(paused, orZero(p.Paused))
 			for _, group := range p.ByGeneration {
@@ -215,12 +215,13 @@ func (s *scope) longGCFinding(p *ProcessGC) *Finding {
 	if c.Unfinished {
 		took = "had not ended after"
 	}
-	f.Summary = fmt.Sprintf("The %s GC at %s in %s %s %s", c.Cause, s.at(c.Ts), p.ProcessLabel(), took, c.Dur.Precise())
+	f.Summary = fmt.Sprintf("The %s GC of %s at %s %s %s", c.Cause, p.ProcessLabel(), s.at(c.Ts), took, c.Dur.Precise())
 	if c.Pause != nil {
-		f.Summary += fmt.Sprintf(", but paused it for only %s", c.Pause.Precise())
-		if *c.Pause >= noticeableGCStall {
-			f.Summary = strings.Replace(f.Summary, ", but paused it for only", ", and paused it for", 1)
+		paused := ", and paused the process for "
+		if *c.Pause < noticeableGCStall {
+			paused = ", but paused the process for only "
 		}
+		f.Summary += paused + c.Pause.Precise()
 	}
 	f.Summary += "."
 	if len(c.Phases) > 0 {

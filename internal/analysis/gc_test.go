@@ -122,6 +122,7 @@ func TestGCFigures(t *testing.T) {
 	a.heap(a.worker, 120, 10000)
 	a.heap(a.daemon, 150.1, 2000)
 	a.copyingGC(a.daemon, 1000, 1300, "CollectorTransition")
+	a.heap(a.daemon, 1100, 2256)
 	a.heap(a.daemon, 1300.1, 1500)
 	a.main.Run(nanosIn(2000), 360*tracegen.Ms, 0, tracegen.Sleeping)
 
@@ -135,11 +136,14 @@ func TestGCFigures(t *testing.T) {
 	if *first.HeapBefore != 9000*1024 || *first.HeapPeak != 10000*1024 || *first.HeapAfter != 2000*1024 || first.Caller != nil {
 		t.Errorf("the heap went %v, %v, %v; caller %v", first.HeapBefore, first.HeapPeak, first.HeapAfter, first.Caller)
 	}
+	if second := r.GC.Processes[0].Collections[1]; second.Copied != 256*1024 || *second.Allocated != 1000*1024 {
+		t.Errorf("the collector copied %v, after %v was allocated", second.Copied, second.Allocated)
+	}
 	want := []string{"The heap grew 6.1 MB by main (100) in Choreographer#doFrame > inflate, 2.0 MB by decoder (102) (inferred)."}
 	if diff := cmp.Diff(want, first.Explain()); diff != "" {
 		t.Error(diff)
 	}
-	expectFindingText(t, r, "gc_long", "took 300.0 ms, but paused it for only 2.0 ms", "CopyingPhase, 295.0 ms")
+	expectFindingText(t, r, "gc_long", "took 300.0 ms, but paused the process for only 2.0 ms", "CopyingPhase, 295.0 ms")
 	expectMetricValues(t, a.analyze(t, Options{GCThreshold: 50 * time.Millisecond}), Metrics{"gc.long_count": 2})
 }
 

@@ -167,7 +167,8 @@ func (scan *runtimeScan) events(kind android.RuntimeKind) RuntimeEvents {
 	slices.SortStableFunc(worst, func(a, b longest) int { return cmp.Compare(b.span.Dur(), a.span.Dur()) })
 	for _, event := range worst[:min(len(worst), listedRuntimeEvents)] {
 		events.Worst = append(events.Worst, RuntimeEvent{
-			android.RuntimeSubject(scan.sliceName(event.id)), event.span.Start, Duration(event.span.Dur()), scan.threadRef(scan.t.SliceThread(event.id)),
+			android.RuntimeSubject(scan.sliceName(event.id)),
+			event.span.Start, Duration(event.span.Dur()), scan.threadRef(scan.t.SliceThread(event.id)),
 		})
 	}
 	return events
@@ -228,10 +229,14 @@ func (scan *runtimeScan) find(out *section, all []RuntimeEvents) {
 	var titles []string
 	var wantsProfile bool
 	for _, kind := range kinds[:min(len(kinds), 2)] {
-		cause := fmt.Sprintf("%s in %s, %s", kind.OnMain.Time, kind.Title(), Count(kind.OnMain.Count, "time"))
+		cause := fmt.Sprintf("%s in %s", kind.OnMain.Time, kind.Title())
 		if i := slices.IndexFunc(kind.Worst, RuntimeEvent.IsMain); i >= 0 {
 			worst := kind.Worst[i]
-			cause += fmt.Sprintf("; the longest was %s (%s)", shortPath(worst.Subject), worst.Dur)
+			if subject := shortPath(worst.Subject); kind.OnMain.Count == 1 {
+				cause += " of " + subject
+			} else {
+				cause += fmt.Sprintf(", %s; the longest was %s (%s)", Count(kind.OnMain.Count, "time"), subject, worst.Dur)
+			}
 			if worst.Dur > f.Dur {
 				f.Ts, f.Dur, f.Pid, f.Tid = worst.Ts, worst.Dur, worst.Pid, worst.Tid
 			}

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/capture/capture/internal/android"
 	"github.com/capture/capture/internal/trace"
 )
 
@@ -97,6 +96,10 @@ func (s *scope) threadChurn(out *section, startups startupSpans) *ThreadChurn {
 
 func (s *scope) addThreads(churn *ThreadChurn, id trace.ProcessID, startups startupSpans) {
 	process := &s.t.Processes[id]
+	death := process.End
+	if process.MainThread != trace.NoThread {
+		death = threadEnd(s.t, process.MainThread)
+	}
 	groups := map[string]int{}
 	for _, threadID := range process.Threads {
 		thread := &s.t.Threads[threadID]
@@ -104,7 +107,7 @@ func (s *scope) addThreads(churn *ThreadChurn, id trace.ProcessID, startups star
 			continue
 		}
 		// The threads of a process that dies all end with it.
-		if thread.End != 0 && (process.End == 0 || Duration(process.End-thread.End) > Second) {
+		if end := threadEnd(s.t, threadID); end != 0 && (death == 0 || Duration(death-end) > Second) {
 			churn.Exited++
 		}
 		if thread.Creator == trace.NoThread {
@@ -136,21 +139,26 @@ func threadFamily(name string) string {
 	if prefix, _, ok := strings.Cut(name, ":"); ok && strings.HasSuffix(strings.ToLower(prefix), "binder") {
 		return prefix + ":N_N"
 	}
-	var family strings.Builder
+	family := withoutNumbers(name)
+	// The kernel cuts a name at 15 bytes, so a longer number in it leaves less of its end.
+	if strings.HasPrefix(family, "pool-N-thr") {
+		return "pool-N-thread-N"
+	}
+	return cmp.Or(family, "(unnamed)")
+}
+
+func withoutNumbers(name string) string {
+	var text strings.Builder
 	inNumber := false
 	for _, r := range name {
 		if !unicode.IsDigit(r) {
-			family.WriteRune(r)
+			text.WriteRune(r)
 		} else if !inNumber {
-			family.WriteByte('N')
+			text.WriteByte('N')
 		}
 		inNumber = unicode.IsDigit(r)
 	}
-	// The kernel cuts a name at 15 bytes, so a longer number in it leaves less of its end.
-	if pool, _, ok := strings.Cut(family.String(), "-thr"); ok && pool == "pool-N" {
-		return "pool-N-thread-N"
-	}
-	return cmp.Or(family.String(), "(unnamed)")
+	return text.String()
 }
 
 func (s *scope) describeThreadGroup(g *ThreadGroup) {
@@ -158,31 +166,39 @@ func (s *scope) describeThreadGroup(g *ThreadGroup) {
 	slices.SortFunc(g.threads, func(a, b trace.ThreadID) int { return cmp.Compare(t.Threads[a].Start, t.Threads[b].Start) })
 	g.Ts = t.Threads[g.threads[0]].Start
 	g.Dur = Duration(t.Threads[g.threads[len(g.threads)-1]].Start - g.Ts)
-	type origin struct {
-		thread trace.ThreadID
-		slice  string
-	}
 	var lives []Duration
-	var commonest origin
-	counts := map[origin]int{}
+	byCreator := map[trace.ThreadID][]string{} // the slice that was open at each creation
+	creator := t.Threads[g.threads[0]].Creator
+	kinds := newSliceKinds(s)
 	for _, id := range g.threads {
 		thread := &t.Threads[id]
 		g.CPU += Duration(thread.CPUTime)
-		if thread.End != 0 {
-			lives = append(lives, Duration(thread.End-thread.Start))
+		if end := threadEnd(t, id); end != 0 {
+			lives = append(lives, Duration(end-thread.Start))
 		}
-		from := origin{thread: thread.Creator}
-		if slice := t.SliceAt(t.Threads[thread.Creator].Track, thread.Start); slice != trace.NoSlice {
-			from.slice = android.WithoutSerialNumbers(s.sliceName(slice))
-		}
-		if counts[from]++; counts[from] > counts[commonest] || len(counts) == 1 {
-			commonest = from
+		open := kinds.of(t.SliceAt(t.Threads[thread.Creator].Track, thread.Start)).name
+		if byCreator[thread.Creator] = append(byCreator[thread.Creator], open); len(byCreator[thread.Creator]) > len(byCreator[creator]) {
+			creator = thread.Creator
 		}
 	}
-	g.Creator, g.CreatorSlice, g.Exited = s.threadRef(commonest.thread), commonest.slice, len(lives)
+	g.Creator, g.CreatorSlice, g.Exited = s.threadRef(creator), usualSlice(byCreator[creator]), len(lives)
 	if slices.Sort(lives); len(lives) > 0 {
-		g.MedianLife = &lives[len(lives)/2]
+		g.MedianLife = new(percentile(lives, 50))
 	}
+}
+
+// usualSlice returns the name, or the family of numbered names, that most of names have, or "".
+func usualSlice(names []string) string {
+	for _, simplify := range []func(string) string{strings.Clone, withoutNumbers} {
+		counts := map[string]int{}
+		for _, name := range names {
+			name = simplify(name)
+			if counts[name]++; counts[name] > len(names)/2 && name != NoSliceName {
+				return name
+			}
+		}
+	}
+	return ""
 }
 
 func (s *scope) isChurn(g ThreadGroup) bool {
@@ -204,8 +220,10 @@ func (s *scope) churnFinding(g ThreadGroup) Finding {
 		creator += " in " + g.CreatorSlice
 	}
 	f.Causes = []string{fmt.Sprintf("Most were started by %s.", creator)}
+	fate := "None of them ended"
 	if g.MedianLife != nil {
-		f.Causes = append(f.Causes, fmt.Sprintf("%d ended, after a median life of %s; a pool would reuse a few threads instead.", g.Exited, g.MedianLife))
+		fate = fmt.Sprintf("%d ended, after a median life of %s", g.Exited, g.MedianLife)
 	}
+	f.Causes = append(f.Causes, fate+"; a pool would reuse a few threads instead.")
 	return f
 }

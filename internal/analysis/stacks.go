@@ -31,6 +31,10 @@ type StackProfile struct {
 type CPUSamples struct {
 	// Samples counts those with a stack.
 	Samples int `json:"samples"`
+	// Event is set where the samples were taken at an event, such as "sched_switch", and so do not
+	// measure CPU time. Originators are then the functions outside the kernel and libc that led to it.
+	Event       string        `json:"event,omitempty"`
+	Originators []HotFunction `json:"originators,omitempty"`
 	// Hottest is by falling self samples. InApp is the app's own code, by falling total.
 	Hottest []HotFunction `json:"hottest"`
 	InApp   []HotFunction `json:"in_app,omitempty"`
@@ -55,9 +59,9 @@ type HeapStacks struct {
 	Allocators []Allocator `json:"allocators"`
 	Retainers  []Allocator `json:"retainers,omitempty"`
 
-	// last is the time of the last dump, and pid the process of the biggest row.
-	last int64
-	pid  int
+	// last is the time of the last dump, and owner the process of the biggest row.
+	last  int64
+	owner ProcessRef
 }
 
 func analyzeStacks(s *scope, out *section) *Stacks {
@@ -99,26 +103,27 @@ func analyzeStacks(s *scope, out *section) *Stacks {
 }
 
 func (s *scope) cpuSamples(out *section, graph *profile.Profile) *CPUSamples {
-	cpu := &CPUSamples{Samples: int(graph.Total().Value)}
-	for _, f := range graph.Functions() {
-		self, total := int(f.Self.Value), int(f.Total.Value)
-		isHot := self > 0 && len(cpu.Hottest) < listedFunctions
-		if !isHot && !f.InApp() {
-			continue
+	cpu := &CPUSamples{Samples: int(graph.Total().Value), Event: profile.SampledEvent(s.t)}
+	hottest := func(functions []*profile.Function, cost func(*profile.Function) int64) []HotFunction {
+		var rows []HotFunction
+		for _, f := range greatestFirst(functions, listedFunctions, cost) {
+			if self, total := int(f.Self.Value), int(f.Total.Value); cost(f) > 0 {
+				rows = append(rows, HotFunction{f.Name, f.Library(), self, Share(self, cpu.Samples), total, Share(total, cpu.Samples)})
+			}
 		}
-		row := HotFunction{f.Name, f.Library(), self, Share(self, cpu.Samples), total, Share(total, cpu.Samples)}
-		if isHot {
-			cpu.Hottest = append(cpu.Hottest, row)
-		}
-		if f.InApp() {
-			cpu.InApp = append(cpu.InApp, row)
-		}
+		return rows
 	}
-	slices.SortStableFunc(cpu.InApp, func(a, b HotFunction) int { return b.Total - a.Total })
-	cpu.InApp = cpu.InApp[:min(len(cpu.InApp), listedFunctions)]
+	self := func(f *profile.Function) int64 { return f.Self.Value }
+	functions := graph.Functions()
+	cpu.Hottest = hottest(functions, self)
+	inApp := slices.DeleteFunc(functions, func(f *profile.Function) bool { return !f.InApp() })
+	cpu.InApp = hottest(inApp, func(f *profile.Function) int64 { return f.Total.Value })
+	if cpu.Event != "" {
+		cpu.Originators = hottest(graph.Originators(), self)
+	}
 
 	// Fewer samples than this say little, and a smaller share is no single thing to fix.
-	if hottest := cpu.Hottest[0]; hottest.Self >= 30 && hottest.SelfShare >= 15 {
+	if hottest := cpu.Hottest[0]; cpu.Event == "" && hottest.Self >= 30 && hottest.SelfShare >= 15 {
 		f := Finding{
 			ID: "hot_function", Severity: Low, Ts: s.info.Start, Dur: s.info.Dur,
 			Summary: fmt.Sprintf("%s of %s were in %s.", hottest.SelfShare, Count(cpu.Samples, "CPU sample"), hottest.Function),
@@ -143,7 +148,7 @@ func (s *scope) heapStacks(source profile.Source, sites *profile.Sites) *HeapSta
 		sums.add(sites.Of(a.Callsite), a.Size, a.Count)
 		heap.last = max(heap.last, a.TS)
 		if a.Size > biggest {
-			biggest, heap.pid = a.Size, s.processRef(a.Process).Pid
+			biggest, heap.owner = a.Size, s.processRef(a.Process)
 		}
 	}
 	isNative := source == profile.SourceNative
@@ -174,7 +179,7 @@ func (s *scope) measureStacks(out *section, stacks *Stacks) {
 		out.measure("stacks.native_retained_mb", heap.Retained.MB())
 		if *heap.Retained >= 1e6 {
 			out.find(s.heapFinding(heap, "native_retained", grade(*heap.Retained, 10e6, 200e6), heap.Retainers,
-				fmt.Sprintf("%s of native memory was allocated and still not freed at %s.", heap.Retained, s.at(heap.last))))
+				fmt.Sprintf("%s of native memory%s was allocated and still not freed at %s.", heap.Retained, s.of(heap.owner), s.at(heap.last))))
 		}
 	} else {
 		for _, name := range []string{"stacks.native_allocated_mb", "stacks.native_retained_mb"} {
@@ -186,7 +191,7 @@ func (s *scope) measureStacks(out *section, stacks *Stacks) {
 		// With collections in the trace, their findings say this, and what it cost.
 		if heap.Allocated >= 50e6 && len(s.collections()) == 0 {
 			out.find(s.heapFinding(heap, "java_allocated", Low, heap.Allocators,
-				fmt.Sprintf("%s of Java objects had been allocated by %s.", heap.Allocated, s.at(heap.last))))
+				fmt.Sprintf("%s of Java objects%s had been allocated by %s.", heap.Allocated, s.of(heap.owner), s.at(heap.last))))
 		}
 	} else {
 		out.unmeasured("stacks.java_allocated_mb", "there are no Java allocations; record with --preset java-alloc")
@@ -194,10 +199,10 @@ func (s *scope) measureStacks(out *section, stacks *Stacks) {
 }
 
 func (s *scope) heapFinding(heap *HeapStacks, id string, severity Severity, rows []Allocator, summary string) Finding {
-	f := Finding{ID: id, Severity: severity, Summary: summary, Ts: s.info.Start, Dur: Duration(heap.last - s.info.Start), Pid: heap.pid, cost: 1}
+	f := Finding{ID: id, Severity: severity, Summary: summary, Ts: s.info.Start, Dur: Duration(heap.last - s.info.Start), Pid: heap.owner.Pid, cost: 1}
 	for i, row := range rows[:min(len(rows), 3)] {
 		if i == 0 || row.Share >= 10 {
-			f.Causes = append(f.Causes, fmt.Sprintf("%s by %s.", *cmp.Or(row.Retained, &row.Allocated), row.Site(3)))
+			f.Causes = append(f.Causes, fmt.Sprintf("%s by %s.", *cmp.Or(row.Retained, &row.Allocated), row.Site(2)))
 		}
 	}
 	return f

@@ -11,9 +11,10 @@ import (
 
 // Allocator is the allocations of the stacks that end in the same few frames.
 type Allocator struct {
-	// Stack is innermost first, without the allocating function and the runtime's glue. "…" stands
-	// for the frames up to the nearest one of the app.
+	// Stack is the innermost few frames, without the allocating function and the runtime's glue.
 	Stack []string `json:"stack"`
+	// AppFrame is the innermost function of the app, however far out.
+	AppFrame string `json:"app_frame,omitempty"`
 	// Via is the allocating function, such as "malloc", for native memory.
 	Via       string `json:"via,omitempty"`
 	Allocated Bytes  `json:"allocated_bytes"`
@@ -27,8 +28,11 @@ type Allocator struct {
 // Site gives the innermost frames and, if it is further out, the app's: "inflate < load < … < main".
 func (a Allocator) Site(frames int) string {
 	shown := slices.Clone(a.Stack[:min(frames, len(a.Stack))])
-	if gap := slices.Index(a.Stack, "…"); gap >= len(shown) {
-		shown = append(shown, a.Stack[gap:]...)
+	if a.AppFrame != "" && !slices.Contains(shown, a.AppFrame) {
+		if slices.Index(a.Stack, a.AppFrame) != len(shown) {
+			shown = append(shown, "…")
+		}
+		shown = append(shown, a.AppFrame)
 	}
 	if a.Via != "" && a.Via != shown[0] {
 		shown = slices.Insert(shown, 0, a.Via)
@@ -84,7 +88,10 @@ func (s *siteSums) topBy(listed int, withRetained bool, total Bytes, size func(s
 	slices.SortStableFunc(rows, func(a, b siteSum) int { return cmp.Compare(size(b), size(a)) })
 	list := []Allocator{}
 	for _, row := range rows[:min(listed, len(rows))] {
-		a := Allocator{Stack: row.site.Frames, Via: row.site.Allocator, Allocated: row.allocated, Count: row.count, Share: Share(size(row), total)}
+		a := Allocator{
+			Stack: row.site.Frames, AppFrame: row.site.AppFrame, Via: row.site.Allocator,
+			Allocated: row.allocated, Count: row.count, Share: Share(size(row), total),
+		}
 		if withRetained {
 			a.Retained = new(row.retained)
 		}

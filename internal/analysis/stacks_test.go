@@ -40,7 +40,7 @@ func TestRetainedMemoryLeadsToTheApp(t *testing.T) {
 	}})
 	r := a.analyze(t, Options{})
 	expectMetricValues(t, r, Metrics{"stacks.native_allocated_mb": 102, "stacks.native_retained_mb": 12})
-	expectFindingText(t, r, "native_retained", "12.0 MB by operator new < a < b < c < … < loadFont")
+	expectFindingText(t, r, "native_retained", "12.0 MB by operator new < a < b < … < loadFont")
 	if got := r.Stacks.Native.Allocators[0].Site(3); got != "malloc < scratch" {
 		t.Errorf("the biggest allocator is %q", got)
 	}

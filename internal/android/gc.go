@@ -37,8 +37,9 @@ type Collection struct {
 	Pauses []trace.Span
 	// Suspending is the part of the pauses that went on waiting for threads to stop.
 	Suspending trace.Nanos
-	// Before is the last sample of the heap's size at the start, Peak the greatest in force during
-	// the collection, and After the one written at its end. Each may be NoCounter. See HeapBytes.
+	// Before is the last sample of the heap's size at the start, or else the first since. Peak is the
+	// greatest in force during the collection, and After the one written at its end. Each may be
+	// NoCounter. See HeapBytes.
 	Before, Peak, After trace.CounterID
 }
 

@@ -37,6 +37,9 @@ func (c *Collection) readHeap(t *trace.Trace, limit trace.Nanos) {
 		sample := t.Counters.At(id)
 		switch {
 		case sample.TS < c.Span.End:
+			if c.Before == trace.NoCounter {
+				c.Before = id // within one allocation buffer of the size at the start
+			}
 			if c.Peak == trace.NoCounter || sample.Value > t.Counters.At(c.Peak).Value {
 				c.Peak = id
 			}

@@ -34,7 +34,7 @@ func RuntimeKindOf(name string) RuntimeKind {
 		return ClassLoading
 	case has("JIT compiling"):
 		return JITCompilation
-	case has("VerifyClass"):
+	case has("VerifyClass "):
 		return ClassVerification
 	case has("OpenDexFilesFromOat"), has("Open dex file"), has("Verify dex file"), has("Extract dex file"), has("AppImage:"):
 		return DexLoading

@@ -4,6 +4,8 @@ import "testing"
 
 func TestWithoutSerialNumbers(t *testing.T) {
 	for name, want := range map[string]string{
+		"Drawing  0.00  0.00 720.00 1280.00":                 "Drawing",
+		"Open(/data/app/~~a-b==/com.example-c_d==/base.apk)": "Open(/data/app/com.example/base.apk)",
 		"DrawFrames 5120": "DrawFrames",
 		"Lock contention on thread list lock (owner tid: 812)": "Lock contention on thread list lock (owner tid: N)",
 		"beginFrame 77 vsyncIn -3.25ms":                        "beginFrame N vsyncIn Nms",

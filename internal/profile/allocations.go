@@ -86,8 +86,13 @@ func (b *builder) addAllocations() error {
 			ErrNoData, offset(b.t, slices.Min(dumps)), offset(b.t, slices.Max(dumps)))
 	}
 	// A range that starts late holds frees of older blocks, which are not its own to give back.
+	var allocated, retained int64
 	for _, values := range seen {
 		values[retainedCountAt], values[retainedBytesAt] = max(values[retainedCountAt], 0), max(values[retainedBytesAt], 0)
+		allocated, retained = allocated+values[allocatedBytesAt], retained+values[retainedBytesAt]
+	}
+	if retained == 0 && b.options.Measure.isRetained() {
+		b.notef("All %s bytes allocated were freed; --measure allocated-bytes shows them.", humanize.Comma(allocated))
 	}
 	b.noteHeap()
 	return nil
@@ -108,7 +113,7 @@ func (b *builder) noteHeap() {
 	if endedEarly {
 		b.notef("heapprofd stopped early, so later allocations and frees are missing; capture analyze says why.")
 	}
-	if b.options.From != nil && (b.options.Measure == RetainedBytes || b.options.Measure == RetainedCount) {
+	if b.options.From != nil && b.options.Measure.isRetained() {
 		b.notef("Retained is what each stack gained within the range.")
 	}
 }

@@ -39,6 +39,8 @@ const (
 	CPUTime        Measure = "cpu-time"
 )
 
+func (m Measure) isRetained() bool { return m == RetainedBytes || m == RetainedCount }
+
 // Measures lists what a source can be weighed by, the default first.
 func (s Source) Measures() []Measure {
 	switch s {
@@ -119,7 +121,7 @@ func (o Options) resolve(held []Source) (Options, error) {
 		o.Source = fitting[max(best, 0)]
 	}
 	o.Measure = cmp.Or(o.Measure, o.Source.Measures()[0])
-	if o.Source == SourceJava && (o.Measure == RetainedBytes || o.Measure == RetainedCount) {
+	if o.Source == SourceJava && o.Measure.isRetained() {
 		return o, errors.New("ART reports allocations but no frees, so retained Java memory is not measured; " +
 			"use --measure allocated-bytes, or record with --preset heap-dump and open the trace")
 	}

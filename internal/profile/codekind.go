@@ -17,21 +17,36 @@ const (
 	kindKernel codeKind = "kernel"
 )
 
-func kindOf(file string) codeKind {
+func kindOf(file, function string) codeKind {
 	switch {
 	case file == "":
 		return kindNone
 	case file == "/kernel" || strings.Contains(file, "[kernel"):
 		return kindKernel
-	case isInstalled(file):
+	// The JIT's cache holds the app's and the platform's methods alike.
+	case isInstalled(file), isJITCache(file) && strings.Contains(function, ".") && !isPlatformMethod(function):
 		return kindApp
-	// The JIT's cache holds the app's and the framework's methods alike.
-	case strings.Contains(file, "jit-") || strings.Contains(file, "dalvik-"),
+	case isJITCache(file), strings.Contains(file, "dalvik-"),
 		slices.Contains([]string{".jar", ".oat", ".odex", ".vdex", ".dex", ".apk"}, path.Ext(file)):
 		return kindJava
 	}
 	return kindNative
 }
+
+func isJITCache(file string) bool {
+	return strings.Contains(file, "jit-code-cache") || strings.Contains(file, "jit-cache") || strings.Contains(file, "jit-zygote-cache")
+}
+
+func isPlatformMethod(function string) bool {
+	return hasAnyPrefix(function, "android.", "com.android.", "dalvik.", "java.", "javax.", "jdk.", "libcore.", "sun.", "org.json.", "org.xml")
+}
+
+func hasAnyPrefix(text string, prefixes ...string) bool {
+	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
+}
+
+// InApp reports whether the function came with an app rather than with the system.
+func (f *Function) InApp() bool { return kindOf(f.file(), f.Name) == kindApp }
 
 // isInstalled reports whether a file came with an app rather than with the system.
 func isInstalled(file string) bool {

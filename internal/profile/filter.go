@@ -139,7 +139,7 @@ func (f Filter) processes(t *trace.Trace) (map[trace.ProcessID]bool, error) {
 		busy := map[string]trace.Nanos{}
 		for id, process := range t.Processes {
 			app, _, _ := strings.Cut(process.Name, ":")
-			if pattern == strconv.Itoa(int(process.PID)) || glob.MatchString(process.Name) || pattern == app || pattern == libraryName(process.Name) {
+			if pattern == strconv.Itoa(int(process.PID)) || glob.MatchString(process.Name) || pattern == app || pattern == shortProcessName(process.Name) {
 				selected[trace.ProcessID(id)], found = true, true
 			}
 			for _, thread := range process.Threads {

@@ -49,11 +49,8 @@ func (p *Profile) FlameGraphFragment(maxBytes int) string {
 }
 
 func (p *Profile) writeFlameGraph(w *bufio.Writer) {
-	var notes strings.Builder
-	heading := p.Heading()
-	for _, line := range heading[1:] {
-		notes.WriteString("<p>" + html.EscapeString(safetext.Line(line)) + "</p>\n")
-	}
+	scope := html.EscapeString(safetext.Line(p.Scope))
+	notes := html.EscapeString(safetext.Line(strings.Join(p.Notes, " ")))
 	fmt.Fprintf(w, `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
@@ -68,12 +65,14 @@ h1 { font-size: 18px; margin: 0 0 2px; }
 body > p { margin: 0; opacity: .72; }
 %[2]s</style>
 <h1>%[1]s</h1>
-%[3]s%[4]s
+<p>%[3]s</p>
+<p>%[4]s</p>
+%[5]s
 <noscript>The flame graph needs JavaScript.</noscript>
 <script>
-%[5]s</script>
+%[6]s</script>
 </html>
-`, html.EscapeString(heading[0]), flameStyle, notes.String(), p.FlameGraphFragment(maxPageDataBytes), flameScript)
+`, html.EscapeString(p.Heading()[0]), flameStyle, scope, notes, p.FlameGraphFragment(maxPageDataBytes), flameScript)
 }
 
 // flameNode is a frame of the flame graph: one function under one path of callers.
@@ -141,7 +140,7 @@ func (p *Profile) flameData(root *flameNode, narrowest int64) flameData {
 			id = int64(len(ids))
 			ids[[2]string{n.name, n.file}] = id
 			data.Functions = append(data.Functions, [3]string{
-				safetext.Line(shorten(n.name, maxFlameName)), safetext.Line(shorten(libraryName(n.file), maxFlameName)), string(kindOf(n.file)),
+				safetext.Line(shorten(n.name, maxFlameName)), safetext.Line(shorten(libraryName(n.file), maxFlameName)), string(kindOf(n.file, n.name)),
 			})
 		}
 		frame := []int64{depth, id, n.width, n.total.Value, n.self.Value, n.calls.Value}

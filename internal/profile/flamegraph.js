@@ -3,7 +3,7 @@
 document.querySelectorAll(".flame").forEach((host) => {
   "use strict";
   const ROW = 19;
-  const MIN_PIXELS = 1.5;
+  const MIN_PIXELS = 3;
   const KINDS = { app: "App", java: "Java", native: "Native", kernel: "Kernel" };
   const CHANGES = { more: "Grew", plain: "Unchanged", less: "Shrank" };
 
@@ -87,7 +87,9 @@ document.querySelectorAll(".flame").forEach((host) => {
   }
 
   function paint(element, node) {
-    if (data.difference) {
+    if (node.standsIn) {
+      element.classList.add("flame-plain", "flame-narrow");
+    } else if (data.difference) {
       element.classList.add(node.total > 0 ? "flame-more" : node.total < 0 ? "flame-less" : "flame-plain");
       if (node.total) element.style.setProperty("--strength", 0.15 + 1.15 * Math.abs(node.total) / node.width);
     } else if (hasKinds || node === root || !node.calls) {
@@ -98,6 +100,18 @@ document.querySelectorAll(".flame").forEach((host) => {
       element.style.setProperty("--hue", hash(node.fn.name) % 230);
       element.style.setProperty("--strength", 0.8);
     }
+  }
+
+  // together stands in for neighbours too narrow to draw, which may add up to much.
+  function together(nodes) {
+    if (nodes.length === 1) return nodes[0];
+    const sum = (key) => nodes.reduce((total, node) => total + node[key], 0);
+    const { parent, depth, start } = nodes[0];
+    return {
+      fn: { name: `${number(nodes.length)} narrow frames`, matches: nodes.some((node) => node.fn.matches) },
+      standsIn: true, parent, depth, start, children: nodes,
+      ...Object.fromEntries(["width", "value", "base", "total", "self", "calls"].map((key) => [key, sum(key)])),
+    };
   }
 
   function draw() {
@@ -115,12 +129,16 @@ document.querySelectorAll(".flame").forEach((host) => {
       drawn.set(element, node);
       rows = Math.max(rows, node.depth + 1);
     };
-    for (let node = zoomed; node; node = node.parent) place(node, 0, frames.clientWidth);
-    for (const pending = [...zoomed.children]; pending.length;) {
-      const node = pending.pop();
-      if (node.width * scale < MIN_PIXELS) continue;
-      place(node, (node.start - zoomed.start) * scale, node.width * scale);
-      for (const child of node.children) pending.push(child);
+    for (let node = zoomed.standsIn ? zoomed.parent : zoomed; node; node = node.parent) place(node, 0, frames.clientWidth);
+    for (const pending = [zoomed]; pending.length;) {
+      const parent = pending.pop();
+      const narrow = parent.children.filter((node) => node.width * scale < MIN_PIXELS);
+      const wide = parent.children.slice(0, parent.children.length - narrow.length);
+      for (const node of narrow.length ? [...wide, together(narrow)] : wide) {
+        if (node.width * scale < 1) continue;
+        place(node, (node.start - zoomed.start) * scale, node.width * scale);
+        if (!node.standsIn) pending.push(node);
+      }
     }
     frames.replaceChildren(elements);
     frames.style.height = `${rows * ROW}px`;
@@ -168,7 +186,7 @@ document.querySelectorAll(".flame").forEach((host) => {
   frames.addEventListener("mouseleave", () => describe(current));
   frames.addEventListener("keydown", (event) => {
     const siblings = current.parent?.children ?? [];
-    const index = siblings.indexOf(current);
+    const index = siblings.indexOf(current.standsIn ? current.children[0] : current);
     const moves = {
       ArrowUp: current.parent, ArrowDown: current.children[0], ArrowLeft: siblings[index - 1], ArrowRight: siblings[index + 1],
       Enter: current, Escape: root,

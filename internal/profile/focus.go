@@ -62,21 +62,26 @@ func (p *Profile) cutBelowLeaf(sample *pprof.Sample, isMatch []bool) {
 }
 
 func (p *Profile) matchingFunctions(flag string, patterns []string) (map[string]bool, error) {
-	functions := p.Functions()
+	// A function that retains nothing is still known, so this is not the call graph's list.
+	known := map[string]bool{}
+	for _, sample := range p.data.Sample {
+		for _, frame := range sample.Location {
+			known[frameName(frame)] = true
+		}
+	}
 	matches := map[string]bool{}
 	for _, pattern := range patterns {
 		glob, found := compileGlob(pattern), false
-		for _, f := range functions {
-			withoutParameters, _, _ := strings.Cut(f.Name, "(")
-			if glob.MatchString(f.Name) || glob.MatchString(withoutParameters) {
-				matches[f.Name], found = true, true
+		for name := range known {
+			withoutParameters, _, _ := strings.Cut(name, "(")
+			if glob.MatchString(name) || glob.MatchString(withoutParameters) {
+				matches[name], found = true, true
 			}
 		}
 		if !found {
-			slices.SortFunc(functions, byTotal)
-			names := make([]string, len(functions))
-			for i, f := range functions {
-				names[i] = f.Name
+			var names []string
+			for _, f := range slices.SortedFunc(slices.Values(p.Functions()), byTotal) {
+				names = append(names, f.Name)
 			}
 			return nil, noMatch(flag, pattern, "function", names)
 		}

@@ -3,6 +3,7 @@ package profile
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"path"
 	"slices"
 )
@@ -17,6 +18,7 @@ type Function struct {
 	Calls Cost
 
 	id        int
+	depth     int              // in the first stack that held it
 	files     map[string]int64 // its cost in each file that has code of this name
 	callees   []*edge
 	called    bool
@@ -58,20 +60,25 @@ func (f *Function) Library() string {
 }
 
 func libraryName(file string) string {
-	if file == "" {
+	switch {
+	case file == "":
 		return ""
+	case isJITCache(file):
+		return "JIT"
 	}
 	return path.Base(file)
 }
 
-// Functions returns the call graph's nodes, by falling self cost.
-func (p *Profile) Functions() []*Function {
+// Functions returns the call graph's nodes, by falling self cost, and equals callees first.
+func (p *Profile) Functions() []*Function { return functionsOf(p.stacks()) }
+
+func functionsOf(stacks iter.Seq[stack]) []*Function {
 	g := graph{functions: map[string]*Function{}, edges: map[[2]*Function]*edge{}}
-	for s := range p.stacks() {
+	for s := range stacks {
 		g.add(s)
 	}
 	slices.SortFunc(g.list, func(a, b *Function) int {
-		return cmp.Or(cmp.Compare(b.Self.size(), a.Self.size()), byTotal(a, b))
+		return cmp.Or(cmp.Compare(b.Self.size(), a.Self.size()), cmp.Compare(b.Total.size(), a.Total.size()), -byTotal(a, b))
 	})
 	for i, f := range g.list {
 		f.id = i + 1
@@ -82,8 +89,9 @@ func (p *Profile) Functions() []*Function {
 	return g.list
 }
 
+// byTotal puts equals in the order of their stack, callers first.
 func byTotal(a, b *Function) int {
-	return cmp.Or(cmp.Compare(b.Total.size(), a.Total.size()), cmp.Compare(a.Name, b.Name))
+	return cmp.Or(cmp.Compare(b.Total.size(), a.Total.size()), a.depth-b.depth, cmp.Compare(a.Name, b.Name))
 }
 
 type graph struct {
@@ -100,6 +108,9 @@ func (g *graph) add(s stack) {
 		f := g.function(frameName(frame))
 		isFirstEntry, isLeaf := f.lastStack != g.stack, depth == len(s.frames)-1
 		if isFirstEntry {
+			if f.lastStack == 0 {
+				f.depth = depth
+			}
 			f.lastStack = g.stack
 			f.Total.add(s.cost)
 			f.files[frameFile(frame)] += s.cost.larger()

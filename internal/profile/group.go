@@ -1,7 +1,9 @@
 package profile
 
 import (
+	"path"
 	"slices"
+	"strings"
 
 	pprof "github.com/google/pprof/profile"
 )
@@ -41,10 +43,18 @@ func (p *Profile) Group(by Grouping) {
 		for _, label := range labels {
 			for _, name := range sample.Label[label] {
 				if frames[name] == nil {
-					frames[name] = newLocation(p.data, newFunction(p.data, "["+name+"]", ""))
+					frames[name] = newLocation(p.data, newFunction(p.data, "["+shortProcessName(name)+"]", ""))
 				}
 				sample.Location = append(sample.Location, frames[name])
 			}
 		}
 	}
+}
+
+// shortProcessName leaves out a program's folder. A kernel thread's name may hold a slash too.
+func shortProcessName(name string) string {
+	if strings.HasPrefix(name, "/") {
+		return path.Base(name)
+	}
+	return name
 }

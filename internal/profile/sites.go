@@ -8,37 +8,38 @@ import (
 	"github.com/capture/capture/internal/trace"
 )
 
-// siteFrames is how many frames of a stack a Site keeps, before the app's own.
+// siteFrames is how many frames of a stack a Site keeps.
 const siteFrames = 5
 
 // Site is the part of an allocation's stack that says who allocated.
 type Site struct {
 	// Allocator is the function that was called for native memory, such as "malloc".
 	Allocator string
-	// Frames are innermost first, without the allocator and the runtime's glue. "…" stands for
-	// those between the innermost few and the nearest frame of the app.
+	// Frames are the innermost few, without the allocator and the runtime's glue. There is at least one.
 	Frames []string
+	// AppFrame is the innermost function of the app, however far out, or "".
+	AppFrame string
 }
 
 // Sites reduces stacks to sites. It is not safe for concurrent use.
 type Sites struct {
 	t          *trace.Trace
 	namer      namer
-	names      []string // by FrameID
+	frames     []siteFrame // by FrameID
 	byCallsite map[trace.CallsiteID]*Site
 	byText     map[string]*Site
 }
 
 // NewSites returns a Sites for a trace. The mapping may be nil.
 func NewSites(t *trace.Trace, mapping *r8.Mapping) *Sites {
-	return &Sites{t, namer{mapping: mapping}, make([]string, len(t.Frames)), map[trace.CallsiteID]*Site{}, map[string]*Site{}}
+	return &Sites{t, namer{mapping: mapping}, make([]siteFrame, len(t.Frames)), map[trace.CallsiteID]*Site{}, map[string]*Site{}}
 }
 
-// Of returns the site of a stack. Stacks that read the same get the same pointer.
+// Of returns the site of a stack, which must not be NoCallsite. Stacks that read the same get the same pointer.
 func (s *Sites) Of(innermost trace.CallsiteID) *Site {
 	if s.byCallsite[innermost] == nil {
 		site := s.reduce(innermost)
-		text := site.Allocator + "\x00" + strings.Join(site.Frames, "\x00")
+		text := site.Allocator + "\x00" + site.AppFrame + "\x00" + strings.Join(site.Frames, "\x00")
 		if s.byText[text] == nil {
 			s.byText[text] = site
 		}
@@ -49,36 +50,38 @@ func (s *Sites) Of(innermost trace.CallsiteID) *Site {
 
 func (s *Sites) reduce(innermost trace.CallsiteID) *Site {
 	site := &Site{}
-	var reachedApp, skipped bool
-	for id := innermost; id != trace.NoCallsite && (!reachedApp || len(site.Frames) < siteFrames); id = s.t.Callsites[id].Parent {
+	for id := innermost; id != trace.NoCallsite && (site.AppFrame == "" || len(site.Frames) < siteFrames); id = s.t.Callsites[id].Parent {
 		frame := s.t.Callsites[id].Frame
-		inApp := kindOf(mappingOf(s.t, s.t.Frames[frame]).Name) == kindApp
-		if len(site.Frames) >= siteFrames && !inApp {
-			skipped = true
-			continue
-		}
-		switch name := s.name(frame); {
-		case len(site.Frames) == 0 && isAllocator(name):
-			site.Allocator = name
-		case isRuntimeGlue(name):
-		default:
-			if skipped {
-				site.Frames = append(site.Frames, "…")
+		switch f := s.describe(frame); {
+		case len(site.Frames) == 0 && f.isAllocator:
+			site.Allocator = f.name
+		case !f.isGlue:
+			if len(site.Frames) < siteFrames {
+				site.Frames = append(site.Frames, f.name)
 			}
-			site.Frames, reachedApp = append(site.Frames, name), reachedApp || inApp
+			if site.AppFrame == "" && f.inApp {
+				site.AppFrame = f.name
+			}
 		}
 	}
-	if len(site.Frames) == 0 && innermost != trace.NoCallsite {
-		site.Frames = []string{s.name(s.t.Callsites[innermost].Frame)}
+	if len(site.Frames) == 0 {
+		site.Frames = []string{s.describe(s.t.Callsites[innermost].Frame).name}
 	}
 	return site
 }
 
-func (s *Sites) name(frame trace.FrameID) string {
-	if s.names[frame] == "" {
-		s.names[frame] = s.namer.name(s.t, s.t.Frames[frame])
+type siteFrame struct {
+	name                       string
+	isAllocator, isGlue, inApp bool
+}
+
+func (s *Sites) describe(id trace.FrameID) siteFrame {
+	if s.frames[id].name == "" {
+		frame := s.t.Frames[id]
+		name := s.namer.name(s.t, frame)
+		s.frames[id] = siteFrame{name, isAllocator(name), isRuntimeGlue(name), kindOf(mappingOf(s.t, frame).Name, name) == kindApp}
 	}
-	return s.names[frame]
+	return s.frames[id]
 }
 
 func isAllocator(name string) bool {
@@ -88,12 +91,7 @@ func isAllocator(name string) bool {
 
 // isRuntimeGlue reports whether a function only carries a Java call or allocation through ART.
 func isRuntimeGlue(name string) bool {
-	return slices.ContainsFunc([]string{
-		"art_quick_", "art_jni_", "artQuick", "artAlloc", "artInterpreter", "nterp_", "Nterp", "ExecuteNterp", "Mterp", "mterp_",
-		"ExecuteSwitchImpl", "art::interpreter::", "art::ArtMethod::Invoke", "art::gc::Heap::Alloc", "art::gc::Heap::JHP", "art::HeapSampler::",
-		"art::mirror::",
-	}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	return hasAnyPrefix(name, "art_quick_", "art_jni_", "artQuick", "artAlloc", "artInterpreter", "nterp_", "Nterp", "ExecuteNterp",
+		"Mterp", "mterp_", "ExecuteSwitchImpl", "art::interpreter::", "art::ArtMethod::Invoke", "art::gc::Heap::Alloc",
+		"art::gc::Heap::JHP", "art::HeapSampler::", "art::mirror::")
 }
-
-// InApp reports whether the function is in code that came with an app rather than the system.
-func (f *Function) InApp() bool { return kindOf(f.file()) == kindApp }

@@ -49,6 +49,9 @@ func (p *Profile) writeTop(w *bufio.Writer, view View) {
 
 func (p *Profile) topColumns() []string {
 	columns := []string{"self", "self%", "total", "total%"}
+	if p.Unit() == UnitNanoseconds {
+		columns[0], columns[2] = "self ms", "total ms"
+	}
 	if p.isDifference {
 		columns = append(columns, "base total", "new total")
 	}

@@ -24,7 +24,11 @@ func (p *page) gc(gc *analysis.GC) {
 		}
 		return
 	}
-	p.gcProcessTable(gc.Processes)
+	if len(gc.Processes) > 1 {
+		p.gcProcessTable(slices.DeleteFunc(slices.Clone(gc.Processes), func(process analysis.ProcessGC) bool {
+			return p.report.App == nil && process.Count == 0 && (process.Allocated == nil || *process.Allocated < 1e6)
+		}))
+	}
 	for _, process := range gc.Processes {
 		if app := p.report.App; process.Count > 0 && (process.Covered || app.Source != analysis.AppRequested) || process.Covered && app != nil {
 			p.gcOfProcess(process, gc.Threshold)
@@ -42,7 +46,7 @@ func (p *page) gcHeadline(gc *analysis.GC) string {
 		parts[0] += " in the app"
 	}
 	if count := int(m["gc.count"]); count > 0 {
-		parts[0] = fmt.Sprintf("%s (%.1f a minute) took %s", analysis.Count(count, "collection"), m["gc.rate_per_min"], duration("gc.time_ms"))
+		parts[0] = fmt.Sprintf("%s took %s", analysis.Count(count, "collection"), duration("gc.time_ms"))
 		if has("gc.pause_total_ms") {
 			parts[0] += fmt.Sprintf(", paused %s (longest %s)", duration("gc.pause_total_ms"), duration("gc.pause_max_ms"))
 		}
@@ -53,7 +57,7 @@ func (p *page) gcHeadline(gc *analysis.GC) string {
 	if has("gc.allocated_mb") {
 		parts = append(parts, fmt.Sprintf("%.1f MB allocated", m["gc.allocated_mb"]))
 	}
-	if long := int(m["gc.long_count"]); long > 0 {
+	if long := int(m["gc.long_count"]); long > 0 && p.full {
 		parts = append(parts, fmt.Sprintf("%d over %s", long, gc.Threshold))
 	}
 	return strings.Join(parts, "; ")
@@ -69,7 +73,11 @@ func (p *page) gcProcessTable(processes []analysis.ProcessGC) {
 }
 
 func (p *page) gcOfProcess(r analysis.ProcessGC, threshold analysis.Duration) {
-	p.heading("GC in "+r.ProcessLabel(), "%s in %s, %.1f a minute", analysis.Count(r.Count, "collection"), r.Observed, r.PerMinute)
+	if r.Count == 0 {
+		p.heading("GC in "+r.ProcessLabel(), "none in %s", r.Observed)
+	} else {
+		p.heading("GC in "+r.ProcessLabel(), "%s in %s, %.1f a minute", number(r.Count), r.Observed, r.PerMinute)
+	}
 	if r.MeanPause != nil {
 		p.linef("Paused %s, %s of the time: mean %s, longest %s. Concurrent for %s.", r.Pause, r.Paused, r.MeanPause, r.LongestPause, r.Concurrent.Precise())
 	}
@@ -77,7 +85,11 @@ func (p *page) gcOfProcess(r analysis.ProcessGC, threshold analysis.Duration) {
 		p.linef("The collector used %s of CPU, %s of the process's.", r.CPU, r.CPUShare)
 	}
 	if r.Allocated != nil {
-		p.linef("Allocated %s, %.1f MB/s. The heap peaked at %s.", r.Allocated, *r.AllocationRate, r.PeakHeap)
+		var copied string
+		if r.Copied > 0 {
+			copied = fmt.Sprintf(", apart from %s that the collector copied", r.Copied)
+		}
+		p.linef("Allocated %s (%.2f MB/s)%s. The heap peaked at %s.", r.Allocated, *r.AllocationRate, copied, r.PeakHeap)
 	}
 	if r.Count > 1 {
 		p.gcGroups("generation", r.ByGeneration)
@@ -86,7 +98,7 @@ func (p *page) gcOfProcess(r analysis.ProcessGC, threshold analysis.Duration) {
 	p.gcCollections(r, threshold)
 	p.gcWaiters(r.Waiters)
 	p.gcFrames(r)
-	if r.Growth != nil {
+	if r.Growth != nil && (r.Count == 0 || *r.Allocated >= 1e5) {
 		p.subheading("Who grew the heap (%s from the heap counter):", r.Growth.Basis)
 		table(p, r.Growth.Top, []string{">allocated", ">share", "thread", "slice"}, func(g analysis.HeapGrower) []string {
 			return []string{g.Bytes.String(), g.Share.String(), g.ThreadLabel(), cmp.Or(g.Path(), "-")}
@@ -115,11 +127,10 @@ func (p *page) gcCollections(r analysis.ProcessGC, threshold analysis.Duration) 
 	}
 	p.WriteString("\n")
 	headers := []string{">#", ">at", "cause", "collector", ">time", ">pause", ">heap before", ">after", ""}
-	var long []string
 	table(p, r.Collections, headers, func(c analysis.Collection) []string {
 		var marks []string
 		if c.Long {
-			marks, long = append(marks, "long"), append(long, fmt.Sprint("#", c.Number))
+			marks = append(marks, "over "+threshold.String())
 		}
 		if c.Unfinished {
 			marks = append(marks, "unfinished")
@@ -131,9 +142,6 @@ func (p *page) gcCollections(r analysis.ProcessGC, threshold analysis.Duration) 
 	})
 	if len(r.Collections) < r.Count {
 		p.linef("These are the longest %s of %s.", number(len(r.Collections)), number(r.Count))
-	}
-	if len(long) > 0 {
-		p.linef("Over %s: %s.", threshold, strings.Join(long, ", "))
 	}
 	p.WriteString("\n")
 	for _, c := range r.Collections {

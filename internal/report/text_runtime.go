@@ -40,14 +40,14 @@ func (p *page) runtime(r *analysis.Runtime) {
 // runtimeHeadline names the costliest kinds of event. A short report has only those that matter.
 func runtimeHeadline(r *analysis.Runtime, full bool) string {
 	events := slices.DeleteFunc(slices.Clone(r.Events), func(e analysis.RuntimeEvents) bool {
-		return e.Count == 0 || !full && e.Time < 10*analysis.Millisecond
+		return e.Count == 0 || !full && e.Time < 50*analysis.Millisecond
 	})
 	slices.SortStableFunc(events, func(a, b analysis.RuntimeEvents) int { return cmp.Compare(b.Time, a.Time) })
 	var parts []string
-	for _, e := range events[:min(len(events), 3)] {
+	for _, e := range events[:min(len(events), 2)] {
 		parts = append(parts, fmt.Sprintf("%s %s (%s×)", e.Title(), e.Time, number(e.Count)))
 	}
-	if t := r.Threads; t != nil && (t.Created >= 40 || t.Created > 0 && (full || len(parts) > 0)) {
+	if t := r.Threads; t != nil && (t.Created >= 100 || t.Created > 0 && (full || len(parts) > 0)) {
 		parts = append(parts, analysis.Count(t.Created, "thread")+" created")
 	}
 	return strings.Join(parts, ", ")

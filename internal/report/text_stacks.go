@@ -3,13 +3,8 @@ package report
 import "github.com/capture/capture/internal/analysis"
 
 func (p *page) stacks(s *analysis.Stacks) {
-	if cpu := s.CPU; cpu != nil {
-		p.heading("Hottest functions", "%s; capture profile draws the call graph", analysis.Count(cpu.Samples, "CPU sample"))
-		p.hotFunctions(top(p, cpu.Hottest, 3))
-		if p.full && len(cpu.InApp) > 0 {
-			p.subheading("The app's own code, with what it calls:")
-			p.hotFunctions(cpu.InApp)
-		}
+	if s.CPU != nil {
+		p.cpuSamples(s.CPU)
 	}
 	if heap := s.Native; heap != nil {
 		p.heading("Native allocations", "%s allocated, %s of it not freed", heap.Allocated, heap.Retained)
@@ -25,6 +20,24 @@ func (p *page) stacks(s *analysis.Stacks) {
 	}
 }
 
+func (p *page) cpuSamples(cpu *analysis.CPUSamples) {
+	if cpu.Event == "" {
+		p.heading("Hottest functions", "%s; capture profile draws the call graph", analysis.Count(cpu.Samples, "CPU sample"))
+		p.hotFunctions(top(p, cpu.Hottest, 3))
+	} else {
+		p.heading("Hottest functions", "%s of %s, not of CPU time; by the code that led to it", analysis.Count(cpu.Samples, "sample"), cpu.Event)
+		p.hotFunctions(top(p, cpu.Originators, 3))
+		if p.full {
+			p.subheading("By the innermost frame:")
+			p.hotFunctions(cpu.Hottest)
+		}
+	}
+	if p.full && len(cpu.InApp) > 0 {
+		p.subheading("Code that came with an app, with what it calls:")
+		p.hotFunctions(cpu.InApp)
+	}
+}
+
 func (p *page) hotFunctions(functions []analysis.HotFunction) {
 	table(p, functions, []string{">self", ">total", "library", "function"}, func(f analysis.HotFunction) []string {
 		return []string{f.SelfShare.String(), f.TotalShare.String(), f.Library, f.Function}
@@ -32,12 +45,12 @@ func (p *page) hotFunctions(functions []analysis.HotFunction) {
 }
 
 func (p *page) allocators(rows []analysis.Allocator, withRetained bool) {
-	headers, frames := []string{">allocated", ">share", "stack, innermost first"}, 2
+	headers, frames := []string{">allocated", ">share", "stack, innermost first"}, 1
 	if withRetained {
 		headers[1] = ">not freed"
 	}
 	if p.full {
-		frames = 4
+		frames = 3
 	}
 	table(p, rows, headers, func(a analysis.Allocator) []string {
 		if withRetained {
