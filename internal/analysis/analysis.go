@@ -12,6 +12,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -121,6 +122,9 @@ func Analyze(ctx context.Context, t *trace.Trace, o Options) (*Report, error) {
 	if o.Judged == nil {
 		o.Judged = new(verdict.Judge(t, o.Verdict))
 	}
+	var indexing sync.WaitGroup
+	defer indexing.Wait()
+	indexing.Go(func() { buildIndexes(t) })
 	s := newScope(t, o)
 	r := &Report{
 		Trace: s.info, Verdict: *o.Judged, App: s.app, Only: o.Only,
@@ -155,6 +159,13 @@ func Analyze(ctx context.Context, t *trace.Trace, o Options) (*Report, error) {
 	r.Budgets = CheckBudgets(r.Metrics, o.Budgets)
 	r.explainUnmeasuredBudgets()
 	return r, nil
+}
+
+// buildIndexes has the trace group its rows by thread and track, which it does on first use. That
+// takes longer than any topic, and here it runs while the app is being chosen.
+func buildIndexes(t *trace.Trace) {
+	t.ThreadStates(trace.IdleThread)
+	t.TrackSlices(0)
 }
 
 func (o Options) wants(name Topic) bool {

@@ -143,7 +143,7 @@ func judgeFrames(s *scope) (frames []judgedFrame, usual Duration) {
 		frame.budget = cmp.Or(frame.budget, usual)
 		if missed := frame.Jank & missedFrame; missed != 0 {
 			frame.kinds, frame.byApp = missed.String(), missed&trace.JankByApp != 0
-		} else if frame.Jank&^trace.JankUnknown == 0 && frame.dur() > frame.budget {
+		} else if frame.Jank == 0 && frame.dur() > frame.budget {
 			frame.kinds, frame.byApp = overBudget, true
 		}
 	}

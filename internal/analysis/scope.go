@@ -3,6 +3,7 @@ package analysis
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/capture/capture/internal/android"
@@ -104,6 +105,12 @@ func (s *scope) processRef(id trace.ProcessID) ProcessRef {
 	ref := ProcessRef{int(process.PID), process.Name}
 	if ref.Process == "" && process.MainThread != trace.NoThread {
 		ref.Process = s.t.Threads[process.MainThread].Name
+	}
+	// The kernel may have kept only a part of the app's name.
+	if s.covered[id] && s.app != nil && (process.Cmdline == "" || process.UID == trace.NoUID) {
+		if i := slices.IndexFunc(s.app.Names, func(app string) bool { return strings.Contains(app, ref.Process) }); i >= 0 {
+			ref.Process = s.app.Names[i]
+		}
 	}
 	return ref
 }

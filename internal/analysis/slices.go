@@ -2,7 +2,9 @@ package analysis
 
 import (
 	"fmt"
+	"slices"
 
+	"github.com/capture/capture/internal/android"
 	"github.com/capture/capture/internal/trace"
 )
 
@@ -43,6 +45,8 @@ type SliceTotal struct {
 const (
 	// longSlice is a frame at 60 Hz.
 	longSlice = 16 * Millisecond
+	// stutter is the duration from which a slice makes a finding.
+	stutter = 50 * Millisecond
 	// maxLongSlices bounds the slices that get a breakdown.
 	maxLongSlices = 10
 )
@@ -90,16 +94,40 @@ func analyzeSlices(s *scope, out *section) *Slices {
 	out.measure("slices.long_ms", total.Millis())
 	out.measure("slices.main_thread_max_ms", longest.Millis())
 	for _, id := range greatestFirst(long, maxLongSlices, dur) {
-		thread, span := s.t.SliceThread(id), livedSpan(s.t, id)
-		slice := LongSlice{
-			ThreadRef: s.threadRef(thread), Name: b.phaseName(id), Ts: span.Start, Dur: dur(id),
-			Unfinished: s.t.Slices.At(id).Dur == trace.Unfinished, Breakdown: b.breakdown(leg{thread, span}),
+		result.Long = append(result.Long, b.longSlice(id))
+	}
+	b.findLongSlices(out, long)
+	return result
+}
+
+// findLongSlices reports the worst slice of each of a few names. long is in order, longest first.
+// Those of a startup are left to its topic.
+func (b blamer) findLongSlices(out *section, long []trace.SliceID) {
+	const maxNames = 6
+	var names tally[string, []trace.SliceID]
+	for _, id := range long {
+		span := livedSpan(b.t, id)
+		if Duration(span.Dur()) < stutter {
+			break
 		}
-		if result.Long = append(result.Long, slice); slice.Dur >= 3*longSlice {
-			out.find(s.longSliceFinding(slice))
+		if !slices.ContainsFunc(b.startups(), func(s android.Startup) bool {
+			return s.Process == b.t.SliceProcess(id) && s.Span.Overlap(span) > span.Dur()/2
+		}) {
+			ids, _ := names.at(b.phaseName(id))
+			*ids = append(*ids, id)
 		}
 	}
-	return result
+	for _, ids := range names.list()[:min(maxNames, len(names.rows))] {
+		out.find(b.longSliceFinding(b.longSlice(ids[0]), len(ids)-1))
+	}
+}
+
+func (b blamer) longSlice(id trace.SliceID) LongSlice {
+	thread, span := b.t.SliceThread(id), livedSpan(b.t, id)
+	return LongSlice{
+		ThreadRef: b.threadRef(thread), Name: b.phaseName(id), Ts: span.Start, Dur: Duration(span.Dur()),
+		Unfinished: b.t.Slices.At(id).Dur == trace.Unfinished, Breakdown: b.breakdown(leg{thread, span}),
+	}
 }
 
 // appendOutermost adds the slices of a thread that no other encloses.
@@ -113,7 +141,7 @@ func appendOutermost(ids []trace.SliceID, t *trace.Trace, thread trace.ThreadID)
 	return ids
 }
 
-func (s *scope) longSliceFinding(slice LongSlice) Finding {
+func (s *scope) longSliceFinding(slice LongSlice, repeats int) Finding {
 	f := Finding{
 		ID: "long_slice", Severity: grade(slice.Dur, 100*Millisecond, frozenFrame), Causes: slice.causes("It"),
 		Summary: fmt.Sprintf("%s held the main thread%s for %v at %s", slice.Name, s.of(ProcessRef{slice.Pid, slice.Process}), slice.Dur, s.at(slice.Ts)),
@@ -122,7 +150,9 @@ func (s *scope) longSliceFinding(slice LongSlice) Finding {
 	if slice.Unfinished {
 		f.Summary += ", and did not end in the trace"
 	}
-	f.Summary += "."
+	if f.Summary += "."; repeats > 0 {
+		f.Summary += fmt.Sprintf(" It took %v or more on %s.", stutter, Count(repeats, "other occasion"))
+	}
 	return f
 }
 

@@ -88,8 +88,12 @@ func analyzeStartups(s *scope, out *section) *Startups {
 	}
 	out.measure("startup.count", float64(result.Count))
 	measureStartup(out, result.Launches[0])
-	for _, launch := range greatestFirst(slices.Clone(result.Launches), 2, func(l Startup) Duration { return l.Dur }) {
-		out.find(s.startupFinding(launch))
+	told := map[[2]string]bool{}
+	for _, launch := range greatestFirst(slices.Clone(result.Launches), maxLaunches, func(l Startup) Duration { return l.Dur }) {
+		if kind := [2]string{launch.Package, launch.Type}; !told[kind] {
+			told[kind] = true
+			out.find(s.startupFinding(launch))
+		}
 	}
 	return result
 }

@@ -108,9 +108,9 @@ func (p *page) oneProcess() bool {
 	return true
 }
 
-// in puts a process's name before a cell's text, unless the report is about only that one.
+// in puts a process's name before a cell's text, unless it is the one that goes without saying.
 func (p *page) in(process, text string) string {
-	if p.oneProcess() || process == "" {
+	if app := p.report.App; p.oneProcess() || process == "" || app != nil && len(app.Names) == 1 && app.Names[0] == process {
 		return text
 	}
 	return analysis.ProgramName(process) + ": " + text
