@@ -24,7 +24,7 @@ const (
 	android9Duration = 10 * time.Second
 	minFreeBytes     = 4 << 20
 	// A cap below this is worth a warning, since an ordinary capture could reach it.
-	lowFileCap = 1 << 30
+	lowFileCap = 256 << 20
 )
 
 // Prepare fits the config to the device and puts everything in place, so that Start is quick.
@@ -33,12 +33,12 @@ func Prepare(ctx context.Context, device *adb.Device, cfg *config.Config, o Opti
 	o = o.withDefaults()
 	key := strings.ToLower(rand.Text()[:12])
 	host, _ := os.Hostname()
-	r := record{SchemaVersion: recordVersion, ID: cmp.Or(o.ID, key[:6]), Key: key[6:], Host: host, Apps: o.Apps}
+	r := record{SchemaVersion: recordVersion, ID: cmp.Or(o.ID, key[:6]), Key: key[6:], Host: host, Apps: cfg.Apps()}
 	if err := cmp.Or(ValidateID(r.ID), device.Ready()); err != nil {
 		return nil, err
 	}
 	s := newSession(device, r, o)
-	facts, err := probe.Ask(ctx, s.link, len(o.Apps)+len(cfg.Apps()) > 0)
+	facts, err := probe.Ask(ctx, s.link, len(r.Apps) > 0)
 	if err == nil {
 		err = s.plan(cfg, facts)
 	}
@@ -82,7 +82,7 @@ func (s *Session) plan(cfg *config.Config, facts *probe.Facts) error {
 		s.warnf("%s", warning)
 	}
 	r.DurationMS = cmp.Or(limits.Duration, fitted.Duration()).Milliseconds()
-	for _, app := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Apps, cfg.Apps())))) {
+	for _, app := range r.Apps {
 		if err := facts.CheckInstalled(app); err != nil {
 			s.warnf("%v", err)
 		}

@@ -45,8 +45,6 @@ var (
 type Options struct {
 	// ID names the capture on its device: up to 40 letters, digits, '-' and '_'. Empty picks one.
 	ID string
-	// Apps must appear in the trace for it to be good. Nil takes those that the config names.
-	Apps []string
 	// Properties are system properties to set for the capture, and restore after it.
 	Properties map[string]string
 	// Tracebox, if set, returns the path of a tracebox for an ABI, to use in place of the device's Perfetto.

@@ -96,8 +96,14 @@ func (s *Session) launch(ctx context.Context) error {
 	if s.status, err = parseStatus(output.Text); err != nil {
 		return err
 	}
-	if err := s.awaitLaunch(ctx); err != nil || s.reportsReadiness() {
+	if err := s.awaitLaunch(ctx); err != nil {
 		return err
+	}
+	if s.reportsReadiness() {
+		// A rejected perfetto reports that it is ready, then exits. It has deleted its file by then.
+		if output, err = s.link.Run(ctx, "[ -e $T ]"); err != nil || output.ExitCode == 0 {
+			return err
+		}
 	}
 	return s.awaitTracing(ctx)
 }

@@ -11,7 +11,8 @@ import (
 )
 
 const (
-	waitingPoll = 250 * time.Millisecond
+	// waitingPoll is slow because even a poll shows in the trace, as the shell waking up.
+	waitingPoll = time.Second
 	endingPoll  = 20 * time.Millisecond
 	// overtime is how long a device may run past its duration. Its timer stands still in suspend.
 	overtime = 10 * time.Second
@@ -89,7 +90,7 @@ func (s *Session) awaitExit(ctx context.Context) error {
 		if waited > limit {
 			return fmt.Errorf("perfetto has not finished after %v", limit)
 		}
-		pause := min(endingPoll+waited/20, waitingPoll)
+		pause := min(endingPoll+waited/40, waitingPoll)
 		if err := link.Sleep(ctx, pause); err != nil {
 			return err
 		}

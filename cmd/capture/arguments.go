@@ -1,6 +1,7 @@
 package main
 
 import (
+	"os"
 	"slices"
 	"strings"
 
@@ -9,45 +10,128 @@ import (
 	"github.com/capture/capture/internal/suggest"
 )
 
-// arrangeArguments moves flags in front of the other arguments, where urfave/cli needs them.
+// commandLine is a command's arguments, sorted by kind.
+type commandLine struct {
+	// flags has each flag under its long name, as --name or --name=value.
+	flags    []string
+	operands []string
+	// rest is what follows "--".
+	rest []string
+}
+
+func (l commandLine) has(name string) bool {
+	return slices.ContainsFunc(l.flags, func(flag string) bool { return flag == "--"+name || strings.HasPrefix(flag, "--"+name+"=") })
+}
+
+// arrangeArguments writes a command line as urfave/cli needs it: the command, then the flags, with
+// those from CAPTURE_* variables, then the other arguments.
 func arrangeArguments(app *cli.App, args []string) ([]string, error) {
-	if len(args) == 0 || app.Command(args[0]) == nil {
-		return args, nil
+	switch {
+	case len(args) == 0:
+	case args[0] == "help" && len(args) > 1:
+		args = []string{args[1], "--help"}
+	case args[0] == "help", args[0] == "--help", args[0] == "-h":
+		return []string{"--help"}, nil
+	case args[0] == "version", args[0] == "--version", args[0] == "-v":
+		return []string{"--version"}, nil
 	}
-	command := app.Command(args[0])
-	flags, operands, rest, err := splitArguments(command, args[1:])
+	command, args := findCommand(app, args)
+	if command.SkipFlagParsing {
+		return append([]string{command.Name}, args...), nil
+	}
+	line, err := splitArguments(command, args)
 	if err != nil {
 		return nil, err
 	}
-	return slices.Concat([]string{command.Name}, flags, []string{"--"}, operands, rest), nil
+	if command.Name == "record" && len(line.operands) > 0 {
+		return nil, strayArgument(app, line.operands[0])
+	}
+	if line.has("help") {
+		return []string{command.Name, "--help"}, nil
+	}
+	for _, flag := range command.Flags {
+		name := flag.Names()[0]
+		value := os.Getenv("CAPTURE_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_")))
+		if value != "" && !line.has(name) {
+			line.flags = append(line.flags, "--"+name+"="+value)
+		}
+	}
+	return slices.Concat([]string{command.Name}, line.flags, []string{"--"}, line.operands, line.rest), nil
 }
 
-// splitArguments separates flags with their values, operands, and what follows "--".
-func splitArguments(command *cli.Command, args []string) (flags, operands, rest []string, err error) {
+// findCommand returns the command that args name, which flags may precede, and the other arguments.
+func findCommand(app *cli.App, args []string) (*cli.Command, []string) {
+	for i := 0; i < len(args) && args[i] != "--"; i++ {
+		name, _, hasValue := strings.Cut(strings.TrimLeft(args[i], "-"), "=")
+		if strings.HasPrefix(args[i], "-") {
+			if !hasValue && slices.ContainsFunc(app.Commands, func(command *cli.Command) bool {
+				flag, _ := findFlag(command, name)
+				return takesValue(flag)
+			}) {
+				i++
+			}
+			continue
+		}
+		if command := app.Command(args[i]); command != nil {
+			return command, slices.Delete(slices.Clone(args), i, i+1)
+		}
+		if open := slices.Index(args, "--open"); open >= 0 {
+			return app.Command("open"), slices.Delete(slices.Clone(args), open, open+1)
+		}
+		break
+	}
+	return app.Command("record"), args
+}
+
+func strayArgument(app *cli.App, word string) error {
+	if info, err := os.Stat(word); err == nil && info.Mode().IsRegular() {
+		return usagef("to explain %s, run `capture analyze %[1]s`; to record to it, put -o before it", word)
+	}
+	var names []string
+	for _, command := range app.VisibleCommands() {
+		names = append(names, command.Name)
+	}
+	if nearest, ok := suggest.Nearest(word, names); ok {
+		return usagef("there is no command %q; did you mean %s?", word, nearest)
+	}
+	return usagef("unexpected argument %q; an output file needs -o before it, and a command to run needs --. See capture --help", word)
+}
+
+func splitArguments(command *cli.Command, args []string) (commandLine, error) {
+	var line commandLine
 	for i := 0; i < len(args); i++ {
 		arg := args[i]
 		if arg == "--" {
-			return flags, operands, args[i+1:], nil
+			line.rest = args[i+1:]
+			break
 		}
-		name, _, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+		name, value, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
 		// SQL may begin with a "-- comment"; no flag's name holds white space.
 		if !strings.HasPrefix(arg, "-") || name == "" || strings.ContainsAny(name, " \t\n") {
-			operands = append(operands, arg)
+			line.operands = append(line.operands, arg)
 			continue
 		}
 		flag, err := findFlag(command, name)
 		if err != nil {
-			return nil, nil, nil, err
+			return line, err
 		}
-		flags = append(flags, arg)
-		if documented, ok := flag.(cli.DocGenerationFlag); ok && documented.TakesValue() && !hasValue {
+		if takesValue(flag) && !hasValue {
 			if i++; i == len(args) {
-				return nil, nil, nil, usagef("%s needs a value; see capture %s --help", arg, command.Name)
+				return line, usagef("%s needs a value; see capture %s --help", arg, command.Name)
 			}
-			flags = append(flags, args[i])
+			value, hasValue = args[i], true
 		}
+		if arg = "--" + flag.Names()[0]; hasValue {
+			arg += "=" + value
+		}
+		line.flags = append(line.flags, arg)
 	}
-	return flags, operands, nil, nil
+	return line, nil
+}
+
+func takesValue(flag cli.Flag) bool {
+	documented, ok := flag.(cli.DocGenerationFlag)
+	return ok && documented.TakesValue()
 }
 
 func findFlag(command *cli.Command, name string) (cli.Flag, error) {

@@ -4,6 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/capture/capture/internal/farm"
+	"github.com/capture/capture/internal/results"
 )
 
 // exitCode is the program's exit status. Lab scripts depend on these numbers.
@@ -63,6 +66,32 @@ func exitCodeOf(err error) exitCode {
 		return exitOK
 	}
 	return exitCodes(err)[0]
+}
+
+// exitNumbers is exitCodes for a JSON document.
+func exitNumbers(err error) []int {
+	numbers := []int{}
+	for _, code := range exitCodes(err) {
+		numbers = append(numbers, int(code))
+	}
+	return numbers
+}
+
+// exitCodeOfProblem returns 0 for a fault, whose code depends on how the other captures went.
+func exitCodeOfProblem(id results.ErrorID) exitCode {
+	switch id {
+	case farm.Abandoned:
+		return exitAbandoned
+	case farm.BadConfig, farm.SeveralCaptures:
+		return exitUsage
+	case farm.CommandFailed:
+		return exitCommandFailed
+	case farm.BadTrace, farm.IncompleteTrace, farm.WrongLaunch:
+		return exitBadTrace
+	case farm.OverBudget:
+		return exitCheckFailed
+	}
+	return 0
 }
 
 func codeOf(err error) exitCode {

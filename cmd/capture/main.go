@@ -11,14 +11,17 @@ import (
 )
 
 func main() {
-	os.Exit(int(run(context.Background(), os.Args[1:], &console{
-		stdin:  os.Stdin,
-		stdout: os.Stdout,
-		stderr: os.Stderr,
-		signals: func() <-chan os.Signal {
-			signals := make(chan os.Signal, 2)
-			signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-			return signals
-		},
-	})))
+	con := &console{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, signals: takeSignals}
+	os.Exit(int(run(context.Background(), os.Args[1:], con)))
+}
+
+func takeSignals() <-chan os.Signal {
+	// Ctrl-C also ends the tee or grep that we write to, and the next line must not kill us.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	return signals
 }

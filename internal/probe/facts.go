@@ -111,6 +111,9 @@ func (p Properties) Model() string { return p["ro.product.model"] }
 // Fingerprint identifies the system's build.
 func (p Properties) Fingerprint() string { return p["ro.build.fingerprint"] }
 
+// IsSimulated reports whether a fingerprint is that of a simulated device.
+func IsSimulated(fingerprint string) bool { return strings.HasPrefix(fingerprint, "capture/simulator") }
+
 // ABI is the device's main instruction set, such as arm64-v8a.
 func (p Properties) ABI() string { return p["ro.product.cpu.abi"] }
 

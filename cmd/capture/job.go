@@ -1,0 +1,176 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/capture/capture/internal/atomicfile"
+	"github.com/capture/capture/internal/farm"
+	"github.com/capture/capture/internal/prebuilt"
+	"github.com/capture/capture/internal/results"
+	"github.com/capture/capture/recorder"
+)
+
+const (
+	outputCategory = "Where it goes"
+	setupCategory  = "On the device"
+)
+
+// setupFlags are the flags of the commands that start a capture.
+func setupFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringSliceFlag{Name: "setprop", Category: setupCategory,
+			Usage: "set the system property `NAME=VALUE` for the capture, and restore it afterwards; repeatable"},
+		&cli.BoolFlag{Name: "sideload", Category: setupCategory,
+			Usage: "record with tracebox instead of the device's Perfetto, as Android 8 and older need; see capture fetch"},
+		&cli.StringFlag{Name: "tracebox", Category: setupCategory, TakesFile: true, Usage: "sideload the tracebox in `FILE`"},
+		&cli.DurationFlag{Name: "max-time", Category: setupCategory, Value: recorder.DefaultMaxDuration, DefaultText: "12h",
+			Usage: "end a capture that nobody stops after `DURATION`"},
+	}
+}
+
+// outputFlags are the flags of the commands that save traces.
+func outputFlags() []cli.Flag {
+	return []cli.Flag{
+		&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Category: outputCategory, TakesFile: true, DefaultText: "a dated name here",
+			Usage: "save to `PATH`: a file, or a folder that gets a trace per device and run, and manifest.json"},
+		&cli.StringFlag{Name: "junit", Category: outputCategory, TakesFile: true, Usage: "write a case per device and check to `FILE`"},
+		&cli.IntFlag{Name: "max-pulls", Category: outputCategory, Value: 4, Usage: "pull at most `N` traces at once through one server"},
+	}
+}
+
+func reconnectFlag() cli.Flag {
+	return &cli.DurationFlag{Name: "reconnect-timeout", Category: devicesCategory, Value: recorder.DefaultReconnectTimeout, DefaultText: "2m",
+		Usage: "once the capture is to be saved, wait `DURATION` for a device that is unplugged"}
+}
+
+// jobFromFlags reads whichever of the selection and set-up flags the command has.
+func jobFromFlags(c *cli.Context) (*farm.Job, error) {
+	for _, flag := range []string{"max-time", "reconnect-timeout"} {
+		if c.IsSet(flag) && c.Duration(flag) <= 0 {
+			return nil, usagef("--%s must be above zero", flag)
+		}
+	}
+	selection, err := selectionFromFlags(c)
+	if err != nil {
+		return nil, err
+	}
+	job := &farm.Job{Selection: selection, ExitCodes: func(problems []results.Error) []int {
+		return exitNumbers(failuresOf("", problems, exitFault))
+	}}
+	job.Recorder = recorder.Options{MaxDuration: c.Duration("max-time"), ReconnectTimeout: c.Duration("reconnect-timeout")}
+	if job.Recorder.Properties, err = parseProperties(c.StringSlice("setprop")); err != nil {
+		return nil, err
+	}
+	job.Recorder.Tracebox, err = traceboxFromFlags(c)
+	return job, err
+}
+
+func parseProperties(settings []string) (map[string]string, error) {
+	const maxValueBytes = 91
+	properties := map[string]string{}
+	for _, setting := range settings {
+		name, value, ok := strings.Cut(setting, "=")
+		switch valid, _ := regexp.MatchString(`^\w[\w.@:-]*$`, name); {
+		case !ok || !valid:
+			return nil, usagef("--setprop %q is not NAME=VALUE, such as debug.myapp.trace=1", setting)
+		case strings.HasPrefix(name, "ro."):
+			return nil, usagef("--setprop %s: a read-only property could not be restored", name)
+		case len(value) > maxValueBytes || strings.ContainsAny(value, "\r\n"):
+			return nil, usagef("--setprop %s: a value is one line of at most %d bytes", name, maxValueBytes)
+		}
+		properties[name] = value
+	}
+	return properties, nil
+}
+
+// traceboxFromFlags returns nil unless a tracebox is to be sideloaded.
+func traceboxFromFlags(c *cli.Context) (func(context.Context, string) (string, error), error) {
+	if file := c.String("tracebox"); file != "" {
+		if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
+			return nil, usagef("--tracebox: %s is not a file", file)
+		}
+		return func(context.Context, string) (string, error) { return file, nil }, nil
+	}
+	if !c.Bool("sideload") {
+		return nil, nil
+	}
+	return func(_ context.Context, abi string) (string, error) {
+		platform, err := prebuilt.AndroidPlatform(abi)
+		if err != nil {
+			return "", err
+		}
+		return prebuilt.Find(prebuilt.Tracebox, platform)
+	}, nil
+}
+
+// chooseOutput settles where traces go, and checks that they can, before any device is touched.
+func chooseOutput(c *cli.Context, con *console, job *farm.Job, several bool) error {
+	if job.MaxPulls = c.Int("max-pulls"); job.MaxPulls < 1 {
+		return usagef("--max-pulls must be at least 1")
+	}
+	path := c.String("output")
+	switch {
+	case path == "-", path == "" && c.IsSet("output"):
+		return usagef("--output needs the name of a file or a folder")
+	case path == "":
+		path = datedName(several)
+	}
+	if !several && !isFolderPath(path) {
+		job.File = path
+		return withExit(exitUsage, atomicfile.Check(path))
+	}
+	folder, err := results.OpenFolder(path)
+	if err != nil {
+		return usagef("cannot use %s as the result folder: %w", path, err)
+	}
+	if folder.Earlier > 0 {
+		con.notef("%s holds %s already; adding to them.", path, plural(folder.Earlier, "capture"))
+	}
+	job.Folder = folder
+	return nil
+}
+
+func isFolderPath(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir() || os.IsPathSeparator(path[len(path)-1])
+}
+
+// datedName has the process id, so that captures of the same second do not collide.
+func datedName(folder bool) string {
+	name := fmt.Sprintf("trace-%s-%d", time.Now().Format("20060102-150405"), os.Getpid())
+	if folder {
+		return name
+	}
+	return name + ".pftrace"
+}
+
+// perform runs a job under the user's Ctrl-C, showing its progress.
+func perform(c *cli.Context, con *console, job *farm.Job, view progressOptions, work func(context.Context) ([]*farm.Outcome, error)) jobResult {
+	stopping, abandoning, release := con.interrupts(c.Context)
+	defer release()
+	view.several = job.Selection.Several()
+	display := newProgress(con, view)
+	job.Stopping, job.Watch = stopping, display.update
+	outcomes, err := work(abandoning)
+	display.close()
+	result := newJobResult(outcomes, err, view.several || view.runs > 1)
+	if job.Folder != nil && len(outcomes) > 0 {
+		result.err = errors.Join(result.err, job.Folder.Finish(exitNumbers(result.err)))
+	}
+	return result
+}
+
+func plural(count int, noun string) string {
+	if count == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", count, noun)
+}

@@ -1,0 +1,161 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/vbauerster/mpb/v8"
+	"github.com/vbauerster/mpb/v8/decor"
+
+	"github.com/capture/capture/internal/farm"
+	"github.com/capture/capture/internal/safetext"
+)
+
+type progressOptions struct {
+	// several says that lines must name their device.
+	several bool
+	runs    int
+	// plain forbids live lines, which another writer to the terminal would garble.
+	plain bool
+	// quiet shows only news, and no phases.
+	quiet bool
+	// until says when recording ends, such as "until Ctrl-C".
+	until string
+}
+
+// progress shows what devices are doing: a live line for each on a terminal, plain lines in a log.
+type progress struct {
+	progressOptions
+	mu    sync.Mutex
+	out   io.Writer
+	live  *mpb.Progress
+	lines map[*farm.Target]*progressLine
+}
+
+type progressLine struct {
+	phase farm.Phase
+	bar   *mpb.Bar
+	// text renders the live line, which mpb does on its own goroutine.
+	text atomic.Pointer[func() string]
+}
+
+func newProgress(con *console, options progressOptions) *progress {
+	p := &progress{progressOptions: options, out: con.stderr, lines: map[*farm.Target]*progressLine{}}
+	if isTerminal(con.stderr) && !options.plain {
+		p.live = mpb.New(mpb.WithOutput(con.stderr), mpb.WithRefreshRate(100*time.Millisecond))
+		p.out = p.live
+	}
+	return p
+}
+
+func (p *progress) update(u farm.Update) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	line := p.lineFor(u.Target)
+	prefix := p.prefix(u)
+	switch u.Phase {
+	case farm.Warning:
+		p.print("warning: " + prefix + u.Message)
+	case farm.Skipped:
+		p.print(prefix + "Skipped: " + u.Message)
+		line.show(func() string { return prefix + "Skipped" })
+	case farm.Disconnected:
+		p.print(prefix + "Lost the device (" + u.Message + "); reconnecting. A running capture goes on.")
+	case farm.Reconnected:
+		p.print(prefix + "Reconnected.")
+	default:
+		p.changePhase(line, prefix, u)
+	}
+}
+
+func (p *progress) changePhase(line *progressLine, prefix string, u farm.Update) {
+	text, changed := prefix+p.describe(u), line.phase != u.Phase
+	line.phase = u.Phase
+	switch began := time.Now(); u.Phase {
+	case farm.Recording:
+		line.show(func() string { return fmt.Sprintf("%s  %v", text, time.Since(began).Truncate(time.Second)) })
+	case farm.Pulling:
+		line.show(func() string { return text + "  " + drawBar(u.Done, u.Total) })
+	default:
+		line.show(func() string { return text })
+	}
+	quiet := p.quiet || u.Phase == farm.Preparing || u.Phase == farm.Analyzing || u.Phase == farm.Done && !p.several && p.runs <= 1
+	if changed && !quiet && (p.live == nil || u.Phase == farm.Done && p.runs > 1) {
+		p.print(text)
+	}
+}
+
+func (p *progress) describe(u farm.Update) string {
+	switch u.Phase {
+	case farm.Recording:
+		device := u.Outcome.Device
+		name := cmp.Or(device.Model, device.Serial)
+		if device.Simulated {
+			name += " (simulated)"
+		}
+		return fmt.Sprintf("Recording on %s %s", name, p.until)
+	case farm.Stopping:
+		return "Stopping; Ctrl-C now would leave the trace on the device"
+	case farm.Pulling:
+		return "Pulling " + humanize.Bytes(uint64(u.Total))
+	case farm.Done:
+		return strings.TrimSuffix("Done: "+resultWord(u.Outcome), ": ")
+	}
+	return strings.ToUpper(string(u.Phase[:1])) + string(u.Phase[1:])
+}
+
+func (p *progress) prefix(u farm.Update) string {
+	var parts []string
+	if p.several {
+		parts = append(parts, u.Target.Name)
+	}
+	if p.runs > 1 && u.Run > 0 && u.Phase != farm.WarmingUp {
+		parts = append(parts, fmt.Sprintf("run %d/%d", u.Run, p.runs))
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return "[" + strings.Join(parts, " ") + "] "
+}
+
+func (p *progress) lineFor(target *farm.Target) *progressLine {
+	if line := p.lines[target]; line != nil {
+		return line
+	}
+	line := &progressLine{}
+	line.show(func() string { return "" })
+	if p.live != nil {
+		line.bar = p.live.New(0, mpb.NopStyle(), mpb.PrependDecorators(decor.Any(func(decor.Statistics) string {
+			return safetext.Line((*line.text.Load())())
+		})))
+	}
+	p.lines[target] = line
+	return line
+}
+
+func (l *progressLine) show(text func() string) { l.text.Store(&text) }
+
+func (p *progress) print(text string) { fmt.Fprintln(p.out, safetext.Block(text)) }
+
+// close takes the live lines away, since the results follow.
+func (p *progress) close() {
+	if p.live == nil {
+		return
+	}
+	for _, line := range p.lines {
+		line.bar.Abort(true)
+	}
+	p.live.Wait()
+}
+
+func drawBar(done, total int64) string {
+	const width = 24
+	filled := int(width * done / max(total, 1))
+	return fmt.Sprintf("[%s%s] %d%%", strings.Repeat("=", filled), strings.Repeat(" ", width-filled), 100*done/max(total, 1))
+}

@@ -1,0 +1,60 @@
+package farm
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/capture/capture/adb"
+	"github.com/capture/capture/internal/link"
+)
+
+const (
+	// terminationGrace is the time between asking a command to end and killing it.
+	terminationGrace = 3 * time.Second
+	// A terminal's Ctrl-C can end the command this much before we hear of it.
+	interruptLag = 100 * time.Millisecond
+	// exitCannotRun is a shell's code for a command that could not be started.
+	exitCannotRun = 126
+)
+
+// Command is a program on the host that runs while a device is traced.
+type Command struct {
+	Args           []string
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}
+
+// run returns the command's exit code, or false if ctx cut it short. Warm-up runs have number 0.
+func (c *Command) run(ctx context.Context, device *adb.Device, number int) (code int, ended bool) {
+	command := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
+	command.Stdin, command.Stdout, command.Stderr = c.Stdin, c.Stdout, c.Stderr
+	command.Env = append(append(os.Environ(), device.Environment()...), "CAPTURE_RUN_NUMBER="+strconv.Itoa(number))
+	command.WaitDelay = terminationGrace
+	command.Cancel = func() error {
+		if command.Process.Signal(syscall.SIGTERM) != nil { // Windows has no such signal
+			return command.Process.Kill()
+		}
+		return nil
+	}
+	err := command.Run()
+	state := command.ProcessState
+	switch {
+	case state != nil && state.Success() && ctx.Err() == nil:
+		return 0, true
+	case link.Sleep(ctx, interruptLag) != nil:
+		return 0, false
+	case state == nil:
+		fmt.Fprintln(c.Stderr, err)
+		return exitCannotRun, true
+	}
+	if status, ok := state.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+		return 128 + int(status.Signal()), true
+	}
+	return state.ExitCode(), true
+}

@@ -1,0 +1,68 @@
+package farm
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/capture/capture/adb"
+	"github.com/capture/capture/internal/launch"
+	"github.com/capture/capture/internal/results"
+	"github.com/capture/capture/recorder"
+)
+
+// The ids of errors that are not plain faults of a device, adb or the host.
+const (
+	Abandoned       results.ErrorID = "abandoned"
+	BadConfig       results.ErrorID = "bad_config"
+	SeveralCaptures results.ErrorID = "several_captures"
+	BadTrace        results.ErrorID = "bad_trace"
+	IncompleteTrace results.ErrorID = "incomplete_trace"
+	WrongLaunch     results.ErrorID = "wrong_launch"
+	OverBudget      results.ErrorID = "over_budget"
+	CommandFailed   results.ErrorID = "command_failed"
+)
+
+// Describe gives an error its stable id, and says whether trying again unchanged can help.
+func Describe(err error) results.Error {
+	for _, kind := range []struct {
+		err       error
+		id        results.ErrorID
+		retryable bool
+	}{
+		{errCancelled, "cancelled", true},
+		{context.Canceled, "cancelled", true},
+		{errNoCapture, "no_capture", false},
+		{errSeveralCaptures, SeveralCaptures, false},
+		{recorder.ErrOutput, "cannot_save", false},
+		{recorder.ErrUnsupported, "unsupported", false},
+		{recorder.ErrBadConfig, BadConfig, false},
+		{recorder.ErrRejected, "rejected", true},
+		{recorder.ErrNoTrace, "no_trace", true},
+		{recorder.ErrNoSpace, "device_full", false},
+		{adb.ErrNotInstalled, "adb_not_installed", false},
+		{adb.ErrNoServer, "no_server", true},
+		{adb.ErrNoDevice, "no_device", true},
+		{adb.ErrSeveralDevices, "several_devices", false},
+		{adb.ErrNotFound, "device_not_found", true},
+		{adb.ErrUnauthorized, "unauthorized", false},
+		{adb.ErrOffline, "offline", true},
+		{adb.ErrNoPermissions, "no_permissions", false},
+		{adb.ErrDisconnected, "disconnected", true},
+		{launch.ErrFailed, "launch_failed", false},
+	} {
+		if errors.Is(err, kind.err) {
+			return results.Error{ID: kind.id, Message: err.Error(), Retryable: kind.retryable}
+		}
+	}
+	return results.Error{ID: "fault", Message: err.Error(), Retryable: true}
+}
+
+// QuoteIfNeeded makes a word safe to paste into a shell, and leaves a plain one readable.
+func QuoteIfNeeded(word string) string {
+	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:@=+,"
+	if word != "" && strings.Trim(word, plain) == "" {
+		return word
+	}
+	return adb.Quote(word)
+}

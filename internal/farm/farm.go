@@ -1,0 +1,196 @@
+// Package farm runs captures on many devices and many times, so that no device holds up another.
+package farm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/capture/capture/adb"
+	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/probe"
+	"github.com/capture/capture/internal/results"
+	"github.com/capture/capture/recorder"
+)
+
+// Job is what the commands that work on devices have in common.
+type Job struct {
+	Selection Selection
+	Recorder  recorder.Options
+	// Traces go to Folder if it is set, and else to File.
+	File   string
+	Folder *results.Folder
+	// Analysis is nil if traces are only to be judged.
+	Analysis *analysis.Options
+	// KeepReports keeps each whole report, rather than only its metrics.
+	KeepReports bool
+	Strict      bool
+	// MaxPulls bounds the transfers through one server.
+	MaxPulls int
+	// Stopping is done once the user wants the captures stopped and saved.
+	Stopping context.Context
+	// Watch hears of progress, from many goroutines at once.
+	Watch func(Update)
+	// ExitCodes says which exit codes a capture's errors stand for.
+	ExitCodes func([]results.Error) []int
+}
+
+// Phase is what a device is doing, or news about it.
+type Phase string
+
+// The phases of a capture, in order, and then the news.
+const (
+	Preparing   Phase = "preparing"
+	WarmingUp   Phase = "warming up"
+	CoolingDown Phase = "cooling down"
+	Recording   Phase = "recording"
+	Stopping    Phase = "stopping"
+	Pulling     Phase = "pulling"
+	Analyzing   Phase = "analysing"
+	Done        Phase = "done"
+
+	Skipped      Phase = "skipped"
+	Warning      Phase = "warning"
+	Disconnected Phase = "disconnected"
+	Reconnected  Phase = "reconnected"
+)
+
+// Update is a change on one device.
+type Update struct {
+	Target  *Target
+	Run     int
+	Phase   Phase
+	Message string
+	// Done and Total count bytes while Pulling.
+	Done, Total int64
+	// Outcome is set from Recording on. Only the call that gets the update may read it.
+	Outcome *Outcome
+}
+
+// crew is the state that the devices of one job share.
+type crew struct {
+	*Job
+	targets []*Target
+	// wired opens once the devices on USB have claimed their identity, so they win over Wi-Fi.
+	wired, start *gate
+	pulls        map[*adb.Server]*semaphore.Weighted
+	memory       *semaphore.Weighted
+
+	mu      sync.Mutex
+	claimed map[string]*Target
+}
+
+// each runs work for every selected device at once, and gathers the outcomes in the devices' order.
+func (j *Job) each(ctx context.Context, work func(*worker)) ([]*Outcome, error) {
+	setup, cancel := j.untilStopping(ctx)
+	defer cancel()
+	targets, err := j.Selection.Targets(setup)
+	if err != nil {
+		return nil, interrupted(setup, err)
+	}
+	c := &crew{
+		Job: j, targets: targets, start: newGate(targets), claimed: map[string]*Target{},
+		wired: newGate(slices.DeleteFunc(slices.Clone(targets), isWireless)),
+		pulls: map[*adb.Server]*semaphore.Weighted{}, memory: semaphore.NewWeighted(analysisMemory),
+	}
+	for _, server := range j.Selection.Servers {
+		c.pulls[server] = semaphore.NewWeighted(int64(max(1, j.MaxPulls)))
+	}
+	workers := make([]*worker, len(targets))
+	var group sync.WaitGroup
+	for i, target := range targets {
+		workers[i] = &worker{crew: c, target: target, ctx: ctx, setup: setup, warned: map[string]bool{}}
+		group.Go(func() {
+			defer c.start.withdraw(target)
+			if workers[i].admit() {
+				work(workers[i])
+			}
+		})
+	}
+	group.Wait()
+	var outcomes []*Outcome
+	admitted := false
+	for _, w := range workers {
+		outcomes, admitted = append(outcomes, w.outcomes...), admitted || w.admitted
+	}
+	if !admitted && len(outcomes) == 0 {
+		return nil, fmt.Errorf("%w that matches --model and --api; see `capture devices`", adb.ErrNoDevice)
+	}
+	return outcomes, nil
+}
+
+// untilStopping returns a context that also ends with the user's first Ctrl-C.
+func (j *Job) untilStopping(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	release := context.AfterFunc(j.Stopping, cancel)
+	return ctx, func() { release(); cancel() }
+}
+
+var errCancelled = errors.New("stopped before recording began, so there is no trace")
+
+// interrupted names the user's Ctrl-C as the cause of an error during set-up, if it was.
+func interrupted(setup context.Context, err error) error {
+	if setup.Err() != nil {
+		return errCancelled
+	}
+	return err
+}
+
+func isWireless(target *Target) bool {
+	_, _, err := net.SplitHostPort(target.Serial)
+	return err == nil || strings.Contains(target.Serial, "._tcp")
+}
+
+// admit reports whether the device is ready, passes the filters, and is not another's second connection.
+func (w *worker) admit() bool {
+	defer w.wired.withdraw(w.target)
+	selection := w.Selection
+	err := w.target.Err
+	if err != nil && w.target.Device != nil && selection.filters() && selection.All {
+		w.tell(Update{Phase: Warning, Message: "skipped, since its model is unknown: " + err.Error()})
+		return false
+	}
+	var identity probe.Identity
+	if err == nil && (len(w.targets) > 1 || selection.filters()) {
+		shell := w.newLink()
+		defer shell.Close()
+		identity, err = probe.Identify(w.setup, shell)
+	}
+	if err != nil {
+		w.begin(1)
+		w.fail(interrupted(w.setup, err))
+		w.finish()
+		return false
+	}
+	if !selection.admits(identity.Properties) {
+		return false
+	}
+	if first := w.claim(identity.Key); first != w.target {
+		w.tell(Update{Phase: Skipped, Message: "the same phone as " + first.Name})
+		return false
+	}
+	w.admitted = true
+	return true
+}
+
+// claim returns the target that stands for the phone with this key.
+func (w *worker) claim(key string) *Target {
+	if key == "" {
+		return w.target
+	}
+	if isWireless(w.target) {
+		w.wired.pass(w.setup, w.target)
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.claimed[key] == nil {
+		w.claimed[key] = w.target
+	}
+	return w.claimed[key]
+}

@@ -1,0 +1,185 @@
+package farm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/capture/capture/config"
+	"github.com/capture/capture/internal/link"
+	"github.com/capture/capture/recorder"
+)
+
+var (
+	errNoCapture       = errors.New("the device has no capture")
+	errSeveralCaptures = errors.New("the device has several captures")
+)
+
+// Start starts a capture on every device, together, and leaves them running.
+func (j *Job) Start(ctx context.Context, cfg *config.Config) ([]*Outcome, error) {
+	return j.each(ctx, func(w *worker) {
+		w.begin(1)
+		defer w.finish()
+		session, err := w.prepareSession(cfg)
+		if err == nil {
+			defer session.Close()
+			err = w.startTogether(session)
+		}
+		if err != nil {
+			w.fail(err)
+		}
+	})
+}
+
+func (w *worker) prepareSession(cfg *config.Config) (*recorder.Session, error) {
+	session, err := recorder.Prepare(w.setup, w.target.Device, cfg, w.recorderOptions())
+	if err != nil {
+		return nil, interrupted(w.setup, err)
+	}
+	w.describe(session)
+	return session, nil
+}
+
+// startTogether starts a session once the other devices are prepared. A first Ctrl-C does not cut
+// the start itself short, since perfetto may be running by then.
+func (w *worker) startTogether(session *recorder.Session) error {
+	w.start.pass(w.setup, w.target)
+	if w.setup.Err() != nil {
+		if err := session.Discard(w.ctx); err != nil {
+			w.warn("cannot tidy the device: " + err.Error())
+		}
+		return errCancelled
+	}
+	if err := session.Start(w.ctx); err != nil {
+		return err
+	}
+	w.describe(session)
+	w.tell(Update{Phase: Recording, Outcome: w.current})
+	return nil
+}
+
+// Status returns an outcome for each capture on the devices, or for each with the id if that is set.
+func (j *Job) Status(ctx context.Context, id string) ([]*Outcome, error) {
+	return j.each(ctx, func(w *worker) {
+		sessions, err := w.list(id)
+		if err != nil {
+			w.begin(1)
+			w.fail(err)
+			w.finish()
+		}
+		for _, session := range sessions {
+			w.begin(1)
+			w.describe(session)
+			w.finish()
+		}
+	})
+}
+
+// Stop ends a capture on every device, and collects it.
+func (j *Job) Stop(ctx context.Context, id string) ([]*Outcome, error) {
+	return j.withSession(ctx, id, func(w *worker, session *recorder.Session) {
+		w.tell(Update{Phase: Stopping})
+		w.collect(session)
+		w.readLateState()
+	})
+}
+
+// Discard ends a capture on every device, and deletes it.
+func (j *Job) Discard(ctx context.Context, id string) ([]*Outcome, error) {
+	return j.withSession(ctx, id, func(w *worker, session *recorder.Session) {
+		if err := session.Discard(w.ctx); err != nil {
+			w.fail(err)
+		}
+	})
+}
+
+// Snapshot saves the recent past of a capture on every device, and leaves it running.
+func (j *Job) Snapshot(ctx context.Context, id string) ([]*Outcome, error) {
+	return j.withSession(ctx, id, func(w *worker, session *recorder.Session) {
+		w.current.StoppedAt = time.Now()
+		w.save(session.Snapshot)
+	})
+}
+
+// readLateState reads the device's state for a capture that another command started.
+func (w *worker) readLateState() {
+	if w.Folder != nil && w.current.Trace != nil {
+		shell := w.newLink()
+		defer shell.Close()
+		_, _ = w.readState(w.ctx, shell, w.current.Session.Apps) // which notes its own failure
+	}
+}
+
+func (j *Job) withSession(ctx context.Context, id string, work func(*worker, *recorder.Session)) ([]*Outcome, error) {
+	outcomes, err := j.each(ctx, func(w *worker) {
+		w.begin(1)
+		session, err := w.choose(id)
+		if errors.Is(err, errNoCapture) && j.Selection.All {
+			w.tell(Update{Phase: Skipped, Message: err.Error()})
+			return
+		}
+		defer w.finish()
+		if err != nil {
+			w.fail(err)
+			return
+		}
+		defer session.Close()
+		w.describe(session)
+		work(w, session)
+	})
+	if err == nil && len(outcomes) == 0 {
+		err = fmt.Errorf("%w to act on, on any device; `capture start` makes one", errNoCapture)
+	}
+	return outcomes, err
+}
+
+func (w *worker) list(id string) ([]*recorder.Session, error) {
+	sessions, err := recorder.List(w.setup, w.target.Device, w.recorderOptions())
+	return slices.DeleteFunc(sessions, func(s *recorder.Session) bool { return id != "" && s.Info().ID != id }), err
+}
+
+// choose finds the capture that is meant. Without an id, that is the only one which no live
+// command is in charge of.
+func (w *worker) choose(id string) (*recorder.Session, error) {
+	// The shell of a command that has just ended or been killed takes a moment to go.
+	const tries, interval = 5, 200 * time.Millisecond
+	for try := 1; ; try++ {
+		all, err := w.list(id)
+		if err != nil {
+			return nil, err
+		}
+		free := slices.DeleteFunc(slices.Clone(all), func(s *recorder.Session) bool { return id == "" && s.Info().Attended })
+		if started := slices.DeleteFunc(slices.Clone(free), neverStarted); len(started) > 0 {
+			free = started
+		}
+		switch {
+		case len(free) == 1:
+			return free[0], nil
+		case len(free) > 1:
+			return nil, fmt.Errorf("%w: %s; choose one with --id", errSeveralCaptures, describeSessions(free))
+		case len(all) == 0 && id != "":
+			return nil, fmt.Errorf("%w with the id %s; see `capture status`", errNoCapture, id)
+		case len(all) == 0:
+			return nil, fmt.Errorf("%w; `capture start` makes one", errNoCapture)
+		case try == tries:
+			return nil, fmt.Errorf("%w but what another command is recording: %s; to take it over, name it with --id", errNoCapture, describeSessions(all))
+		}
+		if err := link.Sleep(w.setup, interval); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func neverStarted(s *recorder.Session) bool { return s.Info().State == recorder.StatePrepared }
+
+func describeSessions(sessions []*recorder.Session) string {
+	var parts []string
+	for _, session := range sessions {
+		info := session.Info()
+		parts = append(parts, fmt.Sprintf("%s (%s, from %s)", info.ID, info.State, info.Host))
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,148 @@
+package farm
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/link"
+	"github.com/capture/capture/internal/probe"
+	"github.com/capture/capture/internal/results"
+	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/version"
+	"github.com/capture/capture/recorder"
+)
+
+// Outcome is what became of one run on one device.
+type Outcome struct {
+	results.Capture
+	Target *Target `json:"-"`
+	// Session is the capture as last seen on the device.
+	Session recorder.Info    `json:"-"`
+	Report  *analysis.Report `json:"report,omitempty"`
+	// Loaded is the trace that Report is about.
+	Loaded  *trace.Trace            `json:"-"`
+	Budgets []analysis.BudgetResult `json:"-"`
+}
+
+// worker carries out a job on one device.
+type worker struct {
+	*crew
+	target *Target
+	// ctx ends when the user abandons the job, and setup already when they stop it.
+	ctx, setup context.Context
+	admitted   bool
+	outcomes   []*Outcome
+	// current is the run in progress.
+	current *Outcome
+	warned  map[string]bool
+	// yieldPull frees the worker's place among its server's transfers, if it has one.
+	yieldPull func()
+}
+
+func (w *worker) begin(run int) {
+	host, _ := os.Hostname()
+	w.current = &Outcome{Target: w.target, Capture: results.Capture{
+		Run: run, Host: host, ToolVersion: version.String(), NotMeasured: map[string]string{},
+		Device: results.Device{Server: w.target.Server.String(), Serial: w.target.Serial},
+	}}
+	if w.target.Device != nil {
+		w.current.Device.Model = strings.ReplaceAll(w.target.Device.Model, "_", " ")
+	}
+}
+
+// describe fills in what a session knows.
+func (w *worker) describe(session *recorder.Session) {
+	o, info := w.current, session.Info()
+	o.Session, o.ID, o.Config, o.StartedAt = info, info.ID, info.Config, info.StartedAt
+	o.Device.Model, o.Device.APILevel, o.Device.Fingerprint = info.Model, info.APILevel, info.Fingerprint
+	o.Device.Emulator, o.Device.Simulated = info.Emulator, probe.IsSimulated(info.Fingerprint)
+}
+
+func (w *worker) fail(err error) {
+	problem := Describe(err)
+	if errors.Is(err, recorder.ErrLeftOnDevice) {
+		problem.Recovery = w.recoveryCommand()
+		if w.ctx.Err() != nil {
+			problem.ID, problem.Message = Abandoned, "abandoned; "+recorder.ErrLeftOnDevice.Error()
+		}
+	}
+	w.current.Errors = append(w.current.Errors, problem)
+}
+
+func (w *worker) recoveryCommand() string {
+	words := []string{"capture", "stop"}
+	if w.Selection.NamedServers {
+		words = append(words, "--server", w.target.Server.String())
+	}
+	output := w.File
+	if w.Folder != nil {
+		output = w.Folder.Path()
+	}
+	words = append(words, "-s", w.target.Serial, "--id", w.current.ID, "-o", cmp.Or(output, "trace.pftrace"))
+	for i, word := range words {
+		words[i] = QuoteIfNeeded(word)
+	}
+	return strings.Join(words, " ")
+}
+
+// finish publishes the current run.
+func (w *worker) finish() {
+	o := w.current
+	o.ExitCodes = w.ExitCodes(o.Errors)
+	if w.Folder != nil {
+		if err := w.Folder.Add(o.Capture); err != nil {
+			// The entry stays queued, and the job's last rewrite reports a failure that lasts.
+			w.warn(err.Error())
+		}
+	}
+	w.outcomes = append(w.outcomes, o)
+	w.tell(Update{Phase: Done, Outcome: o})
+}
+
+func (w *worker) tell(update Update) {
+	update.Target = w.target
+	if w.current != nil {
+		update.Run = w.current.Run
+	}
+	w.Watch(update)
+}
+
+// warn notes a warning for the run, and shows it unless an earlier run did.
+func (w *worker) warn(message string) {
+	if w.current != nil && !slices.Contains(w.current.Warnings, message) {
+		w.current.Warnings = append(w.current.Warnings, message)
+	}
+	if !w.warned[message] {
+		w.warned[message] = true
+		w.tell(Update{Phase: Warning, Message: message})
+	}
+}
+
+func (w *worker) recorderOptions() recorder.Options {
+	options := w.Recorder
+	options.Progress = func(event recorder.Event) {
+		switch event.Kind {
+		case recorder.EventWarning:
+			w.warn(event.Message)
+		case recorder.EventDisconnected:
+			if w.yieldPull != nil {
+				w.yieldPull()
+			}
+			w.tell(Update{Phase: Disconnected, Message: event.Message})
+		case recorder.EventReconnected:
+			w.tell(Update{Phase: Reconnected})
+		case recorder.EventPulling:
+			w.tell(Update{Phase: Pulling, Done: event.Done, Total: event.Total})
+		}
+	}
+	return options
+}
+
+func (w *worker) newLink() *link.Link {
+	return &link.Link{Device: w.target.Device, Patience: min(link.ShortPatience, cmp.Or(w.Recorder.ReconnectTimeout, link.ShortPatience))}
+}
