@@ -219,11 +219,16 @@ func (job *profileJob) build(ctx context.Context, con *console) (*profile.Profil
 	return p, nil
 }
 
+// files names the traces, without their folders unless only those tell them apart.
 func (job *profileJob) files() string {
-	if job.basePath == "" {
-		return filepath.Base(job.path)
+	name, baseName := filepath.Base(job.path), filepath.Base(job.basePath)
+	switch {
+	case job.basePath == "":
+		return name
+	case name == baseName:
+		return job.path + " against " + job.basePath
 	}
-	return job.path + " against " + job.basePath
+	return name + " against " + baseName
 }
 
 func (job *profileJob) load(ctx context.Context, con *console, path string) (*trace.Trace, error) {

@@ -2,6 +2,7 @@ package profile
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	pprof "github.com/google/pprof/profile"
@@ -52,7 +53,7 @@ type code struct {
 	data      *pprof.Profile
 	namer     namer
 	frames    []*pprof.Location // by FrameID
-	mappings  map[trace.MappingID]*pprof.Mapping
+	mappings  map[library]*pprof.Mapping
 	symbols   map[trace.StringID]*pprof.Function
 	invented  map[string]*pprof.Location
 	functions map[string]*pprof.Function // those without a symbol
@@ -61,7 +62,7 @@ type code struct {
 func newCode(t *trace.Trace, data *pprof.Profile, namer namer) *code {
 	return &code{
 		t: t, data: data, namer: namer, frames: make([]*pprof.Location, len(t.Frames)),
-		mappings: map[trace.MappingID]*pprof.Mapping{}, symbols: map[trace.StringID]*pprof.Function{},
+		mappings: map[library]*pprof.Mapping{}, symbols: map[trace.StringID]*pprof.Function{},
 		invented: map[string]*pprof.Location{}, functions: map[string]*pprof.Function{},
 	}
 }
@@ -82,7 +83,7 @@ func (c *code) frame(id trace.FrameID) *pprof.Location {
 	}
 	frame := c.t.Frames[id]
 	location := newLocation(c.data, c.function(frame))
-	location.Mapping, location.Address = c.mapping(frame), address(mappingOf(c.t, frame), frame.RelPC)
+	location.Mapping, location.Address = c.mapping(frame), frame.RelPC
 	// pprof looks for symbols, by build id, in the mappings that say they lack some.
 	location.Mapping.HasFunctions = location.Mapping.HasFunctions && frame.Name != trace.NoString
 	c.frames[id] = location
@@ -126,25 +127,19 @@ func newLocation(data *pprof.Profile, f *pprof.Function) *pprof.Location {
 	return l
 }
 
+// mapping returns a frame's library as if it lay at address 0. A frame's rel_pc is already an
+// address in the ELF file's own terms, and for such a mapping pprof takes it as it is. The real
+// place differs between processes, and older traces do not give all of it.
 func (c *code) mapping(frame trace.Frame) *pprof.Mapping {
-	if c.mappings[frame.Mapping] == nil {
-		m := mappingOf(c.t, frame)
-		c.mappings[frame.Mapping] = &pprof.Mapping{
-			ID: uint64(len(c.data.Mapping) + 1), File: m.Name, BuildID: m.BuildID,
-			Start: m.Start, Limit: m.End, Offset: offsetInELF(m), HasFunctions: true,
+	m := mappingOf(c.t, frame)
+	key := library{m.Name, m.BuildID}
+	if c.mappings[key] == nil {
+		c.mappings[key] = &pprof.Mapping{
+			ID: uint64(len(c.data.Mapping) + 1), File: m.Name, BuildID: m.BuildID, Limit: math.MaxUint64, HasFunctions: true,
 		}
-		c.data.Mapping = append(c.data.Mapping, c.mappings[frame.Mapping])
+		c.data.Mapping = append(c.data.Mapping, c.mappings[key])
 	}
-	return c.mappings[frame.Mapping]
+	return c.mappings[key]
 }
 
-// offsetInELF is where a mapping begins in its library, which may itself lie inside an APK.
-func offsetInELF(m trace.Mapping) uint64 {
-	return max(m.ExactOffset, m.StartOffset) - m.StartOffset
-}
-
-// address turns a frame's rel_pc, an address in the ELF file's own terms, back into the one in the
-// process's memory, from which pprof starts when it symbolizes.
-func address(m trace.Mapping, relPC uint64) uint64 {
-	return m.Start + relPC - m.LoadBias - offsetInELF(m)
-}
+type library struct{ path, buildID string }

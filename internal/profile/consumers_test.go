@@ -1,17 +1,23 @@
 package profile
 
 import (
+	"debug/elf"
 	"encoding/xml"
 	"errors"
+	"flag"
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/google/pprof/driver"
 	pprof "github.com/google/pprof/profile"
 
 	"github.com/capture/capture/internal/testenv"
@@ -173,7 +179,63 @@ func TestUnsymbolizedFramesKeepTheirBuildID(t *testing.T) {
 	}
 	leaf := parsed.Sample[0].Location[0]
 	m := leaf.Mapping
-	if len(m.BuildID) != 32 || m.File != "/system/lib64/libgl.so" || m.HasFunctions || leaf.Address-m.Start != 0x1a2b {
+	if len(m.BuildID) != 32 || m.File != "/system/lib64/libgl.so" || m.HasFunctions || leaf.Address != 0x1a2b {
 		t.Errorf("the frame is at %#x in %+v", leaf.Address, m)
 	}
+}
+
+func TestPprofNamesFramesFromTheLibrary(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("the host's compiler makes no ELF library")
+	}
+	folder := t.TempDir()
+	library := filepath.Join(folder, "libgame.so")
+	compile := exec.CommandContext(t.Context(), testenv.Program(t, "gcc"), "-g", "-shared", "-Wl,--build-id=0xc0ffee12", "-xc", "-o", library, "-")
+	compile.Stdin = strings.NewReader("int other(void) { return 1; }\nint render_scene(void) { return 2; }\n")
+	if out, err := compile.CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	file, err := elf.Open(library)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	symbols, err := file.Symbols()
+	if err != nil {
+		t.Fatal(err)
+	}
+	address := symbols[slices.IndexFunc(symbols, func(s elf.Symbol) bool { return s.Name == "render_scene" })].Value
+
+	p := build(t, sampled(t, fmt.Sprintf("main;/data/app/com.example/lib/arm64/libgame.so!%#x", address+1)), Options{})
+	p.data.Sample[0].Location[0].Mapping.BuildID = "c0ffee12"
+	t.Setenv("PPROF_BINARY_PATH", folder)
+	// "go tool pprof" reads only Go's symbols. The driver is the standalone pprof, which runs addr2line.
+	testenv.Program(t, "addr2line")
+	input, output := filepath.Join(folder, "cpu.pprof"), filepath.Join(folder, "top.txt")
+	if err := os.WriteFile(input, []byte(written(t, p, FormatPprof)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	flags := pprofFlags{flag.NewFlagSet("pprof", flag.PanicOnError), []string{"-top", "-output", output, input}}
+	if err := driver.PProf(&driver.Options{Flagset: flags}); err != nil {
+		t.Fatal(err)
+	}
+	if table, err := os.ReadFile(output); err != nil || figures(t, string(table), pprofSelf)["render_scene"] != 1 {
+		t.Errorf("pprof did not find the symbol (%v):\n%s", err, table)
+	}
+}
+
+// pprofFlags is a command line for pprof's driver.
+type pprofFlags struct {
+	*flag.FlagSet
+	args []string
+}
+
+func (f pprofFlags) StringList(name, value, usage string) *[]*string {
+	return &[]*string{f.String(name, value, usage)}
+}
+func (pprofFlags) ExtraUsage() string   { return "" }
+func (pprofFlags) AddExtraUsage(string) {}
+func (f pprofFlags) Parse(func()) []string {
+	_ = f.FlagSet.Parse(f.args)
+	return f.Args()
 }

@@ -10,6 +10,7 @@ import (
 	"io"
 	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -178,7 +179,12 @@ func (p *Profile) sign(c Cost) string {
 
 func (p *Profile) amount(c Cost) string { return p.sign(c) + p.number(c.Net()) }
 
-func (p *Profile) amountWithUnit(c Cost) string { return p.amount(c) + " " + p.unitName() }
+func (p *Profile) amountWithUnit(c Cost) string {
+	if c.size() == 1 && p.Unit() != UnitNanoseconds {
+		return p.amount(c) + " " + strings.TrimSuffix(p.unitName(), "s")
+	}
+	return p.amount(c) + " " + p.unitName()
+}
 
 // share is c's part of the whole. In a difference the whole is the larger of the two totals.
 func (p *Profile) share(c Cost) float64 {

@@ -260,6 +260,25 @@ func TestSlices(t *testing.T) {
 	function(t, build(t, tr, Options{FullNames: true}), frame+" 8")
 }
 
+func TestSlicesWithoutAnEnd(t *testing.T) {
+	g := tracegen.New()
+	main := g.Process(100, "com.example")
+	main.Begin(start, "draw")
+	main.Slice(start+10*ms, 2*ms, "draw")
+	main.Begin(start+20*ms, "hang")
+	main.Instant(start+50*ms, "end")
+	expectFolded(t, build(t, read(t, g), Options{}), "draw 2000000", "hang 30000000")
+}
+
+func TestSamplesOfATracepointAreNotCalledCPUTime(t *testing.T) {
+	g := tracegen.New()
+	g.Profiler(0).Sample(start, g.Process(100, "com.example"), tracegen.Stack{"wait", "/system/lib64/libc.so!poll", "/kernel!__traceiter_sched_switch"})
+	p := build(t, read(t, g), Options{})
+	if p.Title != "Stacks at sched_switch" || p.Originators()[0].Name != "wait" {
+		t.Errorf("%q begins with %s", p.Title, p.Originators()[0].Name)
+	}
+}
+
 func TestDifference(t *testing.T) {
 	mapping := func(name string) *r8.Mapping {
 		m, err := r8.Read("mapping.txt", strings.NewReader("app.Feed -> "+name+":\n"))
@@ -275,7 +294,7 @@ func TestDifference(t *testing.T) {
 		t.Fatal(err)
 	}
 	expectFolded(t, p, "main;app.Feed.load 2", "main;gone -2", "main;new 1")
-	if top := written(t, p, FormatTop); !strings.Contains(top, "+1 samples (from 4 to 5)") || strings.Contains(top, "same") {
+	if top := written(t, p, FormatTop); !strings.Contains(top, "+1 sample (from 4 to 5)") || strings.Contains(top, "same") {
 		t.Errorf("the table should give both totals, and only what changed:\n%s", top)
 	}
 	if _, err := Difference(after, heapTrace(t), Options{}, nil); !errors.Is(err, ErrNoData) || !strings.Contains(err.Error(), "in the base") {

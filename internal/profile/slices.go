@@ -2,6 +2,7 @@ package profile
 
 import (
 	"fmt"
+	"slices"
 	"sort"
 
 	"github.com/dustin/go-humanize"
@@ -29,14 +30,17 @@ func (b *builder) addSlices() error {
 	b.describe(title, timeType,
 		&pprof.ValueType{Type: callsType, Unit: string(UnitCount)}, &pprof.ValueType{Type: timeType, Unit: string(UnitNanoseconds)})
 	frames := make([]*pprof.Location, b.t.StringCount())
-	var unfinished int64
+	var odd oddSlices
 	for id, track := range b.t.Tracks {
 		if holdsCalls(track) && b.selection.has(threadOwner(b.t, track.Thread)) {
-			unfinished += b.addTrack(trace.TrackID(id), frames)
+			b.addTrack(trace.TrackID(id), frames, &odd)
 		}
 	}
-	if unfinished > 0 {
-		b.notef("Slices without an end, which count until their thread's or the trace's: %s.", humanize.Comma(unfinished))
+	if odd.unfinished > 0 {
+		b.notef("Slices without an end, which count until their thread's or the trace's: %s.", humanize.Comma(odd.unfinished))
+	}
+	if odd.lost > 0 {
+		b.notef("Slices whose end was lost, which are left out: %s.", humanize.Comma(odd.lost))
 	}
 	return nil
 }
@@ -47,8 +51,11 @@ const (
 	timeAt
 )
 
-// addTrack adds one track's slices, and returns how many have no end. frames caches each name's.
-func (b *builder) addTrack(track trace.TrackID, frames []*pprof.Location) (unfinished int64) {
+// oddSlices counts the slices that have no end.
+type oddSlices struct{ unfinished, lost int64 }
+
+// addTrack adds one track's slices. frames caches each name's frame.
+func (b *builder) addTrack(track trace.TrackID, frames []*pprof.Location, odd *oddSlices) {
 	thread := b.t.Tracks[track].Thread
 	window := b.selection.span
 	if end := b.t.Threads[thread].End; end > 0 {
@@ -76,10 +83,17 @@ func (b *builder) addTrack(track trace.TrackID, frames []*pprof.Location) (unfin
 		}
 		open = open[:min(int(s.Depth), len(open))]
 		c := call{callee: frames[s.Name]}
-		spent := measure(b.t.SliceSpan(id))
-		var callers []*pprof.Location
 		if len(open) > 0 {
 			c.caller = open[len(open)-1]
+		}
+		if s.Dur == trace.Unfinished && beginsAgain(b.t, id) {
+			open = append(open, c.caller) // what seems to be inside it is not
+			odd.lost++
+			continue
+		}
+		spent := measure(b.t.SliceSpan(id))
+		var callers []*pprof.Location
+		if c.caller != nil {
 			c.caller.Value[timeAt] = max(c.caller.Value[timeAt]-spent, 0)
 			callers = c.caller.Location
 		}
@@ -93,10 +107,18 @@ func (b *builder) addTrack(track trace.TrackID, frames []*pprof.Location) (unfin
 		sample.Value[timeAt] += spent
 		open = append(open, sample)
 		if s.Dur == trace.Unfinished {
-			unfinished++
+			odd.unfinished++
 		}
 	}
-	return unfinished
+}
+
+// beginsAgain reports whether a later slice of the same name is on the same track. For an
+// unfinished slice that means that its end was lost, not that it lasted.
+func beginsAgain(t *trace.Trace, id trace.SliceID) bool {
+	s := t.Slices.At(id)
+	namesakes := t.SlicesWithName(s.Name)
+	position, _ := slices.BinarySearch(namesakes, id)
+	return slices.ContainsFunc(namesakes[position+1:], func(later trace.SliceID) bool { return t.Slices.At(later).Track == s.Track })
 }
 
 func (b *builder) sliceName(id trace.StringID) string {

@@ -76,7 +76,7 @@ func (p *page) gcOfProcess(r analysis.ProcessGC, threshold analysis.Duration) {
 	if r.Count == 0 {
 		p.heading("GC in "+r.ProcessLabel(), "none in %s", r.Observed)
 	} else {
-		p.heading("GC in "+r.ProcessLabel(), "%s in %s, %.1f a minute", number(r.Count), r.Observed, r.PerMinute)
+		p.heading("GC in "+r.ProcessLabel(), "%s in %s, %.1f a minute", analysis.Count(r.Count, "collection"), r.Observed, r.PerMinute)
 	}
 	if r.MeanPause != nil {
 		p.linef("Paused %s, %s of the time: mean %s, longest %s. Concurrent for %s.", r.Pause, r.Paused, r.MeanPause, r.LongestPause, r.Concurrent.Precise())
