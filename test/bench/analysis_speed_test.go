@@ -1,0 +1,95 @@
+package bench
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/capture/capture/internal/testenv"
+)
+
+// badTraceExit is how analyze ends on a trace that holds no data.
+const badTraceExit = 3
+
+// stretched makes a trace of the given size by repeating the events of a real app start.
+func stretched(b *testing.B, megabytes int) string {
+	b.Helper()
+	source := testenv.Shared(b, "traces/a15-go32-startup-cold-compose.pftrace")
+	stretch := build(b, "stretch", testenv.Shared(b, "stretch/main.go"))
+	out, err := os.Create(filepath.Join(b.TempDir(), "stretched.pftrace"))
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer out.Close()
+	cmd := exec.Command(stretch, source, strconv.Itoa(megabytes))
+	cmd.Stdout = out
+	measure(b, cmd)
+	return out.Name()
+}
+
+// againstGzip times capture and `gzip -1` in turns on one trace, and reports the medians.
+func againstGzip(b *testing.B, trace, capture string, args ...string) {
+	b.Helper()
+	gzip := testenv.Program(b, "gzip")
+	var ratios, cpuRatios, excess, seconds, peaks []float64
+	for b.Loop() {
+		yardstick := measure(b, exec.Command(gzip, "-1", "-c", trace))
+		ours := measure(b, exec.Command(capture, args...), badTraceExit)
+		ratios = append(ratios, ours.wall.Seconds()/yardstick.wall.Seconds())
+		cpuRatios = append(cpuRatios, ours.cpu.Seconds()/yardstick.cpu.Seconds())
+		excess = append(excess, (ours.wall-yardstick.wall).Seconds()*1000)
+		seconds, peaks = append(seconds, ours.wall.Seconds()), append(peaks, ours.peakMiB)
+	}
+	b.ReportMetric(0, "ns/op") // which would include gzip's time
+	b.ReportMetric(median(seconds), "sec")
+	b.ReportMetric(median(ratios), "x-gzip")
+	b.ReportMetric(median(cpuRatios), "cpu-x-gzip")
+	b.ReportMetric(median(excess), "ms-over-gzip")
+	if peak := median(peaks); peak > 0 {
+		b.ReportMetric(peak, "peak-MiB")
+	}
+}
+
+// BenchmarkAnalyze makes the whole report at three sizes. The largest needs 2 GB of disk and 3 GB of
+// memory, and -short leaves it out.
+func BenchmarkAnalyze(b *testing.B) {
+	capture := buildCapture(b)
+	for _, megabytes := range []int{20, 200, 2000} {
+		b.Run(fmt.Sprintf("%dMB", megabytes), func(b *testing.B) {
+			if testing.Short() && megabytes > 200 {
+				b.Skip("too long for -short")
+			}
+			trace := stretched(b, megabytes)
+			againstGzip(b, trace, capture, "analyze", trace)
+		})
+	}
+}
+
+func BenchmarkQuery(b *testing.B) {
+	capture, trace := buildCapture(b), stretched(b, 200)
+	for _, query := range []struct{ name, sql string }{
+		{"slice", "SELECT name, COUNT(*), AVG(dur) FROM slice GROUP BY name ORDER BY 2 DESC LIMIT 20"},
+		{"sched-thread", "SELECT t.name, SUM(s.dur) FROM sched s JOIN thread t USING (utid) GROUP BY utid ORDER BY 2 DESC LIMIT 20"},
+	} {
+		b.Run(query.name, func(b *testing.B) { againstGzip(b, trace, capture, "query", trace, query.sql) })
+	}
+}
+
+// BenchmarkAnalyzeReal makes the whole report on each real trace. They are small, so the figure to
+// read is ms-over-gzip.
+func BenchmarkAnalyzeReal(b *testing.B) {
+	traces, err := filepath.Glob(filepath.Join(testenv.Shared(b, "traces"), "*.pftrace"))
+	if err != nil {
+		b.Fatal(err)
+	}
+	capture := buildCapture(b)
+	for _, trace := range traces {
+		b.Run(strings.TrimSuffix(filepath.Base(trace), ".pftrace"), func(b *testing.B) {
+			againstGzip(b, trace, capture, "analyze", trace)
+		})
+	}
+}
