@@ -1,8 +1,8 @@
 package trace
 
 import (
-"slices"
-"sort"
+	"slices"
+	"sort"
 )
 
 // clockID names a clock. One that is private to a sequence has the sequence's id in its upper half.
@@ -42,10 +42,10 @@ type clock struct {
 	latest        Nanos // in the last snapshot
 	// previous has its last value in snapshots of each set of clocks. Snapshots of different sets
 	// come from different writers, so they are in no order.
-	previous map[uint64]Nanos
-	steppedBack   bool
-	links         []*link
-	linkTo        map[*clock]*link
+	previous    map[uint64]Nanos
+	steppedBack bool
+	links       []*link
+	linkTo      map[*clock]*link
 
 	// path leads to the trace's clock. It is valid for one version of the graph.
 	path        []*link

@@ -97,8 +97,11 @@ type nameList struct {
 	ids   []StringID
 }
 
-// maxDecoderNames bounds the strings that each decoder remembers.
-const maxDecoderNames = 1 << 15
+// Past these bounds a decoder forgets its strings, and starts again.
+const (
+	maxDecoderNames     = 1 << 15
+	maxDecoderNameBytes = 2 << 20
+)
 
 // decoder does the part of reading that needs no other block: it expands compressed packets, and
 // turns ftrace bundles into events.
@@ -106,14 +109,13 @@ type decoder struct {
 	block *block
 	// keepNames is false in a survey, which has no use for the names of slices and counters.
 	keepNames bool
-	names     map[string]StringID
+	names     *nameSet
 	nameList  *nameList
 
 	fields  message
 	scratch []byte
 	compact compactSched
-	// hasFullSwitch says that the bundle at hand has events that need its CPU.
-	hasFullSwitch bool
+	bundle  bundle // the one at hand
 
 	zlib io.ReadCloser
 	zstd *zstd.Decoder
@@ -128,8 +130,8 @@ func (d *decoder) close() {
 }
 
 func (d *decoder) decodeBlock(b *block) {
-	if d.names == nil || len(d.names) > maxDecoderNames {
-		d.names = map[string]StringID{}
+	if d.names == nil || d.names.len() > maxDecoderNames || len(d.names.text) > maxDecoderNameBytes {
+		d.names = newNameSet()
 		d.nameList = &nameList{texts: []string{""}, ids: []StringID{NoString}}
 	}
 	b.packets, b.bundles, b.events, b.newNames = b.packets[:0], b.bundles[:0], b.events[:0], b.newNames[:0]
@@ -144,12 +146,9 @@ func (d *decoder) name(text []byte) StringID {
 	if len(text) == 0 {
 		return NoString
 	}
-	id, ok := d.names[string(text)]
-	if !ok {
-		id = StringID(len(d.names) + 1)
-		key := string(text)
-		d.names[key] = id
-		d.block.newNames = append(d.block.newNames, strings.ToValidUTF8(key, ""))
+	id, isNew := d.names.find(text)
+	if isNew {
+		d.block.newNames = append(d.block.newNames, strings.ToValidUTF8(string(text), ""))
 	}
 	return id
 }

@@ -25,12 +25,8 @@ func (d *decoder) decodePrint(e *event, payload []byte) {
 }
 
 func (d *decoder) decodeMarker(e *event, text []byte) (ok bool) {
-	_, rest := cutBar(text)
-	pidText, rest := cutBar(rest)
-	pid, ok := parseDecimal(pidText)
-	if ok = ok && pid >= 0 && pid <= math.MaxUint32; ok {
-		e.arg = int32(pid)
-	}
+	var rest []byte
+	e.arg, rest, ok = markerPID(text)
 	switch {
 	case text[0] == 'E':
 		return true
@@ -57,6 +53,28 @@ func (d *decoder) decodeMarker(e *event, text []byte) (ok bool) {
 		return d.extendWithNumber(e, second, nil)
 	}
 	return d.decodeTrackMarker(e, text[0], name, second, rest)
+}
+
+// markerPID returns a marker's second field and the text after it. The pid is 0 unless it is valid.
+func markerPID(text []byte) (pid int32, rest []byte, ok bool) {
+	const start, maxDigits = 2, 9
+	i := start
+	for ; i < len(text) && text[i]-'0' <= 9; i++ {
+		pid = pid*10 + int32(text[i]-'0')
+	}
+	if i > start && i <= start+maxDigits && text[1] == '|' { // the usual form
+		if i == len(text) {
+			return pid, nil, true
+		} else if text[i] == '|' {
+			return pid, text[i+1:], true
+		}
+	}
+	_, rest = cutBar(text)
+	pidText, rest := cutBar(rest)
+	if value, ok := parseDecimal(pidText); ok && value >= 0 && value <= math.MaxUint32 {
+		return int32(value), rest, true
+	}
+	return 0, rest, false
 }
 
 // decodeTrackMarker reads the forms that name a track of the process.
@@ -88,12 +106,10 @@ func (d *decoder) extendWithNumber(e *event, number, track []byte) bool {
 	return ok
 }
 
-// cutBar splits text at its first bar. Fields are short, so a plain loop beats bytes.Cut.
+// cutBar splits text at its first bar.
 func cutBar(text []byte) (before, after []byte) {
-	for i, c := range text {
-		if c == '|' {
-			return text[:i], text[i+1:]
-		}
+	if i := bytes.IndexByte(text, '|'); i >= 0 {
+		return text[:i], text[i+1:]
 	}
 	return text, nil
 }
@@ -143,8 +159,8 @@ func driverMarkerOf(number uint64) driverMarker {
 	return driverMarker{pid: 1, name: 2, letter: 4, value: 5} // Samsung
 }
 
-func (d *decoder) decodeDriverMarker(e *event, number uint64) {
-	m, layout := &d.fields, driverMarkerOf(number)
+func (d *decoder) decodeDriverMarker(e *event, number uint64, m *message) {
+	layout := driverMarkerOf(number)
 	letter := driverLetter(m, number, layout)
 	switch letter {
 	case 'C':

@@ -1,5 +1,7 @@
 package trace
 
+import "slices"
+
 // maxCPUs is trace_processor's limit. Bundles of higher CPUs are skipped.
 const maxCPUs = 1024
 
@@ -20,7 +22,8 @@ type bundle struct {
 	// followsLoss says that the kernel lost events just before these.
 	followsLoss bool
 	// hasGPUWork says that some events are on another clock than the rest.
-	hasGPUWork bool
+	hasGPUWork    bool
+	hasFullSwitch bool
 
 	clock            uint64
 	clockTS, bootTS  Nanos // one moment on both clocks, if given
@@ -29,47 +32,52 @@ type bundle struct {
 }
 
 func (d *decoder) decodeBundle(b []byte) bundle {
-	m := &d.fields
-	events := &d.block.events
-	var out bundle
-	// The CPU may come after the events, but only switches need it; they are given it below.
-	from := len(*events)
-	header := d.compact.header[:0]
+	out, from := &d.bundle, len(d.block.events)
+	*out = bundle{}
+	var compact []byte
 	for i := 0; i < len(b); {
-		start := i
-		var tag, length uint64
-		switch tag, length, i = field(b, i); {
+		var tag, value uint64
+		switch tag, value, i = field(b, i); {
 		case tag == 2<<3|bytesType:
-			d.decodeFtraceEvent(tail(b, length, i), &out)
+			d.decodeFtraceEvent(tail(b, value, i))
+		case tag == 4<<3|bytesType:
+			compact = tail(b, value, i)
 		case i == malformed:
 			d.block.damaged++
-		case tag == 4<<3|bytesType:
-			d.compact.data = tail(b, length, i)
 		case tag&7 == varintType:
-			header = append(header, b[start:i]...)
+			out.setField(tag>>3, value)
 		}
 	}
-	d.compact.header = header
-	out.streams[otherStream].from, out.streams[otherStream].to = from, len(*events)
+	events := d.block.events
+	out.streams[otherStream].from, out.streams[otherStream].to = from, len(events)
+	for i := from; i < len(events) && out.hasFullSwitch; i++ { // the CPU may have come after them
+		if events[i].kind == fullSwitch {
+			events[i].aux = out.cpu
+		}
+	}
+	d.compact.split(compact, d)
+	d.appendSwitches(out)
+	d.appendWakings(out)
+	return *out
+}
 
-	m.reset(header)
-	out.cpu, out.isValid = uint16(m.uint(1)), m.has(1) && m.uint(1) < maxCPUs
-	out.followsLoss = m.bool(3)
-	out.clock, out.clockTS, out.bootTS = m.uint(5), m.int(6), m.int(7)
-	out.previousEnd, out.knowsPreviousEnd = m.int(9), m.has(9) || m.has(10)
-	if m.has(10) {
-		out.previousEnd = m.int(10)
-	}
-	if d.hasFullSwitch {
-		for i := range (*events)[from:] {
-			if e := &(*events)[from+i]; e.kind == fullSwitch {
-				e.aux = out.cpu
-			}
+func (b *bundle) setField(number, value uint64) {
+	switch number {
+	case 1:
+		b.cpu, b.isValid = uint16(value), value < maxCPUs
+	case 3:
+		b.followsLoss = value != 0
+	case 5:
+		b.clock = value
+	case 6:
+		b.clockTS = Nanos(value)
+	case 7:
+		b.bootTS = Nanos(value)
+	case 9, 10: // 10 replaced 9
+		if number == 10 || !b.knowsPreviousEnd {
+			b.previousEnd, b.knowsPreviousEnd = Nanos(value), true
 		}
 	}
-	d.decodeCompact(&out)
-	d.compact.data, d.hasFullSwitch = nil, false
-	return out
 }
 
 // Columns of CompactSched, by field number.
@@ -92,26 +100,24 @@ const (
 
 // compactSched is a decoder's scratch space for a bundle.
 type compactSched struct {
-	data, header []byte
-	columns      [compactColumns][]uint64
-	comms        []StringID
+	columns [compactColumns][]uint64
+	comms   []StringID
 }
 
-func (d *decoder) splitCompact() {
-	c := &d.compact
+func (c *compactSched) split(data []byte, d *decoder) {
 	c.comms = c.comms[:0]
 	for i := range c.columns {
 		c.columns[i] = c.columns[i][:0]
 	}
-	for i := 0; i < len(c.data); {
+	for i := 0; i < len(data); {
 		var tag, value uint64
-		tag, value, i = field(c.data, i)
+		tag, value, i = field(data, i)
 		switch number := tag >> 3; {
 		case tag == commTable<<3|bytesType:
-			c.comms = append(c.comms, d.name(tail(c.data, value, i)))
+			c.comms = append(c.comms, d.name(tail(data, value, i)))
 		case number >= compactColumns:
 		case tag&7 == bytesType:
-			c.columns[number] = appendPacked(c.columns[number], tail(c.data, value, i))
+			c.columns[number] = appendPacked(c.columns[number], tail(data, value, i))
 		default:
 			c.columns[number] = append(c.columns[number], value)
 		}
@@ -132,34 +138,36 @@ func (c *compactSched) rows(comms int, others ...int) int {
 	return n
 }
 
-func (d *decoder) decodeCompact(out *bundle) {
-	d.splitCompact()
-	c, events := &d.compact, d.block.events
+// grow adds n events to a stream at the end of the block, and returns them to be filled.
+func (d *decoder) grow(out *bundle, stream, n int) []event {
+	from := len(d.block.events)
+	d.block.events = slices.Grow(d.block.events, n)[:from+n]
+	out.streams[stream].from, out.streams[stream].to = from, from+n
+	return d.block.events[from:]
+}
 
-	out.streams[switchStream].from = len(events)
+func (d *decoder) appendSwitches(out *bundle) {
+	c := &d.compact
+	events := d.grow(out, switchStream, c.rows(switchComms, switchTimes, switchStates, switchPIDs, switchPrios))
 	var ts Nanos
-	for i := range c.rows(switchComms, switchTimes, switchStates, switchPIDs, switchPrios) {
+	for i := range events {
 		ts += Nanos(c.columns[switchTimes][i])
-		events = append(events, event{
-			ts: ts, kind: compactSwitch, aux: out.cpu,
-			tid:  int32(c.columns[switchPIDs][i]),
-			name: c.comms[c.columns[switchComms][i]],
-			arg:  switchArg(c.columns[switchStates][i], c.columns[switchPrios][i]),
-		})
+		e := &events[i]
+		e.ts, e.kind, e.aux, e.flag = ts, compactSwitch, out.cpu, 0
+		e.tid, e.name = int32(c.columns[switchPIDs][i]), c.comms[c.columns[switchComms][i]]
+		e.arg = switchArg(c.columns[switchStates][i], c.columns[switchPrios][i])
 	}
-	out.streams[switchStream].to = len(events)
+}
 
-	out.streams[wakingStream].from = len(events)
-	ts = 0
+func (d *decoder) appendWakings(out *bundle) {
+	c := &d.compact
+	events := d.grow(out, wakingStream, c.rows(wakingComms, wakingTimes, wakingPIDs, wakingCPUs, wakingPrios))
 	flags := c.columns[wakingFlags]
-	for i := range c.rows(wakingComms, wakingTimes, wakingPIDs, wakingCPUs, wakingPrios) {
+	var ts Nanos
+	for i := range events {
 		ts += Nanos(c.columns[wakingTimes][i])
-		events = append(events, event{
-			ts: ts, kind: compactWaking, aux: out.cpu,
-			tid:  int32(c.columns[wakingPIDs][i]),
-			flag: flagOf(i < len(flags) && flags[i]&inInterruptBits != 0),
-		})
+		e := &events[i]
+		e.ts, e.kind, e.aux, e.flag = ts, compactWaking, out.cpu, flagOf(i < len(flags) && flags[i]&inInterruptBits != 0)
+		e.tid, e.name, e.arg = int32(c.columns[wakingPIDs][i]), NoString, 0
 	}
-	out.streams[wakingStream].to = len(events)
-	d.block.events = events
 }

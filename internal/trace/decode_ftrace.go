@@ -1,6 +1,9 @@
 package trace
 
-import "strconv"
+import (
+	"encoding/binary"
+	"strconv"
+)
 
 // Field numbers of FtraceEvent's payloads.
 const (
@@ -48,62 +51,94 @@ const (
 )
 
 // decodeFtraceEvent appends one FtraceEvent to the block.
-func (d *decoder) decodeFtraceEvent(b []byte, in *bundle) {
-	e := event{kind: ignoredFtrace}
-	var payload []byte
-	var number uint64
+func (d *decoder) decodeFtraceEvent(b []byte) {
+	ts, tid, number, payload := usualFtraceFields(b)
+	if number == 0 {
+		var ok bool
+		if ts, tid, number, payload, ok = ftraceFields(b); !ok {
+			return
+		}
+	}
+	e := event{ts: Nanos(ts), tid: int32(tid), kind: ignoredFtrace}
+	if number == ftPrint {
+		d.decodePrint(&e, payload)
+	} else {
+		d.decodePayload(&e, number, payload)
+	}
+	d.block.events = append(d.block.events, e)
+}
+
+// usualFtraceFields reads an FtraceEvent laid out as traced_probes writes it: time, tid and payload,
+// in that order. It returns number 0 for any other layout. Most of a trace passes through here.
+func usualFtraceFields(b []byte) (ts, tid, number uint64, payload []byte) {
+	const shortest = 16 // so that both varints can be read as words
+	if len(b) < shortest || uint64(b[0]) != 1<<3|varintType {
+		return 0, 0, 0, nil
+	}
+	ts, n := wordVarint(binary.LittleEndian.Uint64(b[1:]))
+	if n > 8 || uint64(b[1+n]) != 2<<3|varintType {
+		return 0, 0, 0, nil
+	}
+	i := 2 + n
+	tid, n = wordVarint(uint64(binary.LittleEndian.Uint32(b[i:])))
+	if n > 4 {
+		return 0, 0, 0, nil
+	}
+	tag, length, end := field(b, i+n)
+	if tag&7 != bytesType || end != len(b) {
+		return 0, 0, 0, nil
+	}
+	return ts, tid, tag >> 3, tail(b, length, end)
+}
+
+func ftraceFields(b []byte) (ts, tid, number uint64, payload []byte, ok bool) {
 	var hasTS, hasTID bool
 	for i := 0; i < len(b); {
 		var tag, value uint64
 		switch tag, value, i = field(b, i); {
 		case tag == 1<<3|varintType:
-			e.ts, hasTS = Nanos(value), true
+			ts, hasTS = value, true
 		case tag == 2<<3|varintType:
-			e.tid, hasTID = int32(value), true
+			tid, hasTID = value, true
 		case tag&7 == bytesType:
 			number, payload = tag>>3, tail(b, value, i)
 		}
 	}
-	if !hasTS || !hasTID {
-		return
-	}
-	if number == ftPrint {
-		d.decodePrint(&e, payload)
-	} else if decode := payloadDecoder(number); decode != nil {
-		d.fields.reset(payload)
-		decode(d, &e, number)
-		in.hasGPUWork = in.hasGPUWork || e.kind == gpuWork
-	}
-	d.block.events = append(d.block.events, e)
+	return ts, tid, number, payload, hasTS && hasTID
 }
 
-func payloadDecoder(number uint64) func(d *decoder, e *event, number uint64) {
+func (d *decoder) decodePayload(e *event, number uint64, payload []byte) {
 	switch number {
 	case ftSchedSwitch, ftSchedWaking, ftBlockedReason, ftNewTask, ftTaskRename, ftProcessExit, ftProcessFree:
-		return (*decoder).decodeScheduling
+		d.decodeScheduling(e, number, d.parse(payload))
 	case ftCPUFrequency, ftCPUIdle, ftGPUFrequency, ftTemperature, ftCoolingDevice, ftGPUWorkPeriod, ftSuspendResume:
-		return (*decoder).decodePower
+		d.decodePower(e, number, d.parse(payload))
 	case ftRSSStat, ftRSSThrottled, ftOOMScore, ftLowMemoryKill, ftGPUMemory:
-		return (*decoder).decodeMemory
+		d.decodeMemory(e, number, d.parse(payload))
 	case ftBinderTransaction, ftBinderReceived, ftBinderCommand, ftBinderReturn, ftBinderLock, ftBinderLocked, ftBinderUnlock:
-		return (*decoder).decodeBinder
+		d.decodeBinder(e, number, d.parse(payload))
 	case ftSysEnter, ftSysExit, ftReclaimBegin, ftReclaimEnd, ftWorkqueueStart, ftWorkqueueEnd:
-		return (*decoder).decodeKernelSlice
+		d.decodeKernelSlice(e, number, d.parse(payload))
 	case ftMDSSMarker, ftZeroMarker, ftSDEMarker, ftDPUMarker, ftG2DMarker, ftMaliMarker, ftLWISMarker, ftSamsungMarker:
-		return (*decoder).decodeDriverMarker
+		d.decodeDriverMarker(e, number, d.parse(payload))
 	}
-	return nil
+}
+
+// parse returns a message that is valid until the next call.
+func (d *decoder) parse(b []byte) *message {
+	d.fields.reset(b)
+	return &d.fields
 }
 
 func (d *decoder) extend(e event) { d.block.events = append(d.block.events, e) }
 
-func (d *decoder) decodeScheduling(e *event, number uint64) {
+func (d *decoder) decodeScheduling(e *event, number uint64, m *message) {
 	const cloneThread = 0x10000
-	switch m := &d.fields; number {
+	switch number {
 	case ftSchedSwitch:
 		d.extend(event{ts: e.ts, tid: m.int32(2), name: d.label(m.bytes(1))})
 		e.kind, e.tid, e.name, e.arg = fullSwitch, m.int32(6), d.name(m.bytes(5)), switchArg(m.uint(4), m.uint(7))
-		d.hasFullSwitch = true
+		d.bundle.hasFullSwitch = true
 	case ftSchedWaking:
 		e.kind, e.arg, e.name = fullWaking, m.int32(2), d.label(m.bytes(1))
 	case ftBlockedReason:
@@ -135,8 +170,8 @@ func symbolReference(iid uint64) StringID {
 	return -StringID(iid)
 }
 
-func (d *decoder) decodePower(e *event, number uint64) {
-	switch m := &d.fields; number {
+func (d *decoder) decodePower(e *event, number uint64, m *message) {
+	switch number {
 	case ftCPUIdle, ftCPUFrequency:
 		if m.uint(2) < maxCPUs {
 			e.kind, e.arg, e.aux = cpuIdle, m.int32(1), uint16(m.uint(2))
@@ -153,6 +188,7 @@ func (d *decoder) decodePower(e *event, number uint64) {
 		d.counter(e, coolingKind, m.bytes(2), " Cooling Device", float64(m.uint(1)))
 	case ftGPUWorkPeriod:
 		if dur := m.int(4) - m.int(3); dur >= 0 && m.has(3) {
+			d.bundle.hasGPUWork = true
 			e.kind, e.ts, e.aux, e.arg = gpuWork, m.int(3), uint16(m.uint(1)), m.int32(2)
 			d.extend(valueExtension(e.ts, m.int(5), NoString))
 			d.extend(valueExtension(e.ts, dur, NoString))
@@ -174,8 +210,8 @@ func (d *decoder) counter(e *event, kind trackKind, name []byte, suffix string, 
 	e.kind, e.flag, e.name = ftraceCounter, uint8(kind), d.label(d.scratch)
 }
 
-func (d *decoder) decodeMemory(e *event, number uint64) {
-	switch m := &d.fields; number {
+func (d *decoder) decodeMemory(e *event, number uint64, m *message) {
+	switch number {
 	case ftRSSStat:
 		owner := Unknown
 		if m.has(3) && m.has(4) {
@@ -201,8 +237,8 @@ func (d *decoder) rss(e *event, member uint64, size int64, addressSpace int32, i
 	}
 }
 
-func (d *decoder) decodeBinder(e *event, number uint64) {
-	switch m := &d.fields; number {
+func (d *decoder) decodeBinder(e *event, number uint64, m *message) {
+	switch number {
 	case ftBinderTransaction:
 		kind := syncCall
 		if m.bool(5) {
@@ -223,8 +259,8 @@ func (d *decoder) decodeBinder(e *event, number uint64) {
 	}
 }
 
-func (d *decoder) decodeKernelSlice(e *event, number uint64) {
-	switch m := &d.fields; number {
+func (d *decoder) decodeKernelSlice(e *event, number uint64, m *message) {
+	switch number {
 	case ftSysEnter:
 		e.kind, e.arg = syscallEnter, m.int32(1)
 	case ftSysExit:

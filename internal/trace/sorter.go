@@ -3,8 +3,10 @@ package trace
 import (
 	"cmp"
 	"math"
+	"runtime"
 	"slices"
 	"sort"
+	"sync"
 )
 
 const queueChunk = 1024 // events
@@ -97,6 +99,7 @@ type sorter struct {
 	// latest is the greatest time pushed, and released the last one handed on.
 	latest, released Nanos
 	pushed, tooLate  int64
+	uncollected      int          // events released since the last collection
 	free             chan []event // batches
 }
 
@@ -158,6 +161,11 @@ func (s *sorter) releaseOld(apply func([]event) bool) {
 // release merges on one core while apply runs on another. apply returns false to stop early.
 func (s *sorter) release(apply func([]event) bool) {
 	const batches, batchEvents = 8, 4096
+	// The tables grow as the queues shrink. Left alone, the collector would wait until both were
+	// whole; a few cycles let one take over the other's memory. Neither has pointers, so they are quick.
+	const collections, minCollectEvents = 16, 1 << 19
+	var collecting sync.WaitGroup
+	defer collecting.Wait()
 	if s.free == nil {
 		s.free = make(chan []event, batches)
 		for range batches {
@@ -168,10 +176,16 @@ func (s *sorter) release(apply func([]event) bool) {
 	go func() {
 		defer close(merged)
 		m := newMerger(s.queues)
+		collectEvery := max(minCollectEvents, m.total/collections)
 		for !m.isDone() {
 			select {
 			case batch := <-s.free:
-				merged <- m.fill(batch[:batchEvents])
+				batch = m.fill(batch[:batchEvents])
+				merged <- batch
+				if s.uncollected += len(batch); s.uncollected > collectEvery {
+					s.uncollected = 0
+					collecting.Go(runtime.GC)
+				}
 			case <-stop:
 				return
 			}
@@ -202,6 +216,7 @@ type merger struct {
 	// waiting lists the queues that have events, by their first one's time and then by age. Busy
 	// queues stay near the front, so that moving one costs less here than in a heap.
 	waiting []waitingQueue
+	total   int // events
 }
 
 type waitingQueue struct {
@@ -213,6 +228,7 @@ func newMerger(queues []*queue) *merger {
 	m := &merger{queues: queues}
 	for i, q := range queues {
 		if q.sort(); q.len() > 0 {
+			m.total += q.len()
 			m.waiting = append(m.waiting, waitingQueue{q.at(q.head).ts, i})
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"iter"
 	"math"
+	"math/bits"
 
 	"google.golang.org/protobuf/encoding/protowire"
 )
@@ -21,17 +22,29 @@ const malformed = math.MaxInt
 
 // varint decodes the varint at b[i:], and returns the position after it.
 func varint(b []byte, i int) (value uint64, next int) {
+	if i <= len(b)-8 {
+		if value, n := wordVarint(binary.LittleEndian.Uint64(b[i:])); n <= 8 {
+			return value, i + n
+		}
+	}
 	if i >= len(b) {
 		return 0, malformed
-	}
-	if b[i] < 0x80 {
-		return uint64(b[i]), i + 1
 	}
 	value, n := protowire.ConsumeVarint(b[i:])
 	if n < 0 {
 		return 0, malformed
 	}
 	return value, i + n
+}
+
+// wordVarint decodes the varint that a little-endian word starts with, and returns its length: 9 if
+// it does not end within the word. Having no branch, it is not slowed by varints of mixed lengths.
+func wordVarint(word uint64) (value uint64, length int) {
+	ends := ^word & 0x8080808080808080
+	value = word & (ends ^ (ends - 1))
+	value = value&0x007f007f007f007f | value&0x7f007f007f007f00>>1
+	value = value&0x00003fff00003fff | value&0x3fff00003fff0000>>2
+	return value&0x0fffffff | value>>32<<28, bits.TrailingZeros64(ends)/8 + 1
 }
 
 // field decodes the field at b[i:]. The value of a length-delimited one is its length, so its
@@ -159,9 +172,13 @@ func appendInts(values []uint64, b []byte, number uint64) []uint64 {
 
 func appendPacked(values []uint64, packed []byte) []uint64 {
 	for i := 0; i < len(packed); {
-		value := uint64(packed[i])
-		if value < 0x80 {
-			i++
+		var value uint64
+		n := 9
+		if i <= len(packed)-8 {
+			value, n = wordVarint(binary.LittleEndian.Uint64(packed[i:]))
+		}
+		if n <= 8 {
+			i += n
 		} else if value, i = varint(packed, i); i == malformed {
 			break
 		}
