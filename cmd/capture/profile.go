@@ -37,12 +37,12 @@ Java allocations, or the nesting of slices.
    capture profile trace.pb --measure allocated-bytes --mapping mapping.txt
    capture profile after.pb --base before.pb`,
 		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "format", Usage: "`FORMAT`: " + profile.Join(profile.Formats()), DefaultText: "by the extension of -o, else top"},
+			&cli.StringFlag{Name: "format", Usage: "write this `FORMAT`: " + profile.Join(profile.Formats()), DefaultText: "by the extension of -o, else top"},
 			&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Usage: "write to `FILE` instead of stdout", TakesFile: true},
-			&cli.StringFlag{Name: "source", Usage: "`SOURCE`: " + profile.Join(profile.Sources()), DefaultText: "the first that the trace has"},
-			&cli.StringFlag{Name: "measure", Usage: "`MEASURE`: retained-bytes, retained-count, allocated-bytes or allocated-count of a heap; wall-time or cpu-time of slices"},
+			&cli.StringFlag{Name: "source", Usage: "profile this `SOURCE`: " + profile.Join(profile.Sources()), DefaultText: "the first that the trace has"},
+			&cli.StringFlag{Name: "measure", Usage: "weigh by this `MEASURE`: retained-bytes, retained-count, allocated-bytes or allocated-count of a heap; wall-time or cpu-time of slices"},
 			&cli.StringFlag{Name: "base", Usage: "show the change from this `TRACE`", TakesFile: true},
-			&cli.StringSliceFlag{Name: "process", Aliases: []string{"app", "a"}, Usage: "keep the processes with this `NAME`, package or pid; * is a wildcard"},
+			&cli.StringSliceFlag{Name: "process", Aliases: []string{"app"}, Usage: "keep the processes with this `NAME`, package or pid; * is a wildcard"},
 			&cli.StringSliceFlag{Name: "thread", Usage: "keep the threads with this `NAME` or tid; \"main\" is the main thread"},
 			&cli.StringFlag{Name: "from", Usage: "begin at this `TIME` from the trace's start, such as 1.5s, or at a timestamp in nanoseconds"},
 			&cli.StringFlag{Name: "to", Usage: "end at this `TIME`"},
@@ -50,8 +50,8 @@ Java allocations, or the nesting of slices.
 			&cli.StringSliceFlag{Name: "leaf", Usage: "keep the functions that match `GLOB` and what calls them"},
 			&cli.StringFlag{Name: "node-threshold", Value: fmt.Sprint(profile.DefaultNodePercent, "%"), Usage: "in top, dot and svg, hide functions whose total is under `PERCENT`"},
 			&cli.StringFlag{Name: "edge-threshold", Value: fmt.Sprint(profile.DefaultEdgePercent, "%"), Usage: "in dot and svg, hide calls under `PERCENT`"},
-			&cli.StringFlag{Name: "sort", Value: "self", Usage: "`ORDER` of top: self or total"},
-			&cli.UintFlag{Name: "limit", Value: 40, Usage: "`ROWS` of top; 0 for all"},
+			&cli.StringFlag{Name: "sort", Value: "self", Usage: "sort top by this `COST`: self or total"},
+			&cli.UintFlag{Name: "limit", Value: 40, Usage: "show at most this many `ROWS` in top; 0 for all"},
 			&cli.StringFlag{Name: "group-by", Usage: "put a frame above every stack for its `OWNER`: process, thread or none", DefaultText: "process in a flame graph of several, else none"},
 			&cli.BoolFlag{Name: "full-names", Usage: "keep C++ parameters and template arguments, and the ids in slices' names"},
 			&cli.StringFlag{Name: "mapping", Usage: "restore Java and Kotlin names from R8's or ProGuard's mapping `FILE`", TakesFile: true},
@@ -147,7 +147,7 @@ func parseThreshold(text string) (float64, error) {
 }
 
 func (job *profileJob) run(ctx context.Context, con *console) error {
-	if err := job.checkOutput(con); err != nil {
+	if err := job.checkOutput(ctx, con); err != nil {
 		return withExit(exitUsage, err)
 	}
 	p, err := job.build(ctx, con)
@@ -171,19 +171,18 @@ func (job *profileJob) run(ctx context.Context, con *console) error {
 	return nil
 }
 
-// checkOutput fails before the work, and before an input is overwritten.
-func (job *profileJob) checkOutput(con *console) error {
+// checkOutput fails before the work, and before a trace is overwritten.
+func (job *profileJob) checkOutput(ctx context.Context, con *console) error {
 	if job.output == "" || job.output == "-" {
 		if isTerminal(con.stdout) && slices.Contains([]profile.Format{profile.FormatPprof, profile.FormatSVG, profile.FormatFlameGraph}, job.format) {
 			return fmt.Errorf("the %s format is not for reading in a terminal; name a file with -o", job.format)
 		}
 		return nil
 	}
-	if output, err := os.Stat(job.output); err == nil {
-		for _, path := range []string{job.path, job.basePath} {
-			if input, err := os.Stat(path); err == nil && os.SameFile(input, output) {
-				return fmt.Errorf("-o %s would overwrite the trace; name another file", job.output)
-			}
+	// Not only an input: CAPTURE_OUTPUT, or a slip of the shell's completion, may name any trace.
+	if info, err := os.Stat(job.output); err == nil && info.Mode().IsRegular() {
+		if _, err := trace.Survey(ctx, job.output); err == nil {
+			return fmt.Errorf("-o %s would overwrite a trace; name another file", job.output)
 		}
 	}
 	f, err := atomicfile.Create(job.output)

@@ -26,7 +26,9 @@ func TestProfileTakesTheFormatFromTheFileName(t *testing.T) {
 		"a.folded": "main;work 3\n", "a.txt": "CPU profile: 3 samples",
 	} {
 		output := filepath.Join(t.TempDir(), name)
-		runCapture(t, "profile", path, "-o", output).expect(t, exitOK, "Wrote")
+		for range 2 { // the second time, over the first
+			runCapture(t, "profile", path, "-o", output).expect(t, exitOK, "Wrote")
+		}
 		if data, err := os.ReadFile(output); err != nil || !strings.HasPrefix(string(data), start) {
 			t.Errorf("%s begins %.30q, want %q (%v)", name, data, start, err)
 		}
@@ -55,7 +57,7 @@ func TestProfileRefusesBadInput(t *testing.T) {
 		"such as 1.5s":        {path, "--from", "1.5"},
 		"belongs to one":      {path, "--base", path, "--to", "1000000001"},
 		"mapping file":        {path, "--mapping", path},
-		"would overwrite":     {path, "-o", path},
+		"would overwrite":     {path, "-o", sampledTraceFile(t, "other", 1)},
 		"cannot write":        {path, "-o", filepath.Join(path, "below")},
 		"matches no function": {path, "--root", "zzzzzzzz"},
 		"missing.pb":          {filepath.Join(t.TempDir(), "missing.pb")},

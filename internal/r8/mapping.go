@@ -91,11 +91,14 @@ func index(text string) (*Mapping, error) {
 		number++
 		offset += len(raw)
 		line := strings.TrimSpace(raw)
+		if strings.Contains(line, "\r") {
+			return nil, badLine(number, line)
+		}
 		if line != "" && line[0] != '#' {
 			original, obfuscated, ok := cutArrow(line)
 			obfuscated, isClass := strings.CutSuffix(obfuscated, ":")
 			switch {
-			case ok && isClass && !strings.ContainsAny(obfuscated, " \r"):
+			case ok && isClass && !strings.Contains(obfuscated, " "):
 				current, bodyStart = &class{original: original}, offset
 				m.classes[obfuscated], m.byOriginal[original] = current, current
 			case !ok || isClass || current == nil:

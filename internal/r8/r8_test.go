@@ -132,13 +132,13 @@ func TestFilesAsUsersSaveThem(t *testing.T) {
 
 func TestBadFilesAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                               "lists no class",
-		"com.example.Cache\n":            "line 1",
-		"-keep class com.example.**\n":   "line 1",
-		"a -> b:\n    1:3:void get(java": "line 2",
-		"PK\x03\x04\x00":                 "compressed",
-		"a\x00 \x00":                     "UTF-16",
-		"a -> b:\r    void c() -> d\r":   "CR alone",
+		"":                                   "lists no class",
+		"com.example.Cache\n":                "line 1",
+		"-keep class com.example.**\n":       "line 1",
+		"a -> b:\n    1:3:void get(java":     "line 2",
+		"PK\x03\x04\x00":                     "compressed",
+		"a\x00 \x00":                         "UTF-16",
+		"# R8\ra -> b:\r    void c() -> d\r": "CR alone",
 	} {
 		if _, err := Read("m.txt", strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: error %v, want one with %q", text, err, want)
