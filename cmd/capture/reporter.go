@@ -165,7 +165,7 @@ func (r *reporter) writeHTML(result analyzed) error {
 	if r.htmlPath == "" {
 		return nil
 	}
-	if err := atomicfile.Write(r.htmlPath, func(w io.Writer) error { return report.HTML(w, result.report, result.trace) }); err != nil {
+	if err := atomicfile.Write(r.htmlPath, func(w io.Writer) error { return report.HTML(w, result.report, nil) }); err != nil {
 		return err
 	}
 	r.con.notef("Wrote %s", r.htmlPath)
