@@ -133,7 +133,7 @@ func (r *Run) readTrace(t *trace.Trace, report *analysis.Report) {
 		r.Warnings = append(r.Warnings, report.Verdict.Problems[0].Message)
 	}
 	if report.App != nil {
-		r.Apps = report.App.Names
+		r.Apps, r.Compilation = report.App.Names, cmp.Or(r.Compilation, report.App.Compilation)
 		if i := slices.IndexFunc(t.Packages, func(p trace.Package) bool { return p.Name == r.Apps[0] }); i >= 0 {
 			r.Version = cmp.Or(r.Version, strconv.FormatInt(t.Packages[i].VersionCode, 10))
 			r.Build = cmp.Or(r.Build, buildKind(t.Packages[i].Debuggable))

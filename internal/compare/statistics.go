@@ -135,13 +135,34 @@ func test(base, next *Summary) (float64, bool) {
 	if smallestP(base.Runs, next.Runs) > alpha {
 		return 0, false
 	}
-	// With ties the library's p depends on the order of the sides, and one order is too small.
-	forward, backward := benchmath.AssumeNothing.Compare(base.sample, next.sample), benchmath.AssumeNothing.Compare(next.sample, base.sample)
-	return min(1, max(forward.P, backward.P)), true
+	// With ties, the library's exact p is right only if the lower sample comes first.
+	lower, higher := base.sample, next.sample
+	if lead(lower.Values, higher.Values) > 0 {
+		lower, higher = higher, lower
+	}
+	return min(1, benchmath.AssumeNothing.Compare(lower, higher).P), true
 }
 
-// smallestP is the test's p-value when every run of one side beats every run of the other.
-func smallestP(baseRuns, newRuns int) float64 { return 2 / choose(baseRuns+newRuns, baseRuns) }
+// lead counts the pairs in which a has the greater value, less those in which b has.
+func lead(a, b []float64) (pairs int) {
+	for _, x := range a {
+		for _, y := range b {
+			pairs += cmp.Compare(x, y)
+		}
+	}
+	return pairs
+}
+
+// smallestP is the test's p-value when every run of one side beats every run of the other. For a
+// large side the library may approximate, and its p then stays higher.
+func smallestP(baseRuns, newRuns int) float64 {
+	const exactRuns = 25
+	if pairs := float64(baseRuns * newRuns); pairs > 0 && max(baseRuns, newRuns) > exactRuns {
+		deviation := math.Sqrt(pairs * float64(baseRuns+newRuns+1) / 12)
+		return math.Erfc((pairs - 1) / 2 / deviation / math.Sqrt2)
+	}
+	return 2 / choose(baseRuns+newRuns, baseRuns)
+}
 
 // runsNeeded returns how many runs a side let one of so many tests be significant.
 func runsNeeded(tests int) int {

@@ -25,7 +25,7 @@ func (s *session) execute(statement statement, out Sink) error {
 	if join, ok := parseSpanJoin(statement); ok {
 		return s.spanJoin(join)
 	}
-	return s.query(s.script.source(statement), out)
+	return s.query(s.indexable(statement), out)
 }
 
 func (s *session) exec(sql string) error { return s.query(sql, discard{}) }
@@ -69,7 +69,7 @@ func (s *session) create(definition statement, replace bool) error {
 		}
 	}
 	// The list of columns in head only documents those of the query.
-	return s.exec("CREATE " + kind + " " + name.text + " AS " + s.script.source(body))
+	return s.exec("CREATE " + kind + " " + name.text + " AS " + s.indexable(body))
 }
 
 func (s *session) createIndex(name token, target statement) error {

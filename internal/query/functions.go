@@ -90,7 +90,7 @@ func (s *session) createFunction(name string, signature, body statement) error {
 	if _, isTable := returns.cut("TABLE"); isTable {
 		return mistake("functions that return a table are not supported\n" + fullEngineHint)
 	}
-	compiled, _, err := s.conn.Prepare(s.script.source(body))
+	compiled, _, err := s.conn.Prepare(s.indexable(body))
 	if err != nil {
 		return err
 	}

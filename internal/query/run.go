@@ -15,7 +15,7 @@ import (
 )
 
 // maxMemory is what SQLite may use for sorting and for the script's own tables, beside the trace.
-const maxMemory = 4 << 30
+const maxMemory int64 = 4 << 30
 
 // Sink takes a result: the names of its columns, and then each row, which it must not keep.
 type Sink interface {
@@ -31,6 +31,7 @@ func (discard) Row([]vtab.Value) error { return nil }
 // session is one script's run on one trace.
 type session struct {
 	script *Script
+	memory int64
 	conn   *sqlite3.Conn
 	// functions are the bodies of the script's own.
 	functions []*sqlite3.Stmt
@@ -40,26 +41,23 @@ type session struct {
 
 // Run carries out the script, and gives out the rows of its last query. A fault in the SQL is an *Error.
 func (s *Script) Run(ctx context.Context, t *trace.Trace, out Sink) error {
-	return (&session{script: s}).run(sqlite3.WithMaxMemory(ctx, maxMemory), t, out)
+	return (&session{script: s, memory: maxMemory}).run(ctx, t, out)
 }
 
 // Check finds the mistakes that show without a trace, to spare the wait for a large one to load.
 func (s *Script) Check(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, 200*time.Millisecond)
 	defer cancel()
-	trial := &session{script: s}
+	trial := &session{script: s, memory: maxMemory}
 	if err := trial.run(ctx, &trace.Trace{}, discard{}); !trial.stepping && ctx.Err() == nil {
 		return err
 	}
 	return nil
 }
 
-func (s *session) run(ctx context.Context, t *trace.Trace, out Sink) (err error) {
-	if s.conn, err = sqlite3.OpenContext(ctx, ":memory:"); err != nil {
-		return err
-	}
+func (s *session) run(ctx context.Context, t *trace.Trace, out Sink) error {
 	defer s.close()
-	if err := s.setUp(t); err != nil {
+	if err := s.open(ctx, t); err != nil {
 		return err
 	}
 	s.conn.SetInterrupt(ctx)
@@ -85,7 +83,10 @@ func (s *session) close() {
 	_ = s.conn.Close()
 }
 
-func (s *session) setUp(t *trace.Trace) error {
+func (s *session) open(ctx context.Context, t *trace.Trace) (err error) {
+	if s.conn, err = sqlite3.OpenContext(sqlite3.WithMaxMemory(ctx, s.memory), ":memory:"); err != nil {
+		return err
+	}
 	errs := []error{s.conn.Exec("PRAGMA temp_store = MEMORY"), s.conn.SetAuthorizer(authorize), addFunctions(s.conn, t)}
 	// Queries written for trace_processor put text in double quotes, and make views of its tables.
 	for _, option := range []sqlite3.DBConfig{sqlite3.DBCONFIG_DQS_DML, sqlite3.DBCONFIG_DQS_DDL, sqlite3.DBCONFIG_TRUSTED_SCHEMA} {
@@ -113,7 +114,7 @@ func (s *session) guarded(statement statement, out Sink) (err error) {
 		// The library reports a full memory by a panic, with a value that it does not export.
 		switch cause := recover(); {
 		case fmt.Sprint(cause) == "sqlite3: out of memory":
-			err = s.script.errorAt(statement[0].offset, fmt.Sprintf("the statement needs over %d GiB of memory; narrow it with WHERE", maxMemory>>30))
+			err = s.script.errorAt(statement[0].offset, fmt.Sprintf("the statement needs over %d MiB of memory; narrow it with WHERE", s.memory>>20))
 		case cause != nil:
 			panic(cause)
 		}

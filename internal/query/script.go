@@ -122,9 +122,7 @@ func (s *Script) errorAt(offset int, message string) *Error {
 
 func (s statement) end() int { return s[len(s)-1].offset + len(s[len(s)-1].text) }
 
-func (s statement) isQuery() bool {
-	return slices.ContainsFunc([]string{"SELECT", "WITH", "VALUES", "EXPLAIN"}, s[0].is)
-}
+func (s statement) isQuery() bool { return s[0].isAny("SELECT", "WITH", "VALUES", "EXPLAIN") }
 
 // cut removes the given keywords from the statement's start, if they are all there.
 func (s statement) cut(keywords ...string) (rest statement, ok bool) {

@@ -136,7 +136,7 @@ func (side *spanSide) Row(values []vtab.Value) error {
 			return errNotWhole
 		}
 	}
-	row, ts, dur, partition := values[0].Int, values[1].Int, values[2].Int, values[3].Int
+	row, ts, dur, partition := values[0].Int(), values[1].Int(), values[2].Int(), values[3].Int()
 	side.spans[partition] = append(side.spans[partition], span{row, ts, ts + max(0, dur)})
 	return nil
 }

@@ -2,6 +2,7 @@ package query
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -61,6 +62,8 @@ func isWordByte(b byte) bool {
 }
 
 func (t token) is(keyword string) bool { return strings.EqualFold(t.text, keyword) }
+
+func (t token) isAny(keywords ...string) bool { return slices.ContainsFunc(keywords, t.is) }
 
 func (t token) isQuoted() bool { return strings.IndexByte(quotes, t.text[0]) >= 0 }
 

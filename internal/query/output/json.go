@@ -52,7 +52,7 @@ func (f *jsonFormat) end() { fmt.Fprint(f.out, "\n  ]\n}\n") }
 
 func jsonValue(v vtab.Value) string {
 	switch {
-	case v.Kind == vtab.Null, math.IsInf(v.Real, 0):
+	case v.Kind == vtab.Null, v.Kind == vtab.Real && math.IsInf(v.Real(), 0):
 		return "null"
 	case v.Kind.IsNumber():
 		return plain(v)

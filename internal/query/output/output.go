@@ -85,9 +85,9 @@ func (w *Writer) Close() error {
 func plain(v vtab.Value) string {
 	switch v.Kind {
 	case vtab.Integer:
-		return strconv.FormatInt(v.Int, 10)
+		return strconv.FormatInt(v.Int(), 10)
 	case vtab.Real:
-		return formatReal(v.Real)
+		return formatReal(v.Real())
 	case vtab.Blob:
 		return hex.EncodeToString([]byte(v.Text))
 	}

@@ -88,13 +88,13 @@ func (f *tableFormat) print(cells []string) {
 
 // cell rounds real numbers to three decimals, so that a column's points line up.
 func cell(v vtab.Value) string {
-	switch size := math.Abs(v.Real); {
+	switch size := math.Abs(v.Real()); {
 	case v.Kind == vtab.Null:
 		return "NULL"
 	case v.Kind != vtab.Real:
 		return safetext.Line(plain(v))
 	case size != 0 && size < 0.01 || size >= 1e21:
-		return strconv.FormatFloat(v.Real, 'g', 3, 64)
+		return strconv.FormatFloat(v.Real(), 'g', 3, 64)
 	}
-	return strconv.FormatFloat(v.Real, 'f', 3, 64)
+	return strconv.FormatFloat(v.Real(), 'f', 3, 64)
 }

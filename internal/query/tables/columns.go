@@ -41,7 +41,7 @@ func flag(name string, get func(row int) bool) vtab.Column {
 func maybe(name string, get func(row int) trace.Maybe) vtab.Column {
 	return nullable(name, func(row int) (int64, bool) {
 		answer := get(row)
-		return vtab.Bool(answer == trace.Yes).Int, answer != trace.Unknown
+		return vtab.Bool(answer == trace.Yes).Int(), answer != trace.Unknown
 	})
 }
 
@@ -65,6 +65,8 @@ func hidden(name string, column vtab.Column) vtab.Column {
 	column.Name, column.Hidden = name, true
 	return column
 }
+
+func isHidden(column vtab.Column) bool { return column.Hidden }
 
 // through returns another table's columns for rows that each stand for one of its rows.
 func through[ID ~int32](columns []vtab.Column, id func(row int) ID) []vtab.Column {

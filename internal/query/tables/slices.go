@@ -72,6 +72,7 @@ func descendantTable(t *trace.Trace) vtab.Table { return relativesTable(t, t.Des
 
 func relativesTable(t *trace.Trace, relatives func(trace.SliceID) []trace.SliceID) vtab.Table {
 	table := sliceTable(t)
+	table.Columns = slices.DeleteFunc(table.Columns, isHidden)
 	table.Call = func(id int64) (rows []int32) {
 		if id < 0 || id >= int64(t.Slices.Len()) {
 			return nil

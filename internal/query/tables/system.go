@@ -15,7 +15,7 @@ func threadTable(t *trace.Trace) vtab.Table {
 		optional("end_ts", 0, func(row int) int64 { return t.Threads[row].End }),
 		optional("upid", trace.NoProcess, func(row int) trace.ProcessID { return t.Threads[row].Process }),
 		nullable("is_main_thread", func(row int) (int64, bool) {
-			return vtab.Bool(t.IsMainThread(trace.ThreadID(row))).Int, t.Threads[row].Process != trace.NoProcess
+			return vtab.Bool(t.IsMainThread(trace.ThreadID(row))).Int(), t.Threads[row].Process != trace.NoProcess
 		}),
 		flag("is_idle", func(row int) bool { return trace.ThreadID(row) == trace.IdleThread }),
 	)

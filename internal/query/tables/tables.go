@@ -10,6 +10,9 @@ import (
 	"github.com/capture/capture/internal/trace"
 )
 
+// EndColumn is a hidden column of every table with ts and dur, and holds their sum.
+const EndColumn = "ts + dur"
+
 // Definition is a table apart from any trace.
 type Definition struct {
 	Name string
@@ -24,6 +27,11 @@ type Definition struct {
 func (d Definition) Over(t *trace.Trace) vtab.Table {
 	table := d.build(t)
 	table.Name = d.Name
+	if i := slices.IndexFunc(table.Columns, func(c vtab.Column) bool { return c.Name == "dur" }); i >= 0 && table.Call == nil {
+		ts := table.Columns[slices.IndexFunc(table.Columns, func(c vtab.Column) bool { return c.Name == "ts" })].Value
+		dur := table.Columns[i].Value
+		table.Columns = append(table.Columns, hidden(EndColumn, integer("", func(row int) int64 { return ts(row).Int() + dur(row).Int() })))
+	}
 	return table
 }
 
@@ -79,7 +87,7 @@ func Find(name string) (Definition, bool) {
 
 // Columns lists those of "SELECT *".
 func (d Definition) Columns() []vtab.Column {
-	return slices.DeleteFunc(d.build(&trace.Trace{}).Columns, func(c vtab.Column) bool { return c.Hidden })
+	return slices.DeleteFunc(d.build(&trace.Trace{}).Columns, isHidden)
 }
 
 // IsFunction reports whether the table takes an argument.

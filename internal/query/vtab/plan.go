@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/ncruces/go-sqlite3"
 )
@@ -21,13 +22,17 @@ type plan struct {
 	subset *subset
 	order  []sortKey
 	// probes get their values as the statement runs. The first equalities of them fix the leading
-	// keys of order, and the rest bound the next key.
+	// keys of order, and the rest bound the next key; but with overlap, the last is a lower bound on
+	// another column.
 	probes     []term
 	equalities int
+	overlap    bool
 	// tidy puts the first answer back in the table's order, which is what users expect to see of a
 	// range such as dur > 16 * 1e6. Later answers serve a join, and are not worth sorting.
-	tidy  bool
-	index []int32 // built on first use
+	tidy bool
+	// These are built on first use.
+	index []int32
+	tree  *reachTree
 }
 
 // BestIndex tells SQLite how the table would meet the given conditions and order, and at what cost.
@@ -43,7 +48,7 @@ func (t *openTable) BestIndex(info *sqlite3.IndexInfo) error {
 		rows /= p.subset.distinct(equality.column)
 	}
 	wanted := t.wantedOrder(info, p.order)
-	bounds = chooseRange(bounds, wanted)
+	bounds = chooseBounds(bounds, wanted)
 	switch {
 	case len(equalities) == 1 && equalities[0].column.IsRow:
 		bounds, info.OrderByConsumed = nil, true
@@ -52,7 +57,7 @@ func (t *openTable) BestIndex(info *sqlite3.IndexInfo) error {
 	default:
 		p.order, p.tidy = append(p.order, sortKey{column: bounds[0].column}), true
 	}
-	p.probes = append(p.probes, bounds...)
+	p.probes, p.overlap = append(p.probes, bounds...), len(bounds) == 2 && !bounds[0].sameColumn(bounds[1])
 	switch len(bounds) {
 	case 1:
 		rows /= 2
@@ -61,8 +66,9 @@ func (t *openTable) BestIndex(info *sqlite3.IndexInfo) error {
 	}
 
 	for i, used := range slices.Concat(p.probes, filters) {
-		// Whether a number equals a text depends on where the number came from, so SQLite checks again.
-		exact := i >= len(p.probes) || used.column.Kind != Text
+		// SQLite checks again a text, whose equality with a number depends on where the number came
+		// from, and what a reachTree finds, which takes no care over ties.
+		exact := i >= len(p.probes) || used.column.Kind != Text && (!p.overlap || i < len(p.probes)-1)
 		info.ConstraintUsage[used.constraint] = sqlite3.IndexConstraintUsage{ArgvIndex: i + 1, Omit: exact}
 	}
 	const searchCost = 3 // in rows read
@@ -142,21 +148,27 @@ func (t *openTable) wantedOrder(info *sqlite3.IndexInfo, fixed []sortKey) []sort
 	return wanted
 }
 
-// chooseRange returns a lower bound, an upper bound or both, on one column. It prefers a column
-// that has both, and then the one that the rows are wanted by.
-func chooseRange(bounds []term, wanted []sortKey) []term {
-	var best []term
-	for _, first := range bounds {
-		chosen := []term{first}
-		if i := slices.IndexFunc(bounds, func(b term) bool { return b.sameColumn(first) && b.isLower() != first.isLower() }); i >= 0 {
-			chosen = append(chosen, bounds[i])
-		}
-		isWanted := len(wanted) > 0 && wanted[0].column.Name == first.column.Name
-		if len(chosen) > len(best) || len(chosen) == len(best) && isWanted {
-			best = chosen
+// chooseBounds returns the narrowest that an index can meet: both bounds of one column; or an upper
+// bound with a lower bound on another column, which is an overlap; or one, if possible on the
+// column that the rows are wanted by.
+func chooseBounds(bounds []term, wanted []sortKey) []term {
+	var overlap []term
+	for _, upper := range bounds {
+		for _, lower := range bounds {
+			switch {
+			case upper.isLower() || !lower.isLower():
+			case upper.sameColumn(lower):
+				return []term{upper, lower}
+			case overlap == nil && lower.column.Kind == Integer:
+				overlap = []term{upper, lower}
+			}
 		}
 	}
-	return best
+	if overlap != nil || len(bounds) == 0 {
+		return overlap
+	}
+	i := max(0, slices.IndexFunc(bounds, func(b term) bool { return len(wanted) > 0 && b.column.Name == wanted[0].column.Name }))
+	return bounds[i : i+1]
 }
 
 func (t term) sameColumn(other term) bool { return t.column.Name == other.column.Name }
@@ -192,12 +204,13 @@ func (t *term) accepts(v Value) bool {
 	return order == 0
 }
 
-// key converts a probe's value as the column's affinity would.
+// key converts a probe's value to the column's kind. A number finds only its usual spelling in a text
+// column: 7 finds '7', as when a frame's id is joined to a slice's name, but not '07'.
 func (t *term) key(argument sqlite3.Value) Value {
 	key := From(argument)
 	switch {
 	case t.column.Kind == Text && key.Kind.IsNumber():
-		return String(argument.Text())
+		return String(strings.TrimSuffix(argument.Text(), ".0"))
 	case t.column.Kind.IsNumber() && key.Kind == Text:
 		// NumericType converts in place, and the statement may go on to use the text.
 		number := argument.Dup()

@@ -7,16 +7,23 @@ import (
 	"github.com/ncruces/go-sqlite3"
 )
 
-// find returns the rows that meet the plan's probes, given their values.
+// find returns the rows that meet the plan's probes, given their values. For an overlap, only the
+// first of them is sure to meet the last probe: the cursor skips as it goes, as it may not go far.
 func (p *plan) find(keys []Value) []int32 {
 	if p.index == nil {
 		p.index = p.subset.sorted(p.order)
+		if p.overlap {
+			p.tree = newReachTree(p.index, p.probes[len(p.probes)-1].column)
+		}
 	}
 	rows := p.index
 	for i, key := range keys[:p.equalities] {
 		rows = p.equalRun(rows, &p.order[i].column, key)
 	}
 	for i := p.equalities; i < len(keys); i++ {
+		if p.overlap && i == len(keys)-1 {
+			return p.tree.skip(rows, keys[i])
+		}
 		rows = within(rows, &p.order[p.equalities], &p.probes[i], keys[i])
 	}
 	if p.tidy && !slices.IsSorted(rows) {
@@ -30,10 +37,10 @@ func (p *plan) find(keys []Value) []int32 {
 // equalRun narrows rows, which ascend by a column, to those that have the key in it.
 func (p *plan) equalRun(rows []int32, column *Column, key Value) []int32 {
 	if column.IsRow && p.subset.whole && key.Kind == Integer {
-		if key.Int < 0 || key.Int >= int64(len(rows)) {
+		if key.Int() < 0 || key.Int() >= int64(len(rows)) {
 			return nil
 		}
-		return rows[key.Int : key.Int+1]
+		return rows[key.Int() : key.Int()+1]
 	}
 	rows = rows[sort.Search(len(rows), func(i int) bool { return compare(column.Value(int(rows[i])), key) >= 0 }):]
 	isPast := func(i int) bool { return compare(column.Value(int(rows[i])), key) > 0 }

@@ -32,11 +32,11 @@ func (k sortKey) ranks(rows []int32) []uint64 {
 	for i, row := range rows {
 		switch v := k.column.Value(int(row)); {
 		case v.Kind == Integer:
-			ranks[i] = uint64(v.Int) ^ signBit
-		case v.Kind == Real && v.Real < 0:
-			ranks[i] = ^math.Float64bits(v.Real)
+			ranks[i] = uint64(v.Int()) ^ signBit
+		case v.Kind == Real && v.Real() < 0:
+			ranks[i] = ^math.Float64bits(v.Real())
 		case v.Kind == Real:
-			ranks[i] = math.Float64bits(v.Real) | signBit
+			ranks[i] = math.Float64bits(v.Real()) | signBit
 		case v.Kind == Text:
 			if ranks[i] = texts[v.Text]; ranks[i] == 0 {
 				ranks[i] = uint64(len(texts) + 1)

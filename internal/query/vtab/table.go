@@ -17,7 +17,8 @@ type Table struct {
 	Columns []Column
 	// Rows is called once, when a statement first uses the table, and before any column is read.
 	Rows func() int
-	// Call, if set, makes this a table-valued function of one integer: it picks the rows.
+	// Call, if set, makes this a table-valued function of one integer: it picks the rows. SQLite
+	// passes the argument as the first hidden column, so there can be no other.
 	Call func(argument int64) []int32
 }
 
@@ -85,10 +86,14 @@ type cursor struct {
 	rows  []int32 // the current one, and those to come
 	// keys is reused: the inner table of a join is searched once for each outer row.
 	keys []Value
+	tree *reachTree // of an overlap's plan
 }
 
 func (c *cursor) Next() error {
 	c.rows = c.rows[1:]
+	if c.tree != nil {
+		c.rows = c.tree.skip(c.rows, c.keys[len(c.keys)-1])
+	}
 	return nil
 }
 
@@ -120,5 +125,6 @@ func (c *cursor) Filter(planNumber int, _ string, arguments ...sqlite3.Value) er
 		c.keys = append(c.keys, key)
 	}
 	c.rows = plan.find(c.keys)
+	c.tree = plan.tree
 	return nil
 }

@@ -25,13 +25,18 @@ func (k Kind) String() string { return [...]string{"NULL", "INTEGER", "REAL", "T
 // IsNumber reports whether the kind is Integer or Real.
 func (k Kind) IsNumber() bool { return k == Integer || k == Real }
 
-// Value is one cell. The zero value is NULL.
+// Value is one cell. The zero value is NULL. It is four words, which the compiler keeps in registers.
 type Value struct {
 	Kind Kind
-	Int  int64
-	Real float64
+	bits int64
 	Text string // also the bytes of a Blob
 }
+
+// Int returns the number of an Integer.
+func (v Value) Int() int64 { return v.bits }
+
+// Real returns the number of a Real.
+func (v Value) Real() float64 { return math.Float64frombits(uint64(v.bits)) }
 
 // Whole is any integer type.
 type Whole interface {
@@ -39,7 +44,7 @@ type Whole interface {
 }
 
 // Int returns an integer.
-func Int[N Whole](n N) Value { return Value{Kind: Integer, Int: int64(n)} }
+func Int[N Whole](n N) Value { return Value{Kind: Integer, bits: int64(n)} }
 
 // Bool returns 1 or 0.
 func Bool(b bool) Value {
@@ -54,7 +59,7 @@ func Float(f float64) Value {
 	if math.IsNaN(f) {
 		return Value{}
 	}
-	return Value{Kind: Real, Real: f}
+	return Value{Kind: Real, bits: int64(math.Float64bits(f))}
 }
 
 // String returns text.
@@ -81,9 +86,9 @@ func (v Value) Return(ctx sqlite3.Context) {
 	case Null:
 		ctx.ResultNull()
 	case Integer:
-		ctx.ResultInt64(v.Int)
+		ctx.ResultInt64(v.Int())
 	case Real:
-		ctx.ResultFloat(v.Real)
+		ctx.ResultFloat(v.Real())
 	case Text:
 		ctx.ResultText(v.Text)
 	case Blob:
@@ -95,15 +100,15 @@ func (v Value) Return(ctx sqlite3.Context) {
 func compare(a, b Value) int {
 	switch {
 	case a.Kind == Integer && b.Kind == Integer:
-		return cmp.Compare(a.Int, b.Int)
+		return cmp.Compare(a.Int(), b.Int())
 	case a.Kind == Integer && b.Kind == Real:
-		return compareMixed(a.Int, b.Real)
+		return compareMixed(a.Int(), b.Real())
 	case a.Kind == Real && b.Kind == Integer:
-		return -compareMixed(b.Int, a.Real)
+		return -compareMixed(b.Int(), a.Real())
 	case a.Kind != b.Kind:
 		return cmp.Compare(a.Kind, b.Kind)
 	case a.Kind == Real:
-		return cmp.Compare(a.Real, b.Real)
+		return cmp.Compare(a.Real(), b.Real())
 	}
 	return cmp.Compare(a.Text, b.Text)
 }

@@ -76,7 +76,7 @@ func randomCondition(random *rand.Rand) string {
 	return column() + pick(random,
 		" = "+operand(), " = "+operand(), " IS "+operand(), " != "+operand(), " < "+operand(), " <= "+operand(),
 		" > "+operand(), " >= "+operand(), " IS NULL", " IS NOT NULL", " = 'ab' COLLATE NOCASE", " GLOB 'a*'", " LIKE 'a%'",
-		" BETWEEN "+operand()+" AND "+operand(), " IN (2, 7, 0)", " = 2 OR "+column()+" = 1")
+		" BETWEEN "+operand()+" AND "+operand(), " IN (2, 7, 0)", " < "+column()+" AND "+column()+" >= "+column(), " = 2 OR "+column()+" = 1")
 }
 
 // Every plan must give the rows that SQLite finds in an ordinary table with the same contents.
@@ -88,7 +88,7 @@ func TestAgreesWithOrdinaryTable(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for range 2000 {
+	for range 5000 {
 		conditions := randomCondition(random)
 		for range random.IntN(3) {
 			conditions += " AND " + randomCondition(random)
@@ -141,6 +141,7 @@ func TestJoinsAreNotQuadratic(t *testing.T) {
 		RowNumber("id"),
 		column("ts", func(row int) int { return row * 10 }),
 		column("dur", func(row int) int { return row * 7919 % 50 }),
+		column("end", func(row int) int { return row*10 + row*7919%50 }),
 		column("utid", func(row int) int { return row % 3 }),
 		column("parent_id", func(row int) int { return row / 2 }),
 	}}
@@ -152,8 +153,12 @@ func TestJoinsAreNotQuadratic(t *testing.T) {
 		"SELECT a.dur, COUNT(*) FROM s a JOIN s b ON b.ts BETWEEN a.ts AND a.ts + a.dur GROUP BY 1",
 		"SELECT b.dur, COUNT(*) FROM s a JOIN s b ON b.utid = a.utid AND b.ts >= a.ts AND b.ts < a.ts + a.dur WHERE b.dur > 0 GROUP BY 1",
 		"SELECT SUM((SELECT b.dur FROM s b WHERE b.utid = a.utid AND b.ts < a.ts ORDER BY b.ts DESC LIMIT 1)) FROM s a",
+		"SELECT SUM((SELECT b.id FROM s b WHERE b.ts < a.ts AND b.dur >= a.dur ORDER BY b.ts DESC LIMIT 1)) FROM s a",
 		"SELECT SUM((SELECT MAX(b.ts) FROM s b WHERE b.utid = a.utid AND b.ts < a.ts)) FROM s a",
 		"SELECT SUM((SELECT MIN(b.ts) FROM s b WHERE b.utid = a.utid AND b.ts > a.ts)) FROM s a",
+		"SELECT a.utid, COUNT(*) FROM s a JOIN s b ON b.utid = a.utid AND b.ts < a.end AND b.end > a.ts GROUP BY 1",
+		"SELECT COUNT(*) FROM s a LEFT JOIN s b ON b.ts >= a.ts AND b.end <= a.end",
+		"SELECT COUNT(*) FROM s a LEFT JOIN s b ON a.ts BETWEEN b.ts AND b.end",
 		"SELECT COUNT(*) FROM (SELECT ts + 10 AS next FROM s GROUP BY 1) a JOIN s b ON b.ts = a.next",
 	} {
 		reads = 0
