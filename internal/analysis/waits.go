@@ -60,6 +60,8 @@ type Link struct {
 	Uncertain bool `json:"uncertain,omitempty"`
 	// Released marks a lock's owner that let go early in the wait, and then queued for it again.
 	Released bool `json:"released,omitempty"`
+	// Deadlocked marks a lock's owner that, until the trace ended, wanted a lock of a thread before it.
+	Deadlocked bool `json:"deadlocked,omitempty"`
 }
 
 // maxChain bounds the threads in a Wait's chain.
@@ -248,6 +250,10 @@ func (b blamer) chain(event waitEvent) []Link {
 		if len(next) == 0 || 2*next[0].total < l.states.Total() {
 			break
 		}
+		if b.deadlocked(event, next[0].longest, seen) {
+			chain[len(chain)-1].Deadlocked = true
+			break
+		}
 		if requeued(event, next[0].longest) {
 			chain[len(chain)-1] = Link{ThreadRef: link.ThreadRef, Via: link.Via, What: link.What, Released: true}
 			break
@@ -255,6 +261,16 @@ func (b blamer) chain(event waitEvent) []Link {
 		event = next[0].longest
 	}
 	return chain
+}
+
+// deadlocked reports whether the owner of the lock in one wait wants a lock held by one of the
+// threads that wait for it, and neither wait ever ends.
+func (b blamer) deadlocked(wait, owners waitEvent, waiting []trace.ThreadID) bool {
+	endless := func(w waitEvent) bool {
+		return w.kind == WaitLock && b.t.Slices.At(trace.SliceID(w.row)).Dur == trace.Unfinished &&
+			Duration(b.t.SliceSpan(trace.SliceID(w.row)).Dur()) >= Second
+	}
+	return endless(wait) && endless(owners) && slices.Contains(waiting, owners.other)
 }
 
 // requeued reports whether the owner of the lock in one wait went on to wait for what looks like

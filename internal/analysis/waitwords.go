@@ -54,6 +54,8 @@ func describeChain(chain []Link) string {
 		return "waited " + waitTarget(next.Via, next.What, threadSeenFrom(next.ThreadRef, link.ThreadRef)) + after(", which ", describeChain(chain[1:]))
 	case link.Uncertain:
 		return "may only have been on the CPU when an interrupt ended the wait"
+	case link.Deadlocked:
+		return "was itself waiting for a lock of its waiter: a deadlock"
 	case link.Released:
 		return "passed it on to other waiting threads"
 	case link.State == "" && link.Slice == "":
