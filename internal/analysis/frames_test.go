@@ -82,13 +82,13 @@ func TestWhoAFrameWaitedFor(t *testing.T) {
 			run(s.worker, 100, 111)
 			slice(loader, 111, 168, "parse")
 			run(loader, 111, 169)
-			loader.Wake(at(168), s.worker)
+			loader.Wake(at(168)-1, s.worker)
 			run(s.worker, 168, 171)
-			s.worker.Wake(at(170), s.main)
+			s.worker.Wake(at(170)-1, s.main)
 		}, analysis.WaitThread, "waited 60.0 ms in bind for worker (102), which waited for loader (103), which was running in parse"},
 		"a waker that may be an interrupt": {tracegen.Sleeping, func(s scene) {
 			run(s.server, 160, 171)
-			s.server.Wake(at(170), s.main)
+			s.server.Wake(at(170)-1, s.main)
 		}, analysis.WaitThread, "waited 60.0 ms in bind for binder:50_1 (51) of system_server, which may only have been on the CPU when an interrupt ended the wait"},
 		"a collection to finish": {tracegen.Sleeping, func(s scene) {
 			slice(s.main, 110, 170, "GC: Wait For Completion Alloc")
@@ -97,11 +97,10 @@ func TestWhoAFrameWaitedFor(t *testing.T) {
 		"a collection's pause": {tracegen.Sleeping, func(s scene) {
 			slice(s.worker, 90, 190, "Background concurrent mark compact GC")
 			slice(s.worker, 109, 171, "Mutator threads suspended for ScopedPause")
-		}, analysis.WaitGC, "waited 60.0 ms in bind for the garbage collector (Background concurrent mark compact GC) on worker (102), " +
-			"which was in Mutator threads suspended for ScopedPause"},
+		}, analysis.WaitGC, "waited 60.0 ms in bind for the garbage collector (Background concurrent mark compact GC) on worker (102)"},
 		"a timer, during a concurrent collection": {tracegen.Sleeping, func(s scene) {
 			slice(s.worker, 90, 190, "Background concurrent copying GC")
-			s.Idle(0).Wake(at(170), s.main)
+			s.Idle(0).Wake(at(170)-1, s.main)
 		}, analysis.WaitTimer, "slept 60.0 ms in bind until a timer or interrupt woke it"},
 		"the disk": {tracegen.Uninterruptible, func(s scene) {
 			s.main.Blocked(at(169), true, "folio_wait_bit")

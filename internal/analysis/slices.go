@@ -101,7 +101,7 @@ func analyzeSlices(s *scope, out *section) *Slices {
 }
 
 // findLongSlices reports the worst slice of each of a few names. long is in order, longest first.
-// Those of a startup are left to its topic.
+// Startups, lock waits and binder calls are left to their own topics.
 func (b blamer) findLongSlices(out *section, long []trace.SliceID) {
 	const maxNames = 6
 	var names tally[string, []trace.SliceID]
@@ -109,6 +109,9 @@ func (b blamer) findLongSlices(out *section, long []trace.SliceID) {
 		span := livedSpan(b.t, id)
 		if Duration(span.Dur()) < stutter {
 			break
+		}
+		if wait := b.kinds.of(id).wait; wait == WaitLock || wait == WaitBinder {
+			continue
 		}
 		if !slices.ContainsFunc(b.startups(), func(s android.Startup) bool {
 			return s.Process == b.t.SliceProcess(id) && s.Span.Overlap(span) > span.Dur()/2

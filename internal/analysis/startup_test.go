@@ -46,7 +46,7 @@ func TestStartupIsBlamedOnTheSlicesThatTookItsTime(t *testing.T) {
 		}
 		equal(t, "the phases' sum", sum, launch.Dur)
 		equal(t, "first phases", [2]string{launch.Phases[0].Name, launch.Phases[1].Name}, [2]string{"before the app ran", "bindApplication"})
-		classes := launch.Slices[5]
+		classes := launch.Slices[6]
 		equal(t, "class loads", fmt.Sprintf("%s %d %v", classes.Name, classes.Count, classes.Self), "class loading 60 60.0 ms")
 	}
 }

@@ -3,7 +3,6 @@ package analysis
 import (
 	"slices"
 	"sort"
-	"strings"
 
 	"github.com/capture/capture/internal/android"
 	"github.com/capture/capture/internal/trace"
@@ -242,7 +241,8 @@ func (b blamer) chain(event waitEvent) []Link {
 		}
 		l := b.sum(leg{event.other, event.during})
 		link := Link{ThreadRef: b.threadRef(event.other), Via: event.kind, What: event.what, State: l.states.Mostly()}
-		if longest := l.longestSlices(1); len(longest) > 0 && longest[0].name != NoSliceName && !strings.HasPrefix(longest[0].name, "binder ") {
+		// These names would only repeat what the link says.
+		if longest := l.longestSlices(1); len(longest) > 0 && !slices.Contains([]string{NoSliceName, "binder reply", event.what}, longest[0].name) {
 			link.Slice = longest[0].name
 		}
 		chain = append(chain, link)
