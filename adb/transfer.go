@@ -15,6 +15,11 @@ import (
 	"github.com/electricbubble/gadb"
 )
 
+// pushScript stores its input under a temporary name first, since a lost connection cuts it short.
+const pushScript = `trap '' HUP PIPE; f=%s
+{ mkdir -p %s && head -c %d >"$f.$$" && [ $(wc -c <"$f.$$") = %[3]d ] && chmod %o "$f.$$" && mv "$f.$$" "$f" && echo pushed; } 2>&1 ||
+{ rm -f "$f.$$"; echo failed; }`
+
 // Push writes data to a file on the device.
 func (d *Device) Push(ctx context.Context, data []byte, file string, mode fs.FileMode) error {
 	err := d.viaLibrary(ctx, func(device gadb.Device, g *gate) error {
@@ -24,9 +29,7 @@ func (d *Device) Push(ctx context.Context, data []byte, file string, mode fs.Fil
 		return err
 	}
 	// This reaches every device, and tells a lost connection from a refused file.
-	const done = "pushed"
-	s, err := d.open(ctx, fmt.Sprintf("{ mkdir -p %s && head -c %d >%[3]s && chmod %o %[3]s && echo %[5]s; } 2>&1 || echo failed",
-		Quote(path.Dir(file)), len(data), Quote(file), mode.Perm(), done))
+	s, err := d.open(ctx, fmt.Sprintf(pushScript, Quote(file), Quote(path.Dir(file)), len(data), mode.Perm()))
 	if err != nil {
 		return err
 	}
@@ -35,7 +38,7 @@ func (d *Device) Push(ctx context.Context, data []byte, file string, mode fs.Fil
 	_, writeErr := s.Write(data)
 	reply, readErr := io.ReadAll(io.LimitReader(s, 4096))
 	switch text := strings.TrimSpace(string(reply)); {
-	case text == done:
+	case text == "pushed":
 		return nil
 	case strings.HasSuffix(text, "failed"):
 		return fmt.Errorf("cannot write %s on the device: %s", file, strings.TrimSpace(strings.TrimSuffix(text, "failed")))

@@ -33,7 +33,7 @@ func Prepare(ctx context.Context, device *adb.Device, cfg *config.Config, o Opti
 	o = o.withDefaults()
 	key := strings.ToLower(rand.Text()[:12])
 	host, _ := os.Hostname()
-	r := record{SchemaVersion: recordVersion, ID: cmp.Or(o.ID, key[:6]), Key: key[6:], Host: host, Apps: cfg.Apps()}
+	r := record{SchemaVersion: recordVersion, ID: cmp.Or(o.ID, key[:6]), Key: key[6:], Host: host, Apps: cfg.Apps(), Sideloaded: o.Tracebox != nil}
 	if err := cmp.Or(ValidateID(r.ID), device.Ready()); err != nil {
 		return nil, err
 	}
@@ -56,7 +56,7 @@ func Prepare(ctx context.Context, device *adb.Device, cfg *config.Config, o Opti
 func (s *Session) plan(cfg *config.Config, facts *probe.Facts) error {
 	r := &s.record
 	r.Model, r.APILevel, r.Fingerprint = facts.Model(), facts.APILevel(), facts.Fingerprint()
-	r.Emulator, r.DebugBuild, r.Sideloaded = facts.Emulator(), facts.DebugBuild(), s.options.Tracebox != nil
+	r.Emulator, r.DebugBuild = facts.Emulator(), facts.DebugBuild()
 	r.MaxDurationMS = s.options.MaxDuration.Milliseconds()
 	if r.APILevel < 28 && !r.Sideloaded {
 		return fmt.Errorf("%w: API level %d has no Perfetto; run `capture fetch tracebox`, then add --sideload", ErrUnsupported, r.APILevel)
@@ -129,15 +129,15 @@ func (s *Session) adopt(cfg *config.Config, omissions []config.Omission) {
 // install puts the capture on the device. The record goes before any property is changed, so that
 // whoever finds it can undo the change.
 func (s *Session) install(ctx context.Context, facts *probe.Facts) error {
-	taken, err := s.link.Run(ctx, `store $$ $B.owner; for f in `+statePrefix+s.record.ID+`.*.json; do [ -e $f ] && [ $f != $B.json ] && echo taken; done`)
+	if err := s.pushConfig(ctx); err != nil {
+		return err
+	}
+	taken, err := s.link.Run(ctx, claimIfPresent+`for f in `+statePrefix+s.record.ID+`.*.json; do [ -e $f ] && [ $f != $B.json ] && echo taken; done`)
 	if err != nil {
 		return err
 	}
 	if strings.Contains(taken.Text, "taken") {
 		return fmt.Errorf("%w: the device already has a capture with the id %s; collect it with `capture stop --id %[2]s`, or choose another id", ErrRejected, s.record.ID)
-	}
-	if err := s.pushConfig(ctx); err != nil {
-		return err
 	}
 	if s.record.Sideloaded {
 		err = s.pushTracebox(ctx, facts.ABI())

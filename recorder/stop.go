@@ -73,6 +73,11 @@ func (s *Session) signal(ctx context.Context) error {
 		}
 		return nil
 	}
+	if s.config == nil && s.status.age < settleTime { // its starter did not stay to see it settle
+		if err := link.Sleep(ctx, settleTime); err != nil {
+			return err
+		}
+	}
 	output, err := s.link.Run(ctx, signalScript)
 	if err == nil && strings.HasSuffix(output.Text, "denied\n") {
 		return fmt.Errorf("the device does not let us stop perfetto; if it was started under `adb root`, run that again")

@@ -23,9 +23,9 @@ const section = "--capture-section--"
 
 // factsScript asks everything in one round trip. The service's state is binary, so it goes straight
 // out while the rest gathers in a variable.
-const factsScript = `{ text=$(exec 2>/dev/null; perfetto --query-raw >&3 &
-getprop; echo $section; stat -f -c '%a %S %b' /data/local/tmp; echo $section
-atrace --list_categories; echo $section; [ -z "$packages" ] || pm list packages; wait); } 3>&1
+const factsScript = `text=$(perfetto --query-raw >&2 2>/dev/null &
+exec 2>/dev/null; getprop; echo $section; stat -f -c '%a %S %b' /data/local/tmp; echo $section
+atrace --list_categories; echo $section; [ -z "$packages" ] || pm list packages; wait)
 echo $section; echo "$text"`
 
 // Facts is what a device says of itself. A nil or negative field is unknown.

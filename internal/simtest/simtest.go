@@ -2,6 +2,9 @@
 package simtest
 
 import (
+	"fmt"
+	"math/rand/v2"
+	"runtime"
 	"testing"
 
 	"github.com/capture/capture/adb"
@@ -17,7 +20,7 @@ type Lab struct {
 // Start starts a server that lasts as long as the test.
 func Start(t testing.TB, specs ...simulator.DeviceSpec) Lab {
 	t.Helper()
-	server, err := simulator.Start(simulator.Options{Devices: specs})
+	server, err := simulator.Start(simulator.Options{Address: freshAddress(), Devices: specs})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -27,6 +30,15 @@ func Start(t testing.TB, specs ...simulator.DeviceSpec) Lab {
 		t.Fatal(err)
 	}
 	return Lab{server, client}
+}
+
+// freshAddress keeps one test from taking the port of another's paused server, where the system
+// has more than one loopback address.
+func freshAddress() string {
+	if runtime.GOOS != "linux" {
+		return ""
+	}
+	return fmt.Sprintf("127.1.%d.%d:0", rand.IntN(256), 1+rand.IntN(254))
 }
 
 // Phone returns the simulator's side of the first device.
