@@ -209,7 +209,11 @@ type javaDumps struct {
 type javaDump struct {
 	span  trace.Span
 	sites *siteSums
+	// biggest is all that a collection looks at, since one dump may span thousands of them.
+	biggest []siteSum
 }
+
+const sitesPerDump = 100
 
 func newJavaDumps(s *scope) *javaDumps {
 	d := &javaDumps{map[trace.ProcessID][]javaDump{}}
@@ -227,7 +231,7 @@ func newJavaDumps(s *scope) *javaDumps {
 		slices.Sort(ends)
 		start := s.lifeInTrace(process).Start
 		for _, end := range slices.Compact(ends) {
-			d.byProcess[process] = append(d.byProcess[process], javaDump{trace.Span{Start: min(start, end-1), End: end}, newSiteSums()})
+			d.byProcess[process] = append(d.byProcess[process], javaDump{span: trace.Span{Start: min(start, end-1), End: end}, sites: newSiteSums()})
 			start = end
 		}
 	}
@@ -239,13 +243,18 @@ func newJavaDumps(s *scope) *javaDumps {
 			dumps[i].sites.add(sites.Of(a.Callsite), a.Size, a.Count)
 		}
 	}
+	for _, dumps := range d.byProcess {
+		for i := range dumps {
+			dumps[i].biggest = greatestFirst(slices.Clone(dumps[i].sites.rows), sitesPerDump, func(row siteSum) Bytes { return row.allocated })
+		}
+	}
 	return d
 }
 
 func (d *javaDumps) overall(process trace.ProcessID) *AllocatedStacks {
 	sums := newSiteSums()
 	for _, dump := range d.byProcess[process] {
-		sums.addScaled(dump.sites, 1)
+		sums.addScaled(dump.sites.rows, 1)
 	}
 	if sums.allocated == 0 {
 		return nil
@@ -255,10 +264,11 @@ func (d *javaDumps) overall(process trace.ProcessID) *AllocatedStacks {
 
 func (d *javaDumps) between(process trace.ProcessID, span trace.Span) *AllocatedStacks {
 	sums := newSiteSums()
-	var certain float64 // bytes in dumps that lie almost wholly in the span
+	var total, certain float64 // certain is from the dumps that lie almost wholly in the span
 	for _, dump := range d.byProcess[process] {
 		if part := float64(dump.span.Overlap(span)) / float64(dump.span.Dur()); part > 0 {
-			sums.addScaled(dump.sites, part)
+			sums.addScaled(dump.biggest, part)
+			total += part * float64(dump.sites.allocated)
 			if part >= 0.9 {
 				certain += part * float64(dump.sites.allocated)
 			}
@@ -268,7 +278,7 @@ func (d *javaDumps) between(process trace.ProcessID, span trace.Span) *Allocated
 		return nil
 	}
 	basis := Inferred
-	if certain >= float64(sums.allocated)/2 {
+	if sums.allocated = max(sums.allocated, Bytes(total)); certain >= total/2 {
 		basis = Measured
 	}
 	return &AllocatedStacks{basis, sums.top(listedPerCollection, false)}

@@ -245,6 +245,10 @@ func (c *Collection) Explain() []string {
 		lines = append(lines, fmt.Sprintf("The heap had no room for an allocation by %s (measured).", c.Caller.describe()))
 	case android.GCExplicit:
 		lines = append(lines, fmt.Sprintf("It was asked for, as by System.gc(), on %s (measured).", c.Caller.describe()))
+	case android.GCBackground:
+		if c.Growth == nil && c.Stacks == nil {
+			lines = append(lines, "The heap passed its threshold; the trace does not show who grew it.")
+		}
 	case android.GCCollectorTransition:
 		lines = append(lines, "ART compacts the heap like this when a process leaves the foreground.")
 	case android.GCNativeAlloc:
@@ -264,7 +268,7 @@ func explainAllocation(growth *HeapGrowth, stacks *AllocatedStacks) []string {
 	var lines []string
 	if stacks != nil {
 		top := stacks.Top[0]
-		lines = append(lines, fmt.Sprintf("Most was allocated by %s: %s, %s (%s).", top.Site(3), top.Allocated, top.Share, stacks.Basis))
+		lines = append(lines, fmt.Sprintf("The top allocator was %s: %s, %s (%s).", top.Site(3), top.Allocated, top.Share, stacks.Basis))
 	}
 	if growth != nil {
 		var parts []string

@@ -45,8 +45,9 @@ type ThreadGroup struct {
 	// Ts is the first one's creation, and Dur the time until the last one's.
 	Ts  int64    `json:"ts_ns"`
 	Dur Duration `json:"duration_ms"`
-	// Creator made most of them, mostly within the slice CreatorSlice.
+	// Creator made more of them than any other thread: ByCreator, most within CreatorSlice.
 	Creator      ThreadRef `json:"creator"`
+	ByCreator    int       `json:"by_creator"`
 	CreatorSlice string    `json:"creator_slice,omitempty"`
 
 	threads []trace.ThreadID
@@ -181,7 +182,8 @@ func (s *scope) describeThreadGroup(g *ThreadGroup) {
 			creator = thread.Creator
 		}
 	}
-	g.Creator, g.CreatorSlice, g.Exited = s.threadRef(creator), usualSlice(byCreator[creator]), len(lives)
+	g.Creator, g.ByCreator, g.CreatorSlice = s.threadRef(creator), len(byCreator[creator]), usualSlice(byCreator[creator])
+	g.Exited = len(lives)
 	if slices.Sort(lives); len(lives) > 0 {
 		g.MedianLife = new(percentile(lives, 50))
 	}
@@ -219,7 +221,7 @@ func (s *scope) churnFinding(g ThreadGroup) Finding {
 	if g.CreatorSlice != "" {
 		creator += " in " + g.CreatorSlice
 	}
-	f.Causes = []string{fmt.Sprintf("Most were started by %s.", creator)}
+	f.Causes = []string{fmt.Sprintf("%d were started by %s.", g.ByCreator, creator)}
 	fate := "None of them ended"
 	if g.MedianLife != nil {
 		fate = fmt.Sprintf("%d ended, after a median life of %s", g.Exited, g.MedianLife)

@@ -1,7 +1,6 @@
 package analysis
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -68,9 +67,9 @@ func (s *siteSums) add(site *profile.Site, size, count int64) {
 	row.count += max(count, 0)
 }
 
-// addScaled adds a part of what other allocated.
-func (s *siteSums) addScaled(other *siteSums, part float64) {
-	for _, row := range other.rows {
+// addScaled adds a part of what rows allocated.
+func (s *siteSums) addScaled(rows []siteSum, part float64) {
+	for _, row := range rows {
 		s.add(row.site, int64(math.Round(part*float64(row.allocated))), int64(math.Round(part*float64(row.count))))
 	}
 }
@@ -85,9 +84,8 @@ func (s *siteSums) topRetained(listed int) []Allocator {
 
 func (s *siteSums) topBy(listed int, withRetained bool, total Bytes, size func(siteSum) Bytes) []Allocator {
 	rows := slices.DeleteFunc(slices.Clone(s.rows), func(row siteSum) bool { return size(row) <= 0 })
-	slices.SortStableFunc(rows, func(a, b siteSum) int { return cmp.Compare(size(b), size(a)) })
 	list := []Allocator{}
-	for _, row := range rows[:min(listed, len(rows))] {
+	for _, row := range greatestFirst(rows, listed, size) {
 		a := Allocator{
 			Stack: row.site.Frames, AppFrame: row.site.AppFrame, Via: row.site.Allocator,
 			Allocated: row.allocated, Count: row.count, Share: Share(size(row), total),

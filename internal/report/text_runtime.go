@@ -29,7 +29,7 @@ func (p *page) runtime(r *analysis.Runtime) {
 		}
 		p.subheading("Longest %s:", events.Title())
 		table(p, events.Worst[:min(5, len(events.Worst))], []string{">time", ">at", "thread", "what"}, func(e analysis.RuntimeEvent) []string {
-			return []string{e.Dur.Precise(), p.at(e.Ts), p.threadInProcess(e.ThreadRef), e.Subject}
+			return []string{e.Dur.Precise(), p.at(e.Ts), p.in(e.Process, e.ThreadLabel()), e.Subject}
 		})
 	}
 	if r.Threads != nil {
@@ -73,14 +73,6 @@ func (p *page) untracedRuntimeKinds() {
 	}
 }
 
-// threadInProcess names a thread, with its process where the report is about many.
-func (p *page) threadInProcess(thread analysis.ThreadRef) string {
-	if p.report.App == nil && thread.Process != "" {
-		return thread.ThreadLabel() + " of " + thread.Process
-	}
-	return thread.ThreadLabel()
-}
-
 func (p *page) threadChurn(t *analysis.ThreadChurn) {
 	line := fmt.Sprintf("Threads: %s created (%.1f a second), %s by a main thread", number(t.Created), t.PerSecond, number(t.ByMain))
 	if t.InStartup != nil {
@@ -92,7 +84,7 @@ func (p *page) threadChurn(t *analysis.ThreadChurn) {
 	}
 	p.subheading("%s", line)
 	table(p, t.Groups, []string{"name", ">created", ">exited", ">median life", "mostly started by"}, func(g analysis.ThreadGroup) []string {
-		creator := strings.TrimSuffix(p.threadInProcess(g.Creator)+" in "+g.CreatorSlice, " in ")
+		creator := strings.TrimSuffix(p.in(g.Process, g.Creator.ThreadLabel())+" in "+g.CreatorSlice, " in ")
 		return []string{g.Name, number(g.Created), number(g.Exited), optional(g.MedianLife), creator}
 	})
 }
