@@ -53,8 +53,9 @@ func (t textChecker) check(nodes []*ast.Node, message protoreflect.MessageDescri
 	for _, node := range nodes {
 		field := message.Fields().ByTextName(node.Name)
 		switch {
-		case node.Name == "": // a comment, or an element of a list
-			errs = append(errs, t.check(node.Children, message)...)
+		case node.Name == "": // a comment
+		case node.ValuesAsList || node.ChildrenAsList: // Perfetto's parser has no lists
+			errs = append(errs, t.errorAt(node, "[", "Unexpected character '['"))
 		case knownElsewhere(message.Name(), node.Name):
 		case field == nil || pb.FieldSince(field) > t.level:
 			errs = append(errs, t.errorAt(node, node.Name, fmt.Sprintf("No field named %q in proto %s", node.Name, message.Name())))
