@@ -186,12 +186,19 @@ func (b Breakdown) causes(who string) []string {
 	if b.States != nil {
 		total = b.States.Total()
 	}
-	if culprits := b.culprits(total); len(culprits) > 0 {
-		causes = append(causes, "Most time went to "+joinAnd(culprits)+".")
-	}
-	for i, wait := range b.Waits {
-		if i < 2 && wait.Dur >= total/10 {
+	for _, wait := range b.Waits[:min(2, len(b.Waits))] {
+		if wait.Dur >= total/10 {
 			causes = append(causes, who+" "+wait.Description+".")
+		}
+	}
+	if culprits := b.culprits(total); len(culprits) > 0 {
+		sentence := "Most time went to " + joinAnd(culprits) + "."
+		// A wait for someone else that took most of the time says more than the slice around it.
+		switch {
+		case len(causes) == 0 || b.Waits[0].Dur < total/2 || len(b.Waits[0].Chain) == 0:
+			causes = slices.Insert(causes, 0, sentence)
+		case len(culprits) > 1:
+			causes = slices.Insert(causes, 1, sentence)
 		}
 	}
 	if b.States != nil {
@@ -207,7 +214,7 @@ func (b Breakdown) culprits(total Duration) []string {
 	}
 	var culprits []string
 	for i, share := range b.Slices {
-		if i == 3 || i > 0 && share.Self < total/20 {
+		if i == 3 || i > 0 && (share.Self < total/20 || share.Name == "binder reply") {
 			break
 		}
 		name := share.Name

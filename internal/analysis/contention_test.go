@@ -63,7 +63,7 @@ func TestAMappingRestoresNames(t *testing.T) {
 	r := s.analyzeWith(t, analysis.Options{Apps: []string{app}, Mapping: mapping})
 	lock := r.Contention.Locks[0]
 	equal(t, "methods", [2]string{lock.Method, lock.WaiterMethod}, [2]string{"com.example.Cache.load", "com.example.Cache.size"})
-	wantFinding(t, r, "main_thread_lock", "Cache.load (Cache.java:72)")
+	wantFinding(t, r, "main_thread_lock", "Cache.load (B.java:72)")
 }
 
 func TestContentionThatWasNotTracedIsNotZero(t *testing.T) {

@@ -126,7 +126,7 @@ func TestWhoAFrameWaitedFor(t *testing.T) {
 			equal(t, "description", frame.Waits[0].Description, test.want)
 			equal(t, "running", frame.States.Running, 20*ms)
 			equal(t, "all states", frame.States.Total(), 80*ms)
-			f := wantFinding(t, r, "slow_frame", "at 0.100 s took 80.0 ms", "bind (70.0 ms)", test.want)
+			f := wantFinding(t, r, "slow_frame", "at 0.100 s took 80.0 ms", test.want)
 			equal(t, "place", [3]int64{f.Ts, int64(f.Pid), int64(f.Tid)}, [3]int64{at(100), 100, 100})
 		})
 	}

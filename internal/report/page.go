@@ -66,21 +66,25 @@ func (p *page) heading(title, format string, args ...any) {
 
 // subheading introduces a further table of a topic in a full report.
 func (p *page) subheading(format string, args ...any) {
+	if p.outline != nil {
+		p.outline.subheading(fmt.Sprintf(format, args...))
+		return
+	}
 	p.WriteString("\n")
 	p.linef(format, args...)
 }
 
 // linef writes an indented sentence, wrapped to the page.
 func (p *page) linef(format string, args ...any) {
-	if p.outline != nil {
-		p.outline.line(fmt.Sprintf(format, args...))
-		return
-	}
 	p.paragraph(plain, indent, indent+indent, fmt.Sprintf(format, args...))
 }
 
 // paragraph writes text after a styled lead, and starts the lines that it wraps onto with hang.
 func (p *page) paragraph(s style, lead, hang, text string) {
+	if p.outline != nil {
+		p.outline.paragraph(lead, text)
+		return
+	}
 	lead = safetext.Line(lead)
 	line, column, empty := p.paint(s, lead), utf8.RuneCountInString(lead), true
 	for _, word := range unbreakableWords(safetext.Line(text)) {

@@ -42,7 +42,9 @@ func (p *page) startups(s *analysis.Startups) {
 
 // breakdown writes all that is known of where a span's time went.
 func (p *page) breakdown(b analysis.Breakdown) {
-	if b.States != nil {
+	if p.outline != nil {
+		p.outline.states(b.States)
+	} else if b.States != nil {
 		p.linef("States: %v", b.States)
 	}
 	for _, wait := range b.Waits {
