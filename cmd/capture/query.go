@@ -1,17 +1,16 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/capture/capture/internal/prebuilt"
 	"github.com/capture/capture/internal/query"
 	"github.com/capture/capture/internal/query/output"
 	"github.com/capture/capture/internal/results"
@@ -38,7 +37,6 @@ result with a first column named trace. Times are in nanoseconds.
 			&cli.BoolFlag{Name: "json", Usage: "the same as --format json"},
 			&cli.BoolFlag{Name: "tables", Usage: "list the tables and their columns"},
 			&cli.StringFlag{Name: "engine", Value: "embedded", Usage: "`ENGINE`: embedded, or trace_processor for all of PerfettoSQL"},
-			&cli.StringFlag{Name: "trace-processor", Usage: "the `PROGRAM` for --engine trace_processor", DefaultText: "the fetched one, or one on PATH", TakesFile: true},
 		},
 		Action: func(c *cli.Context) error { return runQuery(c, con) },
 	}
@@ -177,7 +175,7 @@ func engineFromFlags(c *cli.Context, con *console, script *query.Script) (queryE
 			return script.Run(ctx, t, out)
 		}, queryExit(script.Check(c.Context))
 	case "trace_processor":
-		program, err := exec.LookPath(cmp.Or(c.String("trace-processor"), "trace_processor_shell"))
+		program, err := prebuilt.Find(prebuilt.TraceProcessor, prebuilt.HostPlatform())
 		return func(ctx context.Context, path string, out query.Sink) error {
 			ctx, stop := con.untilSignal(ctx) // there are temporary files to remove
 			defer stop()

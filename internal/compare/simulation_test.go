@@ -58,7 +58,7 @@ func (l lab) failureRate(t *testing.T, trials int, factor, limit float64) float6
 
 // A limit of 0% is the worst case: significance alone decides.
 func TestEqualDistributionsRarelyFailTheGate(t *testing.T) {
-	for _, size := range []struct{ metrics, runs, trials int }{{1, 5, 2000}, {1, 10, 2000}, {6, 10, 1000}, {30, 10, 400}, {120, 10, 200}, {30, 30, 300}} {
+	for _, size := range []struct{ metrics, runs, trials int }{{1, 5, 2000}, {1, 10, 2000}, {6, 10, 1000}, {30, 10, 400}, {120, 10, 200}, {5, 60, 500}} {
 		t.Run(fmt.Sprint(size), func(t *testing.T) {
 			t.Parallel()
 			rate := lab{rand.New(rand.NewPCG(7, uint64(size.metrics))), size.metrics, size.runs}.failureRate(t, size.trials, 1, 0)
