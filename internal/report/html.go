@@ -105,9 +105,10 @@ func (p *page) record(limit int, write func()) []*part {
 func (p *page) sections(limit int) []section {
 	r := p.report
 	flameBytes := max(50_000, 600*limit)
+	startup := newSection(p, limit, analysis.TopicStartup, "Startup", r.Startup, p.startups, nil)
+	frames := newSection(p, limit, analysis.TopicFrames, "Frames", r.Frames, p.frames, p.frameChart)
 	all := []section{
-		newSection(p, limit, analysis.TopicStartup, "Startup", r.Startup, p.startups, nil),
-		newSection(p, limit, analysis.TopicFrames, "Frames", r.Frames, p.frames, p.frameChart),
+		startup, frames,
 		newSection(p, limit, analysis.TopicSlices, "Long slices", r.Slices, p.slices, nil),
 		newSection(p, limit, analysis.TopicContention, "Contention", r.Contention, p.contention, nil),
 		newSection(p, limit, analysis.TopicBinder, "Binder", r.Binder, p.binder, nil),
@@ -120,10 +121,14 @@ func (p *page) sections(limit int) []section {
 		newSection(p, limit, analysis.TopicPower, "Power", r.Power, p.power, p.powerCharts),
 		newSection(p, limit, analysis.TopicLifecycle, "Lifecycle", r.Lifecycle, p.lifecycle, nil),
 	}
-	if launches := all[0].Parts; r.Startup != nil { // each launch has a part
+	if launches := startup.Parts; r.Startup != nil { // each launch has a part
 		for i := range min(len(launches), len(r.Startup.Launches)) {
 			launches[i].Figures = startupPhases(r.Startup.Launches[i])
+			launches[i].dropSentence("Phases: ") // the figure has every word of it
 		}
+	}
+	for _, part := range frames.Parts {
+		part.unfoldFirstBar()
 	}
 	return slices.DeleteFunc(all, func(s section) bool { return len(s.Parts) == 0 })
 }

@@ -69,7 +69,7 @@ func newChart(span analysis.TraceInfo, unit string, series ...analysis.Series) *
 }
 
 func (c *chart) scaleTo(highest float64) {
-	interval := roundInterval(highest / 4)
+	interval := roundInterval(highest / 4.5)
 	steps := max(1, math.Ceil(highest/interval))
 	c.top, c.YTicks = steps*interval, nil
 	for i := range int(steps) + 1 {

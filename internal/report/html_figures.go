@@ -98,7 +98,11 @@ func (p *page) memoryCharts(m *analysis.Memory) []figure {
 		}
 		figures = append(figures, own...)
 	}
-	return append(figures, p.levels("Available on the device", seriesOfLevels(m.DeviceAvailable)...)...)
+	figures = append(figures, p.levels("Available on the device", seriesOfLevels(m.DeviceAvailable)...)...)
+	for i := range figures {
+		figures[i].Small = i >= 2 && len(figures) > 3
+	}
+	return figures
 }
 
 // collectionBands marks a process's collections, or of very many the longest.

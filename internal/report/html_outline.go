@@ -27,8 +27,9 @@ type group struct {
 	Title string
 	// States, if not nil, is how the span that the group is about splits by thread state.
 	States *bar
-	Open   bool
-	Blocks []*block
+	// FirstBar marks the first subheading of its part that has States.
+	FirstBar, Open bool
+	Blocks         []*block
 }
 
 // block is one of a sentence, a list and a table.
@@ -44,8 +45,21 @@ type block struct {
 type listItem struct{ Label, Text string }
 
 type tableColumn struct {
-	Title   string
-	Numeric bool
+	Title string
+	Kind  columnKind
+}
+
+// columnKind is a class of the style sheet.
+type columnKind string
+
+func columnKindOf(numeric bool, widest int) columnKind {
+	switch {
+	case numeric:
+		return "n"
+	case widest > 30:
+		return "long"
+	}
+	return "short"
 }
 
 func (o *outline) heading(title, summary string) {
@@ -84,14 +98,19 @@ func (o *outline) paragraph(lead, text string) {
 }
 
 func (o *outline) table(headers []string, rows [][]string) {
-	table := &block{Rows: rows}
-	for _, header := range headers {
+	table := &block{Rows: make([][]string, len(rows))}
+	for i, header := range headers {
+		widest := 0
+		for _, row := range rows {
+			widest = max(widest, len(row[i]))
+		}
+		if widest == 0 {
+			continue
+		}
 		title, numeric := strings.CutPrefix(header, ">")
-		table.Columns = append(table.Columns, tableColumn{pageText(title), numeric})
-	}
-	for _, row := range rows {
-		for i, cell := range row {
-			row[i] = pageText(cell)
+		table.Columns = append(table.Columns, tableColumn{pageText(title), columnKindOf(numeric, widest)})
+		for n, row := range rows {
+			table.Rows[n] = append(table.Rows[n], pageText(row[i]))
 		}
 	}
 	last := o.lastGroup()
@@ -113,7 +132,8 @@ func (o *outline) lastGroup() *group {
 	return last.Groups[len(last.Groups)-1]
 }
 
-// cut keeps at most limit rows or items of each block, and a number of parts to match.
+// cut keeps at most limit rows or items of each block, and a number of parts to match. It folds
+// up all but the first few subheadings.
 func (o *outline) cut(limit int) {
 	more := func(n int) string {
 		return fmt.Sprintf("%s more are left out to keep this page small; capture analyze --verbose prints them.", number(n))
@@ -123,8 +143,14 @@ func (o *outline) cut(limit int) {
 		o.parts = o.parts[:parts]
 		o.heading("", more(left))
 	}
+	const mostUnfolded = 3
+	unfolded := 0
 	for _, part := range o.parts {
 		for _, group := range part.Groups {
+			if group.Open && len(group.Blocks) > 0 {
+				unfolded++
+				group.Open = unfolded <= mostUnfolded
+			}
 			for _, block := range group.Blocks {
 				if length := len(block.Rows) + len(block.Items); length > limit {
 					block.Rows, block.Items = block.Rows[:min(limit, len(block.Rows))], block.Items[:min(limit, len(block.Items))]
@@ -132,21 +158,31 @@ func (o *outline) cut(limit int) {
 				}
 			}
 		}
-		scaleBars(part.Groups)
+		part.scaleBars()
 	}
 }
 
-// scaleBars gives the state bars of a part one scale, and unfolds the first.
-func scaleBars(groups []*group) {
+// scaleBars gives the state bars of a part's subheadings one scale and one legend.
+func (p *part) scaleBars() {
 	var bars []*bar
-	for _, group := range groups {
+	for _, group := range p.Groups {
 		if group.States != nil && group.Title != "" {
 			bars = append(bars, group.States)
+			group.FirstBar = len(bars) == 1
 		}
 	}
 	shareScale(bars)
-	if first := slices.IndexFunc(groups, func(g *group) bool { return g.States != nil }); first >= 0 {
-		groups[first].Open = true
+}
+
+func (p *part) unfoldFirstBar() {
+	for _, group := range p.Groups {
+		group.Open = group.Open || group.FirstBar
+	}
+}
+
+func (p *part) dropSentence(start string) {
+	for _, group := range p.Groups {
+		group.Blocks = slices.DeleteFunc(group.Blocks, func(b *block) bool { return strings.HasPrefix(b.Text, start) })
 	}
 }
 

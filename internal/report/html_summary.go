@@ -32,7 +32,7 @@ func newMasthead(r *analysis.Report) masthead {
 	if info.SDK != 0 {
 		m.Facts = append(m.Facts, fmt.Sprintf("API %d", info.SDK))
 	}
-	if info.Fingerprint != "" {
+	if strings.Contains(info.Fingerprint, "/") { // some emulators record an error message instead
 		m.Facts = append(m.Facts, pageText(info.Fingerprint))
 	}
 	if r.App != nil && r.App.Debuggable {
@@ -110,7 +110,7 @@ func tiles(r *analysis.Report) []tile {
 		add(analysis.TopicFrames, "Janky frames", f.JankShare, fmt.Sprintf("%s of %s", number(f.Janky), number(f.Count)))
 		add(analysis.TopicFrames, "Frame time, p99", f.P99, "p50 "+f.P50.String())
 	}
-	if c := r.Contention; c != nil && c.Monitors.MainCount > 0 {
+	if c := r.Contention; c != nil && c.Monitors.MainTotal >= analysis.Millisecond {
 		add(analysis.TopicContention, "Main thread on locks", c.Monitors.MainTotal, analysis.Count(c.Monitors.MainCount, "wait"))
 	}
 	if count := int(r.Metrics["gc.count"]); count > 0 {
