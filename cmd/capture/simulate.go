@@ -35,6 +35,7 @@ com.example. Its traces are made up, and say so.
 			&cli.DurationFlag{Name: "slow-start", Usage: "add `TIME` to the app's startup, to try a regression gate"},
 			&cli.BoolFlag{Name: "small-traces", Usage: "write an eighth of the frames, for many devices at once"},
 		},
+		Before: noArguments,
 		Action: func(c *cli.Context) error {
 			options, err := simulatorOptions(c)
 			if err != nil {
@@ -67,9 +68,6 @@ func simulatorOptions(c *cli.Context) (simulator.Options, error) {
 	}
 	if c.Duration("slow-start") < 0 {
 		return simulator.Options{}, usagef("--slow-start cannot be negative")
-	}
-	if c.Args().Present() {
-		return simulator.Options{}, usagef("simulate takes no arguments; for several devices use --devices N")
 	}
 	options := simulator.Options{Address: net.JoinHostPort("127.0.0.1", strconv.Itoa(c.Int("port")))}
 	for i := range count {

@@ -15,16 +15,6 @@ import (
 	"github.com/capture/capture/internal/simulator/story"
 )
 
-// newestLevel stands for tracebox, which is newer than any phone's own perfetto.
-const newestLevel = 99
-
-func (ph *phone) perfettoLevel(sideloaded bool) int {
-	if sideloaded {
-		return newestLevel
-	}
-	return ph.SDK
-}
-
 // perfettoVersion returns "" for the levels that cannot tell theirs.
 func perfettoVersion(level int) string {
 	if level < 31 {
@@ -63,10 +53,10 @@ func runPerfetto(c *invocation) {
 }
 
 func runTracebox(c *invocation) {
-	(&perfettoCommand{invocation: c, level: newestLevel, domain: shellDomain}).run()
+	(&perfettoCommand{invocation: c, level: story.NewestLevel, domain: shellDomain}).run()
 }
 
-func (c *perfettoCommand) sideloaded() bool { return c.level == newestLevel }
+func (c *perfettoCommand) sideloaded() bool { return c.level == story.NewestLevel }
 
 func (c *perfettoCommand) has(flag string) bool {
 	_, set := c.flags[flag]

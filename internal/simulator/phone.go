@@ -170,15 +170,15 @@ func (ph *phone) now() int64 {
 	return ph.uptime()
 }
 
-// describe returns the phone as a trace's story needs it. The caller holds mu.
-func (ph *phone) describe(sideloaded bool) story.Phone {
+// describe returns the phone as the story needs it, for a trace by an API level's Perfetto. The caller holds mu.
+func (ph *phone) describe(level int) story.Phone {
 	return story.Phone{
 		System: tracegen.System{
 			Fingerprint: ph.properties["ro.build.fingerprint"], Manufacturer: ph.properties["ro.product.manufacturer"],
-			SDK: ph.SDK, CPUs: 8, Perfetto: perfettoVersion(ph.perfettoLevel(sideloaded)),
+			SDK: ph.SDK, CPUs: 8, Perfetto: perfettoVersion(level),
 		},
 		DebugBuild: !ph.UserBuild, PerfHooks: ph.SDK >= 36 || ph.properties["sys.init.perf_lsm_hooks"] == "1",
-		Sideloaded: sideloaded, RealtimeOffset: ph.bootedAt.UnixNano(),
+		Sideloaded: level == story.NewestLevel, RealtimeOffset: ph.bootedAt.UnixNano(),
 		Small: ph.SmallTrace, Overruns: ph.LostEvents, Padding: ph.TracePadding,
 	}
 }

@@ -37,7 +37,7 @@ func (c *perfettoCommand) serviceState() *pb.TracingServiceState {
 		NumSessions: new(int32(len(sessions))), NumSessionsStarted: new(int32(len(sessions))),
 		TracingServiceVersion: new(perfettoVersion(c.level)), SupportsTracingSessions: new(true),
 	}
-	for _, name := range story.Sources(c.phone.describe(c.sideloaded())) {
+	for _, name := range story.Sources(c.phone.describe(c.level)) {
 		producer := int32(others)
 		if story.FromProbes(name) {
 			producer = probes

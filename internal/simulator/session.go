@@ -153,7 +153,7 @@ func (s *session) register() {
 
 // beginStory takes the phone as it is now for the trace's beginning. The caller holds mu.
 func (s *session) beginStory() {
-	s.Phone, s.Start, s.events = s.phone.describe(s.sideloaded()), s.phone.uptime(), nil
+	s.Phone, s.Start, s.events = s.phone.describe(s.level), s.phone.uptime(), nil
 	s.Phone.Apps, s.Phone.Seed, s.drainedAt = s.phone.describeApps(), s.phone.random.Uint64(), s.Start
 }
 

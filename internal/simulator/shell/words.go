@@ -49,7 +49,16 @@ func (sh *shell) substitute(w io.Writer, substitution *syntax.CmdSubst) error {
 }
 
 func (sh *shell) literal(word *syntax.Word) string {
-	text, err := expand.Literal(sh.expansion(), word)
+	if word == nil {
+		return ""
+	}
+	parts := slices.Clone(word.Parts)
+	for i, part := range parts {
+		if lit, ok := part.(*syntax.Lit); ok && strings.Contains(lit.Value, `\`) { // Literal would keep the backslashes
+			parts[i] = &syntax.SglQuoted{Value: strings.NewReplacer(`\\`, `\`, `\`, "").Replace(lit.Value)}
+		}
+	}
+	text, err := expand.Literal(sh.expansion(), &syntax.Word{Parts: parts})
 	sh.check(err)
 	return text
 }

@@ -32,6 +32,17 @@ type Phone struct {
 	Padding        int   // bytes to add to the trace
 }
 
+// NewestLevel stands for tracebox, which is newer than any phone's own Perfetto.
+const NewestLevel = 99
+
+// perfettoLevel returns the API level whose Perfetto records the trace.
+func (p Phone) perfettoLevel() int {
+	if p.Sideloaded {
+		return NewestLevel
+	}
+	return p.System.SDK
+}
+
 // App is an installed package as a session finds it.
 type App struct {
 	tracegen.Package
@@ -114,7 +125,7 @@ func (r *Recording) writeHeader() {
 	if !r.Config.GetBuiltinDataSources().GetDisableTraceConfig() {
 		r.trace.Config(r.Echo)
 	}
-	if r.Phone.System.SDK >= 34 {
+	if r.Phone.perfettoLevel() >= 34 {
 		r.trace.UUID(r.random.Int64(), r.Start)
 	}
 	r.trace.System(r.Phone.System) // whatever the config says: it marks the trace as simulated
@@ -135,7 +146,7 @@ func (r *Recording) writeHeader() {
 }
 
 func (r *Recording) service(ts int64, e tracegen.ServiceEvent) {
-	if r.Phone.System.SDK >= 30 && !r.Config.GetBuiltinDataSources().GetDisableServiceEvents() {
+	if r.Phone.perfettoLevel() >= 30 && !r.Config.GetBuiltinDataSources().GetDisableServiceEvents() {
 		r.trace.Service(ts, e)
 	}
 }
@@ -252,7 +263,7 @@ func (r *Recording) drain() []byte {
 	packets := r.trace.Drain()
 	r.written += int64(len(packets))
 	deflate := r.Config.GetCompressionType() == pb.TraceConfig_COMPRESSION_TYPE_DEFLATE &&
-		(r.Phone.System.SDK >= 34 || !r.Config.GetWriteIntoFile()) && r.Phone.Padding == 0
+		(r.Phone.perfettoLevel() >= 34 || !r.Config.GetWriteIntoFile()) && r.Phone.Padding == 0
 	if deflate && len(packets) > 0 {
 		return tracegen.Deflate(packets)
 	}

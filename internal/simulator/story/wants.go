@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/capture/capture/internal/pb"
-	"github.com/capture/capture/internal/tracegen"
 )
 
 // Category is one of atrace's categories.
@@ -57,10 +56,10 @@ func kernelEvents() map[string][]string {
 // Sources lists the data sources that a phone has registered.
 func Sources(p Phone) []string {
 	sources := []string{"linux.ftrace", "linux.process_stats"}
-	if p.System.SDK >= 29 {
+	if p.perfettoLevel() >= 29 {
 		sources = append(sources, "linux.sys_stats", "android.power", "android.log", "android.packages_list")
 	}
-	if p.System.SDK >= 30 {
+	if p.perfettoLevel() >= 30 {
 		sources = append(sources, "linux.system_info")
 	}
 	if p.Sideloaded { // its private traced has no producer but its own traced_probes
@@ -82,7 +81,7 @@ func Sources(p Phone) []string {
 
 // FromProbes reports whether traced_probes is the producer of a data source.
 func FromProbes(source string) bool {
-	return slices.Contains(Sources(Phone{Sideloaded: true, System: tracegen.System{SDK: 30}}), source)
+	return slices.Contains(Sources(Phone{Sideloaded: true}), source)
 }
 
 // wants is what a config asks for and the phone grants.
@@ -104,7 +103,7 @@ func wantsOf(config *pb.TraceConfig, phone Phone) wants {
 		switch name := c.GetName(); {
 		case !slices.Contains(registered, name), name == "android.log" && !phone.DebugBuild, name == "linux.perf" && !phone.PerfHooks:
 		case name == "linux.ftrace":
-			w.addFtrace(c.GetFtraceConfig(), phone.System.SDK)
+			w.addFtrace(c.GetFtraceConfig(), phone)
 		case w.sources[name] == nil:
 			w.sources[name] = c
 		}
@@ -124,8 +123,8 @@ func (w *wants) sourcesBesidesProbes() map[string]*pb.DataSourceConfig {
 	return others
 }
 
-func (w *wants) addFtrace(c *pb.FtraceConfig, sdk int) {
-	if !legalNames(c, sdk) {
+func (w *wants) addFtrace(c *pb.FtraceConfig, phone Phone) {
+	if !legalNames(c, phone.perfettoLevel()) {
 		return
 	}
 	if w.ftrace = c; c == nil {
@@ -138,7 +137,7 @@ func (w *wants) addFtrace(c *pb.FtraceConfig, sdk int) {
 		switch {
 		case !hasGroup:
 			w.turnOn(event)
-		case !known && sdk >= 33:
+		case !known && phone.perfettoLevel() >= 33:
 			w.unknownEvents = append(w.unknownEvents, event)
 		case name == "*":
 			w.turnOn(all...)
@@ -146,7 +145,7 @@ func (w *wants) addFtrace(c *pb.FtraceConfig, sdk int) {
 			w.turnOn(name)
 		}
 	}
-	w.addAtrace(c, sdk)
+	w.addAtrace(c, phone.System.SDK)
 }
 
 func (w *wants) turnOn(events ...string) {
