@@ -157,7 +157,7 @@ func perform(c *cli.Context, con *console, job *farm.Job, view progressOptions, 
 	stopping, abandoning, release := con.interrupts(c.Context)
 	defer release()
 	view.several = job.Selection.Several()
-	display := newProgress(con, view)
+	display := newProgress(stopping, con, view)
 	job.Stopping, job.Watch = stopping, display.update
 	outcomes, err := work(abandoning)
 	display.close()

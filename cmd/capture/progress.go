@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"strings"
@@ -32,10 +33,12 @@ type progressOptions struct {
 // progress shows what devices are doing: a live line for each on a terminal, plain lines in a log.
 type progress struct {
 	progressOptions
-	mu    sync.Mutex
-	out   io.Writer
-	live  *mpb.Progress
-	lines map[*farm.Target]*progressLine
+	// stopping is done after the first Ctrl-C.
+	stopping context.Context
+	mu       sync.Mutex
+	out      io.Writer
+	live     *mpb.Progress
+	lines    map[*farm.Target]*progressLine
 }
 
 type progressLine struct {
@@ -45,8 +48,8 @@ type progressLine struct {
 	text atomic.Pointer[func() string]
 }
 
-func newProgress(con *console, options progressOptions) *progress {
-	p := &progress{progressOptions: options, out: con.stderr, lines: map[*farm.Target]*progressLine{}}
+func newProgress(stopping context.Context, con *console, options progressOptions) *progress {
+	p := &progress{progressOptions: options, stopping: stopping, out: con.stderr, lines: map[*farm.Target]*progressLine{}}
 	if isTerminal(con.stderr) && !options.plain {
 		p.live = mpb.New(mpb.WithOutput(con.stderr), mpb.WithRefreshRate(100*time.Millisecond))
 		p.out = p.live
@@ -101,7 +104,9 @@ func (p *progress) describe(u farm.Update) string {
 		}
 		return fmt.Sprintf("Recording on %s %s", name, p.until)
 	case farm.Stopping:
-		return "Stopping; Ctrl-C now would leave the trace on the device"
+		if p.stopping.Err() != nil {
+			return "Stopping; another Ctrl-C would leave the trace on the device"
+		}
 	case farm.Pulling:
 		return "Pulling " + humanize.Bytes(uint64(u.Total))
 	case farm.Done:

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -16,10 +17,10 @@ import (
 // afterCaptureFlags say what happens once a trace is saved.
 func afterCaptureFlags() []cli.Flag {
 	const category = "Report"
-	return append(reportFlags(),
+	return slices.Concat(reportFlags(), viewerFlags(), []cli.Flag{
 		&cli.BoolFlag{Name: "no-analyze", Category: category, Usage: "only check that the trace is whole and holds what was asked for"},
-		&cli.BoolFlag{Name: "open", Category: category, Usage: "show the trace in the Perfetto UI"},
-	)
+		&cli.BoolFlag{Name: "open", Category: viewerCategory, Usage: "show the trace in the Perfetto UI"},
+	})
 }
 
 // saving presents the traces of a job.
@@ -28,6 +29,7 @@ type saving struct {
 	con      *console
 	job      *farm.Job
 	reporter *reporter
+	opener   *opener
 }
 
 // prepareSaving reads outputFlags and afterCaptureFlags into the job. All that could be wrong with
@@ -42,11 +44,14 @@ func prepareSaving(c *cli.Context, con *console, job *farm.Job, several bool) (*
 			return nil, usagef("--%s needs the analysis that --no-analyze skips; give one of them", flag)
 		}
 	}
-	for _, flag := range []string{"html", "open"} {
-		if several && c.IsSet(flag) {
-			return nil, usagef("--%s is for one trace; afterwards, use `capture analyze TRACE --html FILE` or `capture open TRACE`", flag)
-		}
+	if several && c.IsSet("html") {
+		return nil, usagef("--html is for one trace; afterwards, run `capture analyze TRACE --html FILE` on the one you want")
 	}
+	opener, err := newOpener(c, con)
+	if err != nil {
+		return nil, err
+	}
+	opener.analysis = reporter.options
 	if err := chooseOutput(c, con, job, several); err != nil {
 		return nil, err
 	}
@@ -65,7 +70,7 @@ func prepareSaving(c *cli.Context, con *console, job *farm.Job, several bool) (*
 	if !c.Bool("no-analyze") {
 		job.Analysis = &reporter.options
 	}
-	return &saving{c, con, job, reporter}, nil
+	return &saving{c, con, job, reporter, opener}, nil
 }
 
 // present writes and prints everything that the flags ask for, and returns every failure.
@@ -86,6 +91,13 @@ func (s *saving) present(result jobResult) error {
 		result.addLate(printOverview(s.con.stdout, result.outcomes, s.job.Folder.Path()))
 	case result.outcomes[0].Trace != nil:
 		result.addLate(s.printOne(result.outcomes[0]))
+	}
+	if traces := result.traces(); s.c.Bool("open") && len(traces) > 0 && exitCodeOf(result.err) != exitAbandoned {
+		ctx, cancel := s.con.untilSignal(s.c.Context)
+		defer cancel()
+		if err := s.opener.open(ctx, traces); err != nil {
+			s.con.warnf("the trace is saved, but was not shown: %v", err)
+		}
 	}
 	return result.err
 }
