@@ -26,7 +26,7 @@ func (p *page) cpu(c *analysis.CPU) {
 		clocks = append(clocks, fmt.Sprintf("%.0f MHz (%s)", cluster.MeanMHz, cores(cluster.Cores)))
 	}
 	if len(clocks) > 0 {
-		facts = append(facts, "mean clock "+strings.Join(top(p, clocks, 4), ", "))
+		facts = append(facts, "mean clock "+strings.Join(clocks, ", "))
 	}
 	p.heading("CPU", "%s", strings.Join(facts, "; "))
 	p.cpuProcesses(c)

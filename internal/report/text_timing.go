@@ -120,7 +120,7 @@ func (p *page) in(process, text string) string {
 
 func (p *page) frames(f *analysis.Frames) {
 	var kinds []string
-	for _, kind := range top(p, f.Kinds, 2) {
+	for _, kind := range f.Kinds {
 		kinds = append(kinds, fmt.Sprintf("%d %s", kind.Count, strings.TrimSuffix(kind.Kind, " Missed")))
 	}
 	jank := "none janky"
