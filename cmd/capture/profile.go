@@ -48,6 +48,7 @@ Java allocations, or the nesting of slices.
 			&cli.StringFlag{Name: "to", Usage: "end at this `TIME`"},
 			&cli.StringSliceFlag{Name: "root", Usage: "keep the functions that match `GLOB` and what they call"},
 			&cli.StringSliceFlag{Name: "leaf", Usage: "keep the functions that match `GLOB` and what calls them"},
+			&cli.StringSliceFlag{Name: "hide", Usage: "take the functions that match `GLOB` out of the stacks, and give their cost to their callers"},
 			&cli.StringFlag{Name: "node-threshold", Value: fmt.Sprint(profile.DefaultNodePercent, "%"), Usage: "in top, dot and svg, hide functions whose total is under `PERCENT`"},
 			&cli.StringFlag{Name: "edge-threshold", Value: fmt.Sprint(profile.DefaultEdgePercent, "%"), Usage: "in dot and svg, hide calls under `PERCENT`"},
 			&cli.StringFlag{Name: "sort", Value: "self", Usage: "sort top by this `COST`: self or total"},
@@ -72,7 +73,7 @@ type profileJob struct {
 	path, basePath, output string
 	options                profile.Options
 	baseMapping            *r8.Mapping
-	roots, leaves          []string
+	roots, leaves, hidden  []string
 	grouping               profile.Grouping
 	format                 profile.Format
 	view                   profile.View
@@ -84,7 +85,7 @@ func profileJobFromFlags(c *cli.Context) (*profileJob, error) {
 	}
 	job := &profileJob{
 		path: c.Args().First(), basePath: c.String("base"), output: c.String("output"),
-		roots: c.StringSlice("root"), leaves: c.StringSlice("leaf"),
+		roots: c.StringSlice("root"), leaves: c.StringSlice("leaf"), hidden: c.StringSlice("hide"),
 		options: profile.Options{FullNames: c.Bool("full-names"), Filter: profile.Filter{Processes: commaList(c, "process"), Threads: c.StringSlice("thread")}},
 		view:    profile.View{Rows: int(c.Uint("limit"))},
 	}
@@ -212,6 +213,9 @@ func (job *profileJob) build(ctx context.Context, con *console) (*profile.Profil
 	}
 	p.Scope = strings.TrimSuffix(job.files()+"; "+p.Scope, "; ")
 	if err := p.Focus(job.roots, job.leaves); err != nil {
+		return nil, err
+	}
+	if err := p.Hide(job.hidden); err != nil {
 		return nil, err
 	}
 	p.Group(job.grouping)

@@ -182,7 +182,8 @@ func (s *scope) gcPressureFinding(p *ProcessGC) *Finding {
 		return nil
 	}
 	first, last := p.Collections[0], p.Collections[len(p.Collections)-1]
-	f := &Finding{ID: "gc_pressure", Severity: Medium, Ts: first.Ts, Dur: Duration(last.Ts-first.Ts) + last.Dur, Tid: first.Tid, cost: p.Time}
+	f := &Finding{ID: "gc_pressure", Severity: Medium, Ts: first.Ts, Dur: Duration(last.Ts-first.Ts) + last.Dur, Tid: first.Tid}
+	f.cost = max(1, orZero(p.Pause)) // concurrent time delays nothing by itself
 	f.Summary = fmt.Sprintf("%s ran %s in %s", p.ProcessLabel(), Count(p.Count, "garbage collection"), p.Observed)
 	if p.CPUShare != nil {
 		f.Summary += fmt.Sprintf(", which took %s of its CPU time", p.CPUShare)
@@ -268,7 +269,7 @@ func explainAllocation(growth *HeapGrowth, stacks *AllocatedStacks) []string {
 	var lines []string
 	if stacks != nil {
 		top := stacks.Top[0]
-		lines = append(lines, fmt.Sprintf("The top allocator was %s: %s, %s (%s).", top.Site(3), top.Allocated, top.Share, stacks.Basis))
+		lines = append(lines, fmt.Sprintf("The top allocator was %s: %s, %s (%s).", top.Site(2), top.Allocated, top.Share, stacks.Basis))
 	}
 	if growth != nil {
 		var parts []string

@@ -76,7 +76,7 @@ func (b *builder) add(whose owner, frames []*pprof.Location, values ...int64) {
 
 func (b *builder) finish() (*Profile, error) {
 	if len(b.owners) == 0 {
-		return nil, fmt.Errorf("%w: the selection (%s) is empty; widen it", ErrNoData, cmp.Or(b.profile.Scope, "all"))
+		return nil, fmt.Errorf("%w: the selection (%s) is empty; widen it, or choose another --source", ErrNoData, cmp.Or(b.profile.Scope, "all"))
 	}
 	labels := map[owner]map[string][]string{} // for pprof's -tagfocus and -tagroot
 	for i, sample := range b.profile.data.Sample {

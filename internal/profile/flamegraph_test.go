@@ -54,8 +54,9 @@ func TestFragmentFoldsNarrowFramesToFit(t *testing.T) {
 	}
 	const limit = 4000
 	fragment := build(t, sampled(t, stacks...), Options{}).FlameGraphFragment(limit)
+	_, content, _ := strings.Cut(fragment, `json">`)
 	var data flameData
-	if err := json.NewDecoder(strings.NewReader(fragment[strings.Index(fragment, "{"):])).Decode(&data); err != nil {
+	if err := json.NewDecoder(strings.NewReader(content)).Decode(&data); err != nil {
 		t.Fatal(err)
 	}
 	if len(fragment) > limit || data.Folded != 2000 || len(data.Frames) != 3 || data.Frames[0][3] != 4000 {

@@ -38,10 +38,36 @@ func (p *Profile) Focus(roots, leaves []string) error {
 			focus.cut(sample, isMatch)
 			return false
 		})
-		p.Scope = strings.TrimPrefix(p.Scope+"; "+focus.flag+" "+strings.Join(focus.patterns, ", "), "; ")
+		p.addScope(focus.flag + " " + strings.Join(focus.patterns, ", "))
 	}
 	return nil
 }
+
+// Hide takes the functions that match the patterns out of every stack. Their own cost goes to
+// their callers, so the total stays. A stack of nothing else keeps its outermost frame.
+func (p *Profile) Hide(patterns []string) error {
+	if len(patterns) == 0 {
+		return nil
+	}
+	matches, err := p.matchingFunctions("--hide", patterns)
+	if err != nil {
+		return err
+	}
+	isHidden := func(frame *pprof.Location) bool { return matches[frameName(frame)] }
+	for _, sample := range p.data.Sample {
+		outermost := sample.Location[len(sample.Location)-1]
+		if isHidden(sample.Location[0]) && p.countsCalls() {
+			sample.Value[p.typeIndex(callsType)] = 0
+		}
+		if sample.Location = slices.DeleteFunc(sample.Location, isHidden); len(sample.Location) == 0 {
+			sample.Location = append(sample.Location, outermost)
+		}
+	}
+	p.addScope("--hide " + strings.Join(patterns, ", "))
+	return nil
+}
+
+func (p *Profile) addScope(part string) { p.Scope = strings.TrimPrefix(p.Scope+"; "+part, "; ") }
 
 // cutAboveRoot begins the stack at its outermost match. pprof's stacks are innermost first.
 func cutAboveRoot(sample *pprof.Sample, isMatch []bool) {

@@ -3,6 +3,7 @@ package profile
 import (
 	"bytes"
 	"errors"
+	"io"
 	"strings"
 	"testing"
 
@@ -175,6 +176,14 @@ func TestRootAndLeaf(t *testing.T) {
 	}
 }
 
+func TestHide(t *testing.T) {
+	p := build(t, sampled(t, "main;nterp_helper;draw;nterp_op", "main;draw", "nterp_op"), Options{})
+	if err := p.Hide([]string{"nterp_*"}); err != nil {
+		t.Fatal(err)
+	}
+	expectFolded(t, p, "main;draw 2", "nterp_op 1")
+}
+
 func heapTrace(t testing.TB) *trace.Trace {
 	g := tracegen.New()
 	g.Process(100, "com.example")
@@ -325,4 +334,40 @@ func TestNamesCannotReachTheTerminal(t *testing.T) {
 			t.Errorf("%s holds a raw control character", format)
 		}
 	}
+}
+
+func FuzzBuild(f *testing.F) {
+	g := tracegen.New()
+	main, profiler := g.Process(100, "com.example"), g.Profiler(100)
+	main.Run(start, 5*ms, 0, tracegen.Sleeping)
+	main.Slice(start, 4*ms, "outer 1")
+	main.Begin(start+ms, "inner")
+	profiler.Sample(start, main, tracegen.Stack{"_Z1fv", "/system/lib64/libc.so!0x10"})
+	for _, heap := range []string{tracegen.NativeHeap, tracegen.JavaHeap} {
+		profiler.Dump(start, tracegen.HeapDump{PID: 100, Heap: heap, Allocations: []tracegen.Allocation{{Stack: tracegen.Stack{"malloc"}, Bytes: 9, Count: 1}}})
+	}
+	f.Add(g.Bytes())
+	f.Fuzz(func(t *testing.T, data []byte) {
+		tr, err := trace.Read(t.Context(), bytes.NewReader(data), trace.Options{})
+		if err != nil {
+			return
+		}
+		for _, source := range SourcesIn(tr) {
+			for _, measure := range source.Measures() {
+				p, err := Build(tr, Options{Source: source, Measure: measure})
+				if err != nil {
+					continue
+				}
+				if err := p.data.CheckValid(); err != nil {
+					t.Fatal(err)
+				}
+				p.Group(GroupThread)
+				for _, format := range []Format{FormatTop, FormatFolded, FormatCallgrind, FormatDot, FormatFlameGraph} {
+					if err := p.Write(t.Context(), io.Discard, format, View{}); err != nil {
+						t.Fatal(err)
+					}
+				}
+			}
+		}
+	})
 }
