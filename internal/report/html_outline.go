@@ -80,8 +80,6 @@ func (o *outline) states(states *analysis.States) {
 	}
 }
 
-func (o *outline) line(text string) { o.paragraph("", text) }
-
 // paragraph takes a lead that is a dash, a label, or deeper than the usual indent as a list item.
 func (o *outline) paragraph(lead, text string) {
 	last := o.lastGroup()

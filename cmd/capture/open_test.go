@@ -1,0 +1,127 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/capture/capture/internal/tracegen"
+)
+
+// absentUI is never contacted: these tests start no browser.
+const absentUI = "--ui-origin=http://127.0.0.1:1"
+
+// traceWithTwoLongSlices has findings at 100 s and, less bad, at 102 s.
+func traceWithTwoLongSlices(t *testing.T) string {
+	t.Helper()
+	g := tracegen.New()
+	g.Config(tracegen.ConfigOf([]string{"linux.ftrace"}, "com.example"))
+	g.Process(50, "com.android.systemui").Thread(51, "RenderThread")
+	main := g.Process(100, "com.example")
+	main.Thread(101, "RenderThread")
+	main.Thread(109, "RenderThread")
+	main.Slice(100*tracegen.Sec, 900*tracegen.Ms, "load")
+	main.Slice(102*tracegen.Sec, 300*tracegen.Ms, "save")
+	return g.File(t)
+}
+
+// startOpen runs capture open. It returns the address that is printed, and a function that
+// presses Ctrl-C if asked to and waits for the end.
+func startOpen(t *testing.T, args ...string) (address string, end func(interrupt bool) outcome) {
+	t.Helper()
+	stdout, printed := io.Pipe()
+	var stderr syncBuffer
+	signals, done := make(chan os.Signal, 1), make(chan exitCode, 1)
+	go func() {
+		defer printed.Close()
+		done <- run(t.Context(), append([]string{"open", "--no-browser", "--ui-route=page", absentUI}, args...),
+			&console{stdout: printed, stderr: &stderr, signals: func() <-chan os.Signal { return signals }})
+	}()
+	line, err := bufio.NewReader(stdout).ReadString('\n')
+	if err != nil {
+		t.Fatalf("no address was printed: %s", stderr.String())
+	}
+	return strings.TrimSpace(line), func(interrupt bool) outcome {
+		if interrupt {
+			signals <- os.Interrupt
+		}
+		return outcome{<-done, line, stderr.String()}
+	}
+}
+
+func fetchOpened(t *testing.T, address string) outcome {
+	t.Helper()
+	response, err := http.Get(address)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return outcome{stdout: string(body)}
+}
+
+func TestOpenShowsAFindingWithTheAppsThreadsAndEndsByItself(t *testing.T) {
+	path := traceWithTwoLongSlices(t)
+	for flag, want := range map[string]string{"--app=com.example": "ts=100000000000", "--finding=2": "ts=102000000000"} {
+		address, end := startOpen(t, path, flag)
+		page := fetchOpened(t, address).expect(t, exitOK, want, "example%20100", "RenderThread%20101")
+		if strings.Contains(page.stdout, "%20109") || strings.Contains(page.stdout, "%2051") {
+			t.Errorf("another RenderThread is pinned:\n%s", page.stdout)
+		}
+		saved, _ := os.ReadFile(path)
+		if served := fetchOpened(t, strings.Replace(address, "/view/", "/", 1)).stdout; !bytes.Equal([]byte(served), saved) {
+			t.Error("the trace was not served as it is")
+		}
+		end(false).expect(t, exitOK, "The browser has 1 trace")
+	}
+}
+
+func TestOpenServesTheReportOverSSH(t *testing.T) {
+	t.Setenv("SSH_CONNECTION", "192.0.2.1 50000 192.0.2.7 22")
+	address, end := startOpen(t, traceWithTwoLongSlices(t), "--report")
+	fetchOpened(t, address).expect(t, exitOK, "Open in Perfetto", "?finding=2")
+	end(true).expect(t, exitOK, "ssh -N -L ", "192.0.2.7")
+}
+
+func TestOpenSaysWhatIsWrong(t *testing.T) {
+	dir, path := t.TempDir(), traceWithTwoLongSlices(t)
+	for _, name := range []string{"PATH", "HOME", "XDG_CACHE_HOME", "LocalAppData"} {
+		t.Setenv(name, dir)
+	}
+	notes, large := filepath.Join(dir, "notes.txt"), filepath.Join(dir, "large.pb")
+	for _, file := range []string{notes, large} {
+		if err := os.WriteFile(file, []byte("some notes\n"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := os.Truncate(large, 512e6); err != nil {
+		t.Fatal(err)
+	}
+	for _, tc := range []struct {
+		args []string
+		code exitCode
+		want string
+	}{
+		{nil, exitUsage, "capture open trace.pb"},
+		{[]string{"missing.pb"}, exitUsage, "cannot open missing.pb"},
+		{[]string{dir}, exitUsage, "not a file"},
+		{[]string{notes}, exitUsage, "notes.txt"},
+		{[]string{path, "--finding=9"}, exitUsage, "has 2 findings"},
+		{[]string{path, "--finding=0"}, exitUsage, "counts from 1"},
+		{[]string{path, "--ui-origin=localhost"}, exitUsage, "not the address"},
+		{[]string{path, "--ui-route=usb"}, exitUsage, "trace_processor"},
+		{[]string{path, "--ui-route=trace_processor"}, exitFault, "capture fetch trace_processor"},
+		{[]string{large}, exitFault, "too much for a browser tab"},
+		{[]string{path, "--ui-route=page"}, exitFault, "no browser fetched the trace"},
+	} {
+		runCapture(t, append([]string{"open", "--no-browser", "--ui-wait=20ms", absentUI}, tc.args...)...).expect(t, tc.code, tc.want)
+	}
+}
