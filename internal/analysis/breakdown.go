@@ -193,9 +193,8 @@ func (b Breakdown) causes(who string) []string {
 	}
 	if culprits := b.culprits(total); len(culprits) > 0 {
 		sentence := "Most time went to " + joinAnd(culprits) + "."
-		// A wait for someone else that took most of the time says more than the slice around it.
 		switch {
-		case len(causes) == 0 || b.Waits[0].Dur < total/2 || len(b.Waits[0].Chain) == 0:
+		case len(causes) == 0 || !b.waitSaysMore(total):
 			causes = slices.Insert(causes, 0, sentence)
 		case len(culprits) > 1:
 			causes = slices.Insert(causes, 1, sentence)
@@ -205,6 +204,13 @@ func (b Breakdown) causes(who string) []string {
 		causes = append(causes, fmt.Sprintf("By state: %v.", b.States))
 	}
 	return causes
+}
+
+// waitSaysMore reports whether the longest wait, being for someone else, tells more than the longest
+// slice: it took most of the time, or most of that slice's.
+func (b Breakdown) waitSaysMore(total Duration) bool {
+	wait, slice := b.Waits[0], b.Slices[0]
+	return len(wait.Chain) > 0 && (wait.Dur >= total/2 || wait.In == slice.Name && wait.Longest >= slice.Self/2)
 }
 
 // culprits names the few slices that took a fair part of the total.

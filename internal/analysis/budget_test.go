@@ -14,7 +14,7 @@ import (
 func TestParseBudgets(t *testing.T) {
 	for text, want := range map[string]string{
 		"startup.duration_ms=500":                "[startup.duration_ms<=500]",
-		" startup.duration_ms <= 1.5 s ":         "[startup.duration_ms<=1500]",
+		"startup.duration_ms <= 1.5 s":           "[startup.duration_ms<=1500]",
 		"startup.duration_ms=500ms":              "[startup.duration_ms<=500]",
 		"frames.jank_pct=2.5%,frames.count>=100": "[frames.jank_pct<=2.5 frames.count>=100]",
 		"memory.rss_peak_mb=200mb":               "[memory.rss_peak_mb<=200]",

@@ -35,7 +35,7 @@ type Battery struct {
 	LastLevel  *Percent `json:"last_level_pct,omitempty"`
 	// UsedMAh is the fall in charge, and is negative while charging.
 	UsedMAh *float64 `json:"used_mah,omitempty"`
-	// MeanMA is the mean size of the current, since vendors differ on its sign.
+	// MeanMA is the size of the mean current, since vendors differ on its sign.
 	MeanMA *float64 `json:"mean_current_ma,omitempty"`
 	MeanMW *float64 `json:"mean_mw,omitempty"`
 	// Current is in mA.
@@ -54,7 +54,7 @@ func powerMetrics() []MetricInfo {
 		{"power.rails_mean_mw", LowerIsBetter, "the mean power of all rails together"},
 		{"power.rails_energy_mj", LowerIsBetter, "their energy over the trace"},
 		{"power.rail.*_mw", LowerIsBetter, "the mean power of one rail"},
-		{"power.battery_current_ma", LowerIsBetter, "the mean size of the battery's current"},
+		{"power.battery_current_ma", LowerIsBetter, "the battery's mean current, without its sign"},
 		{"power.battery_used_mah", LowerIsBetter, "the fall in the battery's charge"},
 		{"power.temperature_max_celsius", Neutral, "the highest reading of any thermal zone"},
 	}
@@ -153,10 +153,7 @@ func battery(t *trace.Trace) *Battery {
 		result.UsedMAh = new(round(charge[0].Value - charge[len(charge)-1].Value))
 	}
 	if len(current) > 0 {
-		for i := range current {
-			current[i].Value = math.Abs(current[i].Value)
-		}
-		result.MeanMA, result.Current = new(meanOfPoints(current)), seriesOf("battery current", "mA", current)
+		result.MeanMA, result.Current = new(math.Abs(meanOfPoints(current))), seriesOf("battery current", "mA", current)
 	}
 	if len(power) > 0 {
 		result.MeanMW = new(meanOfPoints(power))

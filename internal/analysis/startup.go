@@ -183,10 +183,13 @@ func (b blamer) phases(own leg, event android.Startup) []Phase {
 	return phases
 }
 
-// phaseName is an outermost slice's name. Newer releases wrap the activity's steps in a slice
-// whose own name says nothing.
+// phaseName is an outermost slice's name. Newer releases wrap the activity's steps, and a
+// frame, in slices whose own names say little.
 func (b blamer) phaseName(id trace.SliceID) string {
 	name := b.kinds.of(id).name
+	if strings.HasSuffix(name, "Choreographer$FrameDisplayEventReceiver") {
+		return "Choreographer#doFrame"
+	}
 	if name != "clientTransactionExecuted" {
 		return name
 	}

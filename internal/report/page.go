@@ -104,7 +104,7 @@ func (p *page) paragraph(s style, lead, hang, text string) {
 
 // unbreakableWords splits text at spaces, but keeps a number with its unit.
 func unbreakableWords(text string) []string {
-	units, labels := []string{"ms", "s", "B", "kB", "MB", "GB", "MHz", "mW", "mJ", "mA", "mAh"}, []string{"p50", "p90", "p99"}
+	units, labels := []string{"ms", "s", "B", "kB", "MB", "GB", "MHz", "mW", "mJ", "mA", "mAh"}, []string{"p50", "p90", "p99", "API", "Android"}
 	var words []string
 	for word := range strings.FieldsSeq(text) {
 		last := len(words) - 1

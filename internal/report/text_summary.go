@@ -13,7 +13,7 @@ import (
 func (p *page) title() {
 	info := p.report.Trace
 	var facts []string
-	if info.Dur > 0 {
+	if info.Dur >= analysis.Second/10 {
 		facts = append(facts, fmt.Sprintf("%.1f s", info.Dur.Seconds()))
 	}
 	// A fingerprint is BRAND/PRODUCT/DEVICE:RELEASE/ID/NUMBER:TYPE/TAGS.
@@ -95,7 +95,7 @@ func (p *page) app() {
 func (p *page) findings() {
 	all := p.report.Findings
 	if len(all) == 0 {
-		if len(p.report.Metrics) > 0 {
+		if len(p.report.Metrics) > 0 && p.report.Verdict.Status != verdict.Bad {
 			p.WriteString("\nNo findings: nothing in this data stands out as slow.\n")
 		}
 		return

@@ -3,8 +3,10 @@ package report_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -201,4 +203,22 @@ func TestPublicTracesFitAScreen(t *testing.T) {
 			}
 		}
 	}
+}
+
+// FuzzReport checks that whatever the reader accepts can be analysed and shown.
+func FuzzReport(f *testing.F) {
+	f.Add(slowApp("").Bytes())
+	f.Fuzz(func(t *testing.T, data []byte) {
+		loaded, err := trace.Read(t.Context(), bytes.NewReader(data), analysis.LoadOptions())
+		if err != nil {
+			return
+		}
+		r, err := analysis.Analyze(t.Context(), loaded, analysis.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := errors.Join(report.JSON(io.Discard, r, nil), report.Text(io.Discard, r, report.TextOptions{Verbose: true})); err != nil {
+			t.Error(err)
+		}
+	})
 }

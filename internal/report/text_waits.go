@@ -60,11 +60,15 @@ func (p *page) locks(locks []analysis.Lock, withProcess bool) {
 }
 
 func lockTotals(t analysis.LockTotals, noun string) string {
+	return withMainThread(analysis.Count(t.Count, noun), t.Total, t.MainCount, t.MainTotal)
+}
+
+func withMainThread(all string, total analysis.Duration, mainCount int, mainTotal analysis.Duration) string {
 	onMain := "none"
-	if t.MainCount > 0 {
-		onMain = fmt.Sprintf("%s (%v)", number(t.MainCount), t.MainTotal)
+	if mainCount > 0 {
+		onMain = fmt.Sprintf("%s (%v)", number(mainCount), mainTotal)
 	}
-	return fmt.Sprintf("%s (%v), %s on the main thread", analysis.Count(t.Count, noun), t.Total, onMain)
+	return fmt.Sprintf("%s (%v), %s on the main thread", all, total, onMain)
 }
 
 // lockPlace names a lock by the best that its waits say.
@@ -100,7 +104,7 @@ func (p *page) binder(b *analysis.Binder) {
 	if b.Count == 0 && !p.full {
 		return
 	}
-	p.heading("Binder", "%s, %s from the main thread (%v)", analysis.Count(b.Count, "call"), number(b.MainCount), b.MainTotal)
+	p.heading("Binder", "%s", withMainThread(analysis.Count(b.Count, "call"), b.Total, b.MainCount, b.MainTotal))
 	calls := b.Slowest
 	if !p.full && len(calls) > 0 && calls[0].Dur < 4*analysis.Millisecond {
 		return
