@@ -7,7 +7,6 @@ import (
 	"sort"
 
 	"github.com/capture/capture/internal/android"
-	"github.com/capture/capture/internal/profile"
 	"github.com/capture/capture/internal/trace"
 )
 
@@ -74,7 +73,7 @@ func (s *scope) attribute(c *Collection, event *android.Collection, since trace.
 	}
 	// The other causes would have come whatever was allocated.
 	if event.Cause == android.GCAlloc || event.Cause == android.GCBackground {
-		c.Growth, c.Stacks = heap.growth(since, listedPerCollection), dumps.between(event.Process, since)
+		c.Growth, c.Stacks = heap.growth(since, listedPerCollection), dumps.between(event.Process, since, heap)
 	}
 }
 
@@ -82,6 +81,7 @@ func (s *scope) attribute(c *Collection, event *android.Collection, since trace.
 type heapHistory struct {
 	s     *scope
 	rises []heapRise
+	sums  []Bytes // sums[i] is the total of the rises before i
 	// copied is, for each collection, what the collector itself added by copying live objects.
 	copied  []Bytes
 	growers []HeapGrower
@@ -120,6 +120,10 @@ func newHeapHistory(s *scope, process trace.ProcessID, events []android.Collecti
 		}
 		previous, peak = size, max(peak, size)
 		h.peak = &peak
+	}
+	h.sums = make([]Bytes, len(h.rises)+1)
+	for i, rise := range h.rises {
+		h.sums[i+1] = h.sums[i] + rise.bytes
 	}
 	return h
 }
@@ -161,29 +165,27 @@ func (g *growerIndex) at(thread trace.ThreadID, ts trace.Nanos) int {
 	return row
 }
 
-// within returns the rises after the span's start, up to and including its end.
-func (h *heapHistory) within(span trace.Span) []heapRise {
+// within returns the range of the rises after the span's start, up to and including its end.
+func (h *heapHistory) within(span trace.Span) (first, end int) {
 	after := func(ts trace.Nanos) int {
 		return sort.Search(len(h.rises), func(i int) bool { return h.rises[i].ts > ts })
 	}
-	return h.rises[after(span.Start):after(max(span.Start, span.End))]
+	return after(span.Start), after(max(span.Start, span.End))
 }
 
 func (h *heapHistory) allocated(span trace.Span) *Bytes {
 	if !h.hasRises {
 		return nil
 	}
-	var sum Bytes
-	for _, rise := range h.within(span) {
-		sum += rise.bytes
-	}
-	return &sum
+	first, end := h.within(span)
+	return new(h.sums[end] - h.sums[first])
 }
 
 func (h *heapHistory) growth(span trace.Span, listed int) *HeapGrowth {
+	first, end := h.within(span)
 	sums := map[int]Bytes{}
 	var total Bytes
-	for _, rise := range h.within(span) {
+	for _, rise := range h.rises[first:end] {
 		total += rise.bytes
 		sums[rise.grower] += rise.bytes
 	}
@@ -201,85 +203,14 @@ func (h *heapHistory) growth(span trace.Span, listed int) *HeapGrowth {
 	return growth
 }
 
-// javaDumps is what each of heapprofd's dumps of a Java heap says was allocated since the last.
-type javaDumps struct {
-	byProcess map[trace.ProcessID][]javaDump
-}
-
-type javaDump struct {
-	span  trace.Span
-	sites *siteSums
-	// biggest is all that a collection looks at, since one dump may span thousands of them.
-	biggest []siteSum
-}
-
-const sitesPerDump = 100
-
-func newJavaDumps(s *scope) *javaDumps {
-	d := &javaDumps{map[trace.ProcessID][]javaDump{}}
-	// A dump without new allocations has no rows, but it still ends the time that the next covers.
-	times := map[trace.ProcessID][]trace.Nanos{}
-	for _, dump := range s.t.HeapProfiles {
-		if profile.HeapSource(dump.Heap) == profile.SourceJava && dump.Process != trace.NoProcess {
-			times[dump.Process] = append(times[dump.Process], dump.TS)
-		}
+// partOf returns how much of what was allocated in whole falls in span: by the heap's growth or,
+// without any, by time.
+func (h *heapHistory) partOf(whole, span trace.Span) float64 {
+	if whole.Overlap(span) == 0 {
+		return 0
 	}
-	if len(times) == 0 {
-		return d
+	if grown := orZero(h.allocated(whole)); grown > 0 {
+		return float64(*h.allocated(clip(span, whole))) / float64(grown)
 	}
-	for process, ends := range times {
-		slices.Sort(ends)
-		start := s.lifeInTrace(process).Start
-		for _, end := range slices.Compact(ends) {
-			d.byProcess[process] = append(d.byProcess[process], javaDump{span: trace.Span{Start: min(start, end-1), End: end}, sites: newSiteSums()})
-			start = end
-		}
-	}
-	sites := profile.NewSites(s.t, s.mapping)
-	for _, a := range s.t.Allocations.All() {
-		dumps := d.byProcess[a.Process]
-		i := sort.Search(len(dumps), func(i int) bool { return dumps[i].span.End >= a.TS })
-		if i < len(dumps) && a.Callsite != trace.NoCallsite && profile.HeapSource(s.t.Text(a.Heap)) == profile.SourceJava {
-			dumps[i].sites.add(sites.Of(a.Callsite), a.Size, a.Count)
-		}
-	}
-	for _, dumps := range d.byProcess {
-		for i := range dumps {
-			dumps[i].biggest = greatestFirst(slices.Clone(dumps[i].sites.rows), sitesPerDump, func(row siteSum) Bytes { return row.allocated })
-		}
-	}
-	return d
-}
-
-func (d *javaDumps) overall(process trace.ProcessID) *AllocatedStacks {
-	sums := newSiteSums()
-	for _, dump := range d.byProcess[process] {
-		sums.addScaled(dump.sites.rows, 1)
-	}
-	if sums.allocated == 0 {
-		return nil
-	}
-	return &AllocatedStacks{Measured, sums.top(listedOverall, false)}
-}
-
-func (d *javaDumps) between(process trace.ProcessID, span trace.Span) *AllocatedStacks {
-	sums := newSiteSums()
-	var total, certain float64 // certain is from the dumps that lie almost wholly in the span
-	for _, dump := range d.byProcess[process] {
-		if part := float64(dump.span.Overlap(span)) / float64(dump.span.Dur()); part > 0 {
-			sums.addScaled(dump.biggest, part)
-			total += part * float64(dump.sites.allocated)
-			if part >= 0.9 {
-				certain += part * float64(dump.sites.allocated)
-			}
-		}
-	}
-	if sums.allocated == 0 {
-		return nil
-	}
-	basis := Inferred
-	if sums.allocated = max(sums.allocated, Bytes(total)); certain >= total/2 {
-		basis = Measured
-	}
-	return &AllocatedStacks{basis, sums.top(listedPerCollection, false)}
+	return float64(whole.Overlap(span)) / float64(whole.Dur())
 }

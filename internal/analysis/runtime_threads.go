@@ -16,6 +16,8 @@ const (
 	// within this time.
 	churnThreads = 40
 	churnWindow  = 10 * Second
+	// threadCost ranks churn among other findings: roughly what starting a Java thread takes.
+	threadCost = Millisecond / 2
 )
 
 // ThreadChurn is the threads that began and ended during the trace, apart from main threads.
@@ -215,6 +217,7 @@ func (s *scope) isChurn(g ThreadGroup) bool {
 func (s *scope) churnFinding(g ThreadGroup) Finding {
 	f := Finding{
 		ID: "thread_churn", Severity: Medium, Ts: g.Ts, Dur: g.Dur, Pid: g.Pid, Tid: g.Creator.Tid,
+		cost:    Duration(g.Created) * threadCost,
 		Summary: fmt.Sprintf("Thread churn: %s created %s named %s in %s, from %s.", g.ProcessLabel(), Count(g.Created, "thread"), g.Name, g.Dur, s.at(g.Ts)),
 	}
 	creator := g.Creator.ThreadLabel()

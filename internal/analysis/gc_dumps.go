@@ -1,0 +1,92 @@
+package analysis
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/capture/capture/internal/profile"
+	"github.com/capture/capture/internal/trace"
+)
+
+// javaDumps is what each of heapprofd's dumps of a Java heap says was allocated since the last.
+type javaDumps struct {
+	byProcess map[trace.ProcessID][]javaDump
+}
+
+type javaDump struct {
+	span  trace.Span
+	sites *siteSums
+	// biggest is all that a collection looks at, since one dump may span thousands of them.
+	biggest []siteSum
+}
+
+const sitesPerDump = 100
+
+func newJavaDumps(s *scope) *javaDumps {
+	d := &javaDumps{map[trace.ProcessID][]javaDump{}}
+	// A dump without new allocations has no rows, but it still ends the time that the next covers.
+	times := map[trace.ProcessID][]trace.Nanos{}
+	for _, dump := range s.t.HeapProfiles {
+		if profile.HeapSource(dump.Heap) == profile.SourceJava && dump.Process != trace.NoProcess {
+			times[dump.Process] = append(times[dump.Process], dump.TS)
+		}
+	}
+	if len(times) == 0 {
+		return d
+	}
+	for process, ends := range times {
+		slices.Sort(ends)
+		start := s.lifeInTrace(process).Start
+		for _, end := range slices.Compact(ends) {
+			d.byProcess[process] = append(d.byProcess[process], javaDump{span: trace.Span{Start: min(start, end-1), End: end}, sites: newSiteSums()})
+			start = end
+		}
+	}
+	sites := profile.NewSites(s.t, s.mapping)
+	for _, a := range s.t.Allocations.All() {
+		dumps := d.byProcess[a.Process]
+		i := sort.Search(len(dumps), func(i int) bool { return dumps[i].span.End >= a.TS })
+		if i < len(dumps) && a.Callsite != trace.NoCallsite && profile.HeapSource(s.t.Text(a.Heap)) == profile.SourceJava {
+			dumps[i].sites.add(sites.Of(a.Callsite), a.Size, a.Count)
+		}
+	}
+	for _, dumps := range d.byProcess {
+		for i := range dumps {
+			dumps[i].biggest = greatestFirst(slices.Clone(dumps[i].sites.rows), sitesPerDump, func(row siteSum) Bytes { return row.allocated })
+		}
+	}
+	return d
+}
+
+func (d *javaDumps) overall(process trace.ProcessID) *AllocatedStacks {
+	sums := newSiteSums()
+	for _, dump := range d.byProcess[process] {
+		sums.addScaled(dump.sites.rows, 1)
+	}
+	if sums.allocated == 0 {
+		return nil
+	}
+	return &AllocatedStacks{Measured, sums.top(listedOverall, false)}
+}
+
+func (d *javaDumps) between(process trace.ProcessID, span trace.Span, heap *heapHistory) *AllocatedStacks {
+	sums := newSiteSums()
+	var total, certain float64 // certain is from the dumps that lie almost wholly in the span
+	for _, dump := range d.byProcess[process] {
+		if part := heap.partOf(dump.span, span); part > 0 {
+			sums.addScaled(dump.biggest, part)
+			total += part * float64(dump.sites.allocated)
+			if part >= 0.9 {
+				certain += part * float64(dump.sites.allocated)
+			}
+		}
+	}
+	if sums.allocated == 0 {
+		return nil
+	}
+	basis := Inferred
+	if sums.allocated = max(sums.allocated, Bytes(total)); certain >= total/2 {
+		basis = Measured
+	}
+	return &AllocatedStacks{basis, sums.top(listedPerCollection, false)}
+}
