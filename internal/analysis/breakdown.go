@@ -65,8 +65,10 @@ type shareKey struct {
 
 type shareSum struct {
 	shareKey
-	states  States
-	seen    map[trace.SliceID]bool
+	states States
+	count  int
+	// latest is the last slice to begin, so that returning to one does not count it again.
+	latest  trace.SliceID
 	longest trace.Span
 }
 
@@ -76,7 +78,7 @@ func (b blamer) breakdown(legs ...leg) Breakdown {
 	result := Breakdown{States: l.states.orNil()}
 	for _, sum := range l.longestSlices(maxSliceShares) {
 		result.Slices = append(result.Slices, SliceShare{
-			Name: sum.name, Thread: threadWord(b.threadRef(sum.thread)), Count: len(sum.seen),
+			Name: sum.name, Thread: threadWord(b.threadRef(sum.thread)), Count: sum.count,
 			Self: sum.states.Total(), States: sum.states.orNil(), Ts: sum.longest.Start,
 		})
 	}
@@ -111,10 +113,9 @@ func (b blamer) addPiece(l *ledger, leg leg, slice trace.SliceID, piece trace.Sp
 	marker, work := b.splitWait(slice)
 	key := shareKey{leg.thread, b.kinds.of(work).name}
 	share, isNew := l.slices.at(key)
-	if isNew {
-		share.shareKey, share.seen = key, map[trace.SliceID]bool{}
+	if isNew || work > share.latest {
+		share.shareKey, share.count, share.latest = key, share.count+1, work
 	}
-	share.seen[work] = true
 	if piece.Dur() > share.longest.Dur() {
 		share.longest = piece
 	}
