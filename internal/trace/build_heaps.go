@@ -149,7 +149,7 @@ func (b *builder) heapProfile(packetTS Nanos, p *heapPacket) {
 			dump := parse(entry)
 			key := keyOfDump(&dump)
 			row := Allocation{TS: packetTS, Process: b.process(key.pid), Heap: b.intern(key.heap)}
-			if ts, ok := b.clocks.convert(monotonicCoarseClock, dump.int(9)); ok && dump.has(9) {
+			if ts, ok := b.clocks.convert(monotonicCoarseClock, dump.int(9)); ok && dump.has(9) && ts >= 0 {
 				row.TS = ts
 			}
 			if place, ok := p.profiles[key]; ok {

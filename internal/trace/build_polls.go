@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"math"
 	"strings"
 
 	"github.com/capture/capture/internal/pb"
@@ -105,75 +104,4 @@ func (b *builder) sysStats(ts Nanos, stats []byte) {
 	if m.reset(stats); m.has(4) {
 		add(forksKind, 0, "num_forks", m.uint(4))
 	}
-}
-
-func (b *builder) battery(ts Nanos, counters []byte) {
-	const charge, capacity, current, averageCurrent, battery, energy, voltage = 1, 2, 3, 4, 5, 6, 7
-	m := parse(counters)
-	prefix := "batt."
-	if m.has(battery) {
-		prefix += m.text(battery) + "."
-	}
-	add := func(isKnown bool, name string, value float64) {
-		if isKnown {
-			b.addCounter(ts, b.track(batteryKind, 0, b.intern(prefix+name)), value)
-		}
-	}
-	add(m.has(charge), "charge_uah", float64(m.int(charge)))
-	if !m.has(charge) && m.has(energy) && m.int(voltage) > 0 {
-		add(true, "charge_uah", float64(m.int(energy)*1e6/m.int(voltage)))
-	}
-	add(m.has(capacity), "capacity_pct", float64(m.float(capacity)))
-	add(m.has(current), "current_ua", float64(m.int(current)))
-	add(m.has(averageCurrent), "current.avg_ua", float64(m.int(averageCurrent)))
-	add(m.has(voltage), "voltage_uv", float64(m.int(voltage)))
-	add(m.has(current) && m.has(voltage), "power_mw", math.Abs(float64(m.int(current)*m.int(voltage)/1e9)))
-}
-
-// railKey identifies a power rail. Its index is valid within one session.
-type railKey struct{ session, index uint64 }
-
-func (r *reader) declareRails(rails []byte) {
-	m := parse(rails)
-	for entry := range each(rails, 1) {
-		rail := parse(entry)
-		put(&r.rails, railKey{m.uint(3), rail.uint(1)}, r.trace.strings.intern(railCounter(rail.text(2))))
-	}
-}
-
-func (r *reader) enqueueRails(rails []byte, packetTS Nanos) {
-	m := parse(rails)
-	for entry := range each(rails, 2) {
-		data := parse(entry)
-		name, isDeclared := r.rails[railKey{m.uint(3), data.uint(1)}]
-		ts, ok := packetTS, true
-		if data.has(2) {
-			ts, ok = r.clocks.convert(bootClock, data.int(2)*1e6)
-		}
-		if isDeclared && ok {
-			r.push(floatExtension(ts, float64(data.uint(3))), event{ts: ts, kind: railEnergy, name: name})
-		}
-	}
-}
-
-// railCounter names a rail's counter. Perfetto knows the purpose of the rails of Pixel phones by the
-// ends of their names.
-func railCounter(rail string) string {
-	for _, known := range [][2]string{
-		{"_VDD_CPUCL0", "cpu.little"}, {"_VDD_CPUCL1", "cpu.mid"}, {"_VDD_CPUCL2", "cpu.big"},
-		{"_VDD_CPUCL0_M", "cpu.little.mem"}, {"_VDD_CPUCL1_M", "cpu.mid.mem"},
-		{"M_VDD_INT", "system.fabric"}, {"M_VDD_TPU", "tpu"},
-		{"VSYS_PWR_DISP", "display"}, {"VSYS_PWR_DISPLAY", "display"}, {"M_DISP", "ldo.main.a.display"},
-		{"VSYS_PWR_MODEM", "modem"}, {"M_VDD_MIF", "memory.interface"}, {"VSYS_PWR_WLAN_BT", "wifi.bt"},
-		{"VSYS_PWR_MMWAVE", "mmwave"}, {"S_VDD_AOC_RET", "aoc.memory"}, {"S_VDD_AOC", "aoc.logic"},
-		{"S_VDDQ_MEM", "ddr.a"}, {"S_VDD2L", "ddr.b"}, {"S_VDD2L_MEM", "ddr.b"}, {"S_VDD2H_MEM", "ddr.c"},
-		{"S_VDD_G3D", "gpu"}, {"S_VDD_G3D_L2", "gpu.l2"}, {"S_GNSS_CORE", "gps"},
-		{"VSYS_PWR_RFFE", "radio.frontend"}, {"VSYS_PWR_CAMERA", "camera"}, {"S_VDD_CAM", "multimedia"},
-		{"S_UDFPS", "udfps"}, {"S_PLL_MIPI_UFS", "ufs"}, {"M_LLDO1", "ldo.main.a"}, {"M_LLDO2", "ldo.main.b"},
-	} {
-		if strings.HasSuffix(rail, known[0]) {
-			return "power.rails." + known[1]
-		}
-	}
-	return "power." + rail + "_uws"
 }

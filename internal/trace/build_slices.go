@@ -2,6 +2,7 @@ package trace
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 )
@@ -18,7 +19,7 @@ type sliceStack struct {
 // addSlice starts a slice, or adds a whole one. It returns NoSlice if it cannot nest.
 func (b *builder) addSlice(ts, dur Nanos, track TrackID, name StringID, category CategoryID) SliceID {
 	stack := &b.open[track]
-	if !b.settle(stack, ts, dur) {
+	if dur > math.MaxInt64-ts || !b.settle(stack, ts, dur) {
 		return NoSlice
 	}
 	var depth uint16
@@ -219,10 +220,12 @@ func (b *builder) kernelSlice(e *event, emitter *threadState) {
 	switch category := CategoryID(e.aux); e.kind {
 	case kernelBegin:
 		name := e.name
-		if name == NoString && b.skip&SliceTable == 0 { // a work item without a symbol
+		if name == NoString { // a work item without a symbol
 			name = b.intern(fmt.Sprintf("%#x", uint64(b.extra.value())))
 		}
 		b.addThreadSlice(e.ts, Unfinished, emitter, name, category)
+	case kernelInstant:
+		b.addThreadSlice(e.ts, 0, b.thread(e.arg), e.name, NoCategory)
 	case kernelEnd:
 		b.endThreadSlice(e.ts, emitter, NoString, category)
 	case suspendResume:

@@ -23,9 +23,6 @@ type processToken struct {
 }
 
 func (b *builder) timelineEvent(ts Nanos, payload []byte) {
-	if ts < 0 {
-		return
-	}
 	outer := parse(payload)
 	for kind := uint(expectedDisplayFrame); kind <= actualSurfaceFrame; kind++ {
 		if outer.has(kind) {

@@ -38,6 +38,10 @@ const (
 	thermalKind
 	thermalZoneKind
 	coolingKind
+	clockStateKind
+	clockRateKind
+	ionKind
+	dmaHeapKind
 	railKind
 	batteryKind
 	batteryStatsKind
@@ -82,6 +86,10 @@ func (k trackKind) template() trackTemplate {
 		thermalKind:          {ThermalTrack, GlobalScope, ""},
 		thermalZoneKind:      {"thermal_temperature_sys", GlobalScope, "C"},
 		coolingKind:          {"cooling_device_counter", GlobalScope, ""},
+		clockStateKind:       {"clock_state", GlobalScope, ""},
+		clockRateKind:        {"clock_frequency", GlobalScope, ""},
+		ionKind:              {"ion", GlobalScope, ""},
+		dmaHeapKind:          {"android_dma_heap", GlobalScope, ""},
 		railKind:             {PowerRailTrack, GlobalScope, ""},
 		batteryKind:          {BatteryTrack, GlobalScope, ""},
 		batteryStatsKind:     {"battery_stats", GlobalScope, ""},

@@ -154,7 +154,7 @@ func (b *builder) applyFtrace(e *event) {
 		b.counterEvent(e, emitter)
 	case syscallEnter, syscallExit:
 		b.syscall(e, emitter)
-	case kernelBegin, kernelEnd, suspendResume, gpuWork:
+	case kernelBegin, kernelInstant, kernelEnd, suspendResume, gpuWork:
 		b.kernelSlice(e, emitter)
 	}
 }
@@ -172,7 +172,7 @@ func (b *builder) applyPacket(e *event) {
 	case logLine:
 		b.logLine(e)
 	case railEnergy:
-		b.addCounter(e.ts, b.track(railKind, 0, e.name), b.extra.float())
+		b.addCounter(e.ts, b.track(railKind, e.arg, e.name), b.extra.float())
 	case cpuSample:
 		b.sample(e)
 	case trackEvent:

@@ -11,6 +11,9 @@ const (
 	ftSchedSwitch       = 4
 	ftCPUFrequency      = 11
 	ftCPUIdle           = 13
+	ftClockEnable       = 14
+	ftClockDisable      = 15
+	ftClockRate         = 16
 	ftBlockedReason     = 18
 	ftSchedWaking       = 20
 	ftLowMemoryKill     = 35
@@ -30,24 +33,36 @@ const (
 	ftProcessExit       = 238
 	ftProcessFree       = 240
 	ftRSSStat           = 313
+	ftSignalDeliver     = 324
+	ftSignalGenerate    = 325
 	ftOOMScore          = 326
 	ftSysEnter          = 329
 	ftSysExit           = 330
 	ftZeroMarker        = 331
 	ftGPUFrequency      = 332
 	ftSDEMarker         = 333
+	ftOOMVictim         = 334
+	ftIONStat           = 335
+	ftSecureCallStart   = 338
+	ftSecureCallEnd     = 339
 	ftGPUMemory         = 340
 	ftTemperature       = 341
 	ftCoolingDevice     = 342
 	ftDPUMarker         = 348
 	ftG2DMarker         = 349
 	ftMaliMarker        = 350
+	ftDMAHeapStat       = 351
 	ftRSSThrottled      = 359
+	ftFenceWaitStart    = 417
+	ftFenceWaitEnd      = 418
+	ftShrinkSlabStart   = 443
+	ftShrinkSlabEnd     = 444
 	ftLWISMarker        = 467
 	ftSamsungMarker     = 484
 	ftBinderCommand     = 485
 	ftBinderReturn      = 486
 	ftGPUWorkPeriod     = 488
+	ftKGSLFrequency     = 509
 )
 
 // decodeFtraceEvent appends one FtraceEvent to the block.
@@ -111,13 +126,16 @@ func (d *decoder) decodePayload(e *event, number uint64, payload []byte) {
 	switch number {
 	case ftSchedSwitch, ftSchedWaking, ftBlockedReason, ftNewTask, ftTaskRename, ftProcessExit, ftProcessFree:
 		d.decodeScheduling(e, number, d.parse(payload))
-	case ftCPUFrequency, ftCPUIdle, ftGPUFrequency, ftTemperature, ftCoolingDevice, ftGPUWorkPeriod, ftSuspendResume:
+	case ftCPUFrequency, ftCPUIdle, ftGPUFrequency, ftKGSLFrequency, ftTemperature, ftCoolingDevice, ftGPUWorkPeriod,
+		ftSuspendResume, ftClockEnable, ftClockDisable, ftClockRate:
 		d.decodePower(e, number, d.parse(payload))
-	case ftRSSStat, ftRSSThrottled, ftOOMScore, ftLowMemoryKill, ftGPUMemory:
+	case ftRSSStat, ftRSSThrottled, ftOOMScore, ftLowMemoryKill, ftGPUMemory, ftIONStat, ftDMAHeapStat:
 		d.decodeMemory(e, number, d.parse(payload))
 	case ftBinderTransaction, ftBinderReceived, ftBinderCommand, ftBinderReturn, ftBinderLock, ftBinderLocked, ftBinderUnlock:
 		d.decodeBinder(e, number, d.parse(payload))
-	case ftSysEnter, ftSysExit, ftReclaimBegin, ftReclaimEnd, ftWorkqueueStart, ftWorkqueueEnd:
+	case ftSysEnter, ftSysExit, ftReclaimBegin, ftReclaimEnd, ftWorkqueueStart, ftWorkqueueEnd, ftShrinkSlabStart,
+		ftShrinkSlabEnd, ftSecureCallStart, ftSecureCallEnd, ftFenceWaitStart, ftFenceWaitEnd, ftSignalDeliver,
+		ftSignalGenerate, ftOOMVictim:
 		d.decodeKernelSlice(e, number, d.parse(payload))
 	case ftMDSSMarker, ftZeroMarker, ftSDEMarker, ftDPUMarker, ftG2DMarker, ftMaliMarker, ftLWISMarker, ftSamsungMarker:
 		d.decodeDriverMarker(e, number, d.parse(payload))
@@ -182,6 +200,13 @@ func (d *decoder) decodePower(e *event, number uint64, m *message) {
 	case ftGPUFrequency:
 		d.counter(e, gpuFrequencyKind, nil, "gpufreq", float64(m.uint(2)))
 		e.arg = m.int32(1)
+	case ftKGSLFrequency: // in MHz
+		d.counter(e, gpuFrequencyKind, nil, "gpufreq", float64(m.uint(1))*1000)
+		e.arg = m.int32(2)
+	case ftClockEnable, ftClockDisable:
+		d.counter(e, clockStateKind, m.bytes(1), " State", float64(m.uint(2)))
+	case ftClockRate:
+		d.counter(e, clockRateKind, m.bytes(1), " Frequency", float64(m.uint(2)))
 	case ftTemperature:
 		d.counter(e, thermalKind, m.bytes(4), " Temperature", float64(m.int32(2)))
 	case ftCoolingDevice:
@@ -224,6 +249,10 @@ func (d *decoder) decodeMemory(e *event, number uint64, m *message) {
 		e.kind, e.arg, e.aux = oomScore, m.int32(3), uint16(m.uint(2))
 	case ftLowMemoryKill:
 		e.kind, e.arg = kernelKill, m.int32(2)
+	case ftIONStat:
+		d.counter(e, ionKind, nil, "mem.ion", float64(m.uint(3)))
+	case ftDMAHeapStat:
+		d.counter(e, dmaHeapKind, nil, "mem.dma_heap", float64(m.uint(3)))
 	case ftGPUMemory:
 		d.extend(floatExtension(e.ts, float64(m.uint(3))))
 		e.kind, e.aux, e.arg = gpuMemory, uint16(m.uint(1)), m.int32(2)
@@ -266,13 +295,33 @@ func (d *decoder) decodeKernelSlice(e *event, number uint64, m *message) {
 	case ftSysExit:
 		e.kind, e.arg = syscallExit, m.int32(1)
 	case ftReclaimBegin:
-		e.kind, e.aux, e.name = kernelBegin, uint16(NoCategory), d.label([]byte("mm_vmscan_direct_reclaim"))
-	case ftReclaimEnd:
-		e.kind, e.aux = kernelEnd, uint16(NoCategory)
+		d.named(e, kernelBegin, "mm_vmscan_direct_reclaim")
+	case ftShrinkSlabStart:
+		d.named(e, kernelBegin, "mm_vmscan_shrink_slab")
+	case ftFenceWaitStart:
+		d.named(e, kernelBegin, "dma_fence_wait")
+	case ftSecureCallStart:
+		d.named(e, kernelBegin, "scm id=0x"+strconv.FormatUint(m.uint(2), 16))
+	case ftReclaimEnd, ftShrinkSlabEnd, ftFenceWaitEnd, ftSecureCallEnd:
+		e.kind = kernelEnd
 	case ftWorkqueueStart:
 		d.extend(valueExtension(e.ts, m.int(2), NoString))
 		e.kind, e.aux, e.name = kernelBegin, uint16(workqueueCategory), symbolReference(m.uint(2))
 	case ftWorkqueueEnd:
 		e.kind, e.aux = kernelEnd, uint16(workqueueCategory)
+	case ftSignalDeliver:
+		d.named(e, kernelInstant, "signal_deliver")
+		e.arg = e.tid
+	case ftSignalGenerate:
+		d.named(e, kernelInstant, "signal_generate")
+		e.arg = m.int32(3)
+	case ftOOMVictim:
+		d.named(e, kernelInstant, "mem.oom_kill")
+		e.arg = m.int32(1)
 	}
+}
+
+func (d *decoder) named(e *event, kind eventKind, name string) {
+	d.scratch = append(d.scratch[:0], name...)
+	e.kind, e.name = kind, d.label(d.scratch)
 }

@@ -50,6 +50,7 @@ const (
 	syscallEnter    // arg: number
 	syscallExit     // arg: number
 	kernelBegin     // name; aux: category
+	kernelInstant   // arg: thread; name
 	kernelEnd       // aux: category
 	lastFtraceEvent = kernelEnd
 )
@@ -59,7 +60,7 @@ const (
 	ignoredPacket eventKind = lastFtraceEvent + 1 + iota // flag: counts towards the trace's bounds
 	heldPacket                                           // arg: place in the builder's packets
 	logLine                                              // arg: pid; name: message; flag: priority; aux: buffer [name: tag]
-	railEnergy                                           // name [value]
+	railEnergy                                           // name; arg: the rail's own name [value]
 	cpuSample                                            // arg: pid; name: callsite; aux: CPU; flag: mode [value: count; name: error]
 	trackEvent                                           // arg: place in the builder's descriptors; name; aux: category; flag: type [value]
 )

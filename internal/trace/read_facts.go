@@ -106,7 +106,7 @@ func (l *Loss) readTraceStats(stats []byte) {
 func (r *reader) readFtraceStats(stats []byte) {
 	const startPhase, endPhase = 1, 2
 	// Empty pages are common, and harmless.
-	const zeroLengthPage = 6
+	const zeroLengthPage = 12
 	m, f, loss := parse(stats), &r.ftrace, &r.trace.Loss
 	phase := m.uint(1)
 	var lost uint64

@@ -15,7 +15,7 @@ type reader struct {
 	sequences map[uint32]*sequence
 	census    *census
 	ftrace    ftraceState
-	rails     map[railKey]StringID
+	rails     map[railKey]rail
 
 	// sorter and builder are nil in a survey.
 	sorter  *sorter

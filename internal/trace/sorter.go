@@ -31,13 +31,20 @@ func (q *queue) at(position int) *event {
 	return &q.chunks[uint(position)/queueChunk][uint(position)%queueChunk]
 }
 
-func (q *queue) push(events []event) {
-	latest := q.latest
+// push adds events, and returns how many it dropped for being earlier than a limit.
+func (q *queue) push(events []event, limit Nanos) (dropped int64) {
+	latest, isSorted := max(q.latest, limit), true
 	for i := range events {
-		if events[i].ts >= latest {
-			latest = events[i].ts
-		} else if !q.isUnsorted {
-			q.isUnsorted, q.firstUnsorted = true, q.tail+i
+		isSorted = isSorted && events[i].ts >= latest
+		latest = max(latest, events[i].ts)
+	}
+	if !isSorted {
+		events = slices.DeleteFunc(events, func(e event) bool {
+			dropped += int64(flagOf(e.ts < limit && e.ts >= 0 && e.kind != extension && e.kind != ignoredPacket))
+			return e.ts < limit
+		})
+		if !q.isUnsorted && len(events) > 0 {
+			q.isUnsorted, q.firstUnsorted = true, q.tail
 		}
 	}
 	q.latest = latest
@@ -48,6 +55,7 @@ func (q *queue) push(events []event) {
 		n := copy(q.chunks[q.tail/queueChunk][q.tail%queueChunk:], events)
 		q.tail, events = q.tail+n, events[n:]
 	}
+	return dropped
 }
 
 func (q *queue) earliestFrom(position int) Nanos {
@@ -109,14 +117,14 @@ const (
 )
 
 func newSorter() *sorter {
-	s := &sorter{released: math.MinInt64}
+	s := &sorter{}
 	s.newQueue()
 	s.newQueue()
 	return s
 }
 
 func (s *sorter) newQueue() *queue {
-	q := &queue{latest: math.MinInt64}
+	q := &queue{}
 	s.queues = append(s.queues, q)
 	return q
 }
@@ -128,16 +136,9 @@ func (s *sorter) cpuQueue(cpu uint16, stream int) *queue {
 	return s.byCPU[stream][cpu]
 }
 
+// push adds events to a queue. Those earlier than the last one released, or than time 0, are dropped.
 func (s *sorter) push(q *queue, events ...event) {
-	if s.released > math.MinInt64 {
-		events = slices.DeleteFunc(events, func(e event) bool {
-			if e.ts < s.released && e.kind != extension && e.kind != ignoredPacket {
-				s.tooLate++
-			}
-			return e.ts < s.released
-		})
-	}
-	q.push(events)
+	s.tooLate += q.push(events, s.released)
 	s.pushed += int64(len(events))
 	s.latest = max(s.latest, q.latest)
 }

@@ -146,23 +146,24 @@ func (j *judge) findApp(name string) App {
 	return app
 }
 
+const appNotFoundID = "app_not_found"
+
 func (j *judge) appNotFound(name string) {
-	const id = "app_not_found"
 	opening := fmt.Sprintf("The trace has no sign of %s: ", name)
 	if _, isInstalled := j.packageNamed(name); isInstalled {
-		j.add(fatal, id, opening+"it is installed, but was not running.", "Start it during the capture, or add --launch cold.")
+		j.add(fatal, appNotFoundID, opening+"it is installed, but was not running.", "Start it during the capture, or add --launch cold.")
 		return
 	}
 	if nearest, ok := suggest.Nearest(name, j.knownNames(name)); ok {
-		j.add(fatal, id, opening+"no process has that name.", fmt.Sprintf("Did you mean --app %s?", nearest))
+		j.add(fatal, appNotFoundID, opening+"no process has that name.", fmt.Sprintf("Did you mean --app %s?", nearest))
 		return
 	}
 	if !j.hasProcessNames() {
-		j.add(fatal, id, opening+"it holds no process names at all.",
+		j.add(fatal, appNotFoundID, opening+"it holds no process names at all.",
 			"Record with a preset, or add the linux.process_stats data source to the config.")
 		return
 	}
-	j.add(fatal, id, opening+"the name is wrong, or the app was not running.",
+	j.add(fatal, appNotFoundID, opening+"the name is wrong, or the app was not running.",
 		"Check the name with `adb shell pm list packages`, and start the app during the capture or add --launch cold.")
 }
 

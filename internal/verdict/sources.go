@@ -81,15 +81,25 @@ func (j *judge) judgeSources() {
 	for _, left := range j.request.LeftOut {
 		j.verdict.Sources = append(j.verdict.Sources, j.unsupported(left.Source, left.Reason))
 	}
-	if j.hasData() {
-		return
+	if !j.hasData() {
+		j.noData()
+	}
+}
+
+func (j *judge) noData() {
+	if len(j.Contents.Processes) == 0 { // then the absence of an app says nothing more
+		j.problems = slices.DeleteFunc(j.problems, func(p rankedProblem) bool { return p.ID == appNotFoundID })
 	}
 	switch {
-	case len(j.Setup.Triggers) > 0 && len(j.Contents.Triggers) == 0:
+	case len(j.Setup.Triggers) > 0 && len(j.Contents.Triggers) == 0 && len(j.Contents.Records) == 0:
+		j.problems = nil // this explains every absence
 		j.noTrigger()
 	case len(j.verdict.Sources) == 0 && j.Config != nil:
 		j.add(fatal, "no_data", "The trace holds no data: its config has no data source.", "Record with a preset, or add data sources to the config.")
-	default:
+	case len(j.problems) == 0:
+		j.add(fatal, "no_data", "The trace holds none of the data that was asked for."+j.silences(),
+			"Use the device during the capture, or record for longer.")
+	default: // the other problems have the remedies
 		j.add(fatal, "no_data", "The trace holds none of the data that was asked for."+j.silences(), "")
 	}
 }
