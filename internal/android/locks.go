@@ -92,7 +92,7 @@ func (l *Locks) Wait(id trace.SliceID) LockWait {
 // Listed reports whether Perfetto's android_monitor_contention has the wait.
 func (l *Locks) Listed(wait LockWait) bool {
 	t := l.t
-	if wait.OwnerMethod == "" || wait.WaiterMethod == "" || t.Slices.At(wait.Slice).Dur == trace.Unfinished {
+	if !isWholeMethod(wait.OwnerMethod) || !isWholeMethod(wait.WaiterMethod) || t.Slices.At(wait.Slice).Dur == trace.Unfinished {
 		return false
 	}
 	for child := range t.Children(wait.Slice) {
@@ -101,6 +101,12 @@ func (l *Locks) Listed(wait LockWait) bool {
 		}
 	}
 	return len(t.Descendants(wait.Slice)) == 0
+}
+
+// isWholeMethod is false for ART's "null", and for a method that the end of a long marker cut short.
+func isWholeMethod(method string) bool {
+	name, _, hasParameters := strings.Cut(method, "(")
+	return hasParameters && strings.Contains(name, " ")
 }
 
 func (l *Locks) owner(wait LockWait) trace.ThreadID {

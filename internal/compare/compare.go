@@ -134,13 +134,14 @@ func nameModels(runs []*Run) {
 	}
 }
 
-// deviceOf returns "brand device" from brand/product/device:release/id/number:type/keys.
+// deviceOf returns "brand device" from brand/product/device:release/id/number:type/keys. Some
+// releases record an error message in its place, which gives "".
 func deviceOf(fingerprint string) string {
 	hardware, _, _ := strings.Cut(fingerprint, ":")
 	if parts := strings.Split(hardware, "/"); len(parts) == 3 {
 		return parts[0] + " " + parts[2]
 	}
-	return hardware
+	return ""
 }
 
 // distinct returns the different values of a fact, in order, leaving out the unknown.

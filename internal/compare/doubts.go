@@ -55,7 +55,7 @@ func some(items []string) string {
 
 // settings returns the lines of a config's text that bear on what is measured.
 func settings(config string) (lines []string) {
-	perCapture := []string{"unique_session_name", "max_file_size_bytes", "output_path", "trace_uuid_msb", "trace_uuid_lsb"}
+	perCapture := []string{"unique_session_name", "max_file_size_bytes", "output_path", "pid", "target_pid", "trace_uuid_msb", "trace_uuid_lsb"}
 	for line := range strings.Lines(config) {
 		line = strings.Join(strings.Fields(line), " ")
 		if key, _, isSetting := strings.Cut(line, ":"); isSetting && line[0] != '#' && !slices.Contains(perCapture, key) {
@@ -122,7 +122,11 @@ func runWarnings(side string, runs []*Run) []string {
 	slices.SortStableFunc(texts, func(a, b string) int { return counts[b] - counts[a] })
 	var warnings []string
 	for _, text := range texts[:min(len(texts), maxListed)] {
-		warnings = append(warnings, fmt.Sprintf("In %d of %s in %s: %s", counts[text], analysis.Count(len(runs), "run"), side, text))
+		where := side
+		if counts[text] < len(runs) {
+			where = fmt.Sprintf("%d of %d runs in %s", counts[text], len(runs), side)
+		}
+		warnings = append(warnings, fmt.Sprintf("In %s: %s", where, text))
 	}
 	if len(texts) > maxListed {
 		warnings = append(warnings, fmt.Sprintf("The runs in %s have %s; see their manifest or reports.", side, analysis.Count(len(texts)-maxListed, "more warning")))

@@ -32,7 +32,11 @@ func (r *Result) render(p page, verbose bool) {
 }
 
 func (g *Group) render(p page, verbose bool) {
-	p.heading(strings.Join(append([]string{g.Name()}, g.Apps...), ", "))
+	if len(g.Apps) == 1 {
+		p.heading(g.Name() + ", " + g.Apps[0])
+	} else {
+		p.heading(g.Name())
+	}
 	p.list("warning", g.Warnings)
 	if !g.paired() {
 		return
@@ -51,9 +55,19 @@ func (g *Group) render(p page, verbose bool) {
 	if hidden := len(g.Metrics) - len(rows) + 1; hidden > 0 {
 		p.paragraph(fmt.Sprintf("--verbose shows %s.", analysis.Count(hidden, "more metric")))
 	}
-	if len(g.Slices) > 0 {
+	if len(g.Slices) > 0 && (verbose || !g.steady()) {
 		p.table(g.sliceRows())
 	}
+}
+
+// steady reports whether the runs could have shown a change, and show none. The slices that differ
+// most are then noise.
+func (g *Group) steady() bool {
+	return enoughRuns(g.BaseRuns, g.NewRuns, len(g.Metrics)) && len(g.Metrics) > 0 && !slices.ContainsFunc(g.Metrics, (*Metric).significant)
+}
+
+func (m *Metric) significant() bool {
+	return m.Outcome == Worse || m.Outcome == Better || m.Outcome == Changed
 }
 
 func (g *Group) sliceRows() [][]string {
@@ -85,7 +99,7 @@ func (g *Group) shown(verbose bool) []*Metric {
 	}
 	verbose = verbose || len(shown) == 0
 	for _, m := range g.Metrics {
-		notable := slices.Contains([]Outcome{Worse, Better, Changed, Unsure}, m.Outcome) || m.limit != nil && m.limit.isNamed()
+		notable := m.significant() || m.Outcome == Unsure || m.limit != nil && m.limit.isNamed()
 		if (verbose || notable) && !slices.Contains(headline, m.Name) {
 			shown = append(shown, m)
 		}
@@ -170,7 +184,7 @@ func (m *Metric) changeText() string {
 		return ""
 	case m.ChangePercent == nil:
 		return "from zero"
-	case *m.ChangePercent == 0:
+	case math.Abs(*m.ChangePercent) < 0.05:
 		return "0%"
 	}
 	return fmt.Sprintf("%+.1f%%", *m.ChangePercent)

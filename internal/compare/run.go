@@ -140,7 +140,7 @@ func (r *Run) readTrace(t *trace.Trace, report *analysis.Report) {
 		}
 	}
 	if report.Startup != nil && len(report.Startup.Launches) > 0 {
-		r.Launch = cmp.Or(r.Launch, string(report.Startup.Launches[0].Type))
+		r.Launch = cmp.Or(r.Launch, report.Startup.Launches[0].Type)
 	}
 	if report.Slices != nil {
 		r.Slices = map[string]analysis.SliceTotal{}

@@ -65,13 +65,14 @@ func (s *Side) list() error {
 		return err
 	}
 	captures, err := results.Load(s.Path)
-	if errors.Is(err, results.ErrNoManifest) {
+	switch {
+	case errors.Is(err, results.ErrNoManifest):
 		for _, file := range files {
 			s.Runs = append(s.Runs, &Run{Path: file})
 		}
-	} else if err != nil {
+	case err != nil:
 		return err
-	} else {
+	default:
 		s.addCaptures(captures, files)
 	}
 	if len(s.Runs)+len(s.LeftOut) == 0 {

@@ -57,6 +57,7 @@ func TestMonitorContentionNeedsBothMethods(t *testing.T) {
 	main.Slice(1001, 48, "Lock contention on a monitor lock (owner tid: 101)")
 	main.Slice(2000, 60, "monitor contention with owner worker (7) at int a.B.put()(B.java:5)"+waiter)
 	main.Slice(3000, 70, "monitor contention with owner worker (101)"+waiter)
+	main.Slice(3500, 75, "monitor contention with owner worker (101) at int a.B.put()(B.java:5) waiters=0 blocking from null(:0)")
 	main.Slice(4000, 80, "Lock contention on a monitor lock (owner tid: 101)")
 	expectRows(t, g.Bytes(), `SELECT dur, blocking_tid, blocking_thread_tid, blocking_thread_name, short_blocking_method, blocking_src,
 		blocked_method, waiter_count, is_blocked_thread_main, binder_reply_id FROM android_monitor_contention`,

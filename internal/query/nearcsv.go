@@ -25,12 +25,13 @@ func readResults(r io.Reader, out Sink) (last int64, err error) {
 	record, pending, columns := "", 0, 0
 	for {
 		line, err := lines.ReadString('\n')
-		if line == "" && errors.Is(err, io.EOF) && pending == 0 {
-			return last, nil
-		} else if line == "" && errors.Is(err, io.EOF) || pending > maxRecordLines {
-			return 0, fmt.Errorf("cannot read trace_processor's output at %.200q; %s", record, quoteRemedy)
-		} else if err != nil && !errors.Is(err, io.EOF) {
+		switch {
+		case err != nil && !errors.Is(err, io.EOF):
 			return 0, err
+		case line == "" && pending == 0:
+			return last, nil
+		case line == "" || pending > maxRecordLines:
+			return 0, fmt.Errorf("cannot read trace_processor's output at %.200q; %s", record, quoteRemedy)
 		}
 		if columns == 0 && pending == 0 && strings.TrimSpace(line) != "" {
 			last = offset

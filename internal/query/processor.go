@@ -50,7 +50,7 @@ func (s *Script) RunProcessor(ctx context.Context, program, tracePath string, ou
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
 	case ctx.Err() != nil:
-		return ctx.Err()
+		return fmt.Errorf("trace_processor was stopped before it answered: %w", ctx.Err())
 	case exited && exit.Exited():
 		return &ProcessorError{tracePath, log.lastLines()}
 	case err != nil:

@@ -69,7 +69,7 @@ func inert(text string) string {
 // isFormula spares numbers, and names such as "-thread-2", which the kernel leaves of a longer
 // name: without brackets or operators a spreadsheet can call nothing.
 func isFormula(text string) bool {
-	if text == "" || !strings.Contains("=+-@", text[:1]) {
+	if text == "" || !strings.ContainsAny(text[:1], "=+-@") {
 		return false
 	}
 	if _, err := strconv.ParseFloat(text, 64); err == nil {

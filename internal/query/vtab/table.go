@@ -41,6 +41,7 @@ func RowNumber(name string) Column {
 // Register makes a table available on a connection.
 func Register(conn *sqlite3.Conn, table Table) error {
 	open := &openTable{Table: table, subsets: map[string]*subset{}}
+	//nolint:staticcheck // its successor is a generic method, which needs Go 1.27
 	return sqlite3.CreateModule(conn, table.Name, nil, func(conn *sqlite3.Conn, _, _, _ string, _ ...string) (*openTable, error) {
 		return open, conn.DeclareVTab(table.declaration())
 	})
