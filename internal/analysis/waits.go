@@ -70,7 +70,7 @@ const maxChain = 4
 type waitKey struct {
 	kind WaitKind
 	what string
-	// who is the server's process for a binder call, or else the name of the thread waited for.
+	// who is the server's process for a binder call, or else the thread waited for.
 	who string
 }
 
@@ -165,7 +165,7 @@ func (b blamer) stateWait(leg leg, id trace.StateID) waitEvent {
 		event.kind = WaitTimer
 		if woken := b.t.States.At(next); woken.Waker() != trace.IdleThread && woken.FromIRQ != trace.Yes {
 			event.kind, event.other = WaitThread, woken.Waker()
-			event.who = b.t.Threads[event.other].Name
+			event.who = threadSeenFrom(b.threadRef(event.other), b.threadRef(leg.thread))
 		}
 	}
 	if collection := b.collectionDuring(leg.thread, whole); collection != nil && stoppedBy(collection, event.other, whole) {
