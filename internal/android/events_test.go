@@ -35,9 +35,10 @@ func TestParseContention(t *testing.T) {
 		"monitor contention with owner main (7) waiters=0 blocking from int a.B.d()(B.java:3)": {
 			Described: true, OwnerName: "main", OwnerTID: 7, WaiterMethod: "int a.B.d()", WaiterSource: "B.java:3",
 		},
-		"monitor contention with owner main (7) at void a.B.c(in":               {Described: true, OwnerName: "main", OwnerTID: 7, OwnerMethod: "void a.B.c(in"},
-		"Lock contention on a monitor lock (owner tid: 9)":                      {OwnerTID: 9},
-		"Lock contention on thread list lock (owner tid: 18446744073709551615)": {Lock: "thread list lock"},
+		"monitor contention with owner main (7) at void a.B.c(in":                             {Described: true, OwnerName: "main", OwnerTID: 7, OwnerMethod: "void a.B.c(in"},
+		"Lock contention on a monitor lock (owner tid: 9)":                                    {OwnerTID: 9},
+		"Lock contention on thread list lock (owner tid: 18446744073709551615)":               {Lock: "thread list lock"},
+		"monitor contention with owner main (7) at null(:0) waiters=0 blocking from null(:0)": {Described: true, OwnerName: "main", OwnerTID: 7},
 		"monitor": nil,
 	} {
 		if diff := cmp.Diff(want, parseContention(name)); diff != "" {
@@ -165,6 +166,22 @@ func TestFramesAreMatchedWithinTheirProcess(t *testing.T) {
 	}
 	if diff := cmp.Diff([]string{"100 5 0 false", "200 20 2 true"}, got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestTwoUIThreadsShareAFrame(t *testing.T) {
+	g := tracegen.New()
+	main := g.Process(100, example)
+	second := main.Thread(102, "wmshell.main")
+	main.Slice(origin, milli, doFrameName+" 7")
+	second.Slice(origin+milli, 5*milli, doFrameName+" 7")
+	second.Slice(origin+2*milli, 3*milli, "traversal")
+	main.Thread(101, "RenderThread").Slice(origin+4*milli, 4*milli, "DrawFrames 7")
+	g.Frame(tracegen.Frame{PID: 100, Token: 7, Start: origin, Dur: 9 * milli, Budget: 16 * milli})
+	loaded := load(t, g)
+	frames := Frames(loaded)
+	if len(frames) != 1 || len(frames[0].Draws) != 1 || len(frames[0].Actual) != 1 || loaded.Threads[loaded.SliceThread(frames[0].DoFrame)].TID != 102 {
+		t.Errorf("got %+v", frames)
 	}
 }
 

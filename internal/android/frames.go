@@ -96,12 +96,21 @@ func (f *frameFinder) addSlice(slice trace.SliceID) {
 		frame := f.find(key)
 		frame.Draws = append(frame.Draws, slice)
 	case id != 0 || onMainThread(f.t, slice):
-		frame := f.find(key)
-		if frame.DoFrame != trace.NoSlice || id == 0 {
-			frame = f.start(key)
+		switch frame := f.find(key); {
+		case id == 0, frame.DoFrame != trace.NoSlice && f.t.Slices.At(slice).TS-f.t.Slices.At(frame.DoFrame).TS > idReuse:
+			f.start(key).DoFrame = slice
+		case frame.DoFrame == trace.NoSlice, traverses(f.t, slice) && !traverses(f.t, frame.DoFrame):
+			// Each UI thread of a process runs a doFrame for the same vsync. Keep the one that drew.
+			frame.DoFrame = slice
 		}
-		frame.DoFrame = slice
 	}
+}
+
+// idReuse is the gap after which a vsync id stands for a new frame, as in a trace joined from several.
+const idReuse = 1e9
+
+func traverses(t *trace.Trace, doFrame trace.SliceID) bool {
+	return slices.ContainsFunc(t.Descendants(doFrame), func(id trace.SliceID) bool { return t.SliceName(id) == "traversal" })
 }
 
 // frameID returns the vsync id in a slice's name, or 0 for a bare name. It returns false for the

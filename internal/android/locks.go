@@ -218,6 +218,9 @@ func parseTID(text string) int32 {
 
 // splitSite splits "void a.B.c(int)(B.java:12)". The kernel may have cut the end off a long marker.
 func splitSite(site string) (method, source string) {
+	if strings.HasPrefix(site, "null(") { // a thread with no Java frame
+		return "", ""
+	}
 	if i := strings.LastIndex(site, ")("); i >= 0 {
 		return site[:i+1], strings.TrimSuffix(site[i+2:], ")")
 	}
