@@ -110,7 +110,7 @@ func (d *Device) Shell(script string) (output string, status int) {
 	defer p.Exit()
 	// An unlinked file is a stream that background jobs can share.
 	streams := &openFile{phone: d.phone, file: &file{}}
-	status = p.statusOr(shell.Run(p, script, nil, shell.Streams{Stdin: strings.NewReader(""), Stdout: streams, Stderr: streams}))
+	status = p.statusOr(shell.Run(p, script, shell.Command{Streams: shell.Streams{Stdin: strings.NewReader(""), Stdout: streams, Stderr: streams}}))
 	d.phone.mu.Lock()
 	defer d.phone.mu.Unlock()
 	return string(streams.file.data), status

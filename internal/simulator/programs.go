@@ -177,7 +177,7 @@ func (c *invocation) eachInput(names []string, use func(name string, data []byte
 func runShell(c *invocation) {
 	switch {
 	case len(c.args) == 0:
-		c.status = shell.RunInput(c.process, c.Streams)
+		c.status = shell.RunInput(c.process, shell.Command{Dir: c.Dir, Streams: c.Streams})
 	case c.args[0] == "-c" && len(c.args) > 1:
 		c.runChild(c.args[1], c.args[min(3, len(c.args)):])
 	default:
@@ -189,7 +189,7 @@ func runShell(c *invocation) {
 func (c *invocation) runChild(script string, params []string) {
 	if child, err := c.process.fork(); c.check("fork", err) {
 		defer child.Exit()
-		c.status = shell.Run(child, script, params, c.Streams)
+		c.status = shell.Run(child, script, shell.Command{Args: params, Dir: c.Dir, Streams: c.Streams})
 	}
 }
 

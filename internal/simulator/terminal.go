@@ -54,9 +54,9 @@ func (ph *phone) serveShell(l *link, command string, mode shellMode) {
 	}
 	var status int
 	if command == "" {
-		status = shell.RunInput(p, streams)
+		status = shell.RunInput(p, shell.Command{Streams: streams})
 	} else {
-		status = shell.Run(p, command, nil, streams)
+		status = shell.Run(p, command, shell.Command{Streams: streams})
 	}
 	status = p.statusOr(status)
 	p.Exit()

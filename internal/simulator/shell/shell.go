@@ -5,6 +5,7 @@
 package shell
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -89,17 +90,17 @@ type shell struct {
 	keepStreams bool // after exec without a program
 }
 
-func newShell(p Process, s Streams, params []string) *shell {
+func newShell(p Process, c Command) *shell {
 	return &shell{
-		Streams: s, process: p, pid: p.PID(), dir: "/", params: params,
+		Streams: c.Streams, process: p, pid: p.PID(), dir: cmp.Or(c.Dir, "/"), params: c.Args,
 		vars:      map[string]string{"PATH": "/system/bin", "HOME": "/", "TMPDIR": "/data/local/tmp", "IFS": " \t\n"},
 		functions: map[string]*syntax.Stmt{},
 	}
 }
 
-// Run runs a script and returns its exit status.
-func Run(p Process, script string, params []string, s Streams) int {
-	sh := newShell(p, s, params)
+// Run runs a script, with c's arguments as $1 and on, and returns its exit status.
+func Run(p Process, script string, c Command) int {
+	sh := newShell(p, c)
 	if statements, ok := sh.parse(script); ok {
 		sh.runLast(statements)
 	}
@@ -107,10 +108,10 @@ func Run(p Process, script string, params []string, s Streams) int {
 }
 
 // RunInput runs the commands that arrive on stdin, each as soon as it is whole.
-func RunInput(p Process, s Streams) int {
-	sh := newShell(p, s, nil)
+func RunInput(p Process, c Command) int {
+	sh := newShell(p, c)
 	parser := newParser()
-	for statements, err := range parser.InteractiveSeq(s.Stdin) {
+	for statements, err := range parser.InteractiveSeq(c.Stdin) {
 		if err != nil {
 			sh.syntaxError(err)
 			break

@@ -125,7 +125,7 @@ func (a *actor) work(d int64) {
 
 func (a *actor) shows(category string) bool {
 	if category == section {
-		return a.app.sections
+		return a.app.sections && a.r.ftrace != nil
 	}
 	return a.r.categories[category]
 }
