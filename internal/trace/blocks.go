@@ -16,9 +16,11 @@ import (
 
 const (
 	// blockBytes keeps a block and its events within a core's own cache.
-	blockBytes = 256 << 10
+	blockBytes = 128 << 10
 	// Beyond maxDecoders, the stage that takes blocks in order is the limit.
 	maxDecoders = 6
+	// A survey runs beside recordings, and is meant to be small.
+	maxSurveyDecoders = 3
 )
 
 // splitter cuts a stream into blocks of whole packets.
@@ -109,13 +111,16 @@ func (s *splitter) checkUnfinished(b []byte) error {
 
 // decodeAll splits the stream, decodes its blocks on several cores, and passes them to consume in
 // file order. A block is valid only during that call.
-func decodeAll(ctx context.Context, s *splitter, keepNames bool, consume func(*block) error) error {
+func decodeAll(ctx context.Context, s *splitter, isFull bool, consume func(*block) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	defer running.Wait()
 	defer cancel()
 
 	decoders := min(runtime.GOMAXPROCS(0), maxDecoders)
+	if !isFull {
+		decoders = min(decoders, maxSurveyDecoders)
+	}
 	inFlight := 2*decoders + 1
 	free, inOrder := make(chan *block, inFlight), make(chan *block, inFlight)
 	for range inFlight {
@@ -137,7 +142,7 @@ func decodeAll(ctx context.Context, s *splitter, keepNames bool, consume func(*b
 	}
 	for range decoders {
 		running.Go(func() {
-			d := newDecoder(keepNames)
+			d := newDecoder(isFull)
 			defer d.close()
 			for {
 				select {

@@ -119,27 +119,32 @@ func (b *builder) switchTo(e *event, cpu *cpuState, previous, next *threadState)
 	}
 	if previous.id != IdleThread {
 		// Any other open state means that events were lost, and its end with them.
-		if open := previous.state; open != nil && open.State == Running {
-			open.Dur = ts - open.TS
+		if previous.state == Running {
+			b.closeState(ts, previous)
 		}
-		if row := b.openState(ts, previous, endState); endState != Runnable {
-			previous.blocked = row
+		if b.openState(ts, previous, endState); endState != Runnable {
+			previous.blocked = previous.row
 		}
 	}
 	if next.id != IdleThread {
-		if open := next.state; open != nil {
-			open.Dur = ts - open.TS
-		}
+		b.closeState(ts, next)
 		b.openState(ts, next, Running).CPU = e.aux
-		next.blocked = nil
+		next.blocked = NoState
 	}
 }
 
 func (b *builder) openState(ts Nanos, t *threadState, state State) *ThreadState {
-	_, row := b.trace.States.add()
-	*row = ThreadState{TS: ts, Dur: Unfinished, Thread: t.id, State: state}
-	t.state = row
+	id, row := b.trace.States.add()
+	row.TS, row.Dur, row.Thread, row.State = ts, Unfinished, t.id, state
+	t.row, t.state, t.since = id, state, ts
+	b.trace.index.statesByThread.count(int32(t.id))
 	return row
+}
+
+func (b *builder) closeState(ts Nanos, t *threadState) {
+	if t.row != NoState {
+		b.trace.States.At(t.row).Dur = ts - t.since
+	}
 }
 
 func (b *builder) compactWaking(e *event) {
@@ -150,13 +155,10 @@ func (b *builder) compactWaking(e *event) {
 }
 
 func (b *builder) wake(ts Nanos, t *threadState, waker ThreadID, fromIRQ Maybe) {
-	if open := t.state; open != nil {
-		if open.State == Running || open.State == Runnable {
-			return
-		}
-		open.Dur = ts - open.TS
+	if t.state != Running && t.state != Runnable {
+		b.closeState(ts, t)
+		b.makeRunnable(ts, t, waker, fromIRQ)
 	}
-	b.makeRunnable(ts, t, waker, fromIRQ)
 }
 
 func (b *builder) makeRunnable(ts Nanos, t *threadState, waker ThreadID, fromIRQ Maybe) {

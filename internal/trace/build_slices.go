@@ -11,26 +11,26 @@ const maxDepth = 512
 
 // sliceStack is a track's open slices, linked by their parents.
 type sliceStack struct {
-	top SliceID
-	// isTangled says that a finished slice may lie below the top. Otherwise only instants on top are.
-	isTangled bool
+	top   SliceID
+	depth uint16 // of the next slice
+	// hasInstant says that the top slices may be instants. If isTangled, any of them may be finished.
+	hasInstant, isTangled bool
 }
+
+func (s *sliceStack) popTo(popped *Slice) { s.top, s.depth = popped.Parent, popped.Depth }
 
 // addSlice starts a slice, or adds a whole one. It returns NoSlice if it cannot nest.
 func (b *builder) addSlice(ts, dur Nanos, track TrackID, name StringID, category CategoryID) SliceID {
 	stack := &b.open[track]
-	if dur > math.MaxInt64-ts || !b.settle(stack, ts, dur) {
+	if (stack.hasInstant || stack.isTangled) && !b.settle(stack, ts, dur) || stack.depth == maxDepth || dur > math.MaxInt64-ts {
 		return NoSlice
 	}
-	var depth uint16
-	if stack.top != NoSlice {
-		if depth = b.trace.Slices.At(stack.top).Depth + 1; depth == maxDepth {
-			return NoSlice
-		}
-	}
 	id, row := b.trace.Slices.add()
-	*row = Slice{TS: ts, Dur: dur, Name: name, Track: track, Parent: stack.top, Depth: depth, Category: category}
-	stack.top = id
+	row.TS, row.Dur, row.Name, row.Track, row.Parent, row.Depth, row.Category = ts, dur, name, track, stack.top, stack.depth, category
+	stack.top, stack.hasInstant = id, dur == 0
+	stack.depth++
+	b.trace.index.slicesByTrack.count(int32(track))
+	b.trace.index.slicesByName.count(int32(name))
 	b.touch(ts)
 	if dur > 0 {
 		stack.isTangled = true
@@ -42,7 +42,9 @@ func (b *builder) addSlice(ts, dur Nanos, track TrackID, name StringID, category
 // endSlice finishes the topmost open slice that has the name and category, where those are given.
 func (b *builder) endSlice(ts Nanos, track TrackID, name StringID, category CategoryID) {
 	stack := &b.open[track]
-	b.settle(stack, ts, Unfinished)
+	if stack.hasInstant || stack.isTangled {
+		b.settle(stack, ts, Unfinished)
+	}
 	for id := stack.top; id != NoSlice; {
 		s := b.trace.Slices.At(id)
 		if s.Dur != Unfinished || category != NoCategory && s.Category != category ||
@@ -53,7 +55,7 @@ func (b *builder) endSlice(ts Nanos, track TrackID, name StringID, category Cate
 		s.Dur = ts - s.TS
 		b.touch(ts)
 		if id == stack.top {
-			stack.top = s.Parent
+			stack.popTo(s)
 		} else {
 			stack.isTangled = true
 		}
@@ -72,8 +74,9 @@ func (b *builder) settle(stack *sliceStack, ts, dur Nanos) bool {
 		if s.Dur == Unfinished || s.TS == ts && dur == 0 {
 			break
 		}
-		stack.top = s.Parent
+		stack.popTo(s)
 	}
+	stack.hasInstant = dur == 0
 	return true
 }
 
@@ -93,14 +96,15 @@ func (b *builder) untangle(stack *sliceStack, ts, dur Nanos) bool {
 					row.Dur = max(0, end-row.TS)
 				}
 			}
-			stack.top, hasOpenInside = s.Parent, false
+			stack.popTo(s)
+			hasOpenInside = false
 		case end < ts || end == ts && (s.Dur != 0 || dur != 0):
-			stack.top = s.Parent
+			stack.popTo(s)
 		case dur != Unfinished && ts < end && ts+dur > end:
 			return false
 		}
 	}
-	stack.isTangled = stack.top != NoSlice
+	stack.isTangled, stack.hasInstant = stack.top != NoSlice, false
 	return true
 }
 

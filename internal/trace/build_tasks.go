@@ -15,12 +15,16 @@ const (
 	permanentName
 )
 
+const recentThreads = 2048
+
 // tasks follows the lifetimes of thread and process ids.
 type tasks struct {
 	threads   Table[ThreadID, threadState]
 	processes []processState
 	// byTID and byPID hold one more than an id's latest ThreadID or ProcessID.
 	byTID, byPID idMap
+	// recent is a cache in front of byTID, which nearly every event goes through. No entry is nil.
+	recent [recentThreads]*threadState
 	// siblings and children wait for a thread's process to become known.
 	siblings map[ThreadID][]ThreadID
 	children map[ThreadID][]ProcessID
@@ -40,9 +44,12 @@ type threadState struct {
 	// previous is the thread that had the tid before, or NoThread.
 	previous ThreadID
 	track    TrackID
-	// state is its open row, and blocked its last one off the run queue since it ran.
-	state, blocked *ThreadState
-	cpuTime        Nanos
+	// row is its open row of States, and blocked its last one off the run queue since it ran. state and
+	// since repeat the open row, which by its end has usually left the cache.
+	row, blocked StateID
+	state        State
+	since        Nanos
+	cpuTime      Nanos
 
 	creator    ThreadID
 	start, end Nanos
@@ -57,7 +64,10 @@ type processState struct {
 
 func (b *builder) startIdleTask() {
 	idle := b.startThread(0, 0)
-	b.process(0)
+	for i := range b.recent {
+		b.recent[i] = idle
+	}
+	b.join(idle, b.process(0))
 	idle.name, idle.rank = b.intern("swapper"), permanentName
 }
 
@@ -65,9 +75,10 @@ func (b *builder) startThread(tid int32, ts Nanos) *threadState {
 	id, t := b.threads.add()
 	*t = threadState{
 		id: id, tid: tid, process: NoProcess, previous: ThreadID(b.byTID.get(tid) - 1),
-		track: NoTrack, creator: NoThread, start: ts,
+		track: NoTrack, row: NoState, blocked: NoState, creator: NoThread, start: ts,
 	}
 	b.byTID.set(tid, int32(id)+1)
+	b.recent[uint32(tid)%recentThreads] = t
 	return t
 }
 
@@ -86,10 +97,19 @@ func (b *builder) liveThread(tid int32) *threadState {
 
 // thread returns the latest living thread with a tid, creating one if need be.
 func (b *builder) thread(tid int32) *threadState {
-	if t := b.liveThread(tid); t != nil {
+	if t := b.recent[uint32(tid)%recentThreads]; t.tid == tid && !t.isDead {
 		return t
 	}
-	return b.startThread(tid, 0)
+	return b.findThread(tid)
+}
+
+func (b *builder) findThread(tid int32) *threadState {
+	t := b.liveThread(tid)
+	if t == nil {
+		t = b.startThread(tid, 0)
+	}
+	b.recent[uint32(tid)%recentThreads] = t
+	return t
 }
 
 // threadIn returns the thread with a tid in the process with a pid, creating either if need be.
@@ -97,6 +117,9 @@ func (b *builder) threadIn(tid, pid int32) *threadState {
 	// A tid that is claimed by ever more pids must not make each lookup slower.
 	const maxLookBack = 64
 	t := b.liveThread(tid)
+	if tid == 0 { // drivers write markers from interrupts, in the name of any process
+		return t
+	}
 	for step := 0; t != nil && (t.isDead || t.process != NoProcess && t.pid != pid); step++ {
 		if t.previous == NoThread || step == maxLookBack {
 			t = nil
@@ -176,8 +199,8 @@ func (b *builder) taskEvent(e *event, emitter *threadState) {
 		woken.rename(e.name, ftraceName)
 		b.wake(e.ts, woken, emitter.id, Unknown)
 	case blockedReason:
-		if t := b.liveThread(e.arg); t != nil && t.blocked != nil {
-			t.blocked.explain(Maybe(e.flag), e.name)
+		if t := b.liveThread(e.arg); t != nil && t.blocked != NoState {
+			b.trace.States.At(t.blocked).explain(Maybe(e.flag), e.name)
 		}
 	case newTask:
 		if e.arg != 0 {

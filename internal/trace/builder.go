@@ -221,6 +221,7 @@ func (b *builder) finish() {
 	}
 	if b.skip&SliceTable != 0 {
 		t.Slices, t.Binder, t.Timeline = Table[SliceID, Slice]{}, Table[BinderID, BinderCall]{}, Table[TimelineID, TimelineFrame]{}
+		t.index.slicesByTrack.ends, t.index.slicesByName.ends = nil, nil
 	}
 }
 

@@ -107,10 +107,10 @@ const (
 // turns ftrace bundles into events.
 type decoder struct {
 	block *block
-	// keepNames is false in a survey, which has no use for the names of slices and counters.
-	keepNames bool
-	names     *nameSet
-	nameList  *nameList
+	// isFull is false in a survey, which has no use for most names and payloads.
+	isFull   bool
+	names    *nameSet
+	nameList *nameList
 
 	fields  message
 	scratch []byte
@@ -121,7 +121,7 @@ type decoder struct {
 	zstd *zstd.Decoder
 }
 
-func newDecoder(keepNames bool) *decoder { return &decoder{keepNames: keepNames} }
+func newDecoder(isFull bool) *decoder { return &decoder{isFull: isFull} }
 
 func (d *decoder) close() {
 	if d.zstd != nil {
@@ -155,7 +155,7 @@ func (d *decoder) name(text []byte) StringID {
 
 // label is name, for strings that a survey does not need.
 func (d *decoder) label(text []byte) StringID {
-	if !d.keepNames {
+	if !d.isFull {
 		return NoString
 	}
 	return d.name(text)

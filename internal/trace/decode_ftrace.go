@@ -77,7 +77,7 @@ func (d *decoder) decodeFtraceEvent(b []byte) {
 	e := event{ts: Nanos(ts), tid: int32(tid), kind: ignoredFtrace}
 	if number == ftPrint {
 		d.decodePrint(&e, payload)
-	} else {
+	} else if d.isFull || surveyNeeds(number) {
 		d.decodePayload(&e, number, payload)
 	}
 	d.block.events = append(d.block.events, e)
@@ -120,6 +120,14 @@ func ftraceFields(b []byte) (ts, tid, number uint64, payload []byte, ok bool) {
 		}
 	}
 	return ts, tid, number, payload, hasTS && hasTID
+}
+
+func surveyNeeds(number uint64) bool {
+	switch number {
+	case ftSchedSwitch, ftNewTask, ftTaskRename, ftProcessExit, ftProcessFree, ftGPUWorkPeriod:
+		return true
+	}
+	return false
 }
 
 func (d *decoder) decodePayload(e *event, number uint64, payload []byte) {

@@ -14,11 +14,34 @@ type index struct {
 	tracksByProcess             grouping[TrackID]
 }
 
-// grouping lists row ids by a small integer key, each group in ascending order.
+// grouping lists row ids by a small integer key, each group in ascending order. It is a counting
+// sort: count the keys, then start, then place each row.
 type grouping[ID ~int32] struct {
 	once sync.Once
+	// ends holds each group's size at first, and at last where it ends in ids.
 	ends []int32
 	ids  []ID
+}
+
+func (g *grouping[ID]) count(key int32) {
+	for int(key) >= len(g.ends) {
+		g.ends = append(g.ends, 0)
+	}
+	g.ends[key]++
+}
+
+func (g *grouping[ID]) start() {
+	var total int32
+	for key, size := range g.ends {
+		g.ends[key] = total
+		total += size
+	}
+	g.ids = make([]ID, total)
+}
+
+func (g *grouping[ID]) place(key int32, id ID) {
+	g.ids[g.ends[key]] = id
+	g.ends[key]++
 }
 
 func (g *grouping[ID]) of(key int) []ID {
@@ -32,33 +55,15 @@ func (g *grouping[ID]) of(key int) []ID {
 	return g.ids[start:end:end]
 }
 
-// build is a counting sort of rows 0 to rows-1. A row with a negative key is left out.
-func (g *grouping[ID]) build(rows, keys int, key func(ID) int32) {
-	next := make([]int32, keys)
-	for id := range ID(rows) {
-		if k := key(id); k >= 0 {
-			next[k]++
-		}
-	}
-	var total int32
-	for k, count := range next {
-		next[k] = total
-		total += count
-	}
-	g.ids = make([]ID, total)
-	for id := range ID(rows) {
-		if k := key(id); k >= 0 {
-			g.ids[next[k]] = id
-			next[k]++
-		}
-	}
-	g.ends = next
-}
+// The builder has counted the keys of slices and states, which saves a pass over those tables.
 
 func (t *Trace) slicesByTrack() *grouping[SliceID] {
 	g := &t.index.slicesByTrack
 	g.once.Do(func() {
-		g.build(t.Slices.Len(), len(t.Tracks), func(id SliceID) int32 { return int32(t.Slices.At(id).Track) })
+		g.start()
+		for id, s := range t.Slices.All() {
+			g.place(int32(s.Track), id)
+		}
 	})
 	return g
 }
@@ -66,7 +71,10 @@ func (t *Trace) slicesByTrack() *grouping[SliceID] {
 func (t *Trace) slicesByName() *grouping[SliceID] {
 	g := &t.index.slicesByName
 	g.once.Do(func() {
-		g.build(t.Slices.Len(), t.StringCount(), func(id SliceID) int32 { return int32(t.Slices.At(id).Name) })
+		g.start()
+		for id, s := range t.Slices.All() {
+			g.place(int32(s.Name), id)
+		}
 	})
 	return g
 }
@@ -74,7 +82,10 @@ func (t *Trace) slicesByName() *grouping[SliceID] {
 func (t *Trace) statesByThread() *grouping[StateID] {
 	g := &t.index.statesByThread
 	g.once.Do(func() {
-		g.build(t.States.Len(), len(t.Threads), func(id StateID) int32 { return int32(t.States.At(id).Thread) })
+		g.start()
+		for id, s := range t.States.All() {
+			g.place(int32(s.Thread), id)
+		}
 	})
 	return g
 }
@@ -82,7 +93,13 @@ func (t *Trace) statesByThread() *grouping[StateID] {
 func (t *Trace) countersByTrack() *grouping[CounterID] {
 	g := &t.index.countersByTrack
 	g.once.Do(func() {
-		g.build(t.Counters.Len(), len(t.Tracks), func(id CounterID) int32 { return int32(t.Counters.At(id).Track) })
+		for _, c := range t.Counters.All() {
+			g.count(int32(c.Track))
+		}
+		g.start()
+		for id, c := range t.Counters.All() {
+			g.place(int32(c.Track), id)
+		}
 	})
 	return g
 }
@@ -90,7 +107,17 @@ func (t *Trace) countersByTrack() *grouping[CounterID] {
 func (t *Trace) tracksByProcess() *grouping[TrackID] {
 	g := &t.index.tracksByProcess
 	g.once.Do(func() {
-		g.build(len(t.Tracks), len(t.Processes), func(id TrackID) int32 { return int32(t.Tracks[id].Process) })
+		for i := range t.Tracks {
+			if process := t.Tracks[i].Process; process != NoProcess {
+				g.count(int32(process))
+			}
+		}
+		g.start()
+		for i := range t.Tracks {
+			if process := t.Tracks[i].Process; process != NoProcess {
+				g.place(int32(process), TrackID(i))
+			}
+		}
 	})
 	return g
 }

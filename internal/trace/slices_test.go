@@ -112,6 +112,13 @@ func TestDriverMarkers(t *testing.T) {
 	check(t, tr.SliceThread(2), tr.SliceThread(0))
 }
 
+func TestIdleTaskJoinsNoProcess(t *testing.T) {
+	g := tracegen.New()
+	g.Idle(0).Print(10, "I|5|from an interrupt")
+	tr := read(t, g.Bytes())
+	check(t, []int{int(tr.SliceThread(0)), int(tr.SliceProcess(0)), len(tr.Threads)}, []int{0, 0, 1})
+}
+
 func TestBinder(t *testing.T) {
 	g := tracegen.New()
 	app, server := g.Process(1, "app"), g.Process(2, "server")

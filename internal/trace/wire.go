@@ -172,17 +172,18 @@ func appendInts(values []uint64, b []byte, number uint64) []uint64 {
 
 func appendPacked(values []uint64, packed []byte) []uint64 {
 	for i := 0; i < len(packed); {
-		var value uint64
-		n := 9
-		if i <= len(packed)-8 {
-			value, n = wordVarint(binary.LittleEndian.Uint64(packed[i:]))
+		value, n := uint64(packed[i]), 1
+		if value >= 0x80 {
+			if n = 9; i <= len(packed)-8 {
+				value, n = wordVarint(binary.LittleEndian.Uint64(packed[i:]))
+			}
+			if n > 8 {
+				if value, n = protowire.ConsumeVarint(packed[i:]); n < 0 {
+					break
+				}
+			}
 		}
-		if n <= 8 {
-			i += n
-		} else if value, i = varint(packed, i); i == malformed {
-			break
-		}
-		values = append(values, value)
+		values, i = append(values, value), i+n
 	}
 	return values
 }
