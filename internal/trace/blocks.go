@@ -19,8 +19,8 @@ const (
 	blockBytes = 128 << 10
 	// Beyond maxDecoders, the stage that takes blocks in order is the limit.
 	maxDecoders = 6
-	// A survey runs beside recordings, and is meant to be small.
-	maxSurveyDecoders = 3
+	// A survey must stay small, and one block of compressed packets can grow to several megabytes.
+	maxSurveyDecoders = 2
 )
 
 // splitter cuts a stream into blocks of whole packets.
@@ -118,10 +118,10 @@ func decodeAll(ctx context.Context, s *splitter, isFull bool, consume func(*bloc
 	defer cancel()
 
 	decoders := min(runtime.GOMAXPROCS(0), maxDecoders)
-	if !isFull {
-		decoders = min(decoders, maxSurveyDecoders)
-	}
 	inFlight := 2*decoders + 1
+	if !isFull {
+		decoders, inFlight = min(decoders, maxSurveyDecoders), maxSurveyDecoders+1
+	}
 	free, inOrder := make(chan *block, inFlight), make(chan *block, inFlight)
 	for range inFlight {
 		free <- &block{decoded: make(chan struct{}, 1)}
