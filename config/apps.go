@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,6 +17,8 @@ const (
 	// markerEvent carries app sections. atrace switches it on too, but only where atrace works.
 	markerEvent = "ftrace/print"
 )
+
+var errNeedsApp = errors.New(`the config profiles "` + appPlaceholder + `", so it needs an app: name one with --app`)
 
 // NeedsApp reports whether a profiler's target is "{app}", so that [Merge] must be given an app.
 func (c *Config) NeedsApp() bool {
@@ -49,7 +52,7 @@ func (c *Config) target(apps []string) error {
 	named := slices.DeleteFunc(slices.Clone(apps), func(app string) bool { return app == everyApp })
 	c.apps = distinct(slices.Concat(c.apps, named))
 	if len(named) == 0 && c.NeedsApp() {
-		return fmt.Errorf("the config profiles %q, so it needs an app: name one with --app", appPlaceholder)
+		return errNeedsApp
 	}
 	marked := withSubprocesses(apps)
 	if len(apps) == 0 {

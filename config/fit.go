@@ -67,6 +67,9 @@ func (c *Config) Fit(d Device, s Session) (*Config, []Omission, error) {
 	if err := c.checkRecords(); err != nil {
 		return nil, nil, err
 	}
+	if c.NeedsApp() {
+		return nil, nil, errNeedsApp
+	}
 	if d.APILevel < android9 && !d.Sideloaded {
 		return nil, nil, fmt.Errorf("API level %d has no Perfetto, which came with %s; it needs a sideloaded tracebox", d.APILevel, release(android9))
 	}

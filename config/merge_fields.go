@@ -2,7 +2,6 @@ package config
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/proto"
@@ -145,12 +144,13 @@ func mergeHeaps(into, from *pb.HeapprofdConfig) {
 	perHeap := len(into.HeapSamplingIntervals)+len(from.HeapSamplingIntervals) > 0
 	var heaps []string
 	var intervals []uint64
+	listed := map[string]bool{}
 	for _, config := range []*pb.HeapprofdConfig{into, from} {
 		for i, heap := range config.Heaps {
-			if slices.Contains(heaps, heap) {
+			if listed[heap] {
 				continue
 			}
-			heaps = append(heaps, heap)
+			heaps, listed[heap] = append(heaps, heap), true
 			if i < len(config.HeapSamplingIntervals) {
 				intervals = append(intervals, config.HeapSamplingIntervals[i])
 			} else if perHeap {

@@ -55,6 +55,9 @@ Examples:
 				return err
 			}
 			o.addresses, o.showReport = con.stdout, c.Bool("report")
+			if o.showReport && o.finding > 0 {
+				return usagef("--report links to every finding; leave out --finding")
+			}
 			if path := c.String("mapping"); path != "" {
 				if o.analysis.Mapping, err = r8.Load(path); err != nil {
 					return withExit(exitUsage, err)

@@ -104,40 +104,35 @@ func (p *page) record(limit int, write func()) []*part {
 
 func (p *page) sections(limit int) []section {
 	r := p.report
-	flameBytes := max(50_000, 600*limit)
-	startup := newSection(p, limit, analysis.TopicStartup, "Startup", r.Startup, p.startups, nil)
-	frames := newSection(p, limit, analysis.TopicFrames, "Frames", r.Frames, p.frames, p.frameChart)
-	all := []section{
-		startup, frames,
+	return slices.DeleteFunc([]section{
+		newSection(p, limit, analysis.TopicStartup, "Startup", r.Startup, p.startups, drawPhases),
+		newSection(p, limit, analysis.TopicFrames, "Frames", r.Frames, p.frames, p.drawFrames),
 		newSection(p, limit, analysis.TopicSlices, "Long slices", r.Slices, p.slices, nil),
 		newSection(p, limit, analysis.TopicContention, "Contention", r.Contention, p.contention, nil),
 		newSection(p, limit, analysis.TopicBinder, "Binder", r.Binder, p.binder, nil),
-		newSection(p, limit, analysis.TopicCPU, "CPU", r.CPU, p.cpu, p.threadBars),
-		newSection(p, limit, analysis.TopicStacks, "Call stacks", r.Stacks, p.stacks, func(s *analysis.Stacks) []figure { return flameGraphs(s, flameBytes) }),
-		newSection(p, limit, analysis.TopicMemory, "Memory", r.Memory, p.memory, p.memoryCharts),
+		newSection(p, limit, analysis.TopicCPU, "CPU", r.CPU, p.cpu, atTheTop(p.threadBars)),
+		newSection(p, limit, analysis.TopicStacks, "Call stacks", r.Stacks, p.stacks, drawFlameGraphs(max(50_000, 600*limit))),
+		newSection(p, limit, analysis.TopicMemory, "Memory", r.Memory, p.memory, atTheTop(p.memoryCharts)),
 		newSection(p, limit, analysis.TopicGC, "GC", r.GC, p.gc, nil),
 		newSection(p, limit, analysis.TopicRuntime, "Runtime", r.Runtime, p.runtime, nil),
-		newSection(p, limit, analysis.TopicGPU, "GPU", r.GPU, p.gpu, p.gpuCharts),
-		newSection(p, limit, analysis.TopicPower, "Power", r.Power, p.power, p.powerCharts),
+		newSection(p, limit, analysis.TopicGPU, "GPU", r.GPU, p.gpu, atTheTop(p.gpuCharts)),
+		newSection(p, limit, analysis.TopicPower, "Power", r.Power, p.power, atTheTop(p.powerCharts)),
 		newSection(p, limit, analysis.TopicLifecycle, "Lifecycle", r.Lifecycle, p.lifecycle, nil),
-	}
-	if launches := startup.Parts; r.Startup != nil { // each launch has a part
-		for i := range min(len(launches), len(r.Startup.Launches)) {
-			launches[i].Figures = startupPhases(r.Startup.Launches[i])
-			launches[i].dropSentence("Phases: ") // the figure has every word of it
-		}
-	}
-	for _, part := range frames.Parts {
-		part.unfoldFirstBar()
-	}
-	return slices.DeleteFunc(all, func(s section) bool { return len(s.Parts) == 0 })
+	}, func(s section) bool { return len(s.Parts) == 0 })
+}
+
+// illustrator adds figures to a topic's parts, of which there is at least one.
+type illustrator[Result any] func(*Result, []*part)
+
+func atTheTop[Result any](figures func(*Result) []figure) illustrator[Result] {
+	return func(result *Result, parts []*part) { parts[0].Figures = figures(result) }
 }
 
 // newSection has no parts if the report lacks the topic. draw may be nil.
-func newSection[Result any](p *page, limit int, name analysis.Topic, title string, result *Result, write func(*Result), draw func(*Result) []figure) section {
+func newSection[Result any](p *page, limit int, name analysis.Topic, title string, result *Result, write func(*Result), draw illustrator[Result]) section {
 	s := section{name, title, p.record(limit, func() { topic(result, write) })}
 	if len(s.Parts) > 0 && draw != nil {
-		s.Parts[0].Figures = draw(result)
+		draw(result, s.Parts)
 	}
 	return s
 }

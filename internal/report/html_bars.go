@@ -69,6 +69,14 @@ type step struct {
 	Left, Width float64
 }
 
+// drawPhases relies on each launch having a part.
+func drawPhases(startups *analysis.Startups, parts []*part) {
+	for i, launch := range startups.Launches[:min(len(parts), len(startups.Launches))] {
+		parts[i].Figures = startupPhases(launch)
+		parts[i].dropSentence("Phases: ") // the figure has every word of it
+	}
+}
+
 func startupPhases(launch analysis.Startup) []figure {
 	var total, elapsed analysis.Duration
 	for _, phase := range launch.Phases {

@@ -88,7 +88,7 @@ func (c *chart) compress() {
 }
 
 func (c *chart) addTick(value float64) {
-	label := strings.Replace(formatReading(value, c.unit), ".0 ", " ", 1)
+	label := strings.NewReplacer(".0 ", " ", ".00 ", " ").Replace(formatReading(value, c.unit))
 	if value == 0 {
 		label = "0"
 	}

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"html/template"
 	"slices"
+	"strings"
 
 	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/profile"
 )
 
 // figure is one picture: a chart, bars, a waterfall or a flame graph.
@@ -22,6 +24,14 @@ type figure struct {
 }
 
 type legendEntry struct{ Colour, Name string }
+
+// drawFrames also unfolds the worst frame.
+func (p *page) drawFrames(f *analysis.Frames, parts []*part) {
+	parts[0].Figures = p.frameChart(f)
+	for _, group := range parts[0].Groups {
+		group.Open = group.Open || group.FirstBar
+	}
+}
 
 func (p *page) frameChart(f *analysis.Frames) []figure {
 	if len(f.Times.Points) == 0 {
@@ -155,15 +165,21 @@ func (p *page) powerCharts(power *analysis.Power) []figure {
 	return figures
 }
 
-func flameGraphs(stacks *analysis.Stacks, maxBytes int) []figure {
-	var figures []figure
-	for _, profile := range stacks.Profiles {
-		heading := profile.Graph.Heading()
-		fig := figure{Title: pageText(heading[0]), Flame: template.HTML(profile.Graph.FlameGraphFragment(maxBytes))}
-		for _, note := range heading[1:] {
-			fig.Note += pageText(note) + " "
+// drawFlameGraphs puts each graph in its profiler's part. They come as CPU, native, Java.
+func drawFlameGraphs(maxBytes int) illustrator[analysis.Stacks] {
+	return func(stacks *analysis.Stacks, parts []*part) {
+		for _, stack := range stacks.Profiles {
+			part := parts[0]
+			if stack.Source == profile.SourceJava {
+				part = parts[len(parts)-1]
+			} else if stack.Source == profile.SourceNative && stacks.CPU != nil {
+				part = parts[min(1, len(parts)-1)]
+			}
+			heading := stack.Graph.Heading()
+			part.Figures = append(part.Figures, figure{
+				Title: pageText(heading[0]), Note: pageText(strings.Join(heading[1:], " ")),
+				Flame: template.HTML(stack.Graph.FlameGraphFragment(maxBytes)),
+			})
 		}
-		figures = append(figures, fig)
 	}
-	return figures
 }

@@ -172,12 +172,6 @@ func (p *part) scaleBars() {
 	shareScale(bars)
 }
 
-func (p *part) unfoldFirstBar() {
-	for _, group := range p.Groups {
-		group.Open = group.Open || group.FirstBar
-	}
-}
-
 func (p *part) dropSentence(start string) {
 	for _, group := range p.Groups {
 		group.Blocks = slices.DeleteFunc(group.Blocks, func(b *block) bool { return strings.HasPrefix(b.Text, start) })

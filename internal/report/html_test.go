@@ -116,51 +116,51 @@ func TestHTMLInABrowser(t *testing.T) {
 		return browsertest.Eval[int](page, fmt.Sprintf("document.querySelectorAll(%q).length", selector))
 	}
 
-	t.Run("names stay text", func(t *testing.T) {
-		if count("img") > 0 || text("typeof window.broken") != "undefined" {
-			t.Error("a name became markup")
+	// Names stay text.
+	if count("img") > 0 || text("typeof window.broken") != "undefined" {
+		t.Error("a name became markup")
+	}
+	for _, topic := range []string{"findings", "startup", "cpu", "stacks", "power"} {
+		if !strings.Contains(text(fmt.Sprintf("document.getElementById(%q).innerText", topic)), "</script><img src=x") {
+			t.Errorf("%s does not show the name", topic)
 		}
-		for _, topic := range []string{"findings", "startup", "cpu", "stacks", "power"} {
-			if !strings.Contains(text(fmt.Sprintf("document.getElementById(%q).innerText", topic)), "</script><img src=x") {
-				t.Errorf("%s does not show the name", topic)
-			}
+	}
+
+	// Each figure is drawn.
+	for _, selector := range []string{"#frames .stems.alarm", "#frames summary .bar .sleeping", "#startup .bar .io", "#cpu .rows .running",
+		"#memory .band", "#gpu .steps", "#power .steps", `#finding-1 a[href$="finding=1"]`} {
+		if count(selector) == 0 {
+			t.Errorf("nothing matches %s", selector)
 		}
-	})
-	t.Run("figures", func(t *testing.T) {
-		for _, selector := range []string{"#frames .stems.alarm", "#frames summary .bar .sleeping", "#startup .bar .io", "#cpu .rows .running",
-			"#memory .band", "#gpu .steps", "#power .steps", `#finding-1 a[href$="finding=1"]`} {
-			if count(selector) == 0 {
-				t.Errorf("nothing matches %s", selector)
-			}
+	}
+
+	// Tables sort by value.
+	const cells = `[...document.querySelector("#cpu table").tBodies[0].rows].map((row) => row.cells[0])`
+	text(cells + `.forEach((cell, i) => { cell.textContent = ["900 ms", "10.5 s"][i]; }) ?? ""`)
+	for _, want := range []string{"10.5 s,900 ms", "900 ms,10.5 s"} {
+		page.Click("#cpu th")
+		if got := text(cells + `.map((cell) => cell.textContent).join()`); got != want {
+			t.Errorf("the order is %s, want %s", got, want)
 		}
-	})
-	t.Run("tables sort by value", func(t *testing.T) {
-		const cells = `[...document.querySelector("#cpu table").tBodies[0].rows].map((row) => row.cells[0])`
-		text(cells + `.forEach((cell, i) => { cell.textContent = ["900 ms", "10.5 s"][i]; }) ?? ""`)
-		for _, want := range []string{"10.5 s,900 ms", "900 ms,10.5 s"} {
-			page.Click("#cpu th")
-			if got := text(cells + `.map((cell) => cell.textContent).join()`); got != want {
-				t.Errorf("the order is %s, want %s", got, want)
-			}
-		}
-	})
-	t.Run("the pointer reads a chart", func(t *testing.T) {
-		at := browsertest.Eval[[2]float64](page, `{ const band = document.querySelector("#memory .band"); band.scrollIntoView({block: "center"});
+	}
+
+	// The pointer reads a chart.
+	at := browsertest.Eval[[2]float64](page, `{ const band = document.querySelector("#memory .band"); band.scrollIntoView({block: "center"});
 			const box = band.getBoundingClientRect(); [box.left + box.width / 2, box.top + 20] }`)
-		page.Do(chromedp.MouseEvent("mouseMoved", at[0], at[1]))
-		page.WaitFor(`/MB\nGC #1 .*250/.test(document.querySelector(".cursor")?.textContent)`)
-	})
-	t.Run("dark follows the system and the switch", func(t *testing.T) {
-		const background = "getComputedStyle(document.body).backgroundColor"
-		page.SetDark(false)
-		light := text(background)
-		page.SetDark(true)
-		dark := text(background)
-		page.Click("#theme")
-		if switched := text(background); dark == light || switched != light {
-			t.Errorf("light %s, dark %s, switched %s", light, dark, switched)
-		}
-	})
+	page.Do(chromedp.MouseEvent("mouseMoved", at[0], at[1]))
+	page.WaitFor(`/MB\nGC #1 .*250/.test(document.querySelector(".cursor")?.textContent)`)
+
+	// Dark follows the system and the switch.
+	const background = "getComputedStyle(document.body).backgroundColor"
+	page.SetDark(false)
+	light := text(background)
+	page.SetDark(true)
+	dark := text(background)
+	page.Click("#theme")
+	if switched := text(background); dark == light || switched != light {
+		t.Errorf("light %s, dark %s, switched %s", light, dark, switched)
+	}
+
 	page.ExpectSelfContained()
 }
 
