@@ -75,11 +75,11 @@ func jobFromFlags(c *cli.Context) (*farm.Job, error) {
 
 func parseProperties(settings []string) (map[string]string, error) {
 	const maxValueBytes = 91
-	properties := map[string]string{}
+	properties, validName := map[string]string{}, regexp.MustCompile(`^\w[\w.@:-]*$`)
 	for _, setting := range settings {
 		name, value, ok := strings.Cut(setting, "=")
-		switch valid, _ := regexp.MatchString(`^\w[\w.@:-]*$`, name); {
-		case !ok || !valid:
+		switch {
+		case !ok || !validName.MatchString(name):
 			return nil, usagef("--setprop %q is not NAME=VALUE, such as debug.myapp.trace=1", setting)
 		case strings.HasPrefix(name, "ro."):
 			return nil, usagef("--setprop %s: a read-only property could not be restored", name)

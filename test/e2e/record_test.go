@@ -60,7 +60,7 @@ func TestAMistypedAppIsABadTrace(t *testing.T) {
 
 func TestWaitingStartsNoProcess(t *testing.T) {
 	s := newStation(t, 34)
-	p := s.capture("-p", "cpu", "-o", "trace.pb", "--no-analyze").await("Recording")
+	p := s.capture("-p", "cpu,apps", "-o", "trace.pb", "--no-analyze").await("Recording")
 	time.Sleep(time.Second)
 	s.mark("from")
 	time.Sleep(3 * time.Second)
