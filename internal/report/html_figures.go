@@ -45,7 +45,7 @@ func (p *page) frameChart(f *analysis.Frames) []figure {
 			c.compress()
 			fig.Note = "square-root scale"
 		}
-		c.Limit = &tick{c.y(f.Budget.Millis()), "budget " + f.Budget.String()}
+		c.Limit = &tick{c.y(f.Budget.Millis()), "usual budget " + f.Budget.String()}
 	}
 	c.addStems("calm", f.Times)
 	if len(f.JankyTimes.Points) > 0 {

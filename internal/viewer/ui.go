@@ -3,6 +3,7 @@ package viewer
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"net/url"
 	"regexp"
 	"strconv"
@@ -38,7 +39,14 @@ func (ui UI) address(parameters url.Values) string {
 	if len(parameters) == 0 {
 		return ui.origin + ui.path
 	}
-	return ui.origin + ui.path + "#!/?" + strings.ReplaceAll(parameters.Encode(), "+", "%20")
+	// The trace's own address goes first and stays readable, as in Perfetto's documentation.
+	rest := maps.Clone(parameters)
+	rest.Del("url")
+	query := rest.Encode()
+	if trace := parameters.Get("url"); trace != "" {
+		query = strings.TrimSuffix("url="+url.QueryEscape(trace)+"&"+query, "&")
+	}
+	return ui.origin + ui.path + "#!/?" + strings.NewReplacer("+", "%20", "%3A", ":", "%2F", "/").Replace(query)
 }
 
 // Thread names a track to pin.

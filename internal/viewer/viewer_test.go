@@ -266,7 +266,7 @@ func TestTheServerGivesAwayNothingElse(t *testing.T) {
 func TestChoiceOfRoute(t *testing.T) {
 	ui, trace := startUI(t, nil).ui, randomTrace(t, "trace.pb")
 	tab := start(t, Options{UI: ui, Route: RouteAuto}, trace).Tabs()[0]
-	if byURL := strings.HasPrefix(tab.Address, ui.origin+"/#!/?url=") && tab.Fallback != ""; byURL == (runtime.GOOS == "darwin") {
+	if byURL := strings.HasPrefix(tab.Address, ui.origin+"/#!/?url=http://127.0.0.1:") && tab.Fallback != ""; byURL == (runtime.GOOS == "darwin") {
 		t.Errorf("the tab is %+v", tab)
 	}
 	taken, _ := takenPort(t)
