@@ -36,6 +36,8 @@ type Config struct {
 	apps     []string
 	duration time.Duration
 	warnings []string
+	// optional names the data sources that only [Plan.Extras] brought.
+	optional []string
 }
 
 // Apps returns the apps that were named to [Merge].
@@ -99,7 +101,7 @@ func (c *Config) WritesSnapshots() bool {
 
 // draft returns a copy that may be changed until it is handed to a caller.
 func (c *Config) draft() *Config {
-	return &Config{trace: proto.CloneOf(c.trace), apps: c.apps, duration: c.duration}
+	return &Config{trace: proto.CloneOf(c.trace), apps: c.apps, duration: c.duration, optional: c.optional}
 }
 
 // warn adds a warning about the field written at origin, which may be nil.

@@ -112,7 +112,9 @@ func (f *fitter) findPerfettoLevel() int {
 }
 
 func (f *fitter) omit(kind Kind, name string, origin *pb.TextField, reason string) {
-	f.omissions = append(f.omissions, omission(kind, name, origin, reason))
+	left := omission(kind, name, origin, reason)
+	left.Optional = kind == KindSource && slices.Contains(f.optional, name)
+	f.omissions = append(f.omissions, left)
 }
 
 func nothingLeft(omissions []Omission) error {

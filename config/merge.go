@@ -24,6 +24,9 @@ type Plan struct {
 	Base *Config
 	// Parts add data sources, and room for them.
 	Parts []*Config
+	// Extras are parts that help but were not asked for. The omission of a source that only they
+	// bring is Optional.
+	Extras []*Config
 	// Apps are package or process names. They replace "{app}" in Base and Parts, and become the
 	// target of a heap profiler that has none. "*" stands for every app, in atrace only.
 	Apps []string
@@ -43,9 +46,9 @@ func Merge(plan Plan) (*Config, error) {
 	if err := plan.check(); err != nil {
 		return nil, err
 	}
-	c := &Config{trace: &pb.TraceConfig{}}
+	c := &Config{trace: &pb.TraceConfig{}, optional: plan.optionalSources()}
 	var parts pool
-	for _, part := range plan.Parts {
+	for _, part := range slices.Concat(plan.Parts, plan.Extras) {
 		parts.add(part.draft().trace)
 		c.warnings = append(c.warnings, part.warnings...)
 	}
@@ -82,6 +85,17 @@ func Merge(plan Plan) (*Config, error) {
 		return nil, err
 	}
 	return c, nil
+}
+
+func (plan Plan) optionalSources() []string {
+	var names []string
+	for _, extra := range plan.Extras {
+		names = append(names, extra.DataSources()...)
+	}
+	for _, asked := range append([]*Config{plan.Base}, plan.Parts...) {
+		names = slices.DeleteFunc(names, func(name string) bool { return asked != nil && slices.Contains(asked.DataSources(), name) })
+	}
+	return names
 }
 
 func (plan Plan) check() error {

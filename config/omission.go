@@ -23,6 +23,8 @@ type Omission struct {
 	Kind   Kind   `json:"kind"`
 	Name   string `json:"name"`
 	Reason string `json:"reason"`
+	// Optional is true for a data source that would have helped, but was not itself asked for.
+	Optional bool `json:"optional,omitempty"`
 	// File and Line say where the user wrote it, if they did. A binary config has no lines.
 	File string `json:"file,omitempty"`
 	Line int    `json:"line,omitempty"`

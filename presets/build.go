@@ -55,7 +55,7 @@ func Build(r Request) (*config.Config, error) {
 		if err != nil {
 			return nil, err
 		}
-		plan.Parts = append(plan.Parts, part)
+		plan.Extras = append(plan.Extras, part)
 	}
 	return config.Merge(plan)
 }

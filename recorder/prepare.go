@@ -115,14 +115,14 @@ func (s *Session) adopt(cfg *config.Config, omissions []config.Omission) {
 	r := &s.record
 	for _, omission := range omissions {
 		s.warnf("%v", omission)
-		if omission.Kind == config.KindSource {
+		if omission.Kind == config.KindSource && !omission.Optional {
 			r.LeftOut = append(r.LeftOut, leftOutSource{omission.Name, omission.Reason})
 		}
 	}
 	if cfg != nil {
 		s.config = cfg
 		r.Config, r.SessionName, r.Sources = cfg.Text(), cfg.SessionName(), cfg.DataSources()
-		r.Streams, r.Triggers = cfg.Streams(), cfg.HasTriggers()
+		r.Streams, r.Triggers, r.StopTimeoutMS = cfg.Streams(), cfg.HasTriggers(), cfg.StopTimeout().Milliseconds()
 	}
 }
 

@@ -38,6 +38,7 @@ type record struct {
 	LeftOut       []leftOutSource `json:"left_out,omitempty"`
 	DurationMS    int64           `json:"duration_ms,omitempty"`
 	MaxDurationMS int64           `json:"max_duration_ms"`
+	StopTimeoutMS int64           `json:"stop_timeout_ms,omitempty"`
 	MaxFileBytes  int64           `json:"max_file_bytes,omitempty"`
 	Streams       bool            `json:"streams,omitempty"`
 	Triggers      bool            `json:"triggers,omitempty"`

@@ -16,8 +16,8 @@ const (
 	endingPoll  = 20 * time.Millisecond
 	// overtime is how long a device may run past its duration. Its timer stands still in suspend.
 	overtime = 10 * time.Second
-	// exitTimeout covers the 100 s that a heap dump may take, and the writing of large buffers.
-	exitTimeout = 5 * time.Minute
+	// writeTimeout is how long perfetto gets to write its buffers, once its sources have stopped.
+	writeTimeout = 3 * time.Minute
 )
 
 // signalScript signals perfetto at most once, whoever runs it and however often: only one rm succeeds.
@@ -86,7 +86,7 @@ func (s *Session) signal(ctx context.Context) error {
 }
 
 func (s *Session) awaitExit(ctx context.Context) error {
-	limit := exitTimeout
+	limit := writeTimeout + time.Duration(s.record.StopTimeoutMS)*time.Millisecond
 	if s.record.onAndroid9() {
 		limit += s.record.duration()
 	}

@@ -4,8 +4,6 @@ import (
 	"github.com/urfave/cli/v2"
 )
 
-func init() { commands = append(commands, analyzeCommand) }
-
 func analyzeCommand(con *console) *cli.Command {
 	return &cli.Command{
 		Name:      "analyze",

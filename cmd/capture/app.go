@@ -9,8 +9,6 @@ import (
 	"github.com/capture/capture/internal/version"
 )
 
-var commands []func(*console) *cli.Command
-
 const overview = `Without a command, capture records; see capture record --help for all its flags.
 
   capture --demo --app com.example --time 3s           try it on a simulated device
@@ -54,8 +52,13 @@ func newApp(con *console) *cli.App {
 		// Commas occur in paths and values. Flags that take lists split them with commaList.
 		DisableSliceFlagSeparator: true,
 	}
-	for _, build := range commands {
-		command := build(con)
+	app.Commands = []*cli.Command{
+		recordCommand(con), startCommand(con), statusCommand(con), snapshotCommand(con), stopCommand(con),
+		devicesCommand(con), doctorCommand(con), presetsCommand(con), configCommand(con),
+		analyzeCommand(con), queryCommand(con), profileCommand(con), compareCommand(con), openCommand(con),
+		fetchCommand(con), simulateCommand(con), completionCommand(con), completeCommand(con),
+	}
+	for _, command := range app.Commands {
 		command.HideHelpCommand = true
 		command.OnUsageError = func(_ *cli.Context, err error, _ bool) error {
 			return withExit(exitUsage, fmt.Errorf("%w; see capture %s --help", err, command.Name))
@@ -65,7 +68,6 @@ func newApp(con *console) *cli.App {
 				toggle.DisableDefaultText = true
 			}
 		}
-		app.Commands = append(app.Commands, command)
 	}
 	return app
 }

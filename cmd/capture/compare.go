@@ -12,8 +12,6 @@ import (
 	"github.com/capture/capture/internal/compare"
 )
 
-func init() { commands = append(commands, compareCommand) }
-
 func compareCommand(con *console) *cli.Command {
 	return &cli.Command{
 		Name:      "compare",

@@ -16,8 +16,6 @@ import (
 	"github.com/capture/capture/presets"
 )
 
-func init() { commands = append(commands, completionCommand, completeCommand) }
-
 //go:embed completions
 var completionScripts embed.FS
 

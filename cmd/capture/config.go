@@ -8,8 +8,6 @@ import (
 	"github.com/capture/capture/config"
 )
 
-func init() { commands = append(commands, configCommand) }
-
 func configCommand(con *console) *cli.Command {
 	return &cli.Command{
 		Name:  "config",

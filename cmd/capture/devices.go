@@ -19,8 +19,6 @@ import (
 	"github.com/capture/capture/internal/results"
 )
 
-func init() { commands = append(commands, devicesCommand) }
-
 // identifyTimeout keeps one stuck device from holding up the list.
 const identifyTimeout = 5 * time.Second
 

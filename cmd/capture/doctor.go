@@ -11,8 +11,6 @@ import (
 	"github.com/capture/capture/internal/safetext"
 )
 
-func init() { commands = append(commands, doctorCommand) }
-
 func doctorCommand(con *console) *cli.Command {
 	return &cli.Command{
 		Name:  "doctor",

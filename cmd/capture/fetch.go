@@ -10,8 +10,6 @@ import (
 	"github.com/capture/capture/internal/prebuilt"
 )
 
-func init() { commands = append(commands, fetchCommand) }
-
 func fetchCommand(con *console) *cli.Command {
 	return &cli.Command{
 		Name:      "fetch",

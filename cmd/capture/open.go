@@ -19,8 +19,6 @@ import (
 	"github.com/capture/capture/internal/viewer"
 )
 
-func init() { commands = append(commands, openCommand) }
-
 const (
 	viewerCategory = "Viewer"
 	// maxTabs keeps a farm's worth of traces from swamping the browser.

@@ -11,8 +11,6 @@ import (
 	"github.com/capture/capture/presets"
 )
 
-func init() { commands = append(commands, presetsCommand) }
-
 type presetsDocument struct {
 	SchemaVersion int              `json:"schema_version"`
 	Presets       []presets.Preset `json:"presets"`

@@ -21,8 +21,6 @@ import (
 	"github.com/capture/capture/internal/trace"
 )
 
-func init() { commands = append(commands, profileCommand) }
-
 func profileCommand(con *console) *cli.Command {
 	return &cli.Command{
 		Name:      "profile",

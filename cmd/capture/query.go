@@ -17,8 +17,6 @@ import (
 	"github.com/capture/capture/internal/trace"
 )
 
-func init() { commands = append(commands, queryCommand) }
-
 func queryCommand(con *console) *cli.Command {
 	return &cli.Command{
 		Name:      "query",

@@ -16,8 +16,6 @@ import (
 	"github.com/capture/capture/internal/results"
 )
 
-func init() { commands = append(commands, recordCommand) }
-
 const maxRuns = 10000
 
 func recordCommand(con *console) *cli.Command {

@@ -173,6 +173,14 @@ func TestLossFailsOnlyWhenStrict(t *testing.T) {
 	d.run("-t", "100ms", "-o", d.path("a.pb"), "--strict").expect(t, exitBadTrace, "--strict")
 }
 
+func TestStrictNeedsOnlyWhatWasAskedFor(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, simulator.DeviceSpec{SDK: 30})
+	strictly := []string{"-a", "com.example", "-t", "1200ms", "-o", d.path("a.pb"), "--strict", "--no-analyze"}
+	d.run(append(strictly, "-p", "cpu")...).expect(t, exitOK, "left out data source android.surfaceflinger.frametimeline")
+	d.run(append(strictly, "-p", "frames")...).expect(t, exitBadTrace, "frametimeline was not recorded")
+}
+
 func TestAFailedCaptureKeepsTheOldFile(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, simulator.DeviceSpec{Rejection: "Too many concurrent tracing sesions (5)"})

@@ -12,8 +12,6 @@ import (
 	"github.com/capture/capture/internal/simulator"
 )
 
-func init() { commands = append(commands, simulateCommand) }
-
 const maxSimulatedDevices = 500
 
 func simulateCommand(con *console) *cli.Command {

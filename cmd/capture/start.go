@@ -14,8 +14,6 @@ import (
 	"github.com/capture/capture/recorder"
 )
 
-func init() { commands = append(commands, startCommand) }
-
 func startCommand(con *console) *cli.Command {
 	return &cli.Command{
 		Name:  "start",

@@ -15,8 +15,6 @@ import (
 	"github.com/capture/capture/recorder"
 )
 
-func init() { commands = append(commands, statusCommand) }
-
 func statusCommand(con *console) *cli.Command {
 	return &cli.Command{
 		Name:        "status",

@@ -12,8 +12,6 @@ import (
 	"github.com/capture/capture/internal/safetext"
 )
 
-func init() { commands = append(commands, stopCommand, snapshotCommand) }
-
 func collectingFlags() []cli.Flag {
 	return slices.Concat(selectionFlags(), outputFlags(), afterCaptureFlags(), []cli.Flag{
 		reconnectFlag(),
