@@ -27,20 +27,21 @@ func recordCommand(con *console) *cli.Command {
 		Description: `Records until Ctrl-C, --time or the end of COMMAND, which runs on this host.
 A second Ctrl-C leaves the trace on the device, for capture stop.
 
+Examples:
   capture --preset cpu --app com.example -o trace.pb
   capture --app com.example -o trace.pb -- ./gradlew connectedCheck
   capture --all --preset startup --app com.example --launch cold --runs 10 -o results/`,
-		Flags: slices.Concat(configFlags(), selectionFlags(), setupFlags(), outputFlags(), afterCaptureFlags(), []cli.Flag{
+		Flags: slices.Concat(configFlags(), outputFlags(), selectionFlags(), []cli.Flag{
 			reconnectFlag(),
 			demoFlag(),
 			&cli.StringFlag{Name: "launch", Category: repeat,
-				Usage: "start the first --app `cold|warm|hot` once tracing is live, and stop soon after its first frame"},
+				Usage: "start the first --app once tracing is live, and stop soon after its first frame; `TYPE` is cold, warm or hot"},
 			&cli.StringFlag{Name: "activity", Category: repeat, DefaultText: "the launcher's", Usage: "launch the activity `NAME`"},
 			&cli.IntFlag{Name: "runs", Category: repeat, Value: 1, Usage: "record `N` times on each device"},
 			&cli.IntFlag{Name: "warmup", Category: repeat, DefaultText: "1 with --launch and --runs, else 0",
 				Usage: "first launch the app, or else run COMMAND, `N` times unrecorded"},
 			&cli.DurationFlag{Name: "cooldown", Category: repeat, Value: 2 * time.Second, Usage: "rest for `DURATION` between runs"},
-		}),
+		}, afterCaptureFlags(), setupFlags()),
 		Action: func(c *cli.Context) error { return record(c, con) },
 	}
 }

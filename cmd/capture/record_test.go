@@ -312,3 +312,16 @@ func TestDemoSaysThatItIsSimulated(t *testing.T) {
 	runCapture(t, "analyze", path).expect(t, exitOK, "Simulated")
 	runCapture(t, "--no-browser", "--ui-wait", "50ms", "--open", path).expect(t, exitFault, "no browser fetched")
 }
+
+func TestEveryCommandHasHelp(t *testing.T) {
+	t.Parallel()
+	overview := runCapture(t, "--help").expect(t, exitOK, "-p, --preset NAME", "Exit codes")
+	for _, command := range newApp(&console{}).VisibleCommands() {
+		overview.expect(t, exitOK, "  "+command.Name+" ")
+		help := runCapture(t, "help", command.Name).expect(t, exitOK, "capture "+command.Name)
+		for _, flag := range command.Flags {
+			help.expect(t, exitOK, "--"+flag.Names()[0])
+		}
+	}
+	runCapture(t, "--version").expect(t, exitOK, "capture version")
+}
