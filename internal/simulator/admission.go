@@ -24,7 +24,7 @@ func (s *session) rejection() string {
 	case name != "" && slices.ContainsFunc(others, func(other *session) bool { return other.Config.GetUniqueSessionName() == name }):
 		return fmt.Sprintf("A trace with this unique session name (%s) already exists", name)
 	case len(others) >= maxSessions:
-		return fmt.Sprintf("Too many concurrent tracing sesions (%d) limit is %d", len(others), maxSessions) //nolint:misspell // as traced spells it
+		return fmt.Sprintf("Too many concurrent tracing sesions (%d) limit is %d", len(others), maxSessions) // as traced spells it
 	case milliseconds(s.Config.GetDurationMs()) > maxDuration:
 		return fmt.Sprintf("Requested too long trace (%dms)", s.Config.GetDurationMs())
 	}

@@ -84,7 +84,7 @@ func TestAShellWithoutACommandRunsLinesAsTheyCome(t *testing.T) {
 }
 
 func TestADisconnectHangsUpUnlessThatIsIgnored(t *testing.T) {
-	for prefix, survives := range map[string]bool{"": false, "trap '' HUP; ": true} {
+	for prefix, survives := range map[string]bool{"": false, "trap '' HUP;": true} {
 		d := startDevice(t, DeviceSpec{})
 		conn := dial(t, d.server, anyDevice, "exec:"+prefix+"echo $$; read line; echo >"+tmpFolder+"/after")
 		expectBytes(t, conn, "OKAY")

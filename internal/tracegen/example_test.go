@@ -3,7 +3,7 @@ package tracegen_test
 import (
 	"fmt"
 
-	. "github.com/capture/capture/internal/tracegen" //nolint:revive,staticcheck // reads as a script
+	. "github.com/capture/capture/internal/tracegen" //nolint:revive // reads as a script
 )
 
 // A frame that waits 20 ms for a lock.

@@ -7,9 +7,16 @@ import (
 	"github.com/capture/capture/test/rig"
 )
 
+var guests rig.Pool
+
+func TestMain(m *testing.M) {
+	defer guests.Close()
+	m.Run()
+}
+
 // The end-to-end tests trust these levers, so each is pulled here with nothing but adb.
 func TestGuest(t *testing.T) {
-	g := rig.Boot(t, 33)
+	g := guests.Get(t, 33)
 	if sdk := g.Shell(t, "getprop ro.build.version.sdk"); sdk != "33" {
 		t.Errorf("the API level is %q", sdk)
 	}

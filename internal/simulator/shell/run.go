@@ -95,8 +95,6 @@ func (sh *shell) command(command syntax.Command, last bool) {
 		sh.functions[c.Name.Value], sh.status = c.Body, 0
 	case *syntax.DeclClause:
 		sh.declare(c)
-	default:
-		sh.status = sh.failf("%s: the simulator's shell runs only POSIX commands", command.Pos())
 	}
 }
 
@@ -134,12 +132,7 @@ func (sh *shell) whileLoop(loop *syntax.WhileClause) {
 }
 
 func (sh *shell) forLoop(loop *syntax.ForClause) {
-	words, ok := loop.Loop.(*syntax.WordIter)
-	if !ok {
-		sh.status = sh.failf("syntax error: bad for loop")
-		return
-	}
-	values := sh.params
+	words, values := loop.Loop.(*syntax.WordIter), sh.params
 	if words.InPos.IsValid() {
 		values = sh.fields(words.Items)
 	}

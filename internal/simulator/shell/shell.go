@@ -112,51 +112,18 @@ func RunInput(p Process, c Command) int {
 	sh := newShell(p, c)
 	parser := newParser()
 	for statements, err := range parser.InteractiveSeq(c.Stdin) {
-		if err != nil {
-			sh.syntaxError(err)
+		if err == nil && parser.Incomplete() {
+			continue
+		}
+		if !sh.accept(statements, err) {
 			break
 		}
-		if !parser.Incomplete() {
-			sh.run(narrowArithmetic(statements))
-		}
+		sh.run(statements)
 		if sh.stopped() {
 			break
 		}
 	}
 	return sh.finish()
-}
-
-func newParser() *syntax.Parser {
-	return syntax.NewParser(syntax.Variant(syntax.LangMirBSDKorn))
-}
-
-func (sh *shell) parse(script string) ([]*syntax.Stmt, bool) {
-	file, err := newParser().Parse(strings.NewReader(script), "")
-	if err != nil {
-		sh.syntaxError(err)
-		return nil, false
-	}
-	return narrowArithmetic(file.Stmts), true
-}
-
-func (sh *shell) syntaxError(err error) {
-	sh.status = sh.failf("syntax error: %v", err)
-}
-
-// narrowArithmetic makes $((...)) wrap around at 32 bits, as it does in mksh.
-func narrowArithmetic(statements []*syntax.Stmt) []*syntax.Stmt {
-	apply := func(x syntax.ArithmExpr, op syntax.BinAritOperator, n int64) syntax.ArithmExpr {
-		return &syntax.BinaryArithm{Op: op, X: x, Y: &syntax.Word{Parts: []syntax.WordPart{&syntax.Lit{Value: strconv.FormatInt(n, 10)}}}}
-	}
-	for _, statement := range statements {
-		syntax.Walk(statement, func(node syntax.Node) bool {
-			if exp, ok := node.(*syntax.ArithmExp); ok && exp.X != nil {
-				exp.X = apply(apply(apply(exp.X, syntax.Add, 1<<31), syntax.And, 1<<32-1), syntax.Sub, 1<<31)
-			}
-			return true
-		})
-	}
-	return statements
 }
 
 func (sh *shell) eval(script string) int {

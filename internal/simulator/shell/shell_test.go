@@ -77,7 +77,7 @@ func TestMkshAgrees(t *testing.T) {
 	}
 }
 
-func TestRunawayScriptsEnd(t *testing.T) {
+func TestBadScriptsEndWithAnError(t *testing.T) {
 	for script, want := range map[string]string{
 		`f() { f; }; f`:               "nested too deeply",
 		`x='eval "$x"'; eval "$x"`:    "nested too deeply",
@@ -85,6 +85,8 @@ func TestRunawayScriptsEnd(t *testing.T) {
 		`echo 'sh f' >f; sh f`:        "Try again",
 		`echo "unclosed`:              "syntax error",
 		`cat <(echo a)`:               "syntax error",
+		`echo ${x@#}`:                 "only POSIX",
+		`a=(1 2)`:                     "only POSIX",
 		`[[ a = a ]]`:                 "only POSIX",
 		`set -u; echo $unset; echo 1`: "unbound",
 	} {

@@ -27,7 +27,8 @@ func (r *Recording) scroll() {
 	if index%60 == 32 {
 		a.jit.perform(start, nil, compile("void com.example.feed.FeedAdapter.onBindViewHolder(com.example.feed.Row, int)", r.Phone.System.SDK))
 	}
-	r.frame(a, start, slice("view", "RV Scroll", 700*us, bindRow(index%framesPerRound)).in(appCode+"androidx.recyclerview.widget.RecyclerView.scrollBy"))
+	rows := int64(min(r.random.ExpFloat64(), 4) * 1200 * us) // some frames scroll further than others
+	r.frame(a, start, slice("view", "RV Scroll", rows, bindRow(index%framesPerRound)).in(appCode+"androidx.recyclerview.widget.RecyclerView.scrollBy"))
 	if skipped := (r.now - start) / vsync; skipped >= 3 {
 		a.main.log(r.now, tracegen.LogMain, tracegen.Warn, "FeedScreen", "Scrolling stalled for "+strconv.FormatInt(skipped, 10)+" frames")
 	} else if index%32 <= 1 {

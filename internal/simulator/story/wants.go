@@ -157,13 +157,13 @@ func (w *wants) turnOn(events ...string) {
 func (w *wants) addAtrace(c *pb.FtraceConfig, sdk int) {
 	known, quit := Categories(sdk), false
 	for _, name := range c.GetAtraceCategories() {
-		i := slices.IndexFunc(known, func(c Category) bool { return c.Name == name })
-		if i >= 0 {
+		switch i := slices.IndexFunc(known, func(c Category) bool { return c.Name == name }); {
+		case i >= 0:
 			w.categories[name] = true
 			w.turnOn(known[i].events...)
-		} else if sdk <= 32 {
+		case sdk <= 32:
 			quit = true
-		} else {
+		default:
 			w.atraceErrors += `unknown tracing category "` + name + "\"\n"
 		}
 	}
