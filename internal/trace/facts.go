@@ -67,6 +67,8 @@ type Contents struct {
 	Triggers []string
 	// Started and Disabled are when the service began and ended the session, or 0.
 	Started, Disabled Nanos
+	// FromService says that the file was written by a tracing service, not put together by a tool.
+	FromService bool
 	// LastFlush is when the service last asked the sources for their data, or 0.
 	LastFlush Nanos
 }

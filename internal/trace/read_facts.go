@@ -33,6 +33,7 @@ func (r *reader) readFacts(p *packet) bool {
 	case ftraceStatsPayload:
 		r.readFtraceStats(p.payload)
 	case syncMarkerPayload:
+		t.Contents.FromService = true
 	default:
 		return false
 	}

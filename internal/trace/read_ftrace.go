@@ -148,6 +148,8 @@ func (r *reader) noteBundle(in *bundle, clock clockID, times extent) {
 		r.trace.Loss.KernelGaps++
 		if cpu.events.isSet {
 			f.gaps.include(cpu.events.End)
+		} else if started := r.trace.Contents.Started; started != 0 {
+			f.gaps.include(started)
 		}
 		if times.isSet {
 			f.gaps.include(times.Start)

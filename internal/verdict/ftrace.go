@@ -79,14 +79,23 @@ func (j *judge) whyNoFtrace() (cause, remedy string) {
 	switch {
 	case containsAny(log, "in use", "busy"):
 		return "another tracer is using ftrace", busyRemedy
-	case j.request.Interrupted != "" || j.CutOff:
+	case j.request.Interrupted != "" || j.CutOff || j.lacksEnding():
 		return "the trace ends before its first events were written", "Record again."
 	case containsAny(log, "bad event name", "bad category name", "bad app name"):
 		return "the device refused a name in ftrace_config, and with it the whole source", "Remove that name."
-	case j.probesWrote() && !logShowsProbesDied(log):
+	case j.probesWrote() && !logShowsProbesDied(log) && !j.probesLeftNothing():
 		return "ftrace could not be set up, most likely because another tracer is using it", busyRemedy
 	}
 	return probesCause, doctorRemedy
+}
+
+// probesLeftNothing reports that two sources that fail for different reasons both wrote nothing, so
+// the likelier cause is the process that they share. A crash takes its unwritten data with it.
+func (j *judge) probesLeftNothing() bool {
+	isEmpty := func(source string) bool {
+		return slices.Contains(j.askedSources(), source) && j.Contents.Records[source] == 0
+	}
+	return !j.Loss.FtraceEnded && isEmpty(trace.FtraceSource) && isEmpty(trace.SysStatsSource)
 }
 
 func logShowsProbesDied(log string) bool {
@@ -124,7 +133,7 @@ func (j *judge) probesDied() bool {
 		longSilence = trace.Nanos(12 * time.Second)
 	)
 	c, loss := &j.Contents, &j.Loss
-	if c.Switches == 0 || j.CutOff || j.request.Interrupted != "" || j.reachedFileLimit() || j.wasCrowdedOut(trace.FtraceSource) {
+	if c.Switches == 0 || j.CutOff || j.request.Interrupted != "" || j.lacksEnding() || j.wasCrowdedOut(trace.FtraceSource) {
 		return false
 	}
 	if c.LastFlush != 0 { // a live traced_probes runs when it is flushed, and so records events

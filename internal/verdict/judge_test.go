@@ -225,7 +225,8 @@ func TestMetadataIsNotData(t *testing.T) {
 }
 
 func TestWhyFtraceIsMissing(t *testing.T) {
-	alive := session(configOf())
+	alive := session(configOf(source(trace.SysStatsSource)))
+	alive.Meminfo(start, 3, 2, 1)
 	alive.Process(100, app)
 	log := "--------- beginning of main\nI perfetto: Connected\nE perfetto: ftrace in use by non-Perfetto\x1b\n"
 	v := judgeFile(t, alive.File(t), verdict.Request{DeviceLog: log})
@@ -234,6 +235,12 @@ func TestWhyFtraceIsMissing(t *testing.T) {
 		t.Errorf("it quotes %q", v.DeviceLog)
 	}
 	expect(t, judgeFile(t, session(configOf()).File(t), forApp(app)), "bad no_data source_missing", "traced_probes")
+
+	crashed := session(configOf(source(trace.SysStatsSource)))
+	crashed.Process(100, app)
+	if v := judgeFile(t, crashed.File(t), verdict.Request{}); strings.Count(fmt.Sprint(v.Problems), "crashed") != 2 {
+		t.Errorf("got %v", v.Problems)
+	}
 }
 
 func TestAtraceFailedAlone(t *testing.T) {
@@ -274,7 +281,22 @@ func TestBufferLoss(t *testing.T) {
 	}
 	expect(t, partial(configOf(), start, end, tracegen.BufferStats{PacketLoss: 3}), "incomplete packets_lost", "3 places")
 	expect(t, partial(configOf(), start, start+2*sec, tracegen.BufferStats{}), "incomplete probes_crashed", "to 2.00 s")
-	expect(t, partial(configOf().Int(10, 1000), start, start+4*sec, tracegen.BufferStats{}), "incomplete file_limit")
+}
+
+func TestFileThatStopsBetweenPackets(t *testing.T) {
+	unfinished := func(config msg) string {
+		g := tracegen.New()
+		g.Raw(msg{}.Str(36, "sync marker"))
+		g.Config(config)
+		g.Service(start, tracegen.TracingStarted)
+		g.Stats(tracegen.BufferStats{})
+		work(g.Process(100, app), start, start+4*sec)
+		return g.File(t)
+	}
+	streaming := func() msg { return configOf().Bool(8, true) }
+	expect(t, judgeFile(t, unfinished(streaming()), verdict.Request{}), "incomplete cut_off", "lacks its ending", "to 4.00 s")
+	expect(t, judgeFile(t, unfinished(streaming().Int(10, 1500)), verdict.Request{Interrupted: "it ended"}), "incomplete file_limit")
+	expect(t, judgeFile(t, unfinished(configOf()), verdict.Request{}), "good") // a snapshot of a session that goes on
 }
 
 func TestKernelLoss(t *testing.T) {

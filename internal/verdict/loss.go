@@ -75,23 +75,32 @@ func (j *judge) lastWholeTime() trace.Nanos {
 	return j.Contents.Span.End
 }
 
-// reachedFileLimit reports that the file is about as large as the config lets it grow.
+// lacksEnding reports that the file stops between two packets, before those that the service writes
+// last: the session's end in a file that it streams to, and statistics in any other.
+func (j *judge) lacksEnding() bool {
+	c := &j.Contents
+	return c.FromService && c.Started != 0 && (len(j.Loss.Buffers) == 0 || j.Setup.Streams && c.Disabled == 0)
+}
+
+// reachedFileLimit reports that the service stopped writing because the next packet would not fit.
 func (j *judge) reachedFileLimit() bool {
 	const largestPacket = 512 << 10
 	limit := j.Setup.MaxFileBytes
-	return limit > 0 && j.Contents.FileBytes >= limit-min(limit/4, largestPacket)
+	return limit > 0 && j.Contents.Disabled == 0 && j.Contents.FileBytes >= limit-min(limit/2, largestPacket)
 }
 
 func (j *judge) judgeEnding() {
 	const again = "Copy it from the device again, if it is still there."
 	switch {
+	case j.reachedFileLimit():
+		j.add(lost, "file_limit", fmt.Sprintf("The capture ended when the file reached its limit of %s.", humanize.IBytes(uint64(j.Setup.MaxFileBytes)))+
+			j.keepUntil(j.lastWholeTime()), "Free space on the device, raise max_file_size_bytes, or record less with a shorter --time or fewer presets.")
 	case j.request.Interrupted != "":
 		j.add(lost, "interrupted", fmt.Sprintf("The capture ended early: %s.", sentencePart(j.request.Interrupted))+j.keepUntil(j.lastWholeTime()), "")
 	case j.CutOff:
 		j.add(lost, "cut_off", "The file is cut off; it was read up to the cut."+j.keepUntil(j.lastWholeTime()), again)
-	case j.reachedFileLimit():
-		j.add(lost, "file_limit", fmt.Sprintf("The capture ended when the file reached its limit of %s.", humanize.IBytes(uint64(j.Setup.MaxFileBytes)))+
-			j.keepUntil(j.lastWholeTime()), "Free space on the device, raise max_file_size_bytes, or record less with a shorter --time or fewer presets.")
+	case j.lacksEnding():
+		j.add(lost, "cut_off", "The file lacks its ending: perfetto was killed, or the file was copied too early."+j.keepUntil(j.lastWholeTime()), again)
 	case j.probesDied():
 		j.add(lost, "probes_crashed", "Ftrace stops long before the capture does: traced_probes probably crashed."+j.keepUntil(j.lastWholeTime()),
 			"Record again. `adb logcat -b crash` may say why.")

@@ -120,8 +120,10 @@ func (j *judge) silences() string {
 func (j *judge) hasData() bool {
 	onlyMetadata, hasMetadata := true, false
 	for _, s := range j.verdict.Sources {
+		isPoll := s.Name == trace.ProcessStatsSource || s.Name == trace.SysStatsSource
 		switch kind := factsOf(baseName(s.Name)).kind; {
-		case s.Name == trace.ProcessStatsSource && j.Contents.ProcessPolls > 0 && !j.isProfile():
+		case isPoll && j.pollsOnlyAccompany():
+		case s.Name == trace.ProcessStatsSource && j.Contents.ProcessPolls > 0:
 			return true
 		case kind == metadataSource, s.Name == trace.FtraceSource && j.ftraceOnlyNamesTasks():
 			hasMetadata = hasMetadata || s.State == Recorded
@@ -136,8 +138,11 @@ func (j *judge) hasData() bool {
 	return onlyMetadata && (hasMetadata || j.Config == nil && j.hasUnreadData())
 }
 
-// isProfile reports a capture whose purpose is a profiler's data, which polled memory only accompanies.
 func (j *judge) isProfile() bool { return len(j.Setup.Targets) > 0 }
+
+// pollsOnlyAccompany reports a capture that is about scheduling or a profile. Figures polled once a
+// second are no substitute for either.
+func (j *judge) pollsOnlyAccompany() bool { return j.isProfile() || j.wantsSwitches() }
 
 // hasUnreadData reports data that may be from a source of unknown name. Apps that use the Perfetto SDK
 // name their own.
@@ -187,6 +192,8 @@ func (j *judge) whyEmpty(source string, facts sourceFacts) (state SourceState, c
 	switch {
 	case j.wasCrowdedOut(source):
 		return Missing, "other data took its place in the buffer", "Use a larger --buffer."
+	case isRunByProbes(source) && facts.kind == steadySource && (j.probesDied() || j.probesLeftNothing()):
+		return Missing, probesCause, ""
 	case source == trace.LogSource && j.isUserBuild():
 		return Missing, "Perfetto may read the log only on a userdebug or eng build", "Save the log with `adb logcat` instead."
 	case source == trace.HeapprofdSource && slices.ContainsFunc(j.HeapProfiles, func(p trace.HeapProfile) bool { return p.RejectedConcurrent }):
@@ -203,7 +210,7 @@ func (j *judge) whyEmpty(source string, facts sourceFacts) (state SourceState, c
 			"Some drivers start it only with --setprop debug.graphics.gpu.profiler.perfetto=1. `capture doctor` lists the data sources."
 	case source == trace.PowerSource && j.probesWrote():
 		return Missing, "the device reports neither battery counters nor power rails", "Use a physical device."
-	case source == trace.ProcessStatsSource && j.Contents.Switches > 0:
+	case source == trace.ProcessStatsSource && j.Contents.Switches > 0 && !j.probesDied():
 		return Missing, "it found no process to name", "Give it a buffer of its own, with scan_all_processes_on_start, as the presets do."
 	case facts.kind == metadataSource:
 		return Silent, "it had nothing to report", ""
@@ -222,10 +229,17 @@ func (j *judge) whyNoProfile(source string) (cause, remedy string) {
 	return "no process that it may profile was running", "Name a profileable app with --app. `capture doctor --app` checks one."
 }
 
+func isRunByProbes(source string) bool {
+	return slices.Contains([]string{
+		trace.FtraceSource, trace.ProcessStatsSource, trace.SysStatsSource, trace.SystemInfoSource,
+		trace.PowerSource, trace.PackagesSource, trace.LogSource, trace.PolledStateSource,
+	}, source)
+}
+
 // probesWrote reports that traced_probes was alive, since some source that it runs left a mark.
 func (j *judge) probesWrote() bool {
-	for _, source := range []string{trace.FtraceSource, trace.ProcessStatsSource, trace.SysStatsSource, trace.PowerSource, trace.PackagesSource, trace.SystemInfoSource} {
-		if j.Contents.Records[source] > 0 {
+	for source := range j.Contents.Records {
+		if isRunByProbes(source) {
 			return true
 		}
 	}
