@@ -233,3 +233,16 @@ func TestTraceboxWorksWithoutTraced(t *testing.T) {
 		t.Error("the trace has no events")
 	}
 }
+
+func TestACrashOfProbesSpoilsOnlyRunningSessions(t *testing.T) {
+	d := startDevice(t, DeviceSpec{})
+	for _, crash := range []bool{true, false} {
+		pid := d.record(schedText)
+		if crash {
+			d.CrashProbes()
+		}
+		if d.stop(pid); d.load(traceFile).Loss.FtraceEnded == crash {
+			t.Errorf("crash %v: ftrace's end is there all the same, or is missing", crash)
+		}
+	}
+}

@@ -253,3 +253,16 @@ func FuzzShell(f *testing.F) {
 		}
 	})
 }
+
+func TestGoingOfflineBreaksConnections(t *testing.T) {
+	d := startDevice(t, DeviceSpec{})
+	conn := dial(t, d.server, anyDevice, "exec:cat")
+	expectBytes(t, conn, "OKAY")
+	d.SetState("offline")
+	if _, err := conn.Read(make([]byte, 1)); err == nil || os.IsTimeout(err) {
+		t.Errorf("reading gives %v", err)
+	}
+	if answer := ask(t, d.server, anyDevice); !strings.HasSuffix(answer, "device offline") {
+		t.Errorf("the server answers %q", answer)
+	}
+}
