@@ -2,7 +2,7 @@ package trace
 
 import "sort"
 
-// Row ids of Counters and Logs.
+// CounterID and LogID are row ids of Counters and Logs.
 type (
 	CounterID int32
 	LogID     int32

@@ -45,6 +45,7 @@ func readFile(ctx context.Context, path string, r *reader) (*Trace, error) {
 		return nil, inputError(path, err)
 	}
 	defer file.Close()
+	defer context.AfterFunc(ctx, func() { file.Close() })() // which ends a wait on a pipe
 	if info, err := file.Stat(); err == nil && info.IsDir() {
 		return nil, inputError(path, errors.New("this is a folder; name a trace file in it"))
 	}

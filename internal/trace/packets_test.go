@@ -47,9 +47,9 @@ func TestClocks(t *testing.T) {
 func TestFtraceOnOtherClocks(t *testing.T) {
 	g := tracegen.New()
 	g.Raw(msg{}.Sub(6, snapshot(boot, 1000, monotonic, 100).Int(2, monotonic)))
-	g.Raw(bundle(0, nil, printed(1010, 1, "I|1|boot")))
-	g.Raw(bundle(0, msg{}.Int(5, 2).Int(6, 50).Int(7, 1000), printed(70, 1, "C|1|global|1")))
-	g.Raw(bundle(0, msg{}.Int(5, 1), printed(70, 1, "C|1|unknown|1")))
+	g.Raw(bundle(0, nil, printed(1010, "I|1|boot")))
+	g.Raw(bundle(0, msg{}.Int(5, 2).Int(6, 50).Int(7, 1000), printed(70, "C|1|global|1")))
+	g.Raw(bundle(0, msg{}.Int(5, 1), printed(70, "C|1|unknown|1")))
 	tr := read(t, g.Bytes())
 	checkRows(t, append(sliceRows(tr), counterRows(tr)...), "t1 110+0 0 boot", "p1 120 global=1")
 	check(t, tr.Loss.Unplaced, 1)
@@ -63,9 +63,9 @@ func TestEventsTooLateForTheWindowAreDropped(t *testing.T) {
 		g.Service(1, tracegen.AllDataSourcesFlushed)
 		g.Service(1, tracegen.ReadBuffersCompleted)
 	}
-	period(printed(100, 1, "I|1|a"), printed(300, 1, "I|1|c"))
-	period(printed(200, 1, "I|1|b")) // releases a, and stops at b
-	period(printed(50, 1, "C|1|late|1"), printed(150, 1, "I|1|just in time"))
+	period(printed(100, "I|1|a"), printed(300, "I|1|c"))
+	period(printed(200, "I|1|b")) // releases a, and stops at b
+	period(printed(50, "C|1|late|1"), printed(150, "I|1|just in time"))
 	tr := read(t, g.Bytes())
 	checkRows(t, sliceRows(tr), "t1 100+0 0 a", "t1 150+0 0 just in time", "t1 200+0 0 b", "t1 300+0 0 c")
 	check(t, []int64{tr.Loss.Unsorted, int64(tr.Counters.Len())}, []int64{1, 0})

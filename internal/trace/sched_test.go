@@ -101,12 +101,12 @@ func bundle(cpu int64, header msg, events ...msg) msg {
 	return msg{}.Sub(1, b).Int(10, 2)
 }
 
-func printed(ts, tid int64, text string) msg {
-	return msg{}.Int(1, ts).Int(2, tid).Sub(3, msg{}.Str(2, text))
+func printed(ts int64, text string) msg {
+	return msg{}.Int(1, ts).Int(2, 1).Sub(3, msg{}.Str(2, text))
 }
 
 func TestEarlyFtraceEvents(t *testing.T) {
-	events := []msg{printed(50, 1, "I|1|before the session"), printed(150, 1, "I|1|before every CPU"), printed(250, 1, "I|1|kept")}
+	events := []msg{printed(50, "I|1|before the session"), printed(150, "I|1|before every CPU"), printed(250, "I|1|kept")}
 	g := tracegen.New()
 	g.Raw(bundle(0, msg{}.Int(10, 0), events...))
 	g.Raw(bundle(1, msg{}.Int(10, 200)))
@@ -128,7 +128,7 @@ func TestFtraceFieldsInAnyOrder(t *testing.T) {
 	event := msg{}.Sub(3, msg{}.Str(2, "I|1|odd").Int(1, 99)).Int(5, 1).Int(2, 1).Int(1, 1<<60)
 	noTID := msg{}.Int(1, 5).Sub(3, msg{}.Str(2, "I|1|nobody's"))
 	g.Raw(msg{}.Sub(1, msg{}.Sub(2, event).Sub(2, noTID).Int(1, 3)))
-	g.Raw(msg{}.Sub(1, msg{}.Sub(2, printed(7, 1, "I|1|no CPU"))))
+	g.Raw(msg{}.Sub(1, msg{}.Sub(2, printed(7, "I|1|no CPU"))))
 	checkRows(t, sliceRows(read(t, g.Bytes())), "t1 1152921504606846976+0 0 odd")
 }
 

@@ -6,7 +6,7 @@ import (
 	"sort"
 )
 
-// Row ids of Tracks, Slices and Binder.
+// TrackID, SliceID and BinderID are row ids of Tracks, Slices and Binder.
 type (
 	TrackID  int32
 	SliceID  int32

@@ -105,7 +105,7 @@ func (s *sorter) release(apply func([]event) bool) {
 		}
 		if !apply(batch) {
 			close(stop)
-			for range merged { //nolint:revive // wait for the merger to leave the queues
+			for range merged { // wait for the merger to leave the queues
 			}
 			return
 		}

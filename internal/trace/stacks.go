@@ -1,6 +1,6 @@
 package trace
 
-// Ids of the lists in Profiles.
+// CallsiteID and the rest are ids of the lists in Profiles.
 type (
 	CallsiteID int32
 	FrameID    int32

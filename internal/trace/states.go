@@ -2,7 +2,7 @@ package trace
 
 import "sort"
 
-// Row ids of States and Sched.
+// StateID and SchedID are row ids of States and Sched.
 type (
 	StateID int32
 	SchedID int32

@@ -158,6 +158,9 @@ func (j *judge) noteSetup() {
 	if loss.LogsFailed > 0 {
 		j.note("The device could not decode %s.", count(loss.LogsFailed, "log line"))
 	}
+	if loss.Unsorted > 0 { // the file is whole, and only a full load finds this
+		j.note("%s came too late or on an unknown clock, and had to be left out, as in the Perfetto UI.", count(loss.Unsorted, "event"))
+	}
 	if n := j.Contents.ForeignPackets; n > 0 {
 		j.note("%s from other machines went unread.", count(n, "packet"))
 	}
