@@ -49,11 +49,23 @@ type Locks struct {
 	t *trace.Trace
 	// byName is indexed by StringID, and is nil for the names of other slices.
 	byName []*Contention
+	// byTID spares a search of all its threads in a process that starts thousands.
+	byTID map[processTID][]trace.ThreadID
+}
+
+type processTID struct {
+	process trace.ProcessID
+	tid     int32
 }
 
 // FindLocks reads the names of a trace's lock waits.
 func FindLocks(t *trace.Trace) *Locks {
-	locks := &Locks{t, make([]*Contention, t.StringCount())}
+	locks := &Locks{t, make([]*Contention, t.StringCount()), map[processTID][]trace.ThreadID{}}
+	for id := range t.Threads {
+		if key := (processTID{t.Threads[id].Process, t.Threads[id].TID}); key.process != trace.NoProcess {
+			locks.byTID[key] = append(locks.byTID[key], trace.ThreadID(id))
+		}
+	}
 	for name := range locks.byName {
 		locks.byName[name] = parseContention(t.Text(trace.StringID(name)))
 	}
@@ -84,7 +96,7 @@ func (l *Locks) Wait(id trace.SliceID) LockWait {
 		// After lost events a wait may never end, and so seem to hold all later ones.
 		wait.Nested = l.IsWait(outer) && (t.Slices.At(outer).Dur != trace.Unfinished || t.Slices.At(id).Dur == trace.Unfinished)
 	}
-	wait.OwnerByTID = l.sibling(wait, func(thread *trace.Thread) bool { return thread.TID == wait.OwnerTID })
+	wait.OwnerByTID = l.sibling(wait, l.byTID[processTID{t.Threads[wait.Waiter].Process, wait.OwnerTID}], func(*trace.Thread) bool { return true })
 	wait.Owner = l.owner(wait)
 	return wait
 }
@@ -123,25 +135,23 @@ func (l *Locks) owner(wait LockWait) trace.ThreadID {
 	if wait.OwnerName == "" {
 		return trace.NoThread
 	}
-	if owner := l.sibling(wait, named); owner != trace.NoThread {
-		return owner
-	}
-	if process := t.Threads[wait.Waiter].Process; wait.OwnerName == "main" && process != trace.NoProcess {
-		return t.Processes[process].MainThread
+	if id := t.Threads[wait.Waiter].Process; id != trace.NoProcess {
+		if owner := l.sibling(wait, t.Processes[id].Threads, named); owner != trace.NoThread {
+			return owner
+		}
+		if wait.OwnerName == "main" {
+			return t.Processes[id].MainThread
+		}
 	}
 	return waker
 }
 
-// sibling returns the first other thread of the waiter's process that matches, preferring one that
+// sibling returns the first of some threads, other than the waiter, that matches, preferring one that
 // was alive during the wait.
-func (l *Locks) sibling(wait LockWait, matches func(*trace.Thread) bool) trace.ThreadID {
+func (l *Locks) sibling(wait LockWait, threads []trace.ThreadID, matches func(*trace.Thread) bool) trace.ThreadID {
 	t, found := l.t, trace.NoThread
-	process := t.Threads[wait.Waiter].Process
-	if process == trace.NoProcess {
-		return found
-	}
 	span := t.SliceSpan(wait.Slice)
-	for _, id := range t.Processes[process].Threads {
+	for _, id := range threads {
 		thread := &t.Threads[id]
 		if !matches(thread) || id == wait.Waiter && thread.TID != wait.OwnerTID {
 			continue

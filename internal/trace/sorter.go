@@ -23,6 +23,10 @@ const (
 	trackEventQueue
 )
 
+// The tables grow as the queues shrink. Left alone, the collector would wait until both were
+// whole; a few cycles let one take over the other's memory. Neither has pointers, so they are quick.
+const collections, minCollectEvents = 10, 1 << 19
+
 func newSorter() *sorter {
 	s := &sorter{}
 	s.newQueue()
@@ -56,6 +60,9 @@ func (s *sorter) releaseAll(apply func([]event) bool) {
 		q.releasable = q.len()
 	}
 	s.release(apply)
+	if s.pushed > minCollectEvents { // so that the indexes take the place of the last chunks
+		runtime.GC()
+	}
 }
 
 // releaseOld does so until the next event would be one pushed since the previous call.
@@ -69,9 +76,6 @@ func (s *sorter) releaseOld(apply func([]event) bool) {
 // release merges on one core while apply runs on another. apply returns false to stop early.
 func (s *sorter) release(apply func([]event) bool) {
 	const batches, batchEvents = 8, 4096
-	// The tables grow as the queues shrink. Left alone, the collector would wait until both were
-	// whole; a few cycles let one take over the other's memory. Neither has pointers, so they are quick.
-	const collections, minCollectEvents = 10, 1 << 19
 	var collecting sync.WaitGroup
 	defer collecting.Wait()
 	if s.free == nil {
