@@ -2,6 +2,7 @@ package main
 
 import (
 	"math/rand/v2"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -10,7 +11,11 @@ import (
 	"github.com/capture/capture/internal/simulator"
 )
 
-const demoFarmSize = 3
+const (
+	demoFarmSize = 3
+	// demoSlowStart gives the report a startup to explain.
+	demoSlowStart = 180 * time.Millisecond
+)
 
 func demoFlag() cli.Flag {
 	return &cli.BoolFlag{Name: "demo", Category: devicesCategory, Usage: "use a simulated device, which runs " + simulator.DefaultApp}
@@ -30,6 +35,7 @@ func useDemo(c *cli.Context, con *console, selection *farm.Selection) (end func(
 	}
 	for i := range specs {
 		specs[i].Seed = rand.Uint64()
+		specs[i].Packages = []simulator.Package{{Name: simulator.DefaultApp, SlowStart: demoSlowStart}}
 	}
 	server, err := simulator.Start(simulator.Options{Devices: specs})
 	if err != nil {
