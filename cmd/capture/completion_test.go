@@ -63,12 +63,7 @@ func TestCompletionScripts(t *testing.T) {
 			words=(capture query -s "") CURRENT=4 PREFIX=; _capture`,
 	} {
 		t.Run(shell, func(t *testing.T) {
-			testenv.Program(t, "bash")
-			program, err := exec.LookPath(shell)
-			if err != nil {
-				t.Skip(err)
-			}
-			dir := t.TempDir()
+			program, dir := testenv.Program(t, shell), t.TempDir()
 			for name, text := range map[string]string{
 				"script":  runCapture(t, "completion", shell).expect(t, exitOK).stdout,
 				"capture": "#!/bin/sh\nprintf '%s+%s+%s+%s\\tdescription\\n' \"$@\"\n",

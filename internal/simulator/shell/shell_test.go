@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/capture/capture/internal/simulator"
+	"github.com/capture/capture/internal/testenv"
 )
 
 // scripts maps a script to what it prints on stdout. Each runs in an empty folder.
@@ -64,10 +65,7 @@ func TestScripts(t *testing.T) {
 
 // The expectations are only worth something if Android's own shell meets them too.
 func TestMkshAgrees(t *testing.T) {
-	mksh, err := exec.LookPath("mksh")
-	if err != nil {
-		t.Skip(err)
-	}
+	mksh := testenv.Program(t, "mksh")
 	for script, want := range scripts() {
 		cmd := exec.Command(mksh, "-c", script)
 		cmd.Dir = t.TempDir()
