@@ -109,10 +109,7 @@ func (f *Folder) Finish(exitCodes []int) error {
 }
 
 func (f *Folder) rewrite(batch []json.RawMessage, exitCodes []int) error {
-	// Some network file systems have no locks; one writer is still safe there.
-	if unlock, err := lockedfile.MutexAt(filepath.Join(f.dir, ".manifest.lock")).Lock(); err == nil {
-		defer unlock()
-	}
+	defer f.lock()()
 	if err := f.refresh(); err != nil {
 		return err
 	}
@@ -139,6 +136,22 @@ func (f *Folder) rewrite(batch []json.RawMessage, exitCodes []int) error {
 	f.entries = entries
 	f.written, _ = os.Stat(f.manifestPath())
 	return nil
+}
+
+// lock keeps other processes from the manifest, through a file that goes again with the lock.
+func (f *Folder) lock() (unlock func()) {
+	path := filepath.Join(f.dir, ".manifest.lock")
+	for {
+		file, err := lockedfile.Create(path)
+		if err != nil { // some network file systems have no locks, and one writer is still safe there
+			return func() {}
+		}
+		held, _ := file.Stat()
+		if named, _ := os.Stat(path); held == nil || os.SameFile(held, named) {
+			return func() { _, _ = os.Remove(path), file.Close() }
+		}
+		_ = file.Close() // its last holder removed it while we waited
+	}
 }
 
 // refresh reads the manifest unless it is the one that this Folder wrote.
