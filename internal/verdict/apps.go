@@ -158,6 +158,10 @@ func (j *judge) appNotFound(name string) {
 		j.add(fatal, appNotFoundID, opening+"no process has that name.", fmt.Sprintf("Did you mean --app %s?", nearest))
 		return
 	}
+	if !j.hasProcessNames() && j.endsEarly() {
+		j.add(fatal, appNotFoundID, opening+"it ends before the processes' names were written.", "")
+		return
+	}
 	if !j.hasProcessNames() {
 		j.add(fatal, appNotFoundID, opening+"it holds no process names at all.",
 			"Record with a preset, or add the linux.process_stats data source to the config.")

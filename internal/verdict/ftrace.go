@@ -79,8 +79,8 @@ func (j *judge) whyNoFtrace() (cause, remedy string) {
 	switch {
 	case containsAny(log, "in use", "busy"):
 		return "another tracer is using ftrace", busyRemedy
-	case j.request.Interrupted != "" || j.CutOff || j.lacksEnding():
-		return "the trace ends before its first events were written", "Record again."
+	case j.endsEarly():
+		return endsEarlyCause, ""
 	case containsAny(log, "bad event name", "bad category name", "bad app name"):
 		return "the device refused a name in ftrace_config, and with it the whole source", "Remove that name."
 	case j.probesWrote() && !logShowsProbesDied(log) && !j.probesLeftNothing():
@@ -133,7 +133,7 @@ func (j *judge) probesDied() bool {
 		longSilence = trace.Nanos(12 * time.Second)
 	)
 	c, loss := &j.Contents, &j.Loss
-	if c.Switches == 0 || j.CutOff || j.request.Interrupted != "" || j.lacksEnding() || j.wasCrowdedOut(trace.FtraceSource) {
+	if c.Switches == 0 || j.endsEarly() || j.wasCrowdedOut(trace.FtraceSource) {
 		return false
 	}
 	if c.LastFlush != 0 { // a live traced_probes runs when it is flushed, and so records events

@@ -329,6 +329,9 @@ func TestEndings(t *testing.T) {
 	expect(t, verdict.Judge(cut, verdict.Request{}), "incomplete cut_off")
 	expect(t, verdict.Judge(cut, verdict.Request{Interrupted: "the device rebooted."}), "incomplete interrupted", "the device rebooted. It is whole")
 
+	lacking := healthy(source(trace.PowerSource)).File(t)
+	expect(t, judgeFile(t, lacking, verdict.Request{Interrupted: "x"}), "incomplete interrupted source_missing", "ends before any of its data")
+
 	g := healthy()
 	g.Raw(msg{}.Sub(35, msg{}.Int(8, 5000).Int(15, 2)))
 	expect(t, judgeFile(t, g.File(t), verdict.Request{}), "incomplete flush_failed")

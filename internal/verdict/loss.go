@@ -82,6 +82,8 @@ func (j *judge) lacksEnding() bool {
 	return c.FromService && c.Started != 0 && (len(j.Loss.Buffers) == 0 || j.Setup.Streams && c.Disabled == 0)
 }
 
+func (j *judge) endsEarly() bool { return j.CutOff || j.lacksEnding() || j.request.Interrupted != "" }
+
 // reachedFileLimit reports that the service stopped writing because the next packet would not fit.
 func (j *judge) reachedFileLimit() bool {
 	const largestPacket = 512 << 10
@@ -115,8 +117,8 @@ func (j *judge) judgeEnding() {
 	}
 	if n := j.Loss.Unplaced; n > 0 {
 		j.isScattered = true
-		j.add(lost, "unknown_clock", fmt.Sprintf("The trace has %s on a clock that it does not explain.", count(n, "event")),
-			"Remove disable_clock_snapshotting from the config.")
+		j.add(lost, "unknown_clock", fmt.Sprintf("The time of %s is unknown: the device's clock was set back, or the trace has no snapshot of it.", count(n, "event")),
+			"Record again, without disable_clock_snapshotting in the config.")
 	}
 }
 

@@ -184,14 +184,17 @@ func (j *judge) judgeSource(name string) Source {
 }
 
 const (
-	probesCause  = "traced_probes, which runs it, is not running or has crashed"
-	doctorRemedy = "Run `capture doctor` to check the device."
+	endsEarlyCause = "the trace ends before any of its data was written"
+	probesCause    = "traced_probes, which runs it, is not running or has crashed"
+	doctorRemedy   = "Run `capture doctor` to check the device."
 )
 
 func (j *judge) whyEmpty(source string, facts sourceFacts) (state SourceState, cause, remedy string) {
 	switch {
 	case j.wasCrowdedOut(source):
 		return Missing, "other data took its place in the buffer", "Use a larger --buffer."
+	case j.endsEarly() && (facts.kind == steadySource || source == trace.ProcessStatsSource):
+		return Missing, endsEarlyCause, ""
 	case isRunByProbes(source) && facts.kind == steadySource && (j.probesDied() || j.probesLeftNothing()):
 		return Missing, probesCause, ""
 	case source == trace.LogSource && j.isUserBuild():
