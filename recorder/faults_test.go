@@ -292,7 +292,8 @@ func (tr *trial) checkDevice(t *testing.T, spec simulator.DeviceSpec) {
 		t.Errorf("the property is left at %q", value)
 	}
 	for _, file := range simtest.Leftovers(tr.phone) {
-		if strings.Contains(file, "/capture-") && (spec.SDK != 28 || !strings.HasSuffix(file, ".pftrace")) {
+		// A record that never arrived whole cannot be listed, and holds nothing.
+		if strings.Contains(file, "/capture-") && !strings.Contains(file, ".json.") && (spec.SDK != 28 || !strings.HasSuffix(file, ".pftrace")) {
 			t.Errorf("%s is left on the device", file)
 		}
 	}

@@ -87,7 +87,7 @@ func (s *Session) Discard(ctx context.Context) error {
 
 // remove deletes the capture's files. The record goes last, so that List finds whatever remains.
 func (s *Session) remove(ctx context.Context) error {
-	script := findTraces + `rm -f "$@" $B.clones $B.config $B.tracebox $B.armed $B.launch $B.out $B.pid $B.owner $B.json`
+	script := findTraces + `rm -f "$@" $B.[!j]* $B.json.* $B.json`
 	if s.record.onAndroid9() && s.status.state == StateFinished {
 		// The shell may not delete the trace there, but an empty 1 ms capture can replace it.
 		script = `printf '\012\002\010\004\030\001' | perfetto -c - -o $T; ` + script
