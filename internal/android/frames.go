@@ -25,6 +25,8 @@ type Frame struct {
 	Process trace.ProcessID
 	// DoFrame is the UI thread's Choreographer#doFrame slice, or NoSlice.
 	DoFrame trace.SliceID
+	// FirstDoFrame differs from it where another UI thread, which drew nothing, began earlier.
+	FirstDoFrame trace.SliceID
 	// Draws are the render thread's DrawFrame slices, one for each window, by start time.
 	Draws []trace.SliceID
 	// Actual has the frame's slice in the actual timeline for each layer, by start time.
@@ -73,7 +75,7 @@ type frameFinder struct {
 
 func (f *frameFinder) start(key frameKey) *Frame {
 	f.byID[key] = len(f.frames)
-	f.frames = append(f.frames, Frame{ID: key.id, Process: key.process, DoFrame: trace.NoSlice, Expected: trace.NoSlice})
+	f.frames = append(f.frames, Frame{ID: key.id, Process: key.process, DoFrame: trace.NoSlice, FirstDoFrame: trace.NoSlice, Expected: trace.NoSlice})
 	return &f.frames[len(f.frames)-1]
 }
 
@@ -98,8 +100,11 @@ func (f *frameFinder) addSlice(slice trace.SliceID) {
 	case id != 0 || onMainThread(f.t, slice):
 		switch frame := f.find(key); {
 		case id == 0, frame.DoFrame != trace.NoSlice && f.t.Slices.At(slice).TS-f.t.Slices.At(frame.DoFrame).TS > idReuse:
-			f.start(key).DoFrame = slice
-		case frame.DoFrame == trace.NoSlice, traverses(f.t, slice) && !traverses(f.t, frame.DoFrame):
+			frame = f.start(key)
+			fallthrough
+		case frame.DoFrame == trace.NoSlice:
+			frame.DoFrame, frame.FirstDoFrame = slice, slice
+		case traverses(f.t, slice) && !traverses(f.t, frame.DoFrame):
 			// Each UI thread of a process runs a doFrame for the same vsync. Keep the one that drew.
 			frame.DoFrame = slice
 		}
@@ -120,8 +125,8 @@ func frameID(name string) (int64, bool) {
 		return 0, true
 	}
 	_, rest, _ := strings.Cut(name, " ")
-	word, _, _ := strings.Cut(rest, " ")
-	id, err := strconv.ParseInt(word, 10, 64)
+	// Some vendors append their own text to the id, with or without a space.
+	id, err := strconv.ParseInt(strings.TrimSuffix(rest, strings.TrimLeft(rest, "0123456789")), 10, 64)
 	return id, err == nil && id > 0
 }
 

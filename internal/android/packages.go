@@ -35,7 +35,12 @@ func PackageOf(t *trace.Trace, id trace.ProcessID) *trace.Package {
 // inPackageForPerfetto is Perfetto's test of whether a process is a package's.
 func inPackageForPerfetto(t *trace.Trace, id trace.ProcessID, name string) bool {
 	if len(t.Packages) == 0 {
-		return strings.HasPrefix(t.Processes[id].Name, name)
+		process := &t.Processes[id]
+		// A late rename leaves a process with only the end of its command line for a name.
+		if len(process.Name) == commLength && strings.HasSuffix(process.Cmdline, process.Name) {
+			return strings.HasPrefix(process.Cmdline, name)
+		}
+		return strings.HasPrefix(process.Name, name)
 	}
 	owner := PackageOf(t, id)
 	return owner != nil && owner.Name == name

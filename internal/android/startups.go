@@ -229,8 +229,10 @@ func (s *Startup) classify(t *trace.Trace) {
 		return Cold
 	}
 	s.Type, s.Process = s.PerfettoType, trace.NoProcess
-	if i := slices.IndexFunc(resumed, func(p trace.ProcessID) bool { return inPackageForPerfetto(t, p, s.Package) }); i >= 0 {
-		s.PerfettoType = cmp.Or(s.PerfettoType, typeOf(resumed[i]))
+	for _, process := range resumed {
+		if s.Type == "" && inPackageForPerfetto(t, process, s.Package) {
+			s.PerfettoType = max(s.PerfettoType, typeOf(process)) // of several, the last in the alphabet
+		}
 	}
 	candidates := slices.Concat(resumed, started, bound)
 	if i := slices.IndexFunc(candidates, func(p trace.ProcessID) bool { return InApp(t, p, s.Package) }); i >= 0 {

@@ -94,3 +94,61 @@ func TestCollectionsKeepPerfettosFlaws(t *testing.T) {
 	expectRows(t, g.Bytes(), `SELECT gc_type, gc_ts, gc_dur, gc_running_dur, gc_int_dur, min_heap_mb, max_heap_mb, reclaimed_mb, tid
 		FROM android_garbage_collection_events`, "young,1000,130,110,20,3.0,9.0,6.0,101", "full,1200,30,30,0,,,,101")
 }
+
+func TestOverlappingCollectionsShareNoSampleOrState(t *testing.T) {
+	g := tracegen.New()
+	main := g.Process(100, "app")
+	daemon := main.Thread(101, "HeapTaskDaemon")
+	daemon.Slice(1000, 100, "Background young concurrent copying GC") // is taken to end at 1300
+	daemon.Slice(1150, 200, "Background concurrent copying GC")
+	main.Counter(900, "Heap size (KB)", 9000)
+	main.Counter(1250, "Heap size (KB)", 5000)
+	main.Counter(1320, "Heap size (KB)", 6000)
+	main.Counter(1360, "Heap size (KB)", 2000)
+	daemon.Run(990, 210, 0, tracegen.Sleeping)
+	daemon.Run(1280, 500, 0, tracegen.Sleeping)
+	expectRows(t, g.Bytes(), "SELECT gc_dur, gc_running_dur, min_heap_mb, max_heap_mb FROM android_garbage_collection_events",
+		"300,220,5.0,9.0", "200,70,2.0,6.0")
+}
+
+func TestUnfinishedCollectionCountsItsOpenState(t *testing.T) {
+	g := tracegen.New()
+	main := g.Process(100, "app")
+	daemon := main.Thread(101, "HeapTaskDaemon")
+	main.Counter(900, "Heap size (KB)", 9000)
+	daemon.Begin(1000, "Background concurrent mark compact GC")
+	daemon.Run(990, 110, 0, tracegen.Sleeping)
+	g.Switch(1200, 0, tracegen.Sleeping, daemon)
+	main.Instant(1500, "last")
+	expectRows(t, g.Bytes(), "SELECT gc_dur, gc_running_dur, max_heap_mb FROM android_garbage_collection_events", "500,99,")
+}
+
+func TestFramesTakeVendorsNamesAndTheEarliestDoFrame(t *testing.T) {
+	g := tracegen.New()
+	app := g.Process(100, "app")
+	render, second := app.Thread(101, "RenderThread"), app.Thread(102, "ui")
+	app.Slice(1000, 10, "Choreographer#doFrame 1,skipped=0")
+	render.Slice(1010, 10, "DrawFrames 1")
+	g.Frame(tracegen.Frame{PID: 100, Token: 1, Start: 990, Dur: 70, Budget: 60})
+	second.Slice(1950, 5, "Choreographer#doFrame 2")
+	app.Slice(2000, 10, "Choreographer#doFrame 2")
+	app.Slice(2001, 5, "traversal")
+	render.Slice(2010, 10, "DrawFrames 2")
+	expectRows(t, g.Bytes(), "SELECT frame_id, ts, dur FROM android_frames", "1,990,70", "2,1950,70")
+}
+
+func TestStartupTypeComesFromEveryProcessOfThePackage(t *testing.T) {
+	const name = "com.example.longer.name"
+	g := tracegen.New()
+	g.System(tracegen.System{SDK: 25})
+	g.Process(50, "system_server").Launch(1000, 9000, 25, name, "cold")
+	first, second := g.Process(100, name+":splash"), g.Process(200, name)
+	g.ProcessTree(500)
+	second.Rename(3500, name[len(name)-15:])
+	first.Slice(3900, 10, "bindApplication")
+	for i, main := range []*tracegen.Thread{first, second} {
+		main.Slice(int64(4000+1000*i), 10, "activityStart")
+		main.Slice(int64(4100+1000*i), 10, "activityResume")
+	}
+	expectRows(t, g.Bytes(), "SELECT startup_type FROM android_startups", "warm")
+}

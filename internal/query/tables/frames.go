@@ -105,6 +105,7 @@ func drawnFrames(t *trace.Trace) []*android.Frame {
 	var frames []*android.Frame
 	seen := map[key]*android.Frame{}
 	for _, f := range android.Frames(t) {
+		f.DoFrame = f.FirstDoFrame // Perfetto takes the earliest, whether it drew or not
 		first := seen[key{f.ID, f.Process}]
 		if first == nil {
 			seen[key{f.ID, f.Process}], frames = &f, append(frames, &f)

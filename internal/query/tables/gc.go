@@ -62,10 +62,19 @@ func perfettoCollections(t *trace.Trace) []*collection {
 	for _, list := range ends {
 		slices.Sort(list)
 	}
-	return slices.DeleteFunc(all, func(c *collection) bool {
-		c.splitTime(t)
-		return !c.readHeap(t, ends[t.SliceProcess(c.slice)])
-	})
+	// Perfetto's joins never step back. Where a lengthened collection overlaps the next one, that
+	// one misses the samples and states that were over before the first one's end.
+	samplesUsed, statesUsed := map[trace.ProcessID]trace.Nanos{}, map[trace.ThreadID]trace.Nanos{}
+	var listed []*collection
+	for _, c := range all {
+		process, thread := t.SliceProcess(c.slice), t.SliceThread(c.slice)
+		if c.readHeap(t, ends[process], samplesUsed[process]) {
+			c.splitTime(t, statesUsed[thread])
+			listed, statesUsed[thread] = append(listed, c), max(statesUsed[thread], c.span.End)
+		}
+		samplesUsed[process] = max(samplesUsed[process], c.span.End)
+	}
+	return listed
 }
 
 // followingDur returns what Perfetto adds for the thread's next slice, which it takes for the rest
@@ -83,12 +92,12 @@ func followingDur(t *trace.Trace, id trace.SliceID) trace.Nanos {
 
 // readHeap finds the heap's range, given the ends of all the process's collections. It reports
 // whether any sample was in force during this one.
-func (c *collection) readHeap(t *trace.Trace, ends []trace.Nanos) bool {
+func (c *collection) readHeap(t *trace.Trace, ends []trace.Nanos, usedUntil trace.Nanos) bool {
 	samples := android.HeapSamples(t, t.SliceProcess(c.slice))
 	from := func(ts trace.Nanos) int {
 		return sort.Search(len(samples), func(i int) bool { return t.Counters.At(samples[i]).TS >= ts })
 	}
-	first, after := max(0, from(c.span.Start+1)-1), from(c.span.End)
+	first, after := max(0, from(max(c.span.Start, usedUntil)+1)-1), from(c.span.End)
 	if first >= after {
 		return false
 	}
@@ -105,11 +114,15 @@ func (c *collection) readHeap(t *trace.Trace, ends []trace.Nanos) bool {
 	return true
 }
 
-func (c *collection) splitTime(t *trace.Trace) {
+func (c *collection) splitTime(t *trace.Trace, usedUntil trace.Nanos) {
 	for _, id := range t.StatesOverlapping(t.SliceThread(c.slice), c.span) {
 		state := t.States.At(id)
-		shared := c.span.Overlap(trace.Span{Start: state.TS, End: state.TS + state.Dur}) // none if unfinished
+		shared := c.span.Overlap(trace.Span{Start: state.TS, End: state.TS + state.Dur})
+		if state.Dur == trace.Unfinished && state.TS >= c.span.Start {
+			shared = trace.Unfinished // Perfetto adds the -1
+		}
 		switch {
+		case state.TS+state.Dur <= usedUntil:
 		case state.State == trace.Running:
 			c.running += shared
 		case state.State.IsRunnable():
