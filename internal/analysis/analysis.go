@@ -112,7 +112,7 @@ func ParseTopic(name string) (Topic, error) {
 }
 
 // LoadOptions says which of a trace's tables Analyze can do without.
-func LoadOptions() trace.Options { return trace.Options{Skip: trace.SchedTable} }
+func LoadOptions() trace.Options { return trace.Options{Skip: trace.SchedTable | trace.IdleCounters} }
 
 // Analyze reports on a trace. It fails only when ctx ends.
 func Analyze(ctx context.Context, t *trace.Trace, o Options) (*Report, error) {

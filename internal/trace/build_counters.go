@@ -42,7 +42,9 @@ func (b *builder) cpuCounter(e *event) {
 	if *track == NoTrack {
 		*track = b.track(kind, int32(e.aux), name)
 	}
-	b.addCounter(e.ts, *track, float64(uint32(e.arg)))
+	if e.kind == cpuFrequency || b.skip&IdleCounters == 0 {
+		b.addCounter(e.ts, *track, float64(uint32(e.arg)))
+	}
 }
 
 func (b *builder) atraceCounter(e *event, writer *threadState) {

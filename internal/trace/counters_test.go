@@ -96,3 +96,15 @@ func TestLogs(t *testing.T) {
 	}
 	checkRows(t, rows, `100 t0 2/4 am_anr: pid=5 app="a b" f=1.500000`, "200 t1 4/7 tag: boom")
 }
+
+func TestIdleCountersCanBeSkippedAlone(t *testing.T) {
+	g := tracegen.New()
+	g.CPUFrequency(10, 0, 300)
+	g.CPUIdle(20, 0, 1)
+	tr, err := trace.Load(t.Context(), g.File(t), trace.Options{Skip: trace.IdleCounters})
+	if err != nil {
+		t.Fatal(err)
+	}
+	checkRows(t, counterRows(tr), "cpu0 10 cpufreq=300")
+	check(t, tr.Span, trace.Span{Start: 10, End: 20})
+}

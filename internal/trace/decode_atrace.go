@@ -7,8 +7,8 @@ import (
 
 // decodePrint reads the text that a thread wrote to the trace marker, such as "B|1234|inflate".
 func (d *decoder) decodePrint(e *event, payload []byte) {
-	var text []byte
-	for i := 0; i < len(payload); {
+	text := shortField(payload, 0, 2<<3|byte(bytesType))
+	for i := 0; i < len(payload) && text == nil; {
 		var tag, length uint64
 		if tag, length, i = field(payload, i); tag == 2<<3|bytesType {
 			text = tail(payload, length, i)

@@ -36,6 +36,11 @@ func (d *decoder) decodeBundle(b []byte) bundle {
 	*out = bundle{}
 	var compact []byte
 	for i := 0; i < len(b); {
+		if event := shortField(b, i, 2<<3|byte(bytesType)); event != nil {
+			d.decodeFtraceEvent(event)
+			i += 2 + len(event)
+			continue
+		}
 		var tag, value uint64
 		switch tag, value, i = field(b, i); {
 		case tag == 2<<3|bytesType:

@@ -80,7 +80,10 @@ func (d *decoder) decodeFtraceEvent(b []byte) {
 	} else if d.isFull || surveyNeeds(number) {
 		d.decodePayload(&e, number, payload)
 	}
-	d.block.events = append(d.block.events, e)
+	// Copying e whole would stall the processor on the narrow stores that have just filled it.
+	d.block.events = append(d.block.events, event{})
+	last := &d.block.events[len(d.block.events)-1]
+	last.ts, last.tid, last.name, last.arg, last.aux, last.kind, last.flag = e.ts, e.tid, e.name, e.arg, e.aux, e.kind, e.flag
 }
 
 // usualFtraceFields reads an FtraceEvent laid out as traced_probes writes it: time, tid and payload,
@@ -98,6 +101,9 @@ func usualFtraceFields(b []byte) (ts, tid, number uint64, payload []byte) {
 	tid, n = wordVarint(uint64(binary.LittleEndian.Uint32(b[i:])))
 	if n > 4 {
 		return 0, 0, 0, nil
+	}
+	if payload = shortField(b, i+n, ftPrint<<3|byte(bytesType)); i+n+2+len(payload) == len(b) && payload != nil {
+		return ts, tid, ftPrint, payload
 	}
 	tag, length, end := field(b, i+n)
 	if tag&7 != bytesType || end != len(b) {

@@ -78,6 +78,8 @@ const (
 	SchedTable
 	CounterTable
 	LogTable
+	// IdleCounters is the part of Counters that holds the CPUs' idle states, and is often most of it.
+	IdleCounters
 
 	AllTables = SliceTable | StateTable | SchedTable | CounterTable | LogTable
 )
@@ -85,7 +87,7 @@ const (
 // Options says what to load. The zero value loads everything.
 type Options struct {
 	// Skip names the tables to leave empty, which saves their memory and some time. Everything else
-	// stays the same, including ids, Span and each thread's CPUTime.
+	// stays the same, including the other tables' ids, Span and each thread's CPUTime.
 	Skip Tables
 }
 

@@ -83,6 +83,15 @@ func field(b []byte, i int) (tag, value uint64, next int) {
 	return 0, 0, malformed
 }
 
+// shortField returns the contents of the field at b[i:] if it has a given one-byte tag and is under
+// 128 bytes long, and otherwise nil. It is small enough to be inlined, which field is not.
+func shortField(b []byte, i int, tag byte) []byte {
+	if b = b[i:]; len(b) >= 2 && b[0] == tag && b[1] < 0x80 && int(b[1]) <= len(b)-2 {
+		return b[2 : 2+b[1]]
+	}
+	return nil
+}
+
 // tail returns the length bytes that end at b[end].
 func tail(b []byte, length uint64, end int) []byte { return b[end-int(length) : end : end] }
 
