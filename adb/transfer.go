@@ -16,8 +16,9 @@ import (
 )
 
 // pushScript stores its input under a temporary name first, since a lost connection cuts it short.
+// The head of Android 8 and older cannot count bytes.
 const pushScript = `trap '' HUP PIPE; f=%s
-{ mkdir -p %s && head -c %d >"$f.$$" && [ $(wc -c <"$f.$$") = %[3]d ] && chmod %o "$f.$$" && mv "$f.$$" "$f" && echo pushed; } 2>&1 ||
+{ mkdir -p %s && { head -c %d || dd bs=1 count=%[3]d; } 2>/dev/null >"$f.$$" && [ $(wc -c <"$f.$$") = %[3]d ] && chmod %o "$f.$$" && mv "$f.$$" "$f" && echo pushed; } 2>&1 ||
 { rm -f "$f.$$"; echo failed; }`
 
 // Push writes data to a file on the device.

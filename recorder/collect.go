@@ -53,15 +53,13 @@ func (s *Session) Collect(ctx context.Context, path string) (*Result, error) {
 	if len(files) == 0 {
 		return s.collectNothing(ctx, path)
 	}
-	request := s.record.request()
-	request.Interrupted = s.interruption(files[0].size)
 	var traces []Trace
 	for i, file := range files {
 		destination := path
 		if i > 0 {
 			destination = freeSibling(path, i)
 		}
-		saved, err := s.save(ctx, file, destination, request)
+		saved, err := s.save(ctx, file, destination)
 		if err != nil {
 			return nil, leftOnDevice(err)
 		}
@@ -108,7 +106,7 @@ func (s *Session) listFiles(ctx context.Context) ([]deviceFile, error) {
 }
 
 // save pulls a file and judges it.
-func (s *Session) save(ctx context.Context, file deviceFile, path string, request verdict.Request) (Trace, error) {
+func (s *Session) save(ctx context.Context, file deviceFile, path string) (Trace, error) {
 	digest, err := s.pull(ctx, file, path)
 	if err != nil {
 		return Trace{}, err
@@ -121,6 +119,10 @@ func (s *Session) save(ctx context.Context, file deviceFile, path string, reques
 	if err != nil {
 		saved.Verdict = Verdict{Status: verdict.Bad, Problems: []verdict.Problem{{ID: "unreadable", Message: "The trace cannot be read: " + err.Error()}}}
 		return saved, nil
+	}
+	request := s.record.request()
+	if file.path == s.record.tracePath() { // a snapshot ends where it was taken
+		request.Interrupted = s.interruption(&survey.Contents)
 	}
 	if saved.Verdict = verdict.Judge(survey, request); saved.Verdict.Status != verdict.Good {
 		request.DeviceLog = s.deviceLog(ctx)

@@ -4,7 +4,7 @@
 # $T is the trace. The state files are $B with these extensions:
 #   json      the record
 #   config    what perfetto is given
-#   owner     the shell of the process in charge
+#   owner     the shell of the process in charge; empty once that has let go
 #   launch    the shell that started perfetto, which makes a repeated start harmless
 #   out       perfetto's exit code, the uptime and the time at its start, then its output
 #   pid       perfetto, written last

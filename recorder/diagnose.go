@@ -1,12 +1,15 @@
 package recorder
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
+
+	"github.com/capture/capture/internal/trace"
 )
 
 const maxLogLines = 20
@@ -32,8 +35,11 @@ func lastLines(text string) string {
 
 // explainRejection finds out why perfetto ended at once.
 func (s *Session) explainRejection(ctx context.Context, printed string) error {
-	if s.status.rebooted || s.status.state == stateGone {
+	switch {
+	case s.status.rebooted:
 		return fmt.Errorf("%w: the device rebooted; try again", ErrRejected)
+	case s.status.state == stateGone:
+		return fmt.Errorf("%w: the capture's files have gone from the device; try again", ErrRejected)
 	}
 	said := lastLines(printed)
 	if strings.Contains(said, "config is invalid") || strings.Contains(said, "TraceConfig is empty") {
@@ -48,9 +54,14 @@ func (s *Session) explainRejection(ctx context.Context, printed string) error {
 	if said == "" {
 		return fmt.Errorf("%w, and perfetto gave no reason; run `capture doctor`", ErrRejected)
 	}
-	return fmt.Errorf("%w: %s; perfetto said:\n%s", ErrRejected, rejectionRemedy(said), said)
+	return rejection(said)
 }
 
+func rejection(said string) error {
+	return fmt.Errorf("%w: %s; perfetto said:\n%s", ErrRejected, cmp.Or(rejectionRemedy(said), "traced rejected the session"), said)
+}
+
+// rejectionRemedy returns "" unless perfetto's words show a known cause.
 func rejectionRemedy(said string) string {
 	for _, known := range []struct{ sign, remedy string }{
 		{"Too many concurrent", "the device has all the sessions it allows; `capture doctor` lists them, and `capture stop` ends ours"},
@@ -58,29 +69,38 @@ func rejectionRemedy(said string) string {
 		{"Failed to allocate", "the device lacks the memory for the buffers; lower --buffer"},
 		{"connect to the traced socket", "traced is not running; run `adb shell setprop persist.traced.enable 1`, or use --sideload"},
 		{"Disconnected from the Perfetto", "traced is not running; run `adb shell setprop persist.traced.enable 1`, or use --sideload"},
-		{"not found", "the device has no perfetto; use --sideload"},
-		{"Failed to open", "perfetto cannot write its file; check the free space with `capture doctor`"},
+		{"perfetto: not found", "the device has no perfetto; use --sideload"},
+		{"perfetto: inaccessible or not found", "the device has no perfetto; use --sideload"},
+		{"Failed to open " + tracePrefix, "perfetto cannot write its file; check the free space with `capture doctor`"},
 	} {
 		if strings.Contains(said, known.sign) {
 			return known.remedy
 		}
 	}
-	return "traced rejected the session"
+	return ""
 }
 
 // interruption says why a finished capture ended before it was meant to, or "" if it did not.
-func (s *Session) interruption(size int64) string {
+func (s *Session) interruption(contents *trace.Contents) string {
 	// traced stops at the last whole packet that fits under the cap.
 	const packetSlack, clockSlack = 1 << 20, time.Second
 	r, st := &s.record, s.status
+	// The age runs until we asked, so the trace's own times are better, where it has them.
+	ran, ended := st.age, contents.Started != 0 && contents.Disabled != 0
+	if ended {
+		ran = time.Duration(contents.Disabled - contents.Started)
+	} else if contents.Started != 0 && r.Streams {
+		ran = 0
+	}
+	asPlanned := st.signalled || r.Triggers || r.DurationMS > 0 && ran > 0 && ran >= r.duration()-clockSlack
 	switch {
-	case st.rebooted:
+	case st.rebooted && (!ended || !asPlanned):
 		return "the device rebooted"
-	case r.Streams && r.MaxFileBytes > 0 && size > r.MaxFileBytes-packetSlack:
+	case r.Streams && r.MaxFileBytes > 0 && contents.FileBytes > r.MaxFileBytes-packetSlack:
 		return fmt.Sprintf("the trace reached %s, the cap set by the device's free space", humanize.IBytes(uint64(r.MaxFileBytes)))
-	case st.signalled, r.Triggers, r.DurationMS > 0 && st.age >= r.duration()-clockSlack:
+	case asPlanned:
 		return ""
-	case r.DurationMS == 0 && st.age >= r.maxDuration():
+	case r.DurationMS == 0 && ran > 0 && ran >= r.maxDuration()-clockSlack:
 		return fmt.Sprintf("it reached the limit of %v for a capture that nobody stops (--max-time)", r.maxDuration())
 	}
 	return "perfetto ended by itself"

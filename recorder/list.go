@@ -13,7 +13,8 @@ import (
 
 // listScript prints four lines for each capture: its base, status, whether it is attended, and record.
 const listScript = `for f in ` + statePrefix + `*.json; do [ -s $f ] || continue
-B=${f%.json}; echo $B; status; alive $B.owner; echo $?; cat $f
+B=${f%.json}; echo $B; status
+if alive $B.owner; then echo attended; elif [ -s $B.owner ]; then echo orphaned; else echo free; fi; cat $f
 done 2>/dev/null`
 
 // List returns the captures on a device, whoever made them, oldest first. Other tools' sessions are
@@ -40,7 +41,7 @@ func List(ctx context.Context, device *adb.Device, o Options) ([]*Session, error
 			o.Progress(Event{Kind: EventWarning, Message: "skipping " + statePrefix + lines[0] + ".json, which is damaged or from a later version of capture"})
 			continue
 		}
-		s.attended = lines[2] == "0"
+		s.attended, s.orphaned = lines[2] == "attended", lines[2] == "orphaned"
 		size, err := shell.Run(ctx, "stat -c %s "+adb.Quote(s.record.tracePath()))
 		if err != nil {
 			return nil, err

@@ -81,7 +81,7 @@ func (s *Session) plan(cfg *config.Config, facts *probe.Facts) error {
 	for _, warning := range fitted.Warnings() {
 		s.warnf("%s", warning)
 	}
-	r.DurationMS = cmp.Or(limits.Duration, fitted.Duration()).Milliseconds()
+	r.DurationMS = fitted.Duration().Milliseconds()
 	for _, app := range r.Apps {
 		if err := facts.CheckInstalled(app); err != nil {
 			s.warnf("%v", err)

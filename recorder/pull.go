@@ -1,6 +1,7 @@
 package recorder
 
 import (
+	"cmp"
 	"context"
 	"crypto/md5"
 	"crypto/sha256"
@@ -70,9 +71,24 @@ func (s *Session) transfer(ctx context.Context, file deviceFile, partial *atomic
 	err = s.link.Retry(ctx, func() (bool, error) {
 		resumed = resumed || out.done > 0
 		n, err := s.link.Device.Pull(ctx, file.path, out.done, file.size, out)
+		if n == 0 && errors.Is(err, adb.ErrDisconnected) {
+			err = cmp.Or(s.checkReadable(ctx, file), err)
+		}
 		return n > 0, err
 	})
 	return resumed, err
+}
+
+// checkReadable tells a file that cannot be read from a connection that cannot carry it.
+func (s *Session) checkReadable(ctx context.Context, file deviceFile) error {
+	output, _ := s.link.RunOnce(ctx, 0, fmt.Sprintf("if [ ! -e %s ]; then echo gone; elif [ ! -r %[1]s ]; then echo denied; fi", adb.Quote(file.path)))
+	switch strings.TrimSpace(output.Text) {
+	case "gone":
+		return fmt.Errorf("%w: another command has collected it", ErrNoTrace)
+	case "denied":
+		return errors.New("the device does not let us read the trace; if it was recorded under `adb root`, run that again")
+	}
+	return nil
 }
 
 // matchesDevice compares a copy with the device's checksum. Android 7 has only md5sum.

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -182,7 +183,7 @@ func TestAndroid9ShrinksTheTraceThatItCannotDelete(t *testing.T) {
 }
 
 func TestARejectedSessionFailsAtStart(t *testing.T) {
-	for _, level := range []int{31, 33, 34} {
+	for _, level := range []int{29, 31, 33, 34} {
 		t.Run(fmt.Sprint(level), func(t *testing.T) {
 			b := newBench(t, simulator.DeviceSpec{SDK: level, Rejection: "Failed to allocate tracing buffers"})
 			if _, err := b.tryStart(presets.Request{}); !errors.Is(err, recorder.ErrRejected) || !strings.Contains(err.Error(), "lower --buffer") {
@@ -247,6 +248,51 @@ func TestTwoCollectorsSignalOnce(t *testing.T) {
 	}
 }
 
+func TestASecondCollectorCannotHarmTheFirstsFile(t *testing.T) {
+	b := newBench(t, simulator.DeviceSpec{TracePadding: 1 << 20})
+	slow := b.start(presets.Request{})
+	pulling, failed := make(chan struct{}), make(chan error)
+	first := sync.OnceFunc(func() { close(pulling) })
+	b.Phone().Intercept(func(request string) simulator.Fault {
+		if !strings.HasPrefix(request, "sync:RECV") {
+			return simulator.Fault{}
+		}
+		first()
+		return simulator.Fault{BytesPerSecond: 1 << 20}
+	})
+	go func() {
+		_, err := slow.Collect(t.Context(), filepath.Join(filepath.Dir(b.output), "slow.pb"))
+		failed <- err
+	}()
+	<-pulling
+	time.Sleep(300 * time.Millisecond)
+	b.Phone().Intercept(nil)
+	result := b.collect(b.list()[0])
+	err := <-failed
+	if info, _ := os.Stat(b.output); info.Size() != result.Bytes {
+		t.Errorf("%d of %d bytes remain after the other collector ended with: %v", info.Size(), result.Bytes, err)
+	}
+}
+
+func TestOnlyAnEarlyEndIsAnInterruption(t *testing.T) {
+	b := newBench(t, simulator.DeviceSpec{})
+	request := fromText(t, "write_into_file: true file_write_period_ms: 100 duration_ms: 1500")
+	b.start(request).Close()
+	for len(b.Phone().Sessions()[0].Trace) == 0 {
+		time.Sleep(20 * time.Millisecond)
+	}
+	b.Phone().Kill(b.Phone().Sessions()[0].PID)
+	time.Sleep(1500 * time.Millisecond)
+	expectProblem(t, b.collect(b.list()[0]), "ended by itself")
+
+	session := b.start(request)
+	session.Wait(t.Context())
+	b.Phone().Reboot()
+	if verdict := b.collect(b.list()[0]).Verdict; verdict.Fails(true) {
+		t.Errorf("a reboot after the end gave %+v", verdict)
+	}
+}
+
 func TestAForgottenCaptureEndsAndSaysSo(t *testing.T) {
 	b := newBench(t, simulator.DeviceSpec{})
 	b.options.MaxDuration = 200 * time.Millisecond
@@ -299,7 +345,7 @@ func TestAPartialCopyIsResumedAndVerified(t *testing.T) {
 			written := b.Phone().Sessions()[0]
 			part := slices.Clone(written.Trace[:1000])
 			part[500] ^= damage
-			must(t, os.WriteFile(filepath.Join(filepath.Dir(b.output), "."+filepath.Base(written.Output)+".partial"), part, 0o666))
+			must(t, os.WriteFile(filepath.Join(filepath.Dir(b.output), "."+filepath.Base(written.Output)+"~killed.partial"), part, 0o666))
 			b.collect(session)
 			started := strings.Join(b.Phone().Started(), "\n")
 			if !strings.Contains(started, "tail -c +1001") || !strings.Contains(started, "sha256sum") || (len(b.warnings) > 0) != (damage > 0) {
@@ -397,7 +443,9 @@ func TestFormat1StaysReadable(t *testing.T) {
 	if len(sessions) != 1 || sessions[0].Info().Host != "lab1" {
 		t.Fatalf("got %+v", sessions)
 	}
-	expectProblem(t, b.collect(sessions[0]), "rebooted")
+	if verdict := b.collect(sessions[0]).Verdict; verdict.Fails(false) {
+		t.Errorf("%+v", verdict)
+	}
 	if got := b.Phone().Property("debug.x"); got != "old" {
 		t.Errorf("debug.x is %q", got)
 	}

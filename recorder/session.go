@@ -30,6 +30,8 @@ type Info struct {
 	State State
 	// Attended says that another live process was in charge of the capture when List found it.
 	Attended bool
+	// Orphaned says that such a process vanished without Close. It may be about to reconnect.
+	Orphaned bool
 	// Host is the name of the host that made the capture.
 	Host string
 	// StartedAt is zero if the capture has not started.
@@ -55,9 +57,9 @@ type Session struct {
 	// config is nil in a session that List found.
 	config *config.Config
 
-	status   status
-	attended bool
-	bytes    int64
+	status             status
+	attended, orphaned bool
+	bytes              int64
 	// startedAt is on the host's clock.
 	startedAt time.Time
 	// restored says that the system properties have their old values again.
@@ -68,14 +70,19 @@ type Session struct {
 func (s *Session) Info() Info {
 	r := &s.record
 	return Info{
-		ID: r.ID, State: s.status.state, Attended: s.attended, Host: r.Host, StartedAt: s.startedAt,
+		ID: r.ID, State: s.status.state, Attended: s.attended, Orphaned: s.orphaned, Host: r.Host, StartedAt: s.startedAt,
 		Duration: r.duration(), Bytes: s.bytes, Apps: r.Apps, Config: r.Config,
 		Model: r.Model, APILevel: r.APILevel, Fingerprint: r.Fingerprint, Emulator: r.Emulator,
 	}
 }
 
 // Close lets go of the capture, which goes on, or stays, on the device.
-func (s *Session) Close() { s.link.Close() }
+func (s *Session) Close() {
+	if s.link.IsOpen() && s.status.state != stateGone {
+		_, _ = s.link.RunOnce(context.Background(), time.Second, "[ ! -e $B.owner ] || true >$B.owner") // failing leaves it Orphaned
+	}
+	s.link.Close()
+}
 
 // Discard stops the capture and deletes it from the device.
 func (s *Session) Discard(ctx context.Context) error {
@@ -115,7 +122,7 @@ const tidyTimeout = 3 * time.Second
 
 // leftOnDevice marks a failure after which the capture can still be collected.
 func leftOnDevice(err error) error {
-	if errors.Is(err, ErrLeftOnDevice) {
+	if errors.Is(err, ErrLeftOnDevice) || errors.Is(err, ErrNoTrace) {
 		return err
 	}
 	return fmt.Errorf("%w; %w", err, ErrLeftOnDevice)

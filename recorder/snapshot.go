@@ -27,7 +27,7 @@ func (s *Session) Snapshot(ctx context.Context, path string) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	saved, err := s.save(ctx, file, path, s.record.request())
+	saved, err := s.save(ctx, file, path)
 	if err != nil {
 		return nil, leftOnDevice(err)
 	}

@@ -16,6 +16,7 @@ const (
 	launchTimeout = 45 * time.Second
 	// settleTime lets perfetto reach traced and install its signal handler, where it cannot tell us.
 	settleTime   = 300 * time.Millisecond
+	logWait      = time.Second
 	ftraceWait   = 5 * time.Second
 	startingPoll = 50 * time.Millisecond
 )
@@ -26,9 +27,9 @@ const launchScript = `set -C; [ -e $B.json ] && store $$ $B.launch 2>/dev/null; 
 if [ $first = 0 ]; then
 echo >$B.armed
 since=$EPOCHREALTIME
+read -r now idle </proc/uptime
 out=$(cat $B.config | %s -c - -o $T 2>&1)
 code=$? pid=
-read -r now idle </proc/uptime
 echo "$code $now $since
 $out" >$B.out
 while read -r line; do case $line in ''|*[!0-9]*) ;; *) pid=$line;; esac; done <$B.out
@@ -45,7 +46,10 @@ func (s *Session) Start(ctx context.Context) error {
 	}
 	s.link.Patience = s.options.ReconnectTimeout
 	for {
-		if err := s.launch(ctx); err != nil {
+		if err := s.launch(ctx); errors.Is(err, ErrRejected) {
+			_ = s.signal(ctx) // whether or not it ends, there is nothing to keep
+			return s.giveUp(ctx, err)
+		} else if err != nil {
 			return leftOnDevice(err)
 		}
 		s.startedAt = time.Now()
@@ -101,8 +105,14 @@ func (s *Session) launch(ctx context.Context) error {
 	}
 	if s.reportsReadiness() {
 		// A rejected perfetto reports that it is ready, then exits. It has deleted its file by then.
-		if output, err = s.link.Run(ctx, "[ -e $T ]"); err != nil || output.ExitCode == 0 {
+		if output, err = s.link.Run(ctx, "read -r code rest <$B.out; echo $code; [ -e $T ]"); err != nil {
 			return err
+		}
+		if output.ExitCode == 0 {
+			if s.status.running() && strings.TrimSpace(output.Text) != "0" {
+				s.warnf("a data source has not started after 30 s; the others have been recording meanwhile")
+			}
+			return nil
 		}
 	}
 	return s.awaitTracing(ctx)
@@ -128,6 +138,7 @@ func (s *Session) awaitLaunch(ctx context.Context) error {
 func (s *Session) awaitTracing(ctx context.Context) error {
 	const isOn = `on=; read -r on 2>/dev/null </sys/kernel/tracing/tracing_on || read -r on 2>/dev/null </sys/kernel/debug/tracing/tracing_on; [ "$on" != 0 ]`
 	watch := slices.Contains(s.record.Sources, "linux.ftrace") && !s.config.WaitsForTrigger()
+	logRead := false
 	for began := time.Now(); s.status.running(); {
 		if err := link.Sleep(ctx, startingPoll); err != nil {
 			return err
@@ -142,6 +153,12 @@ func (s *Session) awaitTracing(ctx context.Context) error {
 		switch waited := time.Since(began); {
 		case waited >= settleTime && (!watch || output.ExitCode == 0):
 			return nil
+		case waited >= logWait && !logRead:
+			// On Android 10 a rejected perfetto may hang instead of exiting.
+			logRead = true
+			if said := s.deviceLog(ctx); rejectionRemedy(said) != "" {
+				return rejection(said)
+			}
 		case waited >= ftraceWait:
 			s.warnf("ftrace has not started after %v, so the trace may lack its events", ftraceWait)
 			return nil

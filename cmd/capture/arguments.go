@@ -49,14 +49,29 @@ func arrangeArguments(app *cli.App, args []string) ([]string, error) {
 	if line.has("help") {
 		return []string{command.Name, "--help"}, nil
 	}
+	var inherited []string
 	for _, flag := range command.Flags {
 		name := flag.Names()[0]
 		value := os.Getenv("CAPTURE_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_")))
-		if value != "" && !line.has(name) {
-			line.flags = append(line.flags, "--"+name+"="+value)
+		if value != "" && !line.has(name) && !slices.ContainsFunc(rivalsOf(name), line.has) {
+			inherited = append(inherited, "--"+name+"="+value)
 		}
 	}
-	return slices.Concat([]string{command.Name}, line.flags, []string{"--"}, line.operands, line.rest), nil
+	return slices.Concat([]string{command.Name}, inherited, line.flags, []string{"--"}, line.operands, line.rest), nil
+}
+
+// rivalsOf returns the flags that contradict one, and so override its variable.
+func rivalsOf(name string) []string {
+	var rivals []string
+	for _, pair := range [][2]string{
+		{"all", "serial"}, {"output", "discard"}, {"demo", "server"}, {"json", "format"},
+		{"no-analyze", "budget"}, {"no-analyze", "html"}, {"no-analyze", "only"},
+	} {
+		if i := slices.Index(pair[:], name); i >= 0 {
+			rivals = append(rivals, pair[1-i])
+		}
+	}
+	return rivals
 }
 
 // findCommand returns the command that args name, which flags may precede, and the other arguments.

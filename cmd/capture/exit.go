@@ -84,7 +84,7 @@ func exitCodeOfProblem(id results.ErrorID) exitCode {
 		return exitAbandoned
 	case farm.BadConfig, farm.SeveralCaptures:
 		return exitUsage
-	case farm.CommandFailed:
+	case results.CommandFailed:
 		return exitCommandFailed
 	case farm.BadTrace, farm.IncompleteTrace, farm.WrongLaunch:
 		return exitBadTrace

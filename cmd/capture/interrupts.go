@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"syscall"
 	"time"
 )
@@ -28,6 +29,9 @@ func (con *console) interrupts(parent context.Context) (stopping, abandoning con
 				switch {
 				case first.IsZero():
 					first = time.Now()
+					if isTerminal(con.stderr) {
+						fmt.Fprint(con.stderr, "\r  \r") // the terminal's echo of ^C would shift the next line
+					}
 					stop()
 				case signal != syscall.SIGHUP && time.Since(first) > echoWindow: // a closing terminal hangs up repeatedly
 					abandon()

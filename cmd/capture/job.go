@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -163,7 +162,9 @@ func perform(c *cli.Context, con *console, job *farm.Job, view progressOptions, 
 	display.close()
 	result := newJobResult(outcomes, err, view.several || view.runs > 1)
 	if job.Folder != nil && len(outcomes) > 0 {
-		result.err = errors.Join(result.err, job.Folder.Finish(exitNumbers(result.err)))
+		result.addLate(job.Folder.Finish(exitNumbers(result.err)))
+	} else if job.Folder != nil && !c.IsSet("output") {
+		_ = os.Remove(job.Folder.Path()) // the dated folder, still empty
 	}
 	return result
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -13,6 +14,7 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
+	"golang.org/x/term"
 
 	"github.com/capture/capture/internal/farm"
 	"github.com/capture/capture/internal/safetext"
@@ -28,6 +30,8 @@ type progressOptions struct {
 	quiet bool
 	// until says when recording ends, such as "until Ctrl-C".
 	until string
+	// duration is the time that was asked for, or 0.
+	duration time.Duration
 }
 
 // progress shows what devices are doing: a live line for each on a terminal, plain lines in a log.
@@ -38,7 +42,9 @@ type progress struct {
 	mu       sync.Mutex
 	out      io.Writer
 	live     *mpb.Progress
-	lines    map[*farm.Target]*progressLine
+	// room is how many live lines the terminal can show. Further devices get plain lines.
+	room  int
+	lines map[*farm.Target]*progressLine
 }
 
 type progressLine struct {
@@ -53,6 +59,8 @@ func newProgress(stopping context.Context, con *console, options progressOptions
 	if isTerminal(con.stderr) && !options.plain {
 		p.live = mpb.New(mpb.WithOutput(con.stderr), mpb.WithRefreshRate(100*time.Millisecond))
 		p.out = p.live
+		_, rows, _ := term.GetSize(int(con.stderr.(*os.File).Fd()))
+		p.room = max(1, rows-2)
 	}
 	return p
 }
@@ -89,7 +97,7 @@ func (p *progress) changePhase(line *progressLine, prefix string, u farm.Update)
 		line.show(func() string { return text })
 	}
 	quiet := p.quiet || u.Phase == farm.Preparing || u.Phase == farm.Analyzing || u.Phase == farm.Done && !p.several && p.runs <= 1
-	if changed && !quiet && (p.live == nil || u.Phase == farm.Done && p.runs > 1) {
+	if changed && !quiet && (line.bar == nil || u.Phase == farm.Done && p.runs > 1) {
 		p.print(text)
 	}
 }
@@ -101,6 +109,9 @@ func (p *progress) describe(u farm.Update) string {
 		name := cmp.Or(device.Model, device.Serial)
 		if device.Simulated {
 			name += " (simulated)"
+		}
+		if imposed := u.Outcome.Session.Duration; imposed > 0 && p.duration == 0 { // as on Android 9
+			return fmt.Sprintf("Recording on %s for %s", name, shortDuration(imposed))
 		}
 		return fmt.Sprintf("Recording on %s %s", name, p.until)
 	case farm.Stopping:
@@ -135,7 +146,7 @@ func (p *progress) lineFor(target *farm.Target) *progressLine {
 	}
 	line := &progressLine{}
 	line.show(func() string { return "" })
-	if p.live != nil {
+	if len(p.lines) < p.room {
 		line.bar = p.live.New(0, mpb.NopStyle(), mpb.PrependDecorators(decor.Any(func(decor.Statistics) string {
 			return safetext.Line((*line.text.Load())())
 		})))
@@ -154,7 +165,9 @@ func (p *progress) close() {
 		return
 	}
 	for _, line := range p.lines {
-		line.bar.Abort(true)
+		if line.bar != nil {
+			line.bar.Abort(true)
+		}
 	}
 	p.live.Wait()
 }

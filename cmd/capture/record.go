@@ -64,7 +64,7 @@ func record(c *cli.Context, con *console) error {
 		return err
 	}
 	defer endDemo()
-	view := progressOptions{runs: plan.Runs, plain: plan.Command != nil, until: describeEnd(plan)}
+	view := progressOptions{runs: plan.Runs, plain: plan.Command != nil, until: describeEnd(plan), duration: cfg.Duration()}
 	return after.present(perform(c, con, job, view, func(ctx context.Context) ([]*farm.Outcome, error) { return job.Record(ctx, plan) }))
 }
 

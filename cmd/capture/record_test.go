@@ -164,6 +164,7 @@ func TestAWrappedCommand(t *testing.T) {
 	d.expectSaved("b.pb")
 
 	d.run("-o", d.path("c.pb"), "-t", "200ms", "--", "sleep", "600").expect(t, exitOK, "the command was stopped")
+	d.run("-o", d.path("d.pb"), "--max-time", "200ms", "--", "sleep", "600").expect(t, exitCommandFailed, "the command was stopped", "Saved")
 }
 
 func TestLossFailsOnlyWhenStrict(t *testing.T) {
@@ -230,7 +231,8 @@ func TestBadFlagsNeverTouchTheDevice(t *testing.T) {
 		"--serial is empty":      {"-s", ""},
 		"not a level":            {"--api", "34-30"},
 		"--no-analyze skips":     {"--no-analyze", "--budget", "frames.count=1"},
-		"would overwrite":        {"-o", d.path("t.pb"), "--junit", d.path("t.pb")},
+		"would overwrite":        {"-o", d.path("t.pb"), "--junit", d.dir + "/./T.pb"},
+		"overwrite " + d.dir:     {"-o", d.dir, "--html", d.path("manifest.json")},
 		"needs a value":          {"--time"},
 		"invalid value":          {"--runs", "many"},
 		"cannot be a capture's":  {"start", "--id", "../x"},
@@ -255,6 +257,7 @@ func TestFlagsComeFromTheEnvironment(t *testing.T) {
 	if capture.Device.Serial != "sim-2" || capture.Trace.Path != d.path("t.pb") || !strings.Contains(capture.Config, "android.power") || capture.Metrics != nil {
 		t.Errorf("%+v", capture)
 	}
+	t.Setenv("CAPTURE_ALL", "true")
 	runCapture(t, "-s", "sim-1").expect(t, exitOK, `"serial": "sim-1"`)
 }
 
@@ -284,6 +287,8 @@ func TestStopLeavesALiveRecordingAlone(t *testing.T) {
 	r := d.begin("-o", d.path("theirs.pb")).await("Recording", 1)
 	d.run("start").expect(t, exitOK)
 	d.run("stop", "-o", d.path("mine.pb")).expect(t, exitOK)
+	d.Phone().Unplug() // its shell is gone until it notices
+	d.Phone().Plug()
 	d.run("stop", "-o", d.path("mine.pb")).expect(t, exitFault, "another command is recording")
 	if !d.Phone().Sessions()[0].Running {
 		t.Error("the other command's capture was stopped")

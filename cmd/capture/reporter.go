@@ -93,21 +93,20 @@ func textWidth(w io.Writer) int {
 	return 0
 }
 
-// checkOutputs refuses an --html file that cannot be written, or that is the trace itself.
-func (r *reporter) checkOutputs(tracePath string) error {
-	if r.htmlPath == "" {
+// checkExtraOutput refuses the file of a flag if it cannot be written, or is one to keep.
+func checkExtraOutput(c *cli.Context, flag string, keep ...string) error {
+	path := c.String(flag)
+	if path == "" {
 		return nil
 	}
-	page, _ := os.Stat(r.htmlPath)
-	input, _ := os.Stat(tracePath)
-	if r.htmlPath == tracePath || os.SameFile(page, input) {
-		return usagef("--html %s would overwrite the trace; name another file", r.htmlPath)
+	for _, kept := range keep {
+		if kept != "" && atomicfile.SameTarget(path, kept) {
+			return usagef("--%s %s would overwrite %s; name another file", flag, path, kept)
+		}
 	}
-	probe, err := atomicfile.Create(r.htmlPath)
-	if err != nil {
-		return withExit(exitUsage, err)
+	if err := atomicfile.Check(path); err != nil {
+		return usagef("--%s: %w", flag, err)
 	}
-	probe.Discard()
 	return nil
 }
 
@@ -153,11 +152,7 @@ func (r *reporter) present(result analyzed) error {
 	if !r.json {
 		return errors.Join(outcome, report.Text(r.con.stdout, result.report, r.text))
 	}
-	var codes []int
-	for _, code := range exitCodes(outcome) {
-		codes = append(codes, int(code))
-	}
-	return errors.Join(outcome, report.JSON(r.con.stdout, result.report, codes))
+	return errors.Join(outcome, report.JSON(r.con.stdout, result.report, exitNumbers(outcome)))
 }
 
 // writeHTML writes the page that --html asks for, if any.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +13,7 @@ import (
 	"github.com/capture/capture/internal/atomicfile"
 	"github.com/capture/capture/internal/farm"
 	"github.com/capture/capture/internal/report"
+	"github.com/capture/capture/internal/results"
 )
 
 // afterCaptureFlags say what happens once a trace is saved.
@@ -55,16 +57,12 @@ func prepareSaving(c *cli.Context, con *console, job *farm.Job, several bool) (*
 	if err := chooseOutput(c, con, job, several); err != nil {
 		return nil, err
 	}
-	if err := reporter.checkOutputs(job.File); err != nil {
-		return nil, err
+	saved := job.File
+	if job.Folder != nil {
+		saved = filepath.Join(job.Folder.Path(), results.ManifestName)
 	}
-	if junit := c.String("junit"); junit != "" {
-		if filepath.Clean(junit) == filepath.Clean(job.File) {
-			return nil, usagef("--junit %s would overwrite the trace; name another file", junit)
-		}
-		if err := atomicfile.Check(junit); err != nil {
-			return nil, usagef("--junit: %w", err)
-		}
+	if err := cmp.Or(checkExtraOutput(c, "html", saved), checkExtraOutput(c, "junit", saved, c.String("html"))); err != nil {
+		return nil, err
 	}
 	job.Strict, job.KeepReports = reporter.strict, !several
 	if !c.Bool("no-analyze") {

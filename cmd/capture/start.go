@@ -52,7 +52,7 @@ func start(c *cli.Context, con *console) error {
 	} else if cfg.Duration() > 0 {
 		con.warnf("a device cannot time a config with triggers, so --time has no effect on start")
 	}
-	result := perform(c, con, job, progressOptions{plain: true, until: until},
+	result := perform(c, con, job, progressOptions{plain: true, until: until, duration: cfg.Duration()},
 		func(ctx context.Context) ([]*farm.Outcome, error) { return job.Start(ctx, cfg) })
 	if c.Bool("json") {
 		return errors.Join(result.err, printStatusJSON(con, result))

@@ -20,7 +20,6 @@ const (
 	IncompleteTrace results.ErrorID = "incomplete_trace"
 	WrongLaunch     results.ErrorID = "wrong_launch"
 	OverBudget      results.ErrorID = "over_budget"
-	CommandFailed   results.ErrorID = "command_failed"
 )
 
 // Describe gives an error its stable id, and says whether trying again unchanged can help.

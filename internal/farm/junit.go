@@ -45,8 +45,8 @@ func (o *Outcome) checks() []junit.Case {
 	if o.Launch != nil {
 		checks = append(checks, caseOf("launch", junit.Failed, with(WrongLaunch)))
 	}
-	if o.CommandExitCode != nil {
-		checks = append(checks, caseOf("command", junit.Failed, with(CommandFailed)))
+	if o.CommandExitCode != nil || len(with(results.CommandFailed)) > 0 {
+		checks = append(checks, caseOf("command", junit.Failed, with(results.CommandFailed)))
 	}
 	for _, budget := range o.Budgets {
 		check := junit.Case{Name: "budget " + budget.String(), Details: budget.Message}

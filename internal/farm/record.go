@@ -169,23 +169,35 @@ func (s *series) exercise(session *recorder.Session) {
 	}()
 	session.Wait(tracing)
 	stop()
+	onTime := s.endedAsPlanned()
 	s.tell(Update{Phase: Stopping})
 	<-finished
 	if launchErr != nil && !errors.Is(launchErr, context.Canceled) {
 		s.current.Errors = append(s.current.Errors, results.Error{ID: WrongLaunch, Message: launchErr.Error(), Retryable: true})
+		return
 	}
-	s.judgeCommand(exitCode)
+	s.judgeCommand(exitCode, onTime)
 }
 
-func (s *series) judgeCommand(exitCode *int) {
+// endedAsPlanned reports whether it was the user's time or trigger that has just ended the capture.
+func (s *series) endedAsPlanned() bool {
+	const slack = 2 * time.Second
+	duration := s.plan.Config.Duration()
+	return s.plan.Config.HasTriggers() || duration > 0 && time.Since(s.current.StartedAt) >= duration-slack
+}
+
+func (s *series) judgeCommand(exitCode *int, onTime bool) {
+	const stopped = "the capture ended before the command did, so the command was stopped"
 	s.current.CommandExitCode = exitCode
 	switch {
-	case s.plan.Command == nil:
-	case exitCode == nil && s.setup.Err() == nil:
-		s.warn("the capture ended before the command did, so the command was stopped")
+	case s.plan.Command == nil, exitCode == nil && s.setup.Err() != nil:
+	case exitCode == nil && onTime:
+		s.warn(stopped)
+	case exitCode == nil:
+		s.current.Errors = append(s.current.Errors, results.Error{ID: results.CommandFailed, Message: stopped, Retryable: true})
 	case exitCode != nil && *exitCode != 0:
 		s.current.Errors = append(s.current.Errors, results.Error{
-			ID: CommandFailed, Retryable: true, Message: fmt.Sprintf("the command %s exited with %d", s.plan.Command.Args[0], *exitCode),
+			ID: results.CommandFailed, Retryable: true, Message: fmt.Sprintf("the command %s exited with %d", s.plan.Command.Args[0], *exitCode),
 		})
 	}
 }

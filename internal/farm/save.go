@@ -137,7 +137,7 @@ func (w *worker) checkLaunch(report *analysis.Report) {
 	if launch == nil {
 		return
 	}
-	found := "no launch of the app; record the startup preset, or a longer --time"
+	found := "no launch of the app; check that the device is unlocked, and that --time is long enough"
 	if report.Startup != nil && len(report.Startup.Launches) > 0 {
 		launch.Observed = results.LaunchType(report.Startup.Launches[0].Type)
 		found = "one of type " + cmp.Or(string(launch.Observed), "unknown")

@@ -144,8 +144,9 @@ func (w *worker) list(id string) ([]*recorder.Session, error) {
 // choose finds the capture that is meant. Without an id, that is the only one which no live
 // command is in charge of.
 func (w *worker) choose(id string) (*recorder.Session, error) {
-	// The shell of a command that has just ended or been killed takes a moment to go.
-	const tries, interval = 5, 200 * time.Millisecond
+	// The shell of a killed command takes a moment to go, and that of a live one to come back
+	// after a lost connection.
+	const tries, interval = 4, 600 * time.Millisecond
 	for try := 1; ; try++ {
 		all, err := w.list(id)
 		if err != nil {
@@ -156,6 +157,7 @@ func (w *worker) choose(id string) (*recorder.Session, error) {
 			free = started
 		}
 		switch {
+		case id == "" && try < tries && slices.ContainsFunc(free, mayBeInUse):
 		case len(free) == 1:
 			return free[0], nil
 		case len(free) > 1:
@@ -172,6 +174,8 @@ func (w *worker) choose(id string) (*recorder.Session, error) {
 		}
 	}
 }
+
+func mayBeInUse(s *recorder.Session) bool { return s.Info().Orphaned || neverStarted(s) }
 
 func neverStarted(s *recorder.Session) bool { return s.Info().State == recorder.StatePrepared }
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/capture/capture/adb"
 	"github.com/capture/capture/internal/link"
+	"github.com/capture/capture/internal/probe"
 	"github.com/capture/capture/internal/results"
 )
 
@@ -39,7 +40,7 @@ func (l *Launcher) Prepare(ctx context.Context) error {
 	if err := l.resolve(ctx); err != nil {
 		return err
 	}
-	if _, err := l.Shell.Run(ctx, "input keyevent KEYCODE_WAKEUP"); err != nil {
+	if _, err := l.Shell.Run(ctx, "input keyevent KEYCODE_WAKEUP; wm dismiss-keyguard"); err != nil {
 		return err
 	}
 	if l.Type == results.Cold {
@@ -107,7 +108,12 @@ func (l *Launcher) resolve(ctx context.Context) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("%w: %s has no single launcher activity; check that it is installed, or name one with --activity. The device said: %.200s",
+	if facts, err := probe.Ask(ctx, l.Shell, true); err == nil {
+		if err := facts.CheckInstalled(l.Package); err != nil {
+			return fmt.Errorf("%w: %w", ErrFailed, err)
+		}
+	}
+	return fmt.Errorf("%w: %s has no single launcher activity; name one with --activity. The device said: %.200s",
 		ErrFailed, l.Package, strings.TrimSpace(output.Text))
 }
 

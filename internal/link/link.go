@@ -113,6 +113,9 @@ func isTransient(err error) bool {
 	}, func(kind error) bool { return errors.Is(err, kind) })
 }
 
+// IsOpen reports whether a script would run without connecting first.
+func (l *Link) IsOpen() bool { return l.shell != nil }
+
 // Close ends the shell. The next script opens another.
 func (l *Link) Close() {
 	if l.shell != nil {

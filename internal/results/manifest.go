@@ -2,6 +2,7 @@
 package results
 
 import (
+	"slices"
 	"time"
 
 	"github.com/capture/capture/internal/verdict"
@@ -59,7 +60,7 @@ type Capture struct {
 func (c *Capture) Measures() bool {
 	return c.Trace != nil && !c.Trace.Verdict.Fails(false) &&
 		(c.Launch == nil || c.Launch.Observed == c.Launch.Requested) &&
-		(c.CommandExitCode == nil || *c.CommandExitCode == 0)
+		!slices.ContainsFunc(c.Errors, func(e Error) bool { return e.ID == CommandFailed })
 }
 
 // Device identifies a device: a serial is unique only on its server.
@@ -122,6 +123,9 @@ type Trace struct {
 
 // ErrorID names a kind of failure. Scripts may depend on it.
 type ErrorID string
+
+// CommandFailed says that the wrapped command failed, or was cut short.
+const CommandFailed ErrorID = "command_failed"
 
 // Error is a failure, for a script to act on.
 type Error struct {
