@@ -209,7 +209,15 @@ func sameClock(a, b Frequency) bool {
 		slices.EqualFunc(a.Residency, b.Residency, func(a, b Residency) bool { return a.MHz == b.MHz })
 }
 
-// frequencyOf reads a counter in kHz, from its first value to the end of the trace. It returns nil
+// perMHz returns how many of a frequency counter's units make one MHz.
+func perMHz(t *trace.Trace, track trace.TrackID) float64 {
+	if t.Tracks[track].Unit == "MHz" {
+		return 1
+	}
+	return 1e3
+}
+
+// frequencyOf reads a frequency counter, from its first value to the end of the trace. It returns nil
 // if that is no time, or if the clock never ran.
 func frequencyOf(t *trace.Trace, track trace.TrackID) *Frequency {
 	var times tally[float64, Residency]
@@ -223,7 +231,7 @@ func frequencyOf(t *trace.Trace, track trace.TrackID) *Frequency {
 		}
 		if dur := Duration(end - counter.TS); dur > 0 {
 			residency, _ := times.at(counter.Value)
-			residency.MHz, residency.Time = round(counter.Value/1e3), residency.Time+dur
+			residency.MHz, residency.Time = round(counter.Value/perMHz(t, track)), residency.Time+dur
 			total, cycles = total+dur, cycles+residency.MHz*float64(dur)
 			if counter.Value > 0 {
 				on += dur

@@ -59,7 +59,7 @@ func analyzeGPU(s *scope, out *section) *GPU {
 	result := &GPU{Counters: gpuCounters(t), Processes: gpuProcesses(s)}
 	if tracks := tracksOfType(t, trace.GPUFrequencyTrack); len(tracks) > 0 {
 		result.Frequency = frequencyOf(t, tracks[0])
-		result.FrequencySeries = seriesOf("GPU frequency", "MHz", pointsOf(t, tracks[0], 1e-3))
+		result.FrequencySeries = seriesOf("GPU frequency", "MHz", pointsOf(t, tracks[0], 1/perMHz(t, tracks[0])))
 	}
 	if tracks := tracksOfType(t, trace.GPUMemoryTrack); len(tracks) > 0 {
 		result.Memory = levelOf("GPU memory", pointsOf(t, tracks[0], 1))

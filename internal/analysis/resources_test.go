@@ -93,6 +93,12 @@ func TestGPU(t *testing.T) {
 	equal(t, "first counter", r.GPU.Counters[0].Name, "GPU % Utilization")
 }
 
+func TestPolledGPUFrequencyIsInMHz(t *testing.T) {
+	s := newScene(34)
+	s.Packet(at(0), 7, tracegen.Msg{}.Int(17, 450))
+	wantMetrics(t, s.analyze(t), analysis.Metrics{"gpu.frequency_mean_mhz": 450})
+}
+
 func TestPower(t *testing.T) {
 	s := newScene(34)
 	s.Rails(at(0), "PANEL", "RADIO")

@@ -91,7 +91,7 @@ func (b *builder) sysStats(ts Nanos, stats []byte) {
 		add(cpuFrequencyKind, int32(cpu), "cpufreq", khz)
 	}
 	for gpu, mhz := range appendInts(nil, stats, 17) {
-		add(gpuFrequencyKind, int32(gpu), "gpufreq", mhz*1000)
+		add(polledGPUFrequencyKind, int32(gpu), "gpufreq", mhz)
 	}
 	for entry := range each(stats, 14) {
 		m.reset(entry)

@@ -231,7 +231,7 @@ func (b *builder) kernelSlice(e *event, emitter *threadState) {
 	case kernelInstant:
 		b.addThreadSlice(e.ts, 0, b.thread(e.arg), e.name, NoCategory)
 	case kernelEnd:
-		b.endThreadSlice(e.ts, emitter, NoString, category)
+		b.endThreadSlice(e.ts, emitter, e.name, category)
 	case suspendResume:
 		g, cookie := b.lanes(suspendKind, 0, b.intern("Suspend/Resume Latency")), int64(e.name)
 		b.endOnLane(e.ts, g, cookie) // a step that starts again has ended

@@ -232,6 +232,7 @@ func (b *builder) newTask(e *event, creator *threadState) {
 	t.name, t.creator = e.name, creator.id
 	switch {
 	case !isThread:
+		t.previous = NoThread
 		id := b.process(e.arg)
 		b.nameProcess(id, b.trace.Text(e.name))
 		b.trace.Processes[id].Start, b.trace.Processes[id].Parent = e.ts, creator.process
@@ -261,12 +262,18 @@ func commandLine(process *message) (name, cmdline string) {
 	if len(parts) == 1 { // some programs rewrite their arguments as one string
 		name, _, _ = strings.Cut(name, " ")
 	}
-	if process.uint(2) == kernelThreadParent && strings.HasPrefix(name, "kworker/") {
-		if i := strings.IndexAny(name, "+-"); i >= 0 { // the rest is the work at hand
-			name, cmdline = name[:i], name[:i]
-		}
+	if worker := withoutWork(name); process.uint(2) == kernelThreadParent && worker != name {
+		return worker, worker
 	}
 	return name, cmdline
+}
+
+// withoutWork cuts the work at hand off the name of one of the kernel's workers.
+func withoutWork(name string) string {
+	if i := strings.IndexAny(name, "+-"); i >= 0 && strings.HasPrefix(name, "kworker/") {
+		return name[:i]
+	}
+	return name
 }
 
 func (b *builder) processTree(tree []byte) {
@@ -277,7 +284,7 @@ func (b *builder) processTree(tree []byte) {
 	}
 	for entry := range each(tree, 2) {
 		m := parse(entry)
-		b.threadIn(m.int32(1), m.int32(3)).rename(b.trace.strings.internBytes(m.bytes(2)), processTreeName)
+		b.threadIn(m.int32(1), m.int32(3)).rename(b.intern(withoutWork(m.text(2))), processTreeName)
 	}
 }
 
@@ -298,7 +305,7 @@ func (b *builder) listedProcess(m *message) {
 		p.Start, _ = b.clocks.convert(bootClock, m.int(7))
 	}
 	if m.bool(9) {
-		b.threads.At(p.MainThread).rename(b.intern(name), processTreeName)
+		b.threads.At(p.MainThread).rename(b.intern(cmdline), processTreeName)
 	}
 }
 

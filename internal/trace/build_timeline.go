@@ -1,6 +1,9 @@
 package trace
 
-import "strconv"
+import (
+	"math"
+	"strconv"
+)
 
 // Fields of FrameTimelineEvent.
 const (
@@ -10,6 +13,9 @@ const (
 	actualSurfaceFrame   = 4
 	frameEnd             = 5
 )
+
+// unknownFrameTimes begins the numbers that some releases write for a time that they do not know.
+const unknownFrameTimes = math.MaxInt64 - 10e9
 
 type timelineState struct {
 	open map[int64]*laneGroup // by cookie

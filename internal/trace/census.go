@@ -195,6 +195,9 @@ func (c *census) countPacket(p *packet, s *sequence, ts Nanos, clocks *clocks) b
 	case gpuCountersPayload, powerRailsPayload: // field 2 has the values; the rest describes them
 		m := parse(p.payload)
 		records = int64(flagOf(m.has(2)))
+	case renderStagePayload: // one without an id only names the stages
+		m := parse(p.payload)
+		records = int64(flagOf(m.has(1)))
 	case batteryPayload:
 		records = int64(flagOf(len(p.payload) > 0))
 	case trackEventPayload:

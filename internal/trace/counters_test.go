@@ -57,7 +57,7 @@ func TestPolledCounters(t *testing.T) {
 	g.Packet(30, 38, msg{}.Float(2, 50.5).Int(3, -2_000_000).Int(6, 8).Int(7, 4_000_000).Str(5, "aux"))
 	checkRows(t, counterRows(read(t, g.Bytes())), "p5 10 mem.rss.anon=2048", "p5 10 oom_score_adj=-100", "p5 10 runtime.user_ns=7",
 		"global 20 MemAvailable=4096", "global 20 pgmajfault=6", "cpu2 20 cpu.times.idle_ns=8", "cpu0 20 cpufreq=100", "cpu1 20 cpufreq=200",
-		"gpu0 20 gpufreq=3000", "global 20 psi.mem.some=9", "global 20 skin=40", "global 20 num_forks=11",
+		"gpu0 20 gpufreq=3", "global 20 psi.mem.some=9", "global 20 skin=40", "global 20 num_forks=11",
 		"global 30 batt.aux.charge_uah=2", "global 30 batt.aux.capacity_pct=50.5", "global 30 batt.aux.current_ua=-2000000",
 		"global 30 batt.aux.voltage_uv=4000000", "global 30 batt.aux.power_mw=8000")
 }

@@ -44,13 +44,17 @@ const (
 	cpuInfoPayload         payloadKind = 67
 	smapsPayload           payloadKind = 68
 	serviceEventPayload    payloadKind = 69
+	displayStatePayload    payloadKind = 70
 	gpuMemoryPayload       payloadKind = 71
 	timelinePayload        payloadKind = 76
 	energyEstimatePayload  payloadKind = 77
-	displayStatePayload    payloadKind = 78
+	atomsPayload           payloadKind = 84
+	systemPropertyPayload  payloadKind = 86
 	uuidPayload            payloadKind = 89
 	stateResidencyPayload  payloadKind = 91
 	snapshotTriggerPayload payloadKind = 113
+	wakelockPayload        payloadKind = 115
+	cpuPerUIDPayload       payloadKind = 119
 	zstdPayload            payloadKind = 133
 )
 

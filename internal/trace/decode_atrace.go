@@ -149,7 +149,7 @@ func driverMarkerOf(number uint64) driverMarker {
 		return driverMarker{pid: 3, name: 2, value: 4}
 	case ftSDEMarker:
 		return driverMarker{pid: 1, name: 2, letter: 3, value: 4, begins: 5}
-	case ftDPUMarker, ftG2DMarker:
+	case ftDPUMarker, ftG2DMarker, ftPanelMarker:
 		return driverMarker{pid: 1, name: 4, letter: 5, value: 6}
 	case ftMaliMarker:
 		return driverMarker{pid: 2, name: 1, letter: 3, value: 4}

@@ -16,6 +16,9 @@ const (
 	ftClockRate         = 16
 	ftBlockedReason     = 18
 	ftSchedWaking       = 20
+	ftI2CRead           = 27
+	ftI2CWrite          = 28
+	ftI2CResult         = 29
 	ftLowMemoryKill     = 35
 	ftReclaimBegin      = 46
 	ftReclaimEnd        = 47
@@ -57,12 +60,19 @@ const (
 	ftFenceWaitEnd      = 418
 	ftShrinkSlabStart   = 443
 	ftShrinkSlabEnd     = 444
+	ftCMAStart          = 465
+	ftCMAInfo           = 466
 	ftLWISMarker        = 467
 	ftSamsungMarker     = 484
 	ftBinderCommand     = 485
 	ftBinderReturn      = 486
 	ftGPUWorkPeriod     = 488
+	ftPanelMarker       = 490
 	ftKGSLFrequency     = 509
+	ftKswapdWake        = 538
+	ftKswapdDone        = 539
+	ftKprobe            = 542
+	ftCMAFinish         = 576
 )
 
 // decodeFtraceEvent appends one FtraceEvent to the block.
@@ -151,7 +161,10 @@ func (d *decoder) decodePayload(e *event, number uint64, payload []byte) {
 		ftShrinkSlabEnd, ftSecureCallStart, ftSecureCallEnd, ftFenceWaitStart, ftFenceWaitEnd, ftSignalDeliver,
 		ftSignalGenerate, ftOOMVictim:
 		d.decodeKernelSlice(e, number, d.parse(payload))
-	case ftMDSSMarker, ftZeroMarker, ftSDEMarker, ftDPUMarker, ftG2DMarker, ftMaliMarker, ftLWISMarker, ftSamsungMarker:
+	case ftI2CRead, ftI2CWrite, ftI2CResult, ftCMAStart, ftCMAInfo, ftCMAFinish, ftKswapdWake, ftKswapdDone, ftKprobe:
+		d.decodeNamedSlice(e, number, d.parse(payload))
+	case ftMDSSMarker, ftZeroMarker, ftSDEMarker, ftDPUMarker, ftG2DMarker, ftMaliMarker, ftLWISMarker, ftSamsungMarker,
+		ftPanelMarker:
 		d.decodeDriverMarker(e, number, d.parse(payload))
 	}
 }
@@ -328,10 +341,41 @@ func (d *decoder) decodeKernelSlice(e *event, number uint64, m *message) {
 		e.arg = e.tid
 	case ftSignalGenerate:
 		d.named(e, kernelInstant, "signal_generate")
-		e.arg = m.int32(3)
+		e.arg = m.int32(4)
 	case ftOOMVictim:
 		d.named(e, kernelInstant, "mem.oom_kill")
 		e.arg = m.int32(1)
+	}
+}
+
+// decodeNamedSlice reads the events whose end closes only a slice of its own name.
+func (d *decoder) decodeNamedSlice(e *event, number uint64, m *message) {
+	const probeEntry, probeReturn, probeHit = 1, 2, 3
+	switch number {
+	case ftI2CRead, ftI2CWrite, ftI2CResult:
+		d.scratch = strconv.AppendUint(append(d.scratch[:0], "i2c-"...), m.uint(1), 10)
+		if e.name = d.label(d.scratch); number == ftI2CResult {
+			e.kind = kernelEnd
+		} else if m.uint(2) == 0 { // the first message of a transfer
+			e.kind = kernelBegin
+		}
+	case ftCMAStart:
+		d.named(e, kernelBegin, "mm_cma_alloc")
+	case ftCMAInfo, ftCMAFinish: // which of them a kernel writes depends on its version
+		d.named(e, kernelEnd, "mm_cma_alloc")
+	case ftKswapdWake:
+		d.named(e, kernelBegin, "kswapd_efficiency")
+	case ftKswapdDone:
+		d.named(e, kernelEnd, "kswapd_efficiency")
+	case ftKprobe:
+		switch e.name, e.arg = d.label(m.bytes(1)), e.tid; m.uint(2) {
+		case probeEntry:
+			e.kind = kernelBegin
+		case probeReturn:
+			e.kind = kernelEnd
+		case probeHit:
+			e.kind = kernelInstant
+		}
 	}
 }
 

@@ -51,7 +51,7 @@ const (
 	syscallExit     // arg: number
 	kernelBegin     // name; aux: category
 	kernelInstant   // arg: thread; name
-	kernelEnd       // aux: category
+	kernelEnd       // name, if it must match; aux: category
 	lastFtraceEvent = kernelEnd
 )
 

@@ -136,6 +136,9 @@ func (r *reader) readPacket(ctx context.Context, p *packet, b *block) {
 // readTimed reads a packet that stands for something at a moment.
 func (r *reader) readTimed(p *packet, s *sequence) {
 	ts, ok := r.timeOf(p, s)
+	if p.kind == timelinePayload && (ts < 0 || ts >= unknownFrameTimes) {
+		return
+	}
 	if r.census.countPacket(p, s, ts, &r.clocks) && ok && p.hasTS {
 		r.census.span.include(ts)
 	}
@@ -203,10 +206,8 @@ func (r *reader) enqueue(p *packet, s *sequence, ts Nanos) {
 		gpuMemoryPayload, timelinePayload, displayStatePayload, trackDescriptorPayload, legacyProcessPayload,
 		legacyThreadPayload:
 		r.push(r.builder.hold(ts, heldData{kind: p.kind, payload: r.builder.arena.copy(p.payload)}))
-	case graphicsFramePayload, renderStagePayload, smapsPayload, energyEstimatePayload, stateResidencyPayload:
-		r.push(event{ts: ts, kind: ignoredPacket, flag: 1}) // trace_processor makes rows of these
 	default:
-		r.push(event{ts: ts, kind: ignoredPacket})
+		r.enqueueUnread(p, ts)
 	}
 }
 

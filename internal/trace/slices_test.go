@@ -182,7 +182,7 @@ func TestKernelSlices(t *testing.T) {
 	th.Event(20, 47, nil)
 	th.Event(30, 58, msg{}.Int(2, 0xabc))
 	th.Event(40, 57, nil)
-	th.Event(50, 325, msg{}.Int(3, 12))
+	th.Event(50, 325, msg{}.Int(4, 12))
 	th.Event(60, 53, nil)
 	th.Event(61, 54, nil)
 	th.Event(63, 55, nil)
