@@ -1,6 +1,7 @@
 package android
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -57,7 +58,7 @@ func InApp(t *trace.Trace, id trace.ProcessID, app string) bool {
 	if name == "" && process.MainThread != trace.NoThread {
 		name = t.Threads[process.MainThread].Name
 	}
-	if IsAppProcessName(name, app) || strings.HasPrefix(name, "/") && strings.HasSuffix(name, "/"+app) {
+	if IsAppProcessName(name, app) || name != "" && Program(name) == Program(app) {
 		return true
 	}
 	// Without a command line there is only the kernel's name, for which ART keeps the end of a
@@ -72,6 +73,12 @@ func InApp(t *trace.Trace, id trace.ProcessID, app string) bool {
 	}
 	owner := PackageOf(t, id)
 	return owner != nil && owner.Name == app
+}
+
+// Program drops a command's folder and a HAL's version, as the profilers do to match their targets.
+func Program(command string) string {
+	program, _, _ := strings.Cut(path.Base(command), "@")
+	return program
 }
 
 // IsAppProcessName reports whether a name is that of an app's main process or of a sub-process.

@@ -27,7 +27,9 @@ type Setup struct {
 	AtraceApps, AtraceCategories, FtraceEvents []string
 	// Targets has the command lines given to each profiling source.
 	Targets map[string][]string
-	Buffers []BufferSetup
+	// SamplesStacks says that the CPU profiler was to record call stacks, and not only counts.
+	SamplesStacks bool
+	Buffers       []BufferSetup
 	// Streams is write_into_file.
 	Streams      bool
 	Duration     Nanos

@@ -42,6 +42,7 @@ func (s *Setup) addSource(source *pb.DataSourceConfig) {
 		s.Buffers[i].Sources = addName(s.Buffers[i].Sources, name)
 	}
 	ftrace, perf := source.GetFtraceConfig(), source.GetPerfEventConfig()
+	s.SamplesStacks = s.SamplesStacks || perf.GetCallstackSampling() != nil || len(perf.GetTargetCmdline()) > 0
 	for _, event := range ftrace.GetFtraceEvents() {
 		s.FtraceEvents = addName(s.FtraceEvents, event)
 	}

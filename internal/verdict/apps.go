@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capture/capture/internal/android"
 	"github.com/capture/capture/internal/suggest"
 	"github.com/capture/capture/internal/trace"
 )
@@ -37,12 +38,13 @@ func (j *judge) judgeApps() {
 	}
 	// A config often lists apps in case they run. It has failed only if none did.
 	anyFound := slices.ContainsFunc(j.verdict.Apps, func(app App) bool { return app.Found })
+	isForEveryApp := slices.Contains(j.Setup.AtraceApps, "*") && !j.isProfile()
 	for _, app := range j.verdict.Apps {
 		switch {
 		case app.Found && byUser:
 			j.judgeAppData(app)
 		case app.Found:
-		case byUser || !anyFound && j.hasProcessNames():
+		case byUser || !anyFound && j.hasProcessNames() && !isForEveryApp:
 			j.appNotFound(app.Name)
 		default:
 			j.note("The config names %s, which is not in the trace.", app.Name)
@@ -57,7 +59,7 @@ func (j *judge) hasProcessNames() bool {
 // isProcessOf reports whether a command line is that of the app, or of one of its sub-processes.
 func isProcessOf(app, cmdline string) bool {
 	main, _, _ := strings.Cut(cmdline, ":")
-	if cmdline == app || main == app || path.Base(cmdline) == app {
+	if cmdline == app || main == app || android.Program(cmdline) == android.Program(app) {
 		return true
 	}
 	matches, _ := path.Match(app, cmdline)
@@ -209,7 +211,8 @@ func (j *judge) judgeAppData(app App) {
 	for _, profiler := range []struct{ source, kind string }{
 		{trace.PerfSource, sampleData}, {trace.HeapprofdSource, allocationData}, {trace.HeapDumpSource, heapDumpData},
 	} {
-		if !has(profiler.kind) && j.Contents.Records[profiler.source] > 0 && isTarget(j.Setup.Targets[profiler.source], app.Name) {
+		hasOthers := j.Contents.Records[profiler.source] > 0 && (profiler.source != trace.PerfSource || !j.lacksStacks())
+		if !has(profiler.kind) && hasOthers && isTarget(j.Setup.Targets[profiler.source], app.Name) {
 			cause, remedy := j.whyNotProfiled(profiler.source, app.Name)
 			j.add(missing, "app_not_profiled", fmt.Sprintf("%s has nothing of %s: %s.", profiler.source, app.Name, cause), remedy)
 		}

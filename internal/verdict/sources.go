@@ -169,6 +169,9 @@ func (j *judge) judgeSource(name string) Source {
 	switch {
 	case base == trace.FtraceSource:
 		s.State, s.Reason, remedy = j.judgeFtrace()
+	case s.Records > 0 && base == trace.PerfSource && j.lacksStacks():
+		s.State = Missing
+		s.Reason, remedy = j.whyNoProfile(base)
 	case s.Records > 0:
 	case facts.kind == unknownSource:
 		s.State, s.Reason = Unchecked, "capture does not know its packets"
@@ -221,6 +224,12 @@ func (j *judge) whyEmpty(source string, facts sourceFacts) (state SourceState, c
 		return Missing, "it polls only if it has a period, and all its periods are multiples of the shortest", "Check the periods in sys_stats_config."
 	}
 	return Missing, probesCause, doctorRemedy
+}
+
+// lacksStacks reports that no sample has the stack that was asked for. The profiler still writes
+// the samples of a process that it may not read.
+func (j *judge) lacksStacks() bool {
+	return j.Setup.SamplesStacks && !slices.ContainsFunc(j.Contents.Processes, func(p trace.ProcessSigns) bool { return p.Stacks > 0 })
 }
 
 func (j *judge) whyNoProfile(source string) (cause, remedy string) {
