@@ -2,10 +2,11 @@ package trace
 
 import "sort"
 
-// CounterID and LogID are row ids of Counters and Logs.
 type (
+	// CounterID is a row of Counters.
 	CounterID int32
-	LogID     int32
+	// LogID is a row of Logs.
+	LogID int32
 )
 
 // NoCounter refers to no row of Counters.

@@ -6,10 +6,12 @@ import (
 	"sort"
 )
 
-// TrackID, SliceID and BinderID are row ids of Tracks, Slices and Binder.
 type (
-	TrackID  int32
-	SliceID  int32
+	// TrackID is a row of Tracks.
+	TrackID int32
+	// SliceID is a row of Slices.
+	SliceID int32
+	// BinderID is a row of Binder.
 	BinderID int32
 )
 

@@ -1,12 +1,16 @@
 package trace
 
-// CallsiteID and the rest are ids of the lists in Profiles.
 type (
+	// CallsiteID is a row of Callsites.
 	CallsiteID int32
-	FrameID    int32
-	MappingID  int32
-	SampleID   int32
-	AllocID    int32
+	// FrameID is a row of Frames.
+	FrameID int32
+	// MappingID is a row of Mappings.
+	MappingID int32
+	// SampleID is a row of Samples.
+	SampleID int32
+	// AllocID is a row of Allocations.
+	AllocID int32
 )
 
 // NoCallsite stands for a missing stack, and for the parent of a root.

@@ -2,9 +2,10 @@ package trace
 
 import "sort"
 
-// StateID and SchedID are row ids of States and Sched.
 type (
+	// StateID is a row of States.
 	StateID int32
+	// SchedID is a row of Sched.
 	SchedID int32
 )
 

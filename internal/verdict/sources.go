@@ -202,10 +202,9 @@ func (j *judge) whyEmpty(source string, facts sourceFacts) (state SourceState, c
 		return Missing, probesCause, ""
 	case source == trace.LogSource && j.isUserBuild():
 		return Missing, "Perfetto may read the log only on a userdebug or eng build", "Save the log with `adb logcat` instead."
-	case source == trace.HeapprofdSource && slices.ContainsFunc(j.HeapProfiles, func(p trace.HeapProfile) bool { return p.RejectedConcurrent }):
-		return Missing, "another session was profiling the process", ""
 	case source == trace.HeapprofdSource && len(j.HeapProfiles) > 0:
-		return Silent, "the app was profiled, but allocated too little to be sampled", ""
+		state, cause = j.whyNoAllocations()
+		return state, cause, ""
 	case source == trace.HeapprofdSource, source == trace.PerfSource, source == trace.HeapDumpSource:
 		cause, remedy = j.whyNoProfile(source)
 		return Missing, cause, remedy
@@ -224,6 +223,14 @@ func (j *judge) whyEmpty(source string, facts sourceFacts) (state SourceState, c
 		return Missing, "it polls only if it has a period, and all its periods are multiples of the shortest", "Check the periods in sys_stats_config."
 	}
 	return Missing, probesCause, doctorRemedy
+}
+
+// whyNoAllocations explains heap profiles that have no samples.
+func (j *judge) whyNoAllocations() (state SourceState, cause string) {
+	if slices.ContainsFunc(j.HeapProfiles, func(p trace.HeapProfile) bool { return p.RejectedConcurrent }) {
+		return Missing, "another session was profiling the process"
+	}
+	return Silent, "the app was profiled, but allocated too little to be sampled"
 }
 
 // lacksStacks reports that no sample has the stack that was asked for. The profiler still writes
