@@ -210,6 +210,13 @@ func (j *judge) whyEmpty(source string, facts sourceFacts) (state SourceState, c
 		return Missing, cause, remedy
 	case facts.kind == sporadicSource:
 		return Silent, facts.silence, ""
+	}
+	return j.whyNotPolled(source, facts)
+}
+
+// whyNotPolled explains a source that should have written whatever the apps did.
+func (j *judge) whyNotPolled(source string, facts sourceFacts) (state SourceState, cause, remedy string) {
+	switch {
 	case source == trace.GPUCountersSource:
 		return Missing, "the GPU's producer was not running, or does not know these counter ids",
 			"Some drivers start it only with --setprop debug.graphics.gpu.profiler.perfetto=1. `capture doctor` lists the data sources."
