@@ -40,11 +40,18 @@ func (s *Session) Wait(ctx context.Context) {
 	s.link.Patience = math.MaxInt64
 	defer func() { s.link.Patience = s.options.ReconnectTimeout }()
 	for s.status.running() {
-		if link.Sleep(ctx, max(endingPoll, min(waitingPoll, time.Until(end)))) != nil || s.refresh(ctx) != nil {
+		pause := min(time.Until(end), waitingPoll)
+		if pause <= 0 {
+			pause = endingPause(-pause)
+		}
+		if link.Sleep(ctx, pause) != nil || s.refresh(ctx) != nil {
 			return
 		}
 	}
 }
+
+// endingPause spaces the polls for perfetto's exit, so that they add little to any wait.
+func endingPause(waited time.Duration) time.Duration { return min(endingPoll+waited/16, waitingPoll) }
 
 // Stop ends the capture, waits until its trace is complete on the device, and restores the system
 // properties. It does no harm to a capture that has ended or is stopping.
@@ -95,7 +102,7 @@ func (s *Session) awaitExit(ctx context.Context) error {
 		if waited > limit {
 			return fmt.Errorf("perfetto has not finished after %v", limit)
 		}
-		pause := min(endingPoll+waited/40, waitingPoll)
+		pause := endingPause(waited)
 		if err := link.Sleep(ctx, pause); err != nil {
 			return err
 		}

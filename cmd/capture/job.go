@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"runtime"
 	"strings"
 	"time"
 
@@ -156,6 +157,9 @@ func perform(c *cli.Context, con *console, job *farm.Job, view progressOptions, 
 	stopping, abandoning, release := con.interrupts(c.Context)
 	defer release()
 	view.several = job.Selection.Several()
+	if view.several {
+		defer collectLessOften()()
+	}
 	display := newProgress(stopping, con, view)
 	job.Stopping, job.Watch = stopping, display.update
 	outcomes, err := work(abandoning)
@@ -167,6 +171,13 @@ func perform(c *cli.Context, con *console, job *farm.Job, view progressOptions, 
 		_ = os.Remove(job.Folder.Path()) // the dated folder, still empty
 	}
 	return result
+}
+
+// collectLessOften holds memory that is never touched, until release. Many small traces would
+// otherwise keep the heap tiny, and the garbage collector always at work.
+func collectLessOften() (release func()) {
+	ballast := make([]byte, 32<<20)
+	return func() { runtime.KeepAlive(ballast) }
 }
 
 func plural(count int, noun string) string {

@@ -12,7 +12,7 @@ import (
 	"github.com/capture/capture/internal/simulator"
 )
 
-const maxSimulatedDevices = 500
+const manySimulatedDevices, maxSimulatedDevices = 10, 500
 
 func simulateCommand(con *console) *cli.Command {
 	return &cli.Command{
@@ -31,7 +31,7 @@ com.example. Its traces are made up, and say so.
 			&cli.IntFlag{Name: "failing", Usage: "make traced refuse every session on the last `N` devices"},
 			&cli.StringFlag{Name: "serial-prefix", Value: "sim", Usage: "name the devices `PREFIX`-1, PREFIX-2 and so on"},
 			&cli.DurationFlag{Name: "slow-start", Usage: "add `TIME` to the app's startup, to try a regression gate"},
-			&cli.BoolFlag{Name: "small-traces", Usage: "write an eighth of the frames, for many devices at once"},
+			&cli.BoolFlag{Name: "small-traces", Usage: "write an eighth of the frames, as is the default from 10 devices on; =false turns it off"},
 		},
 		Before: noArguments,
 		Action: func(c *cli.Context) error {
@@ -44,6 +44,7 @@ com.example. Its traces are made up, and say so.
 				return fmt.Errorf("%w; choose another port with --port", err)
 			}
 			defer server.Close()
+			defer collectLessOften()()
 			ctx, cancel := con.untilSignal(c.Context)
 			defer cancel()
 			fmt.Fprintln(con.stdout, server.Addr())
@@ -67,10 +68,12 @@ func simulatorOptions(c *cli.Context) (simulator.Options, error) {
 	if c.Duration("slow-start") < 0 {
 		return simulator.Options{}, usagef("--slow-start cannot be negative")
 	}
+	// Phones make their traces on their own processors, where these share the host's.
+	small := c.Bool("small-traces") || !c.IsSet("small-traces") && count >= manySimulatedDevices
 	options := simulator.Options{Address: net.JoinHostPort("127.0.0.1", strconv.Itoa(c.Int("port")))}
 	for i := range count {
 		spec := simulator.DeviceSpec{
-			Serial: fmt.Sprintf("%s-%d", c.String("serial-prefix"), i+1), SDK: c.Int("sdk"), SmallTrace: c.Bool("small-traces"),
+			Serial: fmt.Sprintf("%s-%d", c.String("serial-prefix"), i+1), SDK: c.Int("sdk"), SmallTrace: small,
 			// Another server's device of the same serial is another phone.
 			HardwareSerial: "SIM" + rand.Text()[:9], Seed: mathrand.Uint64(),
 			Packages: []simulator.Package{{Name: simulator.DefaultApp, SlowStart: c.Duration("slow-start")}},

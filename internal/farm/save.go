@@ -19,7 +19,7 @@ import (
 const (
 	// analysisMemory bounds the traces in memory at once. One that is larger is analysed alone.
 	analysisMemory = 1 << 30
-	// memoryPerByte allows for a compressed trace; a plain one needs under 2.
+	// memoryPerByte allows for compression; a plain trace needs from 1 to 4.
 	memoryPerByte = 8
 )
 

@@ -1,6 +1,7 @@
 package results
 
 import (
+	"bufio"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 
@@ -29,9 +31,13 @@ type Folder struct {
 
 	writing sync.Mutex
 	// Entries stay raw, so that keys from another version of capture survive a rewrite.
-	entries []json.RawMessage
-	written fs.FileInfo
+	entries   []json.RawMessage
+	written   fs.FileInfo
+	restUntil time.Time
 }
+
+// A rest after each rewrite keeps a farm's burst of results from spending its time on the manifest.
+const restFactor, maxRest = 8, 200 * time.Millisecond
 
 // OpenFolder creates the folder if need be, and checks that it can be added to.
 func OpenFolder(dir string) (*Folder, error) {
@@ -86,12 +92,12 @@ func (f *Folder) Add(capture Capture) error {
 
 	f.writing.Lock()
 	defer f.writing.Unlock()
-	f.mu.Lock()
-	batch := f.pending
-	f.mu.Unlock()
-	if len(batch) == 0 {
+	if len(f.queued()) == 0 {
 		return nil
 	}
+	time.Sleep(time.Until(f.restUntil))
+	batch, began := f.queued(), time.Now()
+	defer func() { f.restUntil = time.Now().Add(min(restFactor*time.Since(began), maxRest)) }()
 	if err := f.rewrite(batch, nil); err != nil {
 		return err
 	}
@@ -99,6 +105,12 @@ func (f *Folder) Add(capture Capture) error {
 	defer f.mu.Unlock()
 	f.pending = f.pending[len(batch):]
 	return nil
+}
+
+func (f *Folder) queued() []json.RawMessage {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.pending
 }
 
 // Finish notes how the command ends.
@@ -115,20 +127,20 @@ func (f *Folder) rewrite(batch []json.RawMessage, exitCodes []int) error {
 	}
 	entries := append(f.entries, batch...) //nolint:gocritic // f.entries changes only once they are on disk
 	err := atomicfile.Write(f.manifestPath(), func(w io.Writer) error {
-		text := fmt.Appendf(nil, "{\n  \"schema_version\": %d,\n  \"captures\": [", SchemaVersion)
-		for i, entry := range entries {
-			if i > 0 {
-				text = append(text, ',')
-			}
-			text = append(append(text, "\n    "...), entry...)
+		out := bufio.NewWriterSize(w, 64<<10) // which keeps its first error for Flush
+		fmt.Fprintf(out, "{\n  \"schema_version\": %d,\n  \"captures\": [", SchemaVersion)
+		separator := ""
+		for _, entry := range entries {
+			fmt.Fprintf(out, "%s\n    %s", separator, entry)
+			separator = ","
 		}
-		text = append(text, "\n  ]"...)
+		fmt.Fprint(out, "\n  ]")
 		if exitCodes != nil {
 			codes, _ := json.Marshal(exitCodes)
-			text = fmt.Appendf(text, ",\n  \"exit_codes\": %s", codes)
+			fmt.Fprintf(out, ",\n  \"exit_codes\": %s", codes)
 		}
-		_, err := w.Write(append(text, "\n}\n"...))
-		return err
+		fmt.Fprint(out, "\n}\n")
+		return out.Flush()
 	})
 	if err != nil {
 		return fmt.Errorf("cannot update %s: %w", f.manifestPath(), err)

@@ -16,8 +16,9 @@ import (
 const partialExit = 5
 
 // simulate runs a simulated adb server in a process of its own, and returns its address.
-func simulate(b *testing.B, capture string, devices, failing int) string {
-	cmd := exec.CommandContext(b.Context(), capture, "simulate", "--port", "0", "--devices", strconv.Itoa(devices), "--failing", strconv.Itoa(failing))
+func simulate(b *testing.B, capture string, devices, failing int, small bool) string {
+	cmd := exec.CommandContext(b.Context(), capture, "simulate", "--port", "0", "--devices", strconv.Itoa(devices), "--failing", strconv.Itoa(failing),
+		fmt.Sprint("--small-traces=", small))
 	stdout, _ := cmd.StdoutPipe()
 	if err := cmd.Start(); err != nil {
 		b.Fatal(err)
@@ -51,18 +52,22 @@ func recordAll(b *testing.B, capture string, servers ...string) (cost, time.Dura
 func BenchmarkFarm(b *testing.B) {
 	const servers, devicesEach = 4, 50
 	capture := buildCapture(b)
-	for _, failing := range []int{0, devicesEach / 10} {
-		b.Run(fmt.Sprint(servers*failing, " failing"), func(b *testing.B) {
-			single := simulate(b, capture, 1, 0)
+	for _, c := range []struct {
+		name    string
+		failing int
+		small   bool
+	}{{"small traces", 0, true}, {"a tenth failing", devicesEach / 10, true}, {"full traces", 0, false}} {
+		b.Run(c.name, func(b *testing.B) {
+			single := simulate(b, capture, 1, 0, c.small)
 			var farm []string
 			for range servers {
-				farm = append(farm, simulate(b, capture, devicesEach, failing))
+				farm = append(farm, simulate(b, capture, devicesEach, c.failing, c.small))
 			}
 			var ratios, peaks, spreads []float64
 			for b.Loop() {
 				one, _, _ := recordAll(b, capture, single)
 				all, spread, saved := recordAll(b, capture, farm...)
-				if want := servers * (devicesEach - failing); saved != want {
+				if want := servers * (devicesEach - c.failing); saved != want {
 					b.Fatalf("%d good traces, want %d", saved, want)
 				}
 				ratios, peaks = append(ratios, all.wall.Seconds()/one.wall.Seconds()), append(peaks, all.peakMiB)
