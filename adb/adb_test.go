@@ -74,6 +74,12 @@ func TestPushAndPull(t *testing.T) {
 		if err := device.Push(t.Context(), data, file, 0o644); err != nil {
 			t.Fatal(err)
 		}
+		if size, err := device.Size(t.Context(), file); size != 200_000 {
+			t.Errorf("the size is %d, %v", size, err)
+		}
+		if _, err := device.Size(t.Context(), file+"?"); err == nil {
+			t.Error("a missing file has a size")
+		}
 		for _, span := range [][2]int64{{0, 200_000}, {70_001, 200_000}, {0, 100}} {
 			var got bytes.Buffer
 			n, err := device.Pull(t.Context(), file, span[0], span[1], &got)

@@ -41,19 +41,28 @@ func (d *Device) open(ctx context.Context, command string) (*stream, error) {
 	if framed {
 		service = "shell,v2,raw:"
 	}
+	c, err := d.connect(ctx, service+command)
+	if err != nil {
+		return nil, err
+	}
+	return &stream{connection: c, reader: bufio.NewReader(c), framed: framed}, nil
+}
+
+// connect opens one of the device's services.
+func (d *Device) connect(ctx context.Context, service string) (*connection, error) {
 	c, err := d.Server.dial(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer c.closeWhenDone(ctx)()
 	_, transport := d.selectors()
-	for _, request := range []string{transport, service + command} {
+	for _, request := range []string{transport, service} {
 		if err := c.request(request); err != nil {
 			_ = c.Close()
 			return nil, cmp.Or(ctx.Err(), d.explain(err))
 		}
 	}
-	return &stream{connection: c, reader: bufio.NewReader(c), framed: framed}, nil
+	return c, nil
 }
 
 func (d *Device) listFeatures(ctx context.Context) ([]string, error) {

@@ -87,20 +87,21 @@ while [ -e $T.$n ] || [ -e $T.$((n+1)) ]; do set -- "$@" $T.$n; n=$((n+1)); done
 
 // listFiles returns the traces that hold anything.
 func (s *Session) listFiles(ctx context.Context) ([]deviceFile, error) {
-	output, err := s.link.Run(ctx, findTraces+`for f in "$@"; do [ ! -s $f ] || stat -c '%s %n' $f || echo failed; done`)
+	output, err := s.link.Run(ctx, findTraces+`for f in "$@"; do [ -s $f ] && echo $f; done`)
 	if err != nil {
 		return nil, err
 	}
 	var files []deviceFile
-	for line := range strings.Lines(output.Text) {
-		var file deviceFile
-		// Not knowing must never pass for "no trace", which would lead to deleting it.
-		if _, err := fmt.Sscan(line, &file.size, &file.path); err != nil {
-			return nil, fmt.Errorf("cannot tell the trace's size; the device said %.200q", output.Text)
+	for _, path := range slices.Compact(strings.Fields(output.Text)) {
+		file := deviceFile{path: path}
+		err := s.link.Retry(ctx, func() (progressed bool, err error) {
+			file.size, err = s.link.Device.Size(ctx, path)
+			return false, err
+		})
+		if err != nil {
+			return nil, err
 		}
-		if !slices.Contains(files, file) {
-			files = append(files, file)
-		}
+		files = append(files, file)
 	}
 	return files, nil
 }

@@ -9,7 +9,8 @@
 #   out       perfetto's exit code, the uptime and the time at its start, then its output
 #   pid       perfetto, written last
 #   clones    the suffixes after $T of the snapshots that were asked for
-#   armed     there until perfetto is signalled; a second signal would kill it and the trace
+#   stop      made by whoever signals perfetto; a second signal would kill it and the trace
+#   armed     deleted instead, where the disk is too full for that
 # A process is stored as "PID BOOT/START-TIME", so that a reused pid is not mistaken for it.
 boot=
 read -r boot 2>/dev/null </proc/sys/kernel/random/boot_id
@@ -30,10 +31,14 @@ alive() {
 status() {
 	state=gone rebooted=no signalled=no began=0 was=$boot/
 	[ -e $B.json ] && state=prepared
-	[ -e $B.launch ] && state=starting
-	[ -s $B.launch ] && ! alive $B.launch && state=finished
-	[ -s $B.pid ] && state=finished && alive $B.pid && state=recording
-	[ -e $B.armed ] || signalled=yes
+	if [ -s $B.pid ]; then
+		state=finished
+		alive $B.pid && state=recording
+	elif [ -e $B.launch ]; then
+		state=starting
+		[ -s $B.launch ] && ! alive $B.launch && [ ! -s $B.pid ] && state=finished
+	fi
+	[ -e $B.armed ] && [ ! -e $B.stop ] || signalled=yes
 	[ "${was%/*}" = "$boot" ] || rebooted=yes
 	read -r code began since 2>/dev/null <$B.out
 	read -r now idle </proc/uptime

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -42,11 +41,10 @@ func List(ctx context.Context, device *adb.Device, o Options) ([]*Session, error
 			continue
 		}
 		s.attended, s.orphaned = lines[2] == "attended", lines[2] == "orphaned"
-		size, err := shell.Run(ctx, "stat -c %s "+adb.Quote(s.record.tracePath()))
-		if err != nil {
-			return nil, err
+		if !s.attended {
+			s.link.Prelude += claim
 		}
-		s.bytes, _ = strconv.ParseInt(strings.TrimSpace(size.Text), 10, 64)
+		s.bytes, _ = device.Size(ctx, s.record.tracePath()) // there may be no file yet
 		sessions = append(sessions, s)
 	}
 	slices.SortStableFunc(sessions, func(a, b *Session) int { return a.startedAt.Compare(b.startedAt) })

@@ -38,6 +38,7 @@ func Prepare(ctx context.Context, device *adb.Device, cfg *config.Config, o Opti
 		return nil, err
 	}
 	s := newSession(device, r, o)
+	s.link.Prelude += claim
 	facts, err := probe.Ask(ctx, s.link, len(r.Apps) > 0)
 	if err == nil {
 		err = s.plan(cfg, facts)
@@ -132,12 +133,9 @@ func (s *Session) install(ctx context.Context, facts *probe.Facts) error {
 	if err := s.pushConfig(ctx); err != nil {
 		return err
 	}
-	taken, err := s.link.Run(ctx, claimIfPresent+`for f in `+statePrefix+s.record.ID+`.*.json; do [ -e $f ] && [ $f != $B.json ] && echo taken; done`)
+	err := s.claimID(ctx)
 	if err != nil {
 		return err
-	}
-	if strings.Contains(taken.Text, "taken") {
-		return fmt.Errorf("%w: the device already has a capture with the id %s; collect it with `capture stop --id %[2]s`, or choose another id", ErrRejected, s.record.ID)
 	}
 	if s.record.Sideloaded {
 		err = s.pushTracebox(ctx, facts.ABI())
@@ -148,6 +146,19 @@ func (s *Session) install(ctx context.Context, facts *probe.Facts) error {
 		return err
 	}
 	return s.setProperties(ctx)
+}
+
+// claimID marks the capture as ours, and checks that no other has an id that the caller chose.
+func (s *Session) claimID(ctx context.Context) error {
+	script := claim
+	if s.options.ID != "" {
+		script += `for f in ` + statePrefix + s.record.ID + `.*.json; do [ -e $f ] && [ $f != $B.json ] && echo taken; done`
+	}
+	output, err := s.link.Run(ctx, script)
+	if strings.Contains(output.Text, "taken") {
+		return fmt.Errorf("%w: the device already has a capture with the id %s; collect it with `capture stop --id %[2]s`, or choose another id", ErrRejected, s.record.ID)
+	}
+	return err
 }
 
 func (s *Session) pushConfig(ctx context.Context) error {

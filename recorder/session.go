@@ -79,7 +79,7 @@ func (s *Session) Info() Info {
 // Close lets go of the capture, which goes on, or stays, on the device.
 func (s *Session) Close() {
 	if s.link.IsOpen() && s.status.state != stateGone {
-		_, _ = s.link.RunOnce(context.Background(), time.Second, "[ ! -e $B.owner ] || true >$B.owner") // failing leaves it Orphaned
+		_, _ = s.link.RunOnce(context.Background(), time.Second, release) // failing leaves it Orphaned
 	}
 	s.link.Close()
 }
@@ -134,7 +134,7 @@ func (s *Session) warnf(format string, args ...any) {
 
 func newSession(device *adb.Device, r record, o Options) *Session {
 	s := &Session{link: newLink(device, o), options: o, record: r, status: status{state: StatePrepared}}
-	s.link.Prelude += "B=" + adb.Quote(r.base()) + " T=" + adb.Quote(r.tracePath()) + "\n" + claimIfPresent
+	s.link.Prelude += "B=" + adb.Quote(r.base()) + " T=" + adb.Quote(r.tracePath()) + "\n"
 	s.restored = len(r.Restore) == 0
 	return s
 }

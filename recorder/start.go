@@ -36,7 +36,9 @@ while read -r line; do case $line in ''|*[!0-9]*) ;; *) pid=$line;; esac; done <
 [ -z "$pid" ] && [ $code = 0 ] && for p in $(pidof perfetto); do grep -q $T /proc/$p/cmdline && pid=$p; done
 store ${pid:-0} $B.pid
 fi
-status`
+status
+read -r code rest 2>/dev/null <$B.out; echo "code $code"
+[ -e $T ]`
 
 // Start starts the capture, and returns once tracing is live. If it fails, the capture has been
 // removed, unless the error is ErrLeftOnDevice.
@@ -100,20 +102,15 @@ func (s *Session) launch(ctx context.Context) error {
 	if s.status, err = parseStatus(output.Text); err != nil {
 		return err
 	}
+	// A rejected perfetto reports that it is ready, then exits. It has deleted its file by then.
+	if s.reportsReadiness() && s.status.state == StateRecording && output.ExitCode == 0 {
+		if !strings.HasSuffix(output.Text, "code 0\n") {
+			s.warnf("a data source has not started after 30 s; the others have been recording meanwhile")
+		}
+		return nil
+	}
 	if err := s.awaitLaunch(ctx); err != nil {
 		return err
-	}
-	if s.reportsReadiness() {
-		// A rejected perfetto reports that it is ready, then exits. It has deleted its file by then.
-		if output, err = s.link.Run(ctx, "read -r code rest <$B.out; echo $code; [ -e $T ]"); err != nil {
-			return err
-		}
-		if output.ExitCode == 0 {
-			if s.status.running() && strings.TrimSpace(output.Text) != "0" {
-				s.warnf("a data source has not started after 30 s; the others have been recording meanwhile")
-			}
-			return nil
-		}
 	}
 	return s.awaitTracing(ctx)
 }

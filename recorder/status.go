@@ -11,8 +11,11 @@ import (
 //go:embed device.sh
 var deviceFunctions string
 
-// claimIfPresent marks the capture as attended for as long as this shell lives.
-const claimIfPresent = "[ -e $B.json ] && store $$ $B.owner 2>/dev/null\n"
+// claim marks the capture as attended for as long as this shell lives, and release undoes that.
+const (
+	claim   = "[ -e $B.json ] && store $$ $B.owner 2>/dev/null\n"
+	release = `alive $B.owner && [ $pid = $$ ] && true >$B.owner`
+)
 
 // compact drops comments and indentation, since the device's shell reads its input byte by byte.
 func compact(script string) string {

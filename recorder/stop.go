@@ -20,10 +20,12 @@ const (
 	writeTimeout = 3 * time.Minute
 )
 
-// signalScript signals perfetto at most once, whoever runs it and however often: only one rm succeeds.
-const signalScript = `if alive $B.pid && rm $B.armed 2>/dev/null && alive $B.pid && ! kill -TERM $pid && alive $B.pid; then
-echo >$B.armed; echo denied
-fi`
+// signalScript signals perfetto at most once, whoever runs it and however often: a file can be
+// created, or deleted, only once.
+const signalScript = `set -C
+alive $B.pid && [ -e $B.armed ] && { true >$B.stop || { [ ! -e $B.stop ] && rm $B.armed; }; } 2>/dev/null
+first=$?; set +C
+if [ $first = 0 ] && ! kill -TERM $pid && alive $B.pid; then rm -f $B.stop; echo >$B.armed; echo denied; fi`
 
 // Wait returns when the capture has ended, its time is up, or ctx is done. It reconnects for as
 // long as that takes, and starts no process on the device otherwise. What went wrong, Stop reports.

@@ -290,6 +290,9 @@ func TestStopLeavesALiveRecordingAlone(t *testing.T) {
 	d.Phone().Unplug() // its shell is gone until it notices
 	d.Phone().Plug()
 	d.run("stop", "-o", d.path("mine.pb")).expect(t, exitFault, "another command is recording")
+	id := decodeCaptures(t, d.run("status", "--json").stdout).Captures[0].ID
+	d.run("snapshot", "--id", id, "-o", d.path("now.pb")).expect(t, exitFault, "--ring")
+	d.run("status").expect(t, exitOK, "(attended)")
 	if !d.Phone().Sessions()[0].Running {
 		t.Error("the other command's capture was stopped")
 	}

@@ -83,7 +83,7 @@ func (s *Server) answer(c choice, service string) (string, error) {
 	case "devices", "devices-l":
 		return s.list(service == "devices-l"), nil
 	case "host-features":
-		return "shell_v2,cmd", nil
+		return "shell_v2,stat_v2,cmd", nil
 	case "features", "get-state", "get-serialno":
 		d, err := s.choose(c)
 		switch {
@@ -94,7 +94,7 @@ func (s *Server) answer(c choice, service string) (string, error) {
 		case service == "get-serialno":
 			return d.serial, nil
 		case d.shellV2:
-			return "shell_v2,cmd", nil
+			return "shell_v2,stat_v2,cmd", nil
 		}
 		return "", nil
 	}

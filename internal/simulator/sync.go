@@ -34,6 +34,9 @@ func (ph *phone) serveSync(l *link) {
 		case "STAT":
 			info, _ := ph.stat(name) // zeros stand for a missing file
 			_, err = l.Write(appendStat([]byte("STAT"), info))
+		case "STA2":
+			info, _ := ph.stat(name)
+			_, err = l.Write(statV2(info))
 		case "LIST":
 			err = ph.syncList(l, name)
 		case "RECV":
@@ -74,6 +77,18 @@ func appendStat(packet []byte, info fs.FileInfo) []byte {
 		}
 	}
 	packet, _ = binary.Append(packet, binary.LittleEndian, fields) // an array of numbers always encodes
+	return packet
+}
+
+// statV2 fills in only the error and the size.
+func statV2(info fs.FileInfo) []byte {
+	const length, errnoAt, sizeAt, noSuchFile = 72, 4, 40, 2
+	packet := append([]byte("STA2"), make([]byte, length-4)...)
+	if info == nil {
+		packet[errnoAt] = noSuchFile
+	} else {
+		binary.LittleEndian.PutUint64(packet[sizeAt:], uint64(info.Size()))
+	}
 	return packet
 }
 
