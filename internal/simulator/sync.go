@@ -34,9 +34,9 @@ func (ph *phone) serveSync(l *link) {
 		case "STAT":
 			info, _ := ph.stat(name) // zeros stand for a missing file
 			_, err = l.Write(appendStat([]byte("STAT"), info))
-		case "STA2":
+		case "STA2", "LST2":
 			info, _ := ph.stat(name)
-			_, err = l.Write(statV2(info))
+			_, err = l.Write(statV2(id, info))
 		case "LIST":
 			err = ph.syncList(l, name)
 		case "RECV":
@@ -80,15 +80,16 @@ func appendStat(packet []byte, info fs.FileInfo) []byte {
 	return packet
 }
 
-// statV2 fills in only the error and the size.
-func statV2(info fs.FileInfo) []byte {
-	const length, errnoAt, sizeAt, noSuchFile = 72, 4, 40, 2
-	packet := append([]byte("STA2"), make([]byte, length-4)...)
+// statV2 fills in only the error, the mode and the size.
+func statV2(id string, info fs.FileInfo) []byte {
+	const length, errnoAt, modeAt, sizeAt, noSuchFile = 72, 4, 24, 40, 2
+	packet := append([]byte(id), make([]byte, length-len(id))...)
 	if info == nil {
 		packet[errnoAt] = noSuchFile
-	} else {
-		binary.LittleEndian.PutUint64(packet[sizeAt:], uint64(info.Size()))
+		return packet
 	}
+	copy(packet[modeAt:], appendStat(nil, info)[:4])
+	binary.LittleEndian.PutUint64(packet[sizeAt:], uint64(info.Size()))
 	return packet
 }
 
