@@ -53,12 +53,12 @@ func TestArgumentsStayText(t *testing.T) {
 
 func TestShellKeepsStateAndGivesExitCodes(t *testing.T) {
 	eachKind(t, func(t *testing.T, lab simtest.Lab) {
-		sh, err := lab.Device(t).OpenShell(t.Context())
+		sh, err := lab.Device(t).OpenShell(t.Context(), "echo unseen; code=7")
 		if err != nil {
 			t.Fatal(err)
 		}
 		defer sh.Close()
-		if _, err := sh.Run(t.Context(), "f() { echo $1 >&2; return 7; }"); err != nil {
+		if _, err := sh.Run(t.Context(), "f() { echo $1 >&2; return $code; }"); err != nil {
 			t.Fatal(err)
 		}
 		if output, err := sh.Run(t.Context(), "f oops"); err != nil || output != (adb.Output{Text: "oops\n", ExitCode: 7}) {

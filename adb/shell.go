@@ -12,11 +12,18 @@ import (
 	"time"
 )
 
-const maxOutput = 16 << 20
+const (
+	maxOutput = 16 << 20
+	// maxSetup keeps the request within the 4096 bytes of a device without shell v2.
+	maxSetup = 3500
+)
 
 // shellLoop runs each script once its closing mark has arrived, so a lost connection never runs
 // half of one; and it ignores the hang-up, so one that has begun runs to its end.
 const shellLoop = `trap '' HUP PIPE; _script=
+{ :
+%[2]s
+} </dev/null >/dev/null 2>&1
 while IFS= read -r _line; do
 if [ "$_line" = %[1]s ]; then eval "$_script" </dev/null 2>&1; echo "%[1]s=$?"; _script=
 else _script="$_script$_line
@@ -36,10 +43,14 @@ type Shell struct {
 	mark   string
 }
 
-// OpenShell starts a shell. The context bounds only the start.
-func (d *Device) OpenShell(ctx context.Context) (*Shell, error) {
+// OpenShell starts a shell, which first runs setup and drops its output. That may be empty, and is
+// the quick way to define functions, in at most 3,500 bytes. The context bounds only the start.
+func (d *Device) OpenShell(ctx context.Context, setup string) (*Shell, error) {
+	if len(setup) > maxSetup {
+		return nil, fmt.Errorf("a shell's setup of %d bytes is over the limit of %d; use Run for the rest", len(setup), maxSetup)
+	}
 	mark := "END" + rand.Text()[:13]
-	stream, err := d.open(ctx, fmt.Sprintf(shellLoop, mark))
+	stream, err := d.open(ctx, fmt.Sprintf(shellLoop, mark, setup))
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +112,7 @@ func (sh *Shell) Close() error { return sh.stream.Close() }
 
 // Run runs one command, whose arguments it quotes. It waits as Shell.Run does.
 func (d *Device) Run(ctx context.Context, command ...string) (Output, error) {
-	sh, err := d.OpenShell(ctx)
+	sh, err := d.OpenShell(ctx, "")
 	if err != nil {
 		return Output{}, err
 	}

@@ -47,10 +47,9 @@ func (l *Link) RunFor(ctx context.Context, limit time.Duration, script string) (
 // RunOnce is RunFor for a script that must not be repeated.
 func (l *Link) RunOnce(ctx context.Context, limit time.Duration, script string) (output adb.Output, err error) {
 	if l.shell == nil {
-		if l.shell, err = l.Device.OpenShell(ctx); err != nil {
+		if l.shell, err = l.Device.OpenShell(ctx, l.Prelude); err != nil {
 			return output, err
 		}
-		script = l.Prelude + script
 	}
 	attempt := ctx
 	if limit > 0 {
