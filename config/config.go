@@ -92,13 +92,6 @@ func (c *Config) WaitsForTrigger() bool {
 	return c.trace.GetTriggerConfig().GetTriggerMode() == pb.TraceConfig_TriggerConfig_START_TRACING
 }
 
-// WritesSnapshots reports whether each trigger writes a file of its own: OUT.0, OUT.1 and so on.
-func (c *Config) WritesSnapshots() bool {
-	triggers := c.trace.GetTriggerConfig()
-	return triggers.GetTriggerMode() == pb.TraceConfig_TriggerConfig_CLONE_SNAPSHOT ||
-		triggers.GetTriggerMode() == pb.TraceConfig_TriggerConfig_STOP_TRACING && triggers.GetUseCloneSnapshotIfAvailable()
-}
-
 // draft returns a copy that may be changed until it is handed to a caller.
 func (c *Config) draft() *Config {
 	return &Config{trace: proto.CloneOf(c.trace), apps: c.apps, duration: c.duration, optional: c.optional}

@@ -139,7 +139,7 @@ func TestSnapshotsNeedAndroid15(t *testing.T) {
 		fitted, omissions := mustFit(t, c, Device{APILevel: 34})
 		expectProto(t, sent(t, fitted).TriggerConfig, "trigger_mode: STOP_TRACING trigger_timeout_ms: 1")
 		expectLines(t, omissions, "the first trigger ends the capture")
-		if fitted, _ = mustFit(t, c, Device{APILevel: 35}); !fitted.WritesSnapshots() {
+		if fitted, _ = mustFit(t, c, Device{APILevel: 35}); !strings.Contains(strings.ToLower(fitted.Text()), "clone_snapshot") {
 			t.Errorf("no snapshots on Android 15:\n%s", fitted.Text())
 		}
 	}

@@ -111,7 +111,7 @@ func TestTheHostKeepsTheTimeOfTriggers(t *testing.T) {
 		t.Fatal(err)
 	}
 	expectProto(t, sent(t, c), oneBuffer+source("a", "")+"trigger_config { trigger_mode: START_TRACING trigger_timeout_ms: 60000 }")
-	if c.Duration() != time.Minute || !c.HasTriggers() || !c.WaitsForTrigger() || c.WritesSnapshots() {
+	if c.Duration() != time.Minute || !c.HasTriggers() || !c.WaitsForTrigger() {
 		t.Errorf("duration %s of\n%s", c.Duration(), c.Text())
 	}
 }
