@@ -39,7 +39,10 @@ func (j *Job) Record(ctx context.Context, plan Plan) ([]*Outcome, error) {
 			name, _ := probe.PackageOf(plan.Config.Apps()[0])
 			s.launcher = &launch.Launcher{Shell: s.shell, Package: name, Type: plan.Launch, Activity: plan.Activity}
 		}
-		for run := 1; run <= plan.Runs && s.run(run); run++ {
+		for i := range plan.Runs {
+			if !s.run(i + 1) {
+				return
+			}
 		}
 	})
 }
