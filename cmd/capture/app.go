@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/urfave/cli/v2"
 
@@ -13,10 +14,15 @@ import (
 func run(ctx context.Context, args []string, con *console) exitCode {
 	app := newApp(con)
 	args, err := arrangeArguments(app, args)
-	if err == nil {
-		if args[len(args)-1] == "--help" {
-			setHelp(app)
-		}
+	switch {
+	case err != nil:
+	case args[0] == "--version":
+		fmt.Fprintln(con.stdout, "capture version", version.String())
+	case args[0] == "--help":
+		err = printHelp(con, appHelp(app))
+	case slices.Equal(args[1:], []string{"--help"}):
+		err = printHelp(con, commandHelp(app.Command(args[0])))
+	default:
 		err = app.RunContext(ctx, append([]string{app.Name}, args...))
 	}
 	for _, part := range splitErrors(err) {
@@ -27,13 +33,12 @@ func run(ctx context.Context, args []string, con *console) exitCode {
 
 func newApp(con *console) *cli.App {
 	app := &cli.App{
-		Name:            "capture",
-		Version:         version.String(),
-		Reader:          con.stdin,
-		Writer:          con.stdout,
-		ErrWriter:       con.stderr,
-		HideHelpCommand: true,
-		ExitErrHandler:  func(*cli.Context, error) {},
+		Name:           "capture",
+		Reader:         con.stdin,
+		Writer:         con.stdout,
+		ErrWriter:      con.stderr,
+		HideHelp:       true,
+		ExitErrHandler: func(*cli.Context, error) {},
 		// Commas occur in paths and values. Flags that take lists split them with commaList.
 		DisableSliceFlagSeparator: true,
 	}
@@ -44,7 +49,7 @@ func newApp(con *console) *cli.App {
 		fetchCommand(con), simulateCommand(con), completionCommand(con), completeCommand(con),
 	}
 	for _, command := range app.Commands {
-		command.HideHelpCommand = true
+		command.HideHelp = true
 		command.OnUsageError = func(_ *cli.Context, err error, _ bool) error {
 			return withExit(exitUsage, fmt.Errorf("%w; see capture %s --help", err, command.Name))
 		}

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
+	"text/tabwriter"
 
 	"github.com/urfave/cli/v2"
 )
@@ -34,12 +34,18 @@ Exit codes:
   3  saved, but the trace is bad   130  abandoned; the trace is on the device
 `
 
-// setHelp replaces urfave/cli's help, which sorts flags by name rather than by importance.
-func setHelp(app *cli.App) {
+// printHelp aligns the tabs in text. The help is our own because urfave/cli's sorts flags by name
+// rather than by importance.
+func printHelp(con *console, text string) error {
+	table := tabwriter.NewWriter(con.stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprint(table, text)
+	return table.Flush()
+}
+
+func appHelp(app *cli.App) string {
 	text := overview + "\nCommands:\n"
 	for _, command := range app.VisibleCommands() {
 		text += fmt.Sprintf("  %s\t%s\n", command.Name, command.Usage)
-		command.CustomHelpTemplate = literalTemplate(commandHelp(command))
 	}
 	common := []string{"preset", "app", "config", "time", "output", "serial", "all", "launch", "open", "html", "json"}
 	text += "\nThe main recording flags:\n"
@@ -47,10 +53,8 @@ func setHelp(app *cli.App) {
 		flag, _ := findFlag(app.Command("record"), name)
 		text += flagHelp(flag)
 	}
-	app.CustomAppHelpTemplate = literalTemplate(text + epilogue)
+	return text + epilogue
 }
-
-func literalTemplate(text string) string { return "{{" + strconv.Quote(text) + "}}" }
 
 func commandHelp(command *cli.Command) string {
 	text := fmt.Sprintf("%s%s.\n\nUsage:\n  %s\n", strings.ToUpper(command.Usage[:1]), command.Usage[1:],
