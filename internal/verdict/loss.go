@@ -88,7 +88,11 @@ func (j *judge) endsEarly() bool { return j.CutOff || j.lacksEnding() || j.reque
 func (j *judge) reachedFileLimit() bool {
 	const largestPacket = 512 << 10
 	limit := j.Setup.MaxFileBytes
-	return limit > 0 && j.Contents.Disabled == 0 && j.Contents.FileBytes >= limit-min(limit/2, largestPacket)
+	slack := min(limit/2, largestPacket)
+	if j.request.Interrupted != "" { // it is known to have ended early, so a small file is no mere copy cut short
+		slack = largestPacket
+	}
+	return limit > 0 && j.Contents.Disabled == 0 && j.Contents.FileBytes >= limit-slack
 }
 
 func (j *judge) judgeEnding() {
