@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"net"
 	"slices"
 	"strings"
 	"sync"
@@ -55,8 +54,10 @@ type Device struct {
 
 	mu          sync.Mutex
 	transportID string
-	features    []string
-	library     *gadb.Device
+	// bootID tells the device from one with the same serial, where adb lists no port for them.
+	bootID   string
+	features []string
+	library  *gadb.Device
 }
 
 // Devices lists the server's devices, in every state.
@@ -117,10 +118,11 @@ func (d *Device) readAttributes(text string) {
 }
 
 // Select returns the device with the serial, or the only device if serial is empty. As with
-// adb -s, "usb:PORT" names a device too. It never guesses, and does not check that the device is Ready.
+// adb -s, "usb:PORT" names a device too, and so does "transport_id:N". It never guesses, and does not
+// check that the device is Ready.
 func Select(devices []*Device, serial string) (*Device, error) {
 	matches := slices.DeleteFunc(slices.Clone(devices), func(d *Device) bool {
-		return serial != "" && d.Serial != serial && (d.USB == "" || "usb:"+d.USB != serial)
+		return serial != "" && d.Serial != serial && (d.USB == "" || "usb:"+d.USB != serial) && "transport_id:"+d.TransportID() != serial
 	})
 	switch {
 	case len(matches) == 1:
@@ -128,7 +130,7 @@ func Select(devices []*Device, serial string) (*Device, error) {
 	case len(matches) > 1 && serial == "":
 		return nil, fmt.Errorf("%w: %s; choose one with -s SERIAL or ANDROID_SERIAL", ErrSeveralDevices, describe(matches))
 	case len(matches) > 1:
-		return nil, fmt.Errorf("%w with the serial %s; choose one by its server, or by its port with -s usb:PORT", ErrSeveralDevices, serial)
+		return nil, fmt.Errorf("%w with the serial %s; choose one by its server, or with -s usb:PORT or -s transport_id:N, as `adb devices -l` lists them", ErrSeveralDevices, serial)
 	case serial == "":
 		return nil, fmt.Errorf("%w; plug one in and turn on USB debugging in its Developer options, or run `adb connect HOST:PORT`", ErrNoDevice)
 	}
@@ -157,36 +159,33 @@ func describe(devices []*Device) string {
 // Ready returns nil if the device was online when listed, and else why it cannot be used.
 func (d *Device) Ready() error { return d.State.problem(d.Serial) }
 
-// Environment returns the NAME=VALUE pairs that make the adb program use this device.
-func (d *Device) Environment() []string {
-	serial := d.Serial
-	if d.ambiguous && d.USB != "" {
-		serial = "usb:" + d.USB
+// Selector returns what Select and adb -s take for this device: its serial or, if another has that
+// too, its port. It is empty if adb lists no port, as on Windows.
+func (d *Device) Selector() string {
+	switch {
+	case !d.ambiguous:
+		return d.Serial
+	case d.USB != "":
+		return "usb:" + d.USB
 	}
-	return append(d.Server.environment(), "ANDROID_SERIAL="+serial)
+	return ""
 }
 
-// Reconnect makes one attempt to reach the device again after a lost connection. A server that
-// has restarted has forgotten its network devices, so one of those is connected anew.
-func (d *Device) Reconnect(ctx context.Context) error {
-	listed, err := d.Server.Devices(ctx)
-	if err != nil {
-		return err
+// TransportID returns what adb -t takes for this device, until it is next plugged in.
+func (d *Device) TransportID() string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.transportID
+}
+
+// Environment returns the NAME=VALUE pairs that make the adb program use this device. It has no
+// variable for a device without a Selector, which needs adb -t $CAPTURE_TRANSPORT_ID.
+func (d *Device) Environment() []string {
+	variables := append(d.Server.environment(), "ANDROID_SERIAL="+cmp.Or(d.Selector(), d.Serial))
+	if d.Selector() == "" {
+		variables = append(variables, "CAPTURE_TRANSPORT_ID="+d.TransportID())
 	}
-	for _, other := range listed {
-		if other.Serial == d.Serial && (!d.ambiguous || other.USB == d.USB) {
-			d.mu.Lock()
-			defer d.mu.Unlock()
-			d.transportID = other.transportID
-			return other.Ready()
-		}
-	}
-	if _, _, err := net.SplitHostPort(d.Serial); err == nil {
-		if reply, _ := d.Server.query(ctx, "host:connect:"+d.Serial); strings.Contains(reply, "connected to") {
-			return nil
-		}
-	}
-	return cmp.Or(ctx.Err(), notFound(d.Serial, nil))
+	return variables
 }
 
 // selectors returns how the server is told which device is meant: for a question about the

@@ -40,7 +40,7 @@ func DefaultServer() (*Server, error) {
 	variables, address := "ADB_SERVER_SOCKET", os.Getenv("ADB_SERVER_SOCKET")
 	if address == "" {
 		variables = "ANDROID_ADB_SERVER_ADDRESS or ANDROID_ADB_SERVER_PORT"
-		host := strings.Trim(os.Getenv("ANDROID_ADB_SERVER_ADDRESS"), "[]")
+		host := strings.Trim(os.Getenv("ANDROID_ADB_SERVER_ADDRESS"), "[]\r")
 		address = net.JoinHostPort(host, cmp.Or(os.Getenv("ANDROID_ADB_SERVER_PORT"), defaultPort))
 	}
 	s, err := ParseServer(address)

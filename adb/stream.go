@@ -33,6 +33,9 @@ type stream struct {
 // open starts a command: over shell v2 where there is one, and else over exec:, which unlike
 // shell v1 leaves bytes as they are.
 func (d *Device) open(ctx context.Context, command string) (*stream, error) {
+	if err := d.rememberBootID(ctx); err != nil {
+		return nil, err
+	}
 	features, err := d.listFeatures(ctx)
 	if err != nil {
 		return nil, err

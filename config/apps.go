@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capture/capture/internal/datasource"
 	"github.com/capture/capture/internal/pb"
 )
 
@@ -71,8 +72,10 @@ func (c *Config) target(apps []string) error {
 			giveTarget(settings)
 		}
 		profiled := withSubprocesses(named)
-		if settings.GetName() == sourceHeapProfile { // it takes no patterns on any release
+		if settings.GetName() == datasource.Heapprofd { // it takes no patterns on any release
 			profiled = named
+		} else if settings.GetName() == datasource.Perf && slices.ContainsFunc(named, isPackage) {
+			profiled = append(profiled, pb.StartingApp)
 		}
 		for _, names := range profilerTargets(settings) {
 			*names = fillPlaceholder(*names, profiled)
@@ -85,16 +88,16 @@ func (c *Config) target(apps []string) error {
 func lacksTarget(settings *pb.DataSourceConfig) bool {
 	isReal := func(pid uint64) bool { return pid != 0 }
 	switch heap, dump := settings.GetHeapprofdConfig(), settings.GetJavaHprofConfig(); settings.GetName() {
-	case sourceHeapProfile:
+	case datasource.Heapprofd:
 		return !heap.GetAll() && len(heap.GetProcessCmdline()) == 0 && !slices.ContainsFunc(heap.GetPid(), isReal)
-	case sourceHeapDump:
+	case datasource.HeapDump:
 		return len(dump.GetProcessCmdline()) == 0 && !slices.ContainsFunc(dump.GetPid(), isReal)
 	}
 	return false
 }
 
 func giveTarget(settings *pb.DataSourceConfig) {
-	if settings.GetName() == sourceHeapProfile {
+	if settings.GetName() == datasource.Heapprofd {
 		heap := ensure(&settings.HeapprofdConfig)
 		heap.Pid, heap.ProcessCmdline = nil, []string{appPlaceholder}
 	} else {
@@ -117,12 +120,14 @@ func withSubprocesses(apps []string) []string {
 	var names []string
 	for _, app := range apps {
 		names = append(names, app)
-		if strings.Contains(app, ".") && consistsOf(app, ".") {
+		if isPackage(app) {
 			names = append(names, app+subprocesses)
 		}
 	}
 	return names
 }
+
+func isPackage(app string) bool { return strings.Contains(app, ".") && consistsOf(app, ".") }
 
 func checkApp(app string) error {
 	const longestName = 255
@@ -160,7 +165,7 @@ func eventsPart(events []string) *pb.TraceConfig {
 	if len(ftrace.AtraceCategories) > 0 {
 		ftrace.FtraceEvents = distinct(append(ftrace.FtraceEvents, markerEvent))
 	}
-	settings := &pb.DataSourceConfig{Name: new(sourceFtrace), FtraceConfig: ftrace}
+	settings := &pb.DataSourceConfig{Name: new(datasource.Ftrace), FtraceConfig: ftrace}
 	return &pb.TraceConfig{DataSources: []*pb.TraceConfig_DataSource{{Config: settings}}}
 }
 

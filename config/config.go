@@ -15,21 +15,6 @@ import (
 	"github.com/capture/capture/internal/pb"
 )
 
-// The data sources that this package treats specially.
-const (
-	sourceFtrace        = "linux.ftrace"
-	sourceProcessStats  = "linux.process_stats"
-	sourceSystemInfo    = "linux.system_info"
-	sourcePackages      = "android.packages_list"
-	sourceLog           = "android.log"
-	sourcePerf          = "linux.perf"
-	sourceHeapProfile   = "android.heapprofd"
-	sourceHeapDump      = "android.java_hprof"
-	sourceGPUCounters   = "gpu.counters"
-	sourceGPUStages     = "gpu.renderstages"
-	sourceFrameTimeline = "android.surfaceflinger.frametimeline"
-)
-
 // Config is a TraceConfig. It never changes, so goroutines can share it.
 type Config struct {
 	trace    *pb.TraceConfig
@@ -81,6 +66,12 @@ func (c *Config) StopTimeout() time.Duration {
 
 // Streams reports whether the device writes the trace to its file while it records.
 func (c *Config) Streams() bool { return c.trace.GetWriteIntoFile() }
+
+// WritePeriod returns how often the device adds to the trace's file, or 0 if it writes only at the end.
+func (c *Config) WritePeriod() time.Duration { return c.trace.WritePeriod() }
+
+// MaxFileBytes returns the size at which a streamed trace ends, or 0 if there is no limit.
+func (c *Config) MaxFileBytes() int64 { return int64(c.trace.GetMaxFileSizeBytes()) }
 
 // HasTriggers reports whether triggers start or stop the session. If none fires, the trace is empty.
 func (c *Config) HasTriggers() bool {

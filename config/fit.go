@@ -9,6 +9,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/capture/capture/internal/datasource"
 	"github.com/capture/capture/internal/pb"
 )
 
@@ -48,6 +49,12 @@ type Session struct {
 	MaxFileBytes int64
 	// Duration, unless 0, replaces the config's duration.
 	Duration time.Duration
+	// IntoFile has traced write the file itself, as `perfetto --detach` needs. A config that does not
+	// stream still writes only at its end. It has no effect with triggers.
+	IntoFile bool
+	// HeapDumpDelay, unless 0, dumps the Java heap again this long after the start, for an app that
+	// is not running yet. It has no effect before Android 13.
+	HeapDumpDelay time.Duration
 }
 
 // fitter is one call of Fit.
@@ -85,6 +92,7 @@ func (c *Config) Fit(d Device, s Session) (*Config, []Omission, error) {
 	f.repair()
 	f.dropIdleBuffers()
 	f.startSession(s)
+	f.delayHeapDumps(s.HeapDumpDelay)
 	return f.Config, distinct(f.omissions), nil
 }
 
@@ -113,7 +121,8 @@ func (f *fitter) findPerfettoLevel() int {
 
 func (f *fitter) omit(kind Kind, name string, origin *pb.TextField, reason string) {
 	left := omission(kind, name, origin, reason)
-	left.Optional = kind == KindSource && slices.Contains(f.optional, name)
+	// Presets bring the frame timeline where there is one. Without it, frames are timed by their slices.
+	left.Optional = kind == KindSource && (slices.Contains(f.optional, name) || name == datasource.FrameTimeline && origin == nil)
 	f.omissions = append(f.omissions, left)
 }
 
@@ -153,8 +162,12 @@ func (f *fitter) startSession(s Session) {
 	}
 	if !f.Streams() {
 		f.shrinkBuffers(s.MaxFileBytes)
+		if s.IntoFile && !f.HasTriggers() {
+			trace.WriteIntoFile, trace.FileWritePeriodMs, trace.MaxFileSizeBytes = new(true), toMilliseconds(pb.RingWritePeriod), nil
+		}
 		return
 	}
+	f.keepStatisticsFresh()
 	if own, limit := trace.GetMaxFileSizeBytes(), uint64(s.MaxFileBytes); s.MaxFileBytes > 0 && (own == 0 || own > limit) {
 		trace.MaxFileSizeBytes = &limit
 		if own != 0 {
@@ -163,6 +176,29 @@ func (f *fitter) startSession(s Session) {
 	}
 	if trace.GetCompressionType() == pb.TraceConfig_COMPRESSION_TYPE_DEFLATE && f.perfettoLevel < android14 {
 		f.warn(originOf(trace, "compression_type"), "compression_type has no effect with write_into_file before %s", release(android14))
+	}
+}
+
+// keepStatisticsFresh makes sure that a streamed trace tells of its last losses. traced writes
+// statistics only after each snapshot interval, 10 s by default, and never at the stop.
+func (f *fitter) keepStatisticsFresh() {
+	const interval = 500 * time.Millisecond
+	if f.perfettoLevel >= android11 && f.trace.GetBuiltinDataSources().GetSnapshotIntervalMs() == 0 {
+		ensure(&f.trace.BuiltinDataSources).SnapshotIntervalMs = toMilliseconds(interval)
+	}
+}
+
+// delayHeapDumps asks for one repeat of each dump. From Android 13 a repeat looks for its process anew.
+func (f *fitter) delayHeapDumps(delay time.Duration) {
+	if delay == 0 || f.perfettoLevel < android13 {
+		return
+	}
+	for _, source := range f.trace.DataSources {
+		if dump := source.GetConfig().GetJavaHprofConfig(); dump != nil && dump.ContinuousDumpConfig == nil {
+			dump.ContinuousDumpConfig = &pb.JavaHprofConfig_ContinuousDumpConfig{
+				DumpPhaseMs: toMilliseconds(delay), DumpIntervalMs: toMilliseconds(maxDuration),
+			}
+		}
 	}
 }
 

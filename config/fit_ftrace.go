@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capture/capture/internal/datasource"
 	"github.com/capture/capture/internal/pb"
 	"github.com/capture/capture/internal/suggest"
 )
@@ -29,6 +30,7 @@ func (f *fitter) fitFtrace(ftrace *pb.FtraceConfig) {
 		return distinct(kept)
 	}
 	offered := f.offeredCategories()
+	f.addWakeups(ftrace)
 	ftrace.FtraceEvents = fit(KindEvent, "ftrace_events", ftrace.FtraceEvents, f.fitEvent)
 	ftrace.AtraceApps = fit(KindApp, "atrace_apps", ftrace.AtraceApps, f.fitApp)
 	ftrace.AtraceCategories = fit(KindCategory, "atrace_categories", ftrace.AtraceCategories, func(name string) (string, string) {
@@ -36,6 +38,15 @@ func (f *fitter) fitFtrace(ftrace *pb.FtraceConfig) {
 	})
 	if f.perfettoLevel < android10 && ftrace.BufferSizeKb == nil {
 		ftrace.BufferSizeKb = new(uint32(2048)) // per CPU; later releases default to this
+	}
+}
+
+// addWakeups stands sched_wakeup beside sched_waking, which the SELinux policy of Android 11 and
+// older closes without a word (AOSP sepolicy, private/genfs_contexts).
+func (f *fitter) addWakeups(ftrace *pb.FtraceConfig) {
+	isWaking := func(event string) bool { return withoutGroup(event) == "sched_waking" }
+	if f.device.APILevel <= android11 && (slices.ContainsFunc(ftrace.FtraceEvents, isWaking) || slices.Contains(ftrace.AtraceCategories, "sched")) {
+		ftrace.FtraceEvents = append(ftrace.FtraceEvents, "sched/sched_wakeup")
 	}
 }
 
@@ -78,7 +89,7 @@ func (f *fitter) fitApp(app string) (sent, reason string) {
 // atrace could not be asked.
 func (f *fitter) offeredCategories() []string {
 	offered := slices.Clone(f.device.AtraceCategories)
-	for _, category := range f.descriptor(sourceFtrace).GetFtraceDescriptor().GetAtraceCategories() {
+	for _, category := range f.descriptor(datasource.Ftrace).GetFtraceDescriptor().GetAtraceCategories() {
 		offered = append(offered, category.GetName())
 	}
 	return offered
@@ -92,14 +103,14 @@ func (f *fitter) fitCategory(category string, offered []string) (sent, reason st
 		return category, ""
 	case len(offered) > 0:
 		return "", "the device does not have it" + categoryHint(category, offered)
-	case f.device.APILevel >= android13 || slices.Contains(certainCategories(f.device.APILevel), category):
+	case f.device.APILevel >= android13 || slices.Contains(datasource.UserCategories(f.device.APILevel), category):
 		return category, ""
 	}
 	return "", "the device did not list its categories, and one that it lacks would cost every app section"
 }
 
 func categoryHint(category string, offered []string) string {
-	if slices.Contains(certainCategories(android16), category) || slices.Contains(kernelCategories(), category) {
+	if datasource.IsCategory(category) {
 		return ""
 	}
 	if nearest, ok := suggest.Nearest(category, offered); ok {
@@ -109,23 +120,6 @@ func categoryHint(category string, offered []string) string {
 		return "; an ftrace event needs its group, as in sched/sched_switch"
 	}
 	return ""
-}
-
-// certainCategories returns those that every device of a level has, as they need nothing of the kernel.
-func certainCategories(level int) []string {
-	names := "gfx input view webview wm am sm audio video camera hal res dalvik rs bionic power"
-	if level >= android9 {
-		names += " pm ss database network adb vibrator aidl"
-	}
-	if level >= android10 {
-		names += " nnapi rro"
-	}
-	return strings.Fields(names)
-}
-
-func kernelCategories() []string {
-	return strings.Fields("sched irq irqoff preemptoff i2c freq membus idle disk mmc load sync workq memreclaim " +
-		"regulators binder_driver binder_lock pagecache memory thermal")
 }
 
 func withoutGroup(event string) string { return event[strings.LastIndex(event, "/")+1:] }

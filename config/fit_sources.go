@@ -7,29 +7,9 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/capture/capture/internal/datasource"
 	"github.com/capture/capture/internal/pb"
 )
-
-// sourceSince returns the first API level that has a data source, or 0 if that is not known.
-func sourceSince(name string) int {
-	switch name {
-	case "linux.sys_stats", "android.power", sourceLog, sourcePackages, sourceHeapProfile:
-		return android10
-	case sourceSystemInfo, "track_event", sourceHeapDump, sourcePerf, sourceGPUCounters, sourceGPUStages:
-		return android11
-	case sourceFrameTimeline, "android.gpu.memory":
-		return android12
-	case "android.network_packets":
-		return android14
-	}
-	return 0
-}
-
-// needsSystemService reports whether a source's producer talks only to the system's own traced.
-func needsSystemService(name string) bool {
-	return slices.Contains([]string{sourceHeapProfile, sourceHeapDump, sourcePerf, "android.gpu.memory", "track_event"}, name) ||
-		strings.HasPrefix(name, "gpu.") || strings.HasPrefix(name, "android.surfaceflinger.")
-}
 
 func (f *fitter) fitSources() {
 	var kept []*pb.TraceConfig_DataSource
@@ -55,7 +35,7 @@ func recordsData(source *pb.TraceConfig_DataSource) bool {
 	switch {
 	case isUsers(source):
 		return true
-	case settings.GetName() == sourceFtrace:
+	case settings.GetName() == datasource.Ftrace:
 		ftrace := settings.GetFtraceConfig()
 		return len(ftrace.GetAtraceCategories()) > 0 || slices.ContainsFunc(ftrace.GetFtraceEvents(), func(event string) bool {
 			return !slices.Contains([]string{"task_newtask", "task_rename", "sched_process_exit", "sched_process_free"}, withoutGroup(event))
@@ -67,16 +47,21 @@ func recordsData(source *pb.TraceConfig_DataSource) bool {
 // whyUnavailable returns why the device cannot run a source, or "".
 func (f *fitter) whyUnavailable(source *pb.TraceConfig_DataSource) string {
 	name := source.GetConfig().GetName()
+	known := datasource.Lookup(name)
 	switch {
-	case name == sourceLog && !f.device.DebugBuild:
+	case name == datasource.Power && f.device.Sideloaded:
+		return "a sideloaded tracebox cannot load the library that reads the battery and the power rails"
+	case name == datasource.Log && !f.device.DebugBuild:
 		return "it needs a userdebug or eng build"
-	case f.device.Sideloaded && needsSystemService(name):
+	case f.device.Sideloaded && (known.Producer == datasource.System || known.Producer == datasource.Profiler):
 		return "a sideloaded tracebox cannot reach the system's data sources"
 	case f.descriptor(name) != nil:
 		return ""
-	case f.perfettoLevel < sourceSince(name):
-		return needs(sourceSince(name))
+	case f.perfettoLevel < known.Since:
+		return needs(known.Since)
 	case f.state == nil:
+		return ""
+	case isUsers(source) && isMisspelt(name): // Read has said so
 		return ""
 	case isUsers(source):
 		// An app's source appears only once the app runs, and asking for an absent one does no harm.
@@ -103,7 +88,7 @@ func (f *fitter) descriptor(name string) *pb.DataSourceDescriptor {
 func (f *fitter) withVendorNames(source *pb.TraceConfig_DataSource) []*pb.TraceConfig_DataSource {
 	name := source.GetConfig().GetName()
 	var vendorNames []string
-	if (name == sourceGPUCounters || name == sourceGPUStages) && f.descriptor(name) == nil {
+	if (name == datasource.GPUCounters || name == datasource.RenderStages) && f.descriptor(name) == nil {
 		for _, registered := range f.state.GetDataSources() {
 			if offered := registered.GetDsDescriptor().GetName(); strings.HasPrefix(offered, name+".") {
 				vendorNames = append(vendorNames, offered)
@@ -130,11 +115,11 @@ func (f *fitter) fitSettings(settings *pb.DataSourceConfig) string {
 	switch name := settings.GetName(); {
 	case settings.GetFtraceConfig() != nil:
 		f.fitFtrace(settings.GetFtraceConfig())
-	case name == sourceGPUCounters || strings.HasPrefix(name, sourceGPUCounters+"."):
+	case datasource.Lookup(name).Name == datasource.GPUCounters:
 		return f.fitCounters(settings)
 	case settings.GetHeapprofdConfig() != nil:
 		return f.fitHeaps(settings.GetHeapprofdConfig())
-	case name == sourceHeapDump:
+	case name == datasource.HeapDump:
 		if f.perfettoLevel == android11 && f.duration != 0 && f.duration.Seconds() < 20 {
 			f.warn(nil, "Android 11 does not wait for a heap dump to finish; record for 20s or more")
 		}

@@ -150,7 +150,7 @@ func TestSession(t *testing.T) {
 	for written, want := range map[string]string{
 		"": `buffers { size_kb: 512 } unique_session_name: "ours" duration_ms: 3600000`,
 		`write_into_file: true max_file_size_bytes: 9999999 duration_ms: 7 unique_session_name: "own"`: oneBuffer +
-			`write_into_file: true max_file_size_bytes: 524288 duration_ms: 7 unique_session_name: "own"`,
+			`write_into_file: true max_file_size_bytes: 524288 duration_ms: 7 unique_session_name: "own" builtin_data_sources { snapshot_interval_ms: 500 }`,
 	} {
 		c := users(t, oneBuffer+source("a", "")+written)
 		fitted, _, err := c.Fit(Device{APILevel: 34}, session)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/capture/capture/internal/datasource"
 	"github.com/capture/capture/internal/pb"
 )
 
@@ -156,7 +157,7 @@ func (c *Config) resize(mainBuffer int, bytes int64) {
 
 func (c *Config) heapDumpBuffer() *pb.TraceConfig_BufferConfig {
 	for _, source := range c.trace.DataSources {
-		if source.GetConfig().GetName() == sourceHeapDump {
+		if source.GetConfig().GetName() == datasource.HeapDump {
 			return c.trace.Buffers[bufferOf(c.trace, source)]
 		}
 	}

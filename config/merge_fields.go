@@ -7,6 +7,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	"github.com/capture/capture/internal/datasource"
 	"github.com/capture/capture/internal/pb"
 )
 
@@ -99,13 +100,13 @@ func mergeSource(into, from *pb.TraceConfig_DataSource, replaces conflictRule) {
 		keepWhole(&x.StatCounters, x.GetStatPeriodMs() != 0, &y.StatCounters, y.GetStatPeriodMs() != 0)
 	}
 	switch a.GetName() {
-	case sourceLog:
+	case datasource.Log:
 		x, y := ensure(&a.AndroidLogConfig), ensure(&b.AndroidLogConfig)
 		spellOutLogs(x)
 		spellOutLogs(y)
-	case sourceHeapProfile:
+	case datasource.Heapprofd:
 		mergeHeaps(ensure(&a.HeapprofdConfig), ensure(&b.HeapprofdConfig))
-	case sourcePerf:
+	case datasource.Perf:
 		prepareSampling(ensure(&a.PerfEventConfig), ensure(&b.PerfEventConfig))
 	}
 	mergeMessage(into, from, replaces)

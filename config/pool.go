@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/capture/capture/internal/datasource"
 	"github.com/capture/capture/internal/pb"
 )
 
@@ -26,9 +27,9 @@ const (
 
 func roleOf(source *pb.TraceConfig_DataSource) bufferRole {
 	switch name := source.GetConfig().GetName(); name {
-	case sourceProcessStats, sourcePackages, sourceSystemInfo:
+	case datasource.ProcessStats, datasource.Packages, datasource.SystemInfo:
 		return roleMetadata
-	case sourcePerf, sourceHeapProfile, sourceHeapDump:
+	case datasource.Perf, datasource.Heapprofd, datasource.HeapDump:
 		return bufferRole(name)
 	}
 	return roleMain
@@ -89,7 +90,7 @@ func (p *pool) mergeInto(trace *pb.TraceConfig) {
 		if source := p.byKey[key]; source != nil {
 			delete(p.byKey, key)
 			mergeSource(own, source, keepExisting)
-			if _, placed := bufferFor[roleOf(own)]; !placed || own.GetConfig().GetName() == sourceFtrace {
+			if _, placed := bufferFor[roleOf(own)]; !placed || own.GetConfig().GetName() == datasource.Ftrace {
 				bufferFor[roleOf(own)] = bufferOf(trace, own)
 			}
 		}

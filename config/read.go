@@ -46,6 +46,9 @@ func Read(name string, r io.Reader) (*Config, error) {
 		return nil, err
 	}
 	c.duration = milliseconds(c.trace.GetDurationMs())
+	if name != "" {
+		c.lint()
+	}
 	if err := c.check(); err != nil {
 		return nil, err
 	}

@@ -92,13 +92,13 @@ func rejectionReason(text *pb.TextField, complaint string, schema protoreflect.M
 	switch {
 	case strings.HasPrefix(complaint, "No field named"):
 		written = text.Name
-		for i := 0; schema != nil && field == nil && i < schema.Fields().Len(); i++ {
-			known = append(known, string(schema.Fields().Get(i).Name()))
+		if schema != nil && field == nil {
+			known = fieldNames(schema)
 		}
 	case strings.HasPrefix(complaint, "Unexpected value"):
 		written = string(text.Value)
-		for i := 0; field != nil && isForeign(field, text) && i < field.Enum().Values().Len(); i++ {
-			known = append(known, string(field.Enum().Values().Get(i).Name()))
+		if field != nil && isForeign(field, text) {
+			known = valueNames(field.Enum())
 		}
 	default:
 		return "the device's Perfetto refused it: " + complaint

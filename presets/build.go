@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/capture/capture/config"
+	"github.com/capture/capture/internal/datasource"
 	"github.com/capture/capture/internal/suggest"
 )
 
@@ -18,6 +19,8 @@ type Request struct {
 	Apps []string
 	// Events are extra atrace categories, or ftrace events as group/event.
 	Events []string
+	// OnlyEvents leaves the default presets out, as record_android_trace does for the events that it is given.
+	OnlyEvents bool
 	// Config is the user's own config, or nil. Its settings win over the presets'.
 	Config *config.Config
 	// Duration, unless 0, is how long to record.
@@ -33,7 +36,7 @@ type Request struct {
 // Build returns one config with everything in the request.
 func Build(r Request) (*config.Config, error) {
 	names := r.Presets
-	if len(names) == 0 && r.Config == nil {
+	if len(names) == 0 && r.Config == nil && !(r.OnlyEvents && len(r.Events) > 0) {
 		names = defaultNames()
 	}
 	parts, err := loadNamed(names, r)
@@ -49,6 +52,9 @@ func Build(r Request) (*config.Config, error) {
 	support := []string{"names"}
 	if len(r.Apps) > 0 {
 		support = append(support, "app")
+	}
+	if len(r.Apps) > 0 || r.OnlyEvents && slices.Contains(r.Events, "gfx") {
+		support = append(support, "timeline")
 	}
 	for _, name := range support {
 		part, err := loadSupport(name)
@@ -96,6 +102,8 @@ func unknownPreset(name string, entries []entry) error {
 	hint := ""
 	if _, isFile := presetName(name); isFile {
 		hint = " (a file goes after --config)"
+	} else if datasource.IsCategory(strings.ToLower(name)) || strings.Contains(name, "/") {
+		hint = " (for the atrace category or ftrace event, use -e " + name + ")"
 	} else if nearest, ok := suggest.Nearest(name, known); ok {
 		hint = " (did you mean " + nearest + "?)"
 	}

@@ -2,13 +2,18 @@ package recorder
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
+	"syscall"
 
-	"github.com/capture/capture/internal/link"
 	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/internal/verdict"
 )
@@ -69,14 +74,6 @@ func (s *Session) Collect(ctx context.Context, path string) (*Result, error) {
 	return &Result{Trace: traces[0], Snapshots: traces[1:]}, nil
 }
 
-// removeSaved deletes the device's copy. The trace is safe, so a failure is only worth a warning.
-func (s *Session) removeSaved(ctx context.Context) {
-	s.link.Patience = min(s.link.Patience, link.ShortPatience)
-	if err := s.remove(ctx); err != nil {
-		s.warnf("the trace is saved, but its copy may still be on the device; `capture stop --id %s --discard` deletes it", s.record.ID)
-	}
-}
-
 // findTraces sets the shell's arguments to the capture's traces: its own, the snapshots of triggers
 // in order, and snapshots that were asked for but not saved. The shell may not be able to list
 // perfetto's folder, so there is no glob.
@@ -87,14 +84,18 @@ while [ -e $T.$n ] || [ -e $T.$((n+1)) ]; do set -- "$@" $T.$n; n=$((n+1)); done
 
 // listFiles returns the traces that hold anything.
 func (s *Session) listFiles(ctx context.Context) ([]deviceFile, error) {
-	output, err := s.link.Run(ctx, findTraces+`for f in "$@"; do [ -s $f ] && echo $f; done`)
+	script := `for f in "$@"; do [ -s $f ] && echo $f; done`
+	if s.record.mayNotDelete() { // what another collector has emptied is no trace
+		script = `[ -e $B.json ] && [ ! -e $B.saved ] && ` + script
+	}
+	output, err := s.link.Run(ctx, findTraces+script)
 	if err != nil {
 		return nil, err
 	}
 	var files []deviceFile
 	for _, path := range slices.Compact(strings.Fields(output.Text)) {
 		file := deviceFile{path: path}
-		err := s.link.Retry(ctx, func() (progressed bool, err error) {
+		err := s.link.Retry(ctx, func(ctx context.Context) (progressed bool, err error) {
 			file.size, err = s.link.Device.Size(ctx, path)
 			return false, err
 		})
@@ -119,17 +120,46 @@ func (s *Session) save(ctx context.Context, file deviceFile, path string) (Trace
 	}
 	if err != nil {
 		saved.Verdict = Verdict{Status: verdict.Bad, Problems: []verdict.Problem{{ID: "unreadable", Message: "The trace cannot be read: " + err.Error()}}}
-		return saved, nil
+		return saved, s.checkUnreadable(ctx, file, saved, err)
 	}
 	request := s.record.request()
+	var log string
+	readLog := sync.OnceFunc(func() { log = s.deviceLog(ctx) })
 	if file.path == s.record.tracePath() { // a snapshot ends where it was taken
-		request.Interrupted = s.interruption(&survey.Contents)
+		request.Interrupted = s.interruption(ctx, survey)
+		// A streamed trace's statistics are older than its last flush.
+		if request.FinalFlushFailed = s.status.flushFailed && s.status.signalled; s.mayLogFailedFlush() {
+			readLog()
+			request.FinalFlushFailed = s.logShowsFailedFlush(ctx, log)
+		}
 	}
 	if saved.Verdict = verdict.Judge(survey, request); saved.Verdict.Status != verdict.Good {
-		request.DeviceLog = s.deviceLog(ctx)
+		readLog()
+		request.DeviceLog = log
 		saved.Verdict = verdict.Judge(survey, request)
 	}
 	return saved, nil
+}
+
+// checkUnreadable returns an error unless the device's own copy is as unreadable as the saved one.
+func (s *Session) checkUnreadable(ctx context.Context, file deviceFile, saved Trace, cause error) error {
+	if _, isHosts := errors.AsType[syscall.Errno](cause); isHosts {
+		return fmt.Errorf("%w: it was written, but cannot be read back: %w", ErrOutput, cause)
+	}
+	copied, err := os.Open(saved.Path)
+	if err != nil {
+		return outputError(err)
+	}
+	defer copied.Close()
+	digest := sha256.New()
+	if _, err := io.Copy(digest, copied); err != nil {
+		return outputError(err)
+	}
+	same, err := s.matchesDevice(ctx, file, copied, hex.EncodeToString(digest.Sum(nil)))
+	if err == nil && !same {
+		err = fmt.Errorf("%w: what %s now holds is not what the device recorded", ErrOutput, saved.Path)
+	}
+	return err
 }
 
 // collectNothing ends a capture that wrote no byte. Only an unfired trigger makes that a result.
@@ -144,8 +174,15 @@ func (s *Session) collectNothing(ctx context.Context, path string) (*Result, err
 		why = "another command collected it, or the device lost its files"
 	case st.rebooted:
 		why = "the device rebooted before any of it was written; without --ring, it is written every few seconds"
+	case st.adbdRestarted && !st.signalled && !s.record.detached():
+		why = s.killedWithADB()
+	case !s.record.Triggers && s.isFull(ctx):
+		return nil, s.giveUp(ctx, fmt.Errorf("%w: %w, so none of it could be written; delete some files", ErrNoTrace, ErrNoSpace))
 	case !s.record.Triggers:
 		why = "perfetto ended without writing it"
+		if s.record.detached() && !st.signalled {
+			why = "traced no longer has the session, so it has crashed or been restarted"
+		}
 		if request.DeviceLog != "" {
 			why += "; its log says:\n" + request.DeviceLog
 		}

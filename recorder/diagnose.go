@@ -4,15 +4,23 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/capture/capture/internal/probe"
 	"github.com/capture/capture/internal/trace"
 )
 
 const maxLogLines = 20
+
+// packetSlack is how far under its cap a file may end: traced stops at the last whole packet that fits.
+const packetSlack = 1 << 20
+
+// failedFlush is what perfetto says when a data source misses the flush before a stop.
+const failedFlush = "Final flush unsuccessful"
 
 // deviceLog returns what Perfetto's programs have logged since the capture began, if that can be had.
 func (s *Session) deviceLog(ctx context.Context) string {
@@ -81,10 +89,9 @@ func rejectionRemedy(said string) string {
 }
 
 // interruption says why a finished capture ended before it was meant to, or "" if it did not.
-func (s *Session) interruption(contents *trace.Contents) string {
-	// traced stops at the last whole packet that fits under the cap.
-	const packetSlack, clockSlack = 1 << 20, time.Second
-	r, st := &s.record, s.status
+func (s *Session) interruption(ctx context.Context, survey *trace.Trace) string {
+	const clockSlack = time.Second
+	r, st, contents := &s.record, s.status, &survey.Contents
 	// The age runs until we asked, so the trace's own times are better, where it has them.
 	ran, ended := st.age, contents.Started != 0 && contents.Disabled != 0
 	if ended {
@@ -98,10 +105,45 @@ func (s *Session) interruption(contents *trace.Contents) string {
 		return "the device rebooted"
 	case r.Streams && r.MaxFileBytes > 0 && contents.FileBytes > r.MaxFileBytes-packetSlack:
 		return fmt.Sprintf("the trace reached %s, the cap set by the device's free space", humanize.IBytes(uint64(r.MaxFileBytes)))
+	case (!asPlanned || survey.CutOff || contents.Started != 0 && !ended) && s.isFull(ctx):
+		return "the device's storage filled up"
 	case asPlanned:
 		return ""
 	case r.DurationMS == 0 && ran > 0 && ran >= r.maxDuration()-clockSlack:
 		return fmt.Sprintf("it reached the limit of %v for a capture that nobody stops (--max-time)", r.maxDuration())
+	case st.adbdRestarted && !r.detached():
+		return s.killedWithADB()
+	case r.detached():
+		return "the session ended by itself, as it does if traced crashes or restarts"
 	}
 	return "perfetto ended by itself"
+}
+
+func (s *Session) killedWithADB() string {
+	return "adbd restarted, as it does when many phones are unplugged and on `adb root`, and Android killed perfetto with it (" +
+		s.Info().TiedToADB + ")"
+}
+
+func (s *Session) isFull(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, tidyTimeout)
+	defer cancel()
+	free := probe.AskFreeBytes(ctx, s.link)
+	return free >= 0 && free < minFreeBytes
+}
+
+// mayLogFailedFlush reports that only the device's log could tell whether the last flush failed.
+func (s *Session) mayLogFailedFlush() bool {
+	return s.record.Streams && !(s.record.detached() && s.status.signalled)
+}
+
+// logShowsFailedFlush looks for our perfetto's complaint if we ended the session, and else for traced's.
+func (s *Session) logShowsFailedFlush(ctx context.Context, log string) bool {
+	if !s.status.signalled {
+		return regexp.MustCompile(`FlushAndDisableTracing\(\d+\) done, success=0`).MatchString(log)
+	}
+	if !strings.Contains(log, failedFlush) {
+		return false
+	}
+	output, _ := s.link.Run(ctx, `read -r pid was <$B.pid; echo $pid`) // without it, any perfetto's counts
+	return regexp.MustCompile(`\b` + regexp.QuoteMeta(strings.TrimSpace(output.Text)) + `\b.*` + failedFlush).MatchString(log)
 }

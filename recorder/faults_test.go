@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -51,6 +52,7 @@ func faults() []fault {
 		{"cable out for good", doing(func(tr *trial) { tr.phone.Unplug() })},
 		{"server restart", doing(func(tr *trial) { tr.lab.Pause(); tr.later(30*time.Millisecond, tr.resumeServer) })},
 		{"reboot", doing(func(tr *trial) { tr.destructive = true; tr.phone.Reboot() })},
+		{"adbd restart", doing((*trial).restartADB)},
 		{"perfetto killed and its pid reused", doing((*trial).killPerfetto)},
 		{"Ctrl-C", doing(func(tr *trial) { tr.stop() })},
 		{"second Ctrl-C", doing(func(tr *trial) { tr.abandon() })},
@@ -70,7 +72,7 @@ func TestNoFaultLosesATrace(t *testing.T) {
 	struck, outcomes := 0, map[string]int{}
 	for kind, spec := range []simulator.DeviceSpec{
 		{SDK: 34, Serial: "127.0.0.1:5555"}, {SDK: 33, ShellV1Only: true}, {SDK: 35, Serial: "adb-X (2)._adb-tls-connect._tcp"},
-		{SDK: 29, TracedDisabled: true}, {SDK: 28}, {SDK: 26},
+		{SDK: 29, TracedDisabled: true, UserBuild: true}, {SDK: 28}, {SDK: 26},
 	} {
 		spec.SmallTrace, spec.TracePadding = true, 200_000
 		steps, _ := play(t, spec, 0, nil)
@@ -98,7 +100,7 @@ func TestNoFaultLosesATrace(t *testing.T) {
 	}
 	_ = group.Wait()
 	t.Logf("%d schedules struck: %v", struck, outcomes)
-	if struck < 1000 && struck > 1 { // one is a schedule picked with -run
+	if isPicked := strings.Contains(flag.Lookup("test.run").Value.String(), "/"); struck < 1000 && !isPicked {
 		t.Errorf("only %d schedules struck", struck)
 	}
 }
@@ -109,6 +111,7 @@ type trial struct {
 	phone         *simulator.Device
 	output        string
 	stop, abandon func()
+	detaches      bool
 
 	mu       sync.Mutex
 	random   *rand.Rand
@@ -138,6 +141,12 @@ func (tr *trial) resumeServer() {
 	}
 }
 
+// restartADB may cost a capture its end only where the session cannot be detached.
+func (tr *trial) restartADB() {
+	tr.destructive = tr.destructive || !tr.detaches
+	tr.phone.RestartADB()
+}
+
 func (tr *trial) killPerfetto() {
 	for _, session := range tr.phone.Sessions() {
 		if session.Running && !session.Foreign {
@@ -158,7 +167,7 @@ func play(t *testing.T, spec simulator.DeviceSpec, seed uint64, schedule map[int
 	stop := make(chan struct{})
 	tr := &trial{
 		lab: lab, phone: lab.Phone(), output: filepath.Join(t.TempDir(), "trace.pb"), random: rand.New(rand.NewPCG(seed, 0)),
-		stop: sync.OnceFunc(func() { close(stop) }), abandon: abandon,
+		stop: sync.OnceFunc(func() { close(stop) }), abandon: abandon, detaches: spec.SDK >= 29,
 	}
 	must(t, os.WriteFile(tr.output, []byte(oldOutput), 0o666))
 	options := recorder.Options{ReconnectTimeout: 250 * time.Millisecond, Properties: map[string]string{"debug.trial": "on"}}
@@ -179,7 +188,7 @@ func play(t *testing.T, spec simulator.DeviceSpec, seed uint64, schedule map[int
 		if tr.mended {
 			return simulator.Fault{}
 		}
-		if strings.Contains(request, "--background") {
+		if strings.Contains(request, "--background") || strings.Contains(request, "--detach") {
 			tr.later(20*time.Millisecond, tr.stop)
 		}
 		tr.requests++
@@ -291,9 +300,13 @@ func (tr *trial) checkDevice(t *testing.T, spec simulator.DeviceSpec) {
 	if value := tr.phone.Property("debug.trial"); value != "" {
 		t.Errorf("the property is left at %q", value)
 	}
+	isEmptied := func(file string) bool {
+		data, _ := tr.phone.ReadFile(file)
+		return (spec.SDK == 28 || spec.SDK == 29) && strings.HasSuffix(file, ".pftrace") && len(data) < 4096
+	}
 	for _, file := range simtest.Leftovers(tr.phone) {
 		// A record that never arrived whole cannot be listed, and holds nothing.
-		if strings.Contains(file, "/capture-") && !strings.Contains(file, ".json.") && (spec.SDK != 28 || !strings.HasSuffix(file, ".pftrace")) {
+		if strings.Contains(file, "/capture-") && !strings.Contains(file, ".json.") && !isEmptied(file) {
 			t.Errorf("%s is left on the device", file)
 		}
 	}

@@ -5,9 +5,12 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/capture/capture/adb"
+	"github.com/capture/capture/internal/link"
+	"github.com/capture/capture/internal/probe"
 )
 
 // listScript prints four lines for each capture: its base, status, whether it is attended, and record.
@@ -47,15 +50,29 @@ func List(ctx context.Context, device *adb.Device, o Options) ([]*Session, error
 		s.bytes, _ = device.Size(ctx, s.record.tracePath()) // there may be no file yet
 		sessions = append(sessions, s)
 	}
+	noteEnded(ctx, shell, sessions)
 	slices.SortStableFunc(sessions, func(a, b *Session) int { return a.startedAt.Compare(b.startedAt) })
 	return sessions, nil
+}
+
+// noteEnded finds the detached sessions that are over, by asking traced or else by their age.
+func noteEnded(ctx context.Context, shell *link.Link, sessions []*Session) {
+	ask := sync.OnceValue(func() probe.Service {
+		service, _ := probe.AskService(ctx, shell) // no answer settles nothing
+		return service
+	})
+	for _, s := range sessions {
+		if s.record.detached() && s.status.state == StateRecording && !s.noteService(ask()) {
+			s.endedByItself = s.status.age >= s.record.limit()
+		}
+	}
 }
 
 func parseSession(device *adb.Device, o Options, base, statusLine, description string) (*Session, bool) {
 	var r record
 	st, err := parseStatus(statusLine)
 	// The id and key become paths in scripts, so the device is not trusted with them.
-	if err != nil || json.Unmarshal([]byte(description), &r) != nil || r.SchemaVersion != recordVersion ||
+	if err != nil || json.Unmarshal([]byte(description), &r) != nil || r.SchemaVersion != backgroundVersion && !r.detached() ||
 		ValidateID(r.ID) != nil || ValidateID(r.Key) != nil || r.base() != base {
 		return nil, false
 	}

@@ -13,9 +13,11 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/capture/capture/adb"
 	"github.com/capture/capture/config"
+	"github.com/capture/capture/internal/datasource"
 	"github.com/capture/capture/internal/probe"
 )
 
@@ -33,7 +35,7 @@ func Prepare(ctx context.Context, device *adb.Device, cfg *config.Config, o Opti
 	o = o.withDefaults()
 	key := strings.ToLower(rand.Text()[:12])
 	host, _ := os.Hostname()
-	r := record{SchemaVersion: recordVersion, ID: cmp.Or(o.ID, key[:6]), Key: key[6:], Host: host, Apps: cfg.Apps(), Sideloaded: o.Tracebox != nil}
+	r := record{SchemaVersion: backgroundVersion, ID: cmp.Or(o.ID, key[:6]), Key: key[6:], Host: host, Apps: cfg.Apps(), Sideloaded: o.Tracebox != nil}
 	if err := cmp.Or(ValidateID(r.ID), device.Ready()); err != nil {
 		return nil, err
 	}
@@ -41,31 +43,40 @@ func Prepare(ctx context.Context, device *adb.Device, cfg *config.Config, o Opti
 	s.link.Prelude += claim
 	facts, err := probe.Ask(ctx, s.link, len(r.Apps) > 0)
 	if err == nil {
-		err = s.plan(cfg, facts)
+		err = s.describeDevice(facts)
+	}
+	if err == nil {
+		err = s.planProperties(ctx, s.wantedProperties(cfg, facts), facts.Properties)
 	}
 	if err != nil {
 		s.Close()
 		return nil, err
 	}
-	if err := s.install(ctx, facts); err != nil {
+	if err := s.install(ctx, cfg, facts); err != nil {
 		return nil, s.giveUp(ctx, err)
 	}
 	return s, nil
 }
 
-// plan settles what will be recorded, without changing the device.
-func (s *Session) plan(cfg *config.Config, facts *probe.Facts) error {
+// describeDevice notes what the device is, and refuses one that cannot record.
+func (s *Session) describeDevice(facts *probe.Facts) error {
 	r := &s.record
 	r.Model, r.APILevel, r.Fingerprint = facts.Model(), facts.APILevel(), facts.Fingerprint()
-	r.Emulator, r.DebugBuild = facts.Emulator(), facts.DebugBuild()
+	r.Emulator, r.DebugBuild, r.UID = facts.Emulator(), facts.DebugBuild(), facts.UID
 	r.MaxDurationMS = s.options.MaxDuration.Milliseconds()
 	if r.APILevel < 28 && !r.Sideloaded {
 		return fmt.Errorf("%w: API level %d has no Perfetto; run `capture fetch tracebox`, then add --sideload", ErrUnsupported, r.APILevel)
 	}
-	if err := s.planSpace(facts.FreeBytes); err != nil {
-		return err
+	return s.planSpace(facts.FreeBytes)
+}
+
+// fit settles what will be recorded, without changing the device.
+func (s *Session) fit(cfg *config.Config, facts *probe.Facts) error {
+	r := &s.record
+	limits := config.Session{
+		Name: r.detachKey(), MaxDuration: s.options.MaxDuration, MaxFileBytes: r.MaxFileBytes,
+		IntoFile: r.APILevel >= 29 && !r.Sideloaded, HeapDumpDelay: s.options.HeapDumpDelay,
 	}
-	limits := config.Session{Name: "capture-" + r.ID + "-" + r.Key, MaxDuration: s.options.MaxDuration, MaxFileBytes: r.MaxFileBytes}
 	if r.onAndroid9() && cfg.Duration() == 0 {
 		limits.Duration = android9Duration
 		s.warnf("Android 9 cannot stop a capture, so this one lasts %v; set another --time, or use --sideload", android9Duration)
@@ -75,7 +86,7 @@ func (s *Session) plan(cfg *config.Config, facts *probe.Facts) error {
 		abilities.ServiceState = facts.ServiceState
 	}
 	fitted, omissions, err := cfg.Fit(abilities, limits)
-	s.adopt(fitted, omissions)
+	s.adopt(fitted, s.explainGPU(omissions, facts))
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrUnsupported, err)
 	}
@@ -83,16 +94,26 @@ func (s *Session) plan(cfg *config.Config, facts *probe.Facts) error {
 		s.warnf("%s", warning)
 	}
 	r.DurationMS = fitted.Duration().Milliseconds()
+	if r.whyNotDetached() == "" {
+		r.SchemaVersion = detachedVersion
+	}
+	if offered := facts.Service().Sources(); len(offered) > 0 && !r.Sideloaded {
+		r.Unoffered = slices.DeleteFunc(slices.Clone(r.Sources), func(source string) bool { return slices.Contains(offered, source) })
+	}
+	s.warnOfDoubts(facts)
+	return nil
+}
+
+func (s *Session) warnOfDoubts(facts *probe.Facts) {
+	r := &s.record
 	for _, app := range r.Apps {
 		if err := facts.CheckInstalled(app); err != nil {
 			s.warnf("%v", err)
 		}
 	}
-	if slices.Contains(r.Sources, "linux.perf") && !r.Sideloaded && !facts.CanSampleStacks() {
+	if slices.Contains(r.Sources, datasource.Perf) && !r.Sideloaded && !facts.CanSampleStacks() {
 		s.warnf("this kernel does not announce support for CPU sampling (sys.init.perf_lsm_hooks), so there may be no call stacks")
 	}
-	s.planProperties(facts.Properties)
-	return nil
 }
 
 // planSpace caps the trace at half the free space, so that the device stays usable.
@@ -123,29 +144,52 @@ func (s *Session) adopt(cfg *config.Config, omissions []config.Omission) {
 	if cfg != nil {
 		s.config = cfg
 		r.Config, r.SessionName, r.Sources = cfg.Text(), cfg.SessionName(), cfg.DataSources()
-		r.Streams, r.Triggers, r.StopTimeoutMS = cfg.Streams(), cfg.HasTriggers(), cfg.StopTimeout().Milliseconds()
+		r.Streams, r.Triggers, r.StopTimeoutMS = cfg.WritePeriod() > 0, cfg.HasTriggers(), cfg.StopTimeout().Milliseconds()
 	}
 }
 
-// install puts the capture on the device. The record goes before any property is changed, so that
-// whoever finds it can undo the change.
-func (s *Session) install(ctx context.Context, facts *probe.Facts) error {
+// install puts the capture on the device.
+func (s *Session) install(ctx context.Context, cfg *config.Config, facts *probe.Facts) error {
+	if len(s.record.Properties) > 0 {
+		if err := s.switchOn(ctx, cfg, facts); err != nil {
+			return err
+		}
+	}
+	if err := s.fit(cfg, facts); err != nil {
+		return err
+	}
 	if err := s.pushConfig(ctx); err != nil {
 		return err
 	}
-	err := s.claimID(ctx)
-	if err != nil {
+	if err := s.claimID(ctx); err != nil {
 		return err
 	}
 	if s.record.Sideloaded {
-		err = s.pushTracebox(ctx, facts.ABI())
-	} else if s.record.APILevel < 30 && !facts.TracedRunning() {
-		err = s.enableTraced(ctx)
+		return s.pushTracebox(ctx, facts.ABI())
 	}
-	if err != nil {
+	if s.record.APILevel < 30 && !facts.TracedRunning() {
+		return s.enableTraced(ctx)
+	}
+	return nil
+}
+
+// switchOn sets the system properties, and asks again for the data sources, which they may bring.
+// The record goes first, so that whoever finds it can undo the change.
+func (s *Session) switchOn(ctx context.Context, cfg *config.Config, facts *probe.Facts) error {
+	if err := s.pushRecord(ctx); err != nil {
 		return err
 	}
-	return s.setProperties(ctx)
+	if _, err := s.link.Run(ctx, claim); err != nil {
+		return err
+	}
+	if err := s.setProperties(ctx); err != nil || facts.ServiceState == nil {
+		return err
+	}
+	service, err := s.startGPUSources(ctx, cfg, facts)
+	if len(service.Sources()) > 0 {
+		facts.ServiceState, _ = proto.Marshal(service.TracingServiceState) // it has no required fields
+	}
+	return err
 }
 
 // claimID marks the capture as ours, and checks that no other has an id that the caller chose.
@@ -161,12 +205,16 @@ func (s *Session) claimID(ctx context.Context) error {
 	return err
 }
 
-func (s *Session) pushConfig(ctx context.Context) error {
+func (s *Session) pushRecord(ctx context.Context) error {
 	description, err := json.Marshal(&s.record)
 	if err != nil {
 		return err
 	}
-	if err := s.push(ctx, append(description, '\n'), ".json", 0o644); err != nil {
+	return s.push(ctx, append(description, '\n'), ".json", 0o644)
+}
+
+func (s *Session) pushConfig(ctx context.Context) error {
+	if err := s.pushRecord(ctx); err != nil {
 		return err
 	}
 	data, _ := s.config.Encode()
@@ -186,7 +234,11 @@ func (s *Session) pushTracebox(ctx context.Context, abi string) error {
 }
 
 func (s *Session) push(ctx context.Context, data []byte, extension string, mode fs.FileMode) error {
-	return s.link.Retry(ctx, func() (bool, error) {
+	err := s.link.Retry(ctx, func(ctx context.Context) (bool, error) {
 		return false, s.link.Device.Push(ctx, data, s.record.base()+extension, mode)
 	})
+	if err != nil && strings.Contains(err.Error(), "No space left") {
+		return fmt.Errorf("%w; delete some files (%w)", ErrNoSpace, err)
+	}
+	return err
 }

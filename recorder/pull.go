@@ -68,7 +68,7 @@ func (s *Session) transfer(ctx context.Context, file deviceFile, partial *atomic
 	if out.done >= file.size {
 		return true, nil
 	}
-	err = s.link.Retry(ctx, func() (bool, error) {
+	err = s.link.Retry(ctx, func(ctx context.Context) (bool, error) {
 		resumed = resumed || out.done > 0
 		n, err := s.link.Device.Pull(ctx, file.path, out.done, file.size, out)
 		if n == 0 && errors.Is(err, adb.ErrDisconnected) {
@@ -92,7 +92,7 @@ func (s *Session) checkReadable(ctx context.Context, file deviceFile) error {
 }
 
 // matchesDevice compares a copy with the device's checksum. Android 7 has only md5sum.
-func (s *Session) matchesDevice(ctx context.Context, file deviceFile, partial *atomicfile.File, sha string) (bool, error) {
+func (s *Session) matchesDevice(ctx context.Context, file deviceFile, copied io.ReaderAt, sha string) (bool, error) {
 	limit := time.Minute + time.Duration(file.size/slowestChecksum)*time.Second
 	output, err := s.link.RunFor(ctx, limit, fmt.Sprintf("sha256sum %s 2>/dev/null || md5sum %[1]s", adb.Quote(file.path)))
 	if err != nil {
@@ -103,7 +103,7 @@ func (s *Session) matchesDevice(ctx context.Context, file deviceFile, partial *a
 		return theirs == sha, nil
 	}
 	digest := md5.New()
-	if _, err := io.Copy(digest, io.NewSectionReader(partial, 0, file.size+1)); err != nil {
+	if _, err := io.Copy(digest, io.NewSectionReader(copied, 0, file.size+1)); err != nil {
 		return false, outputError(err)
 	}
 	return theirs == hex.EncodeToString(digest.Sum(nil)), nil

@@ -1,16 +1,20 @@
 package recorder
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
+	"slices"
 	"time"
 
+	"github.com/capture/capture/internal/datasource"
 	"github.com/capture/capture/internal/verdict"
 )
 
 const (
-	recordVersion = 1
-	statePrefix   = "/data/local/tmp/capture-"
+	// A detached capture has version 2, since the first release would take it for ended and delete it.
+	backgroundVersion, detachedVersion = 1, 2
+	statePrefix                        = "/data/local/tmp/capture-"
 	// SELinux lets perfetto write nowhere else.
 	tracePrefix = "/data/misc/perfetto-traces/capture-"
 )
@@ -44,6 +48,12 @@ type record struct {
 	Triggers      bool            `json:"triggers,omitempty"`
 	// Restore has the earlier values of the system properties that the capture set.
 	Restore map[string]string `json:"restore,omitempty"`
+	// Properties has the values that it needs them to have.
+	Properties map[string]string `json:"properties,omitempty"`
+	// UID is the user who started the session. traced lets no other attach to it.
+	UID int `json:"uid,omitempty"`
+	// Unoffered are the sources that no producer had registered before the start.
+	Unoffered []string `json:"unoffered,omitempty"`
 }
 
 type leftOutSource struct {
@@ -69,6 +79,34 @@ func (r *record) tracePath() string {
 	return tracePrefix + r.ID + "." + r.Key + ".pftrace"
 }
 
+// detached reports that traced keeps the session by itself, with no perfetto process.
+func (r *record) detached() bool { return r.SchemaVersion == detachedVersion }
+
+func (r *record) detachKey() string { return "capture-" + r.ID + "-" + r.Key }
+
+// whyNotDetached returns what ties the session to a process of adbd's, or "".
+func (r *record) whyNotDetached() string {
+	switch {
+	case r.Sideloaded:
+		return "a sideloaded tracebox runs under adbd"
+	case r.APILevel < 29:
+		return "Android 9 cannot keep a session by itself"
+	case r.Triggers:
+		return "traced cannot keep a session with triggers by itself"
+	case r.DurationMS > 0 && slices.ContainsFunc(r.Sources, datasource.IsProfiler):
+		// At the end of its duration, traced frees a detached session without waiting for its sources.
+		return "a profiler's last data would be lost if traced kept a timed session by itself"
+	}
+	return ""
+}
+
+func (r *record) stopTimeout() time.Duration {
+	return time.Duration(r.StopTimeoutMS) * time.Millisecond
+}
+
+// limit is how long the device lets the session run.
+func (r *record) limit() time.Duration { return cmp.Or(r.duration(), r.maxDuration()) }
+
 func (r *record) duration() time.Duration { return time.Duration(r.DurationMS) * time.Millisecond }
 
 func (r *record) maxDuration() time.Duration {
@@ -82,6 +120,7 @@ func (r *record) request() verdict.Request {
 	request := verdict.Request{
 		Apps:                   r.Apps,
 		Sources:                r.Sources,
+		Unoffered:              r.Unoffered,
 		AtraceOnlyIfDebuggable: r.APILevel <= 30 && !r.DebugBuild,
 	}
 	for _, left := range r.LeftOut {

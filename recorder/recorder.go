@@ -53,6 +53,9 @@ type Options struct {
 	MaxDuration time.Duration
 	// ReconnectTimeout is how long a step other than Wait tries to reach a lost device.
 	ReconnectTimeout time.Duration
+	// HeapDumpDelay, unless 0, dumps the Java heap again this long after the start, for an app that is
+	// launched during the capture. It has no effect before Android 13.
+	HeapDumpDelay time.Duration
 	// Progress, if set, hears of events. Calls for one Session never overlap.
 	Progress func(Event)
 }
@@ -89,9 +92,11 @@ type Event struct {
 // Record captures until the config's end or until stop is closed, and saves the trace at path.
 // Cancelling ctx abandons the capture instead, and leaves it on the device.
 func Record(ctx context.Context, device *adb.Device, cfg *config.Config, path string, stop <-chan struct{}, o Options) (*Result, error) {
-	if err := atomicfile.Check(path); err != nil {
+	release, err := atomicfile.Reserve(path)
+	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrOutput, err)
 	}
+	defer release()
 	s, err := Prepare(ctx, device, cfg, o)
 	if err != nil {
 		return nil, err

@@ -237,14 +237,27 @@ func TestTwoCapturesKeepToThemselves(t *testing.T) {
 	b.expectClean()
 }
 
-func TestTwoCollectorsSignalOnce(t *testing.T) {
-	b := newBench(t, simulator.DeviceSpec{StopDelay: 300 * time.Millisecond})
-	session := b.start(presets.Request{})
-	other, stopped := b.list()[0], make(chan error)
-	go func() { stopped <- other.Stop(t.Context()) }()
-	must(t, errors.Join(session.Stop(t.Context()), <-stopped))
-	if b.collect(session); len(b.Phone().Signals()) != 1 {
-		t.Errorf("signals: %v", b.Phone().Signals())
+func TestTwoCollectorsStopOnceAndBothWait(t *testing.T) {
+	for signals, name := range []string{"detached", "in the background"} {
+		t.Run(name, func(t *testing.T) {
+			b := newBench(t, simulator.DeviceSpec{StopDelay: 300 * time.Millisecond})
+			if signals > 0 {
+				b.options.Tracebox = fakeTracebox(t)
+			}
+			var stopping sync.WaitGroup
+			session := b.start(presets.Request{})
+			for _, collector := range []*recorder.Session{session, b.list()[0]} {
+				stopping.Go(func() {
+					if err := collector.Stop(t.Context()); err != nil || b.Phone().Sessions()[0].Running {
+						t.Errorf("Stop returned %v, with the session running: %v", err, b.Phone().Sessions()[0].Running)
+					}
+				})
+			}
+			stopping.Wait()
+			if b.collect(session); len(b.Phone().Signals()) != signals {
+				t.Errorf("signals: %v", b.Phone().Signals())
+			}
+		})
 	}
 }
 

@@ -41,12 +41,17 @@ type Info struct {
 	// Bytes is what was in the device's file when List found it.
 	Bytes int64
 	Apps  []string
+	// Sources are the data sources that the device was given.
+	Sources []string
 	// Config is the text of the config, as fitted to the device.
 	Config      string
 	Model       string
 	APILevel    int
 	Fingerprint string
 	Emulator    bool
+	// TiedToADB says why the capture would end if adbd restarted, as it does when many phones are
+	// unplugged. It is empty if the capture would go on.
+	TiedToADB string
 }
 
 // Session is one capture on one device. It is not safe for concurrent use.
@@ -62,6 +67,10 @@ type Session struct {
 	bytes              int64
 	// startedAt is on the host's clock.
 	startedAt time.Time
+	// endedByItself says that a detached session is believed to be over. Only stopping it makes sure.
+	endedByItself bool
+	// isDisabled says that traced has ended it because its file is full, but still keeps it.
+	isDisabled bool
 	// restored says that the system properties have their old values again.
 	restored bool
 }
@@ -69,9 +78,16 @@ type Session struct {
 // Info describes the capture. It does not ask the device.
 func (s *Session) Info() Info {
 	r := &s.record
+	state, tied := s.status.state, r.whyNotDetached()
+	if s.endedByItself && state == StateRecording {
+		state = StateFinished
+	}
+	if tied == "" && !r.detached() {
+		tied = "an earlier release of capture started it"
+	}
 	return Info{
-		ID: r.ID, State: s.status.state, Attended: s.attended, Orphaned: s.orphaned, Host: r.Host, StartedAt: s.startedAt,
-		Duration: r.duration(), Bytes: s.bytes, Apps: r.Apps, Config: r.Config,
+		ID: r.ID, State: state, TiedToADB: tied, Attended: s.attended, Orphaned: s.orphaned, Host: r.Host, StartedAt: s.startedAt,
+		Duration: r.duration(), Bytes: s.bytes, Apps: r.Apps, Sources: r.Sources, Config: r.Config,
 		Model: r.Model, APILevel: r.APILevel, Fingerprint: r.Fingerprint, Emulator: r.Emulator,
 	}
 }
@@ -92,20 +108,6 @@ func (s *Session) Discard(ctx context.Context) error {
 	return s.remove(ctx)
 }
 
-// remove deletes the capture's files. The record goes last, so that List finds whatever remains.
-func (s *Session) remove(ctx context.Context) error {
-	script := findTraces + `rm -f "$@" $B.[!j]* $B.json.* $B.json`
-	if s.record.onAndroid9() && s.status.state == StateFinished {
-		// The shell may not delete the trace there, but an empty 1 ms capture can replace it.
-		script = `printf '\012\002\010\004\030\001' | perfetto -c - -o $T; ` + script
-	}
-	if _, err := s.link.Run(ctx, script); err != nil {
-		return err
-	}
-	s.status.state = stateGone
-	return nil
-}
-
 // giveUp undoes a capture that failed with nothing worth keeping, and returns cause.
 func (s *Session) giveUp(ctx context.Context, cause error) error {
 	// The cause may be a cancelled context, and a moment's tidying is still worth it.
@@ -122,7 +124,7 @@ const tidyTimeout = 3 * time.Second
 
 // leftOnDevice marks a failure after which the capture can still be collected.
 func leftOnDevice(err error) error {
-	if errors.Is(err, ErrLeftOnDevice) || errors.Is(err, ErrNoTrace) {
+	if err == nil || errors.Is(err, ErrLeftOnDevice) || errors.Is(err, ErrNoTrace) {
 		return err
 	}
 	return fmt.Errorf("%w; %w", err, ErrLeftOnDevice)

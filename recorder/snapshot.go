@@ -15,8 +15,8 @@ import (
 // API level 34, and a capture that does not stream to a file.
 func (s *Session) Snapshot(ctx context.Context, path string) (*Result, error) {
 	switch r := &s.record; {
-	case s.status.state != StateRecording:
-		return nil, fmt.Errorf("%w: the capture is %s, not recording; collect it with `capture stop`", ErrUnsupported, s.status.state)
+	case s.Info().State != StateRecording:
+		return nil, fmt.Errorf("%w: the capture is %s, not recording; collect it with `capture stop`", ErrUnsupported, s.Info().State)
 	case r.APILevel < 34 || r.Sideloaded:
 		return nil, fmt.Errorf("%w: a snapshot needs the Perfetto of Android 14 or later; `capture stop` saves the same data, and ends the capture", ErrUnsupported)
 	case r.Streams:
@@ -40,26 +40,27 @@ func (s *Session) Snapshot(ctx context.Context, path string) (*Result, error) {
 // clone writes a copy of the session's buffers to a file that Collect would find too, in case
 // this snapshot never reaches the host.
 func (s *Session) clone(ctx context.Context) (deviceFile, error) {
-	facts, err := probe.Ask(ctx, s.link, false)
+	service, err := probe.AskService(ctx, s.link)
 	if err != nil {
 		return deviceFile{}, err
 	}
-	for _, session := range facts.Service().GetTracingSessions() {
-		if session.GetUniqueSessionName() != s.record.SessionName || session.GetState() == "CLONED_READ_ONLY" {
-			continue
-		}
-		suffix := "s" + strings.ToLower(rand.Text()[:6])
-		file := deviceFile{path: s.record.tracePath() + "." + suffix}
-		output, err := s.link.RunFor(ctx, time.Minute, fmt.Sprintf(
-			`echo %s >>$B.clones; perfetto --clone %d -o $T.%[1]s; stat -c %%s $T.%[1]s`, suffix, session.GetId()))
-		if err != nil {
-			return deviceFile{}, err
-		}
-		lines := strings.Split(strings.TrimSpace(output.Text), "\n")
-		if file.size, _ = strconv.ParseInt(lines[len(lines)-1], 10, 64); file.size == 0 {
-			return deviceFile{}, fmt.Errorf("%w: the snapshot is empty; perfetto said:\n%s", ErrNoTrace, lastLines(output.Text))
-		}
+	session := service.Session(s.record.SessionName)
+	if session == nil {
+		return deviceFile{}, fmt.Errorf("%w: traced does not list the capture's session", ErrNoTrace)
+	}
+	suffix := "s" + strings.ToLower(rand.Text()[:6])
+	file := deviceFile{path: s.record.tracePath() + "." + suffix}
+	output, err := s.link.RunFor(ctx, time.Minute, fmt.Sprintf(
+		`echo %s >>$B.clones; perfetto --clone %d -o $T.%[1]s; stat -c %%s $T.%[1]s`, suffix, session.GetId()))
+	if err != nil {
+		return deviceFile{}, err
+	}
+	lines := strings.Split(strings.TrimSpace(output.Text), "\n")
+	if file.size, _ = strconv.ParseInt(lines[len(lines)-1], 10, 64); file.size > 0 {
 		return file, nil
 	}
-	return deviceFile{}, fmt.Errorf("%w: traced does not list the capture's session", ErrNoTrace)
+	if s.isFull(ctx) {
+		return deviceFile{}, fmt.Errorf("%w, so the snapshot could not be written; delete some files", ErrNoSpace)
+	}
+	return deviceFile{}, fmt.Errorf("%w: the snapshot is empty; perfetto said:\n%s", ErrNoTrace, lastLines(output.Text))
 }

@@ -8,7 +8,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/capture/capture/internal/datasource"
 	"github.com/capture/capture/internal/link"
+	"github.com/capture/capture/internal/probe"
 )
 
 const (
@@ -21,24 +23,32 @@ const (
 	startingPoll = 50 * time.Millisecond
 )
 
-// launchScript starts perfetto once, however often it runs. SELinux bars perfetto from the files
-// in /data/local/tmp, so pipes carry its input and output. Android 9 prints no pid.
+// launchScript starts the session once, however often it runs.
 const launchScript = `set -C; [ -e $B.json ] && store $$ $B.launch 2>/dev/null; first=$?; set +C
 if [ $first = 0 ]; then
-echo >$B.armed
-since=$EPOCHREALTIME
-read -r now idle </proc/uptime
-out=$(cat $B.config | %s -c - -o $T 2>&1)
-code=$? pid=
-echo "$code $now $since
-$out" >$B.out
-while read -r line; do case $line in ''|*[!0-9]*) ;; *) pid=$line;; esac; done <$B.out
-[ -z "$pid" ] && [ $code = 0 ] && for p in $(pidof perfetto); do grep -q $T /proc/$p/cmdline && pid=$p; done
-store ${pid:-0} $B.pid
+identify $PPID && store $PPID $B.adbd
+%s
 fi
 status
 read -r code rest 2>/dev/null <$B.out; echo "code $code"
 [ -e $T ]`
+
+// runScript runs perfetto. SELinux bars it from the files in /data/local/tmp, so pipes carry its
+// input and output.
+const runScript = `since=$EPOCHREALTIME
+read -r now idle </proc/uptime
+out=$(cat $B.config | %s -c - -o $T 2>&1)
+code=$?
+echo "$code $now $since
+$out" >$B.out
+`
+
+// backgroundScript leaves a perfetto running, and finds its pid. Android 9 does not print it.
+const backgroundScript = `echo >$B.armed
+` + runScript + `pid=
+while read -r line; do case $line in ''|*[!0-9]*) ;; *) pid=$line;; esac; done <$B.out
+[ -z "$pid" ] && [ $code = 0 ] && for p in $(pidof perfetto); do grep -q $T /proc/$p/cmdline && pid=$p; done
+store ${pid:-0} $B.pid`
 
 // Start starts the capture, and returns once tracing is live. If it fails, the capture has been
 // removed, unless the error is ErrLeftOnDevice.
@@ -48,15 +58,17 @@ func (s *Session) Start(ctx context.Context) error {
 	}
 	s.link.Patience = s.options.ReconnectTimeout
 	for {
-		if err := s.launch(ctx); errors.Is(err, ErrRejected) {
-			_ = s.signal(ctx) // whether or not it ends, there is nothing to keep
+		if err := s.launch(ctx); errors.Is(err, ErrRejected) || errors.Is(err, ErrNoSpace) {
+			if s.status.state == StateRecording {
+				_ = s.signal(ctx) // whether or not it ends, there is nothing to keep
+			}
 			return s.giveUp(ctx, err)
 		} else if err != nil {
 			return leftOnDevice(err)
 		}
 		s.startedAt = time.Now()
 		if s.status.running() {
-			return nil
+			return s.awaitProfilers(ctx)
 		}
 		// A very short capture may be over already.
 		files, err := s.listFiles(ctx)
@@ -91,16 +103,24 @@ func (s *Session) program() string {
 
 // launch runs perfetto, and waits until it traces or has ended.
 func (s *Session) launch(ctx context.Context) error {
-	flag := " --background"
-	if s.reportsReadiness() {
+	script, flag := backgroundScript, " --background"
+	if s.record.detached() {
+		script, flag = detachScript, " --detach="+s.record.detachKey()
+	} else if s.reportsReadiness() {
 		flag = " --background-wait"
 	}
-	output, err := s.link.RunFor(ctx, launchTimeout, fmt.Sprintf(launchScript, s.program()+flag))
+	output, err := s.link.RunFor(ctx, launchTimeout, fmt.Sprintf(launchScript, fmt.Sprintf(script, s.program()+flag)))
 	if err != nil {
 		return err
 	}
 	if s.status, err = parseStatus(output.Text); err != nil {
 		return err
+	}
+	if s.status.state != StateRecording && s.isFull(ctx) {
+		return fmt.Errorf("%w; delete some files", ErrNoSpace)
+	}
+	if s.record.detached() {
+		return s.awaitDetached(ctx)
 	}
 	// A rejected perfetto reports that it is ready, then exits. It has deleted its file by then.
 	if s.reportsReadiness() && s.status.state == StateRecording && output.ExitCode == 0 {
@@ -153,7 +173,7 @@ func (s *Session) awaitTracing(ctx context.Context) error {
 		case waited >= logWait && !logRead:
 			// On Android 10 a rejected perfetto may hang instead of exiting.
 			logRead = true
-			if said := s.deviceLog(ctx); rejectionRemedy(said) != "" {
+			if said := s.deviceLog(ctx); rejectionRemedy(said) != "" && !s.record.detached() {
 				return rejection(said)
 			}
 		case waited >= ftraceWait:
@@ -161,6 +181,30 @@ func (s *Session) awaitTracing(ctx context.Context) error {
 			return nil
 		}
 	}
+	return nil
+}
+
+// awaitProfilers waits for traced_perf and heapprofd. init starts them only once a session wants
+// them, and traced calls the session started without them.
+func (s *Session) awaitProfilers(ctx context.Context) error {
+	const limit, poll, unobservable = 3 * time.Second, 100 * time.Millisecond, 500 * time.Millisecond
+	profilers := slices.DeleteFunc(slices.Clone(s.record.Sources), func(source string) bool { return !datasource.IsProfiler(source) })
+	if len(profilers) == 0 || s.record.Sideloaded || s.config.WaitsForTrigger() {
+		return nil
+	}
+	if s.record.APILevel < 30 {
+		return leftOnDevice(link.Sleep(ctx, unobservable))
+	}
+	for began := time.Now(); time.Since(began) < min(limit, s.record.limit()); {
+		service, err := probe.AskService(ctx, s.link)
+		if err != nil || !slices.ContainsFunc(profilers, service.HoldsPlaceFor) {
+			return leftOnDevice(err)
+		}
+		if err := link.Sleep(ctx, poll); err != nil {
+			return leftOnDevice(err)
+		}
+	}
+	s.warnf("a profiler has not started yet, so the profile may lack its beginning")
 	return nil
 }
 
@@ -177,7 +221,7 @@ func (s *Session) dropRejectedFields(ctx context.Context) error {
 		return s.explainRejection(ctx, printed)
 	}
 	s.adopt(reduced, omissions)
-	if _, err := s.link.Run(ctx, "rm -f $B.launch $B.out $B.pid"); err != nil {
+	if _, err := s.link.Run(ctx, "rm -f $B.launch $B.out $B.pid $B.held"); err != nil {
 		return err
 	}
 	s.status = status{state: StatePrepared}

@@ -13,7 +13,7 @@ var deviceFunctions string
 
 // claim marks the capture as attended for as long as this shell lives, and release undoes that.
 const (
-	claim   = "[ -e $B.json ] && store $$ $B.owner 2>/dev/null\n"
+	claim   = "[ -e $B.json ] && { store $$ $B.owner 2>/dev/null; [ -e $B.json ] || rm -f $B.owner; }\n"
 	release = `alive $B.owner && [ $pid = $$ ] && true >$B.owner`
 )
 
@@ -32,20 +32,24 @@ func compact(script string) string {
 type status struct {
 	state               State
 	rebooted, signalled bool
+	adbdRestarted       bool
+	// flushFailed is known only for a detached session that we stopped.
+	flushFailed bool
 	// age is the time since the start, or zero if that is unknown.
 	age time.Duration
 }
 
 func parseStatus(line string) (status, error) {
 	var (
-		st                  status
-		rebooted, signalled string
-		began, now          float64
+		st                                          status
+		rebooted, signalled, restarted, flushFailed string
+		began, now                                  float64
 	)
-	if _, err := fmt.Sscan(line, &st.state, &rebooted, &signalled, &began, &now); err != nil {
+	if _, err := fmt.Sscan(line, &st.state, &rebooted, &signalled, &restarted, &flushFailed, &began, &now); err != nil {
 		return status{}, fmt.Errorf("cannot read the capture's state from the device's answer %.200q", line)
 	}
 	st.rebooted, st.signalled = rebooted == "yes", signalled == "yes"
+	st.adbdRestarted, st.flushFailed = restarted == "yes", flushFailed == "yes"
 	if st.state == StateRecording && st.signalled {
 		st.state = StateStopping
 	}

@@ -30,25 +30,27 @@ if [ $first = 0 ] && ! kill -TERM $pid && alive $B.pid; then rm -f $B.stop; echo
 // Wait returns when the capture has ended, its time is up, or ctx is done. It reconnects for as
 // long as that takes, and starts no process on the device otherwise. What went wrong, Stop reports.
 func (s *Session) Wait(ctx context.Context) {
-	end, grace := s.startedAt.Add(s.record.maxDuration()), overtime
-	if s.record.DurationMS > 0 {
-		end = s.startedAt.Add(s.record.duration())
-	}
-	if s.record.Triggers { // traced forbids such a config a duration, so the time is ours to keep
+	end, grace := s.startedAt.Add(s.record.limit()), overtime
+	// traced forbids a duration beside triggers, so the time is ours to keep. And it does not say when
+	// a detached session's is up.
+	if s.record.Triggers || s.record.detached() {
 		grace = 0
 	}
-	ctx, cancel := context.WithDeadline(ctx, end.Add(grace))
+	waiting, cancel := context.WithDeadline(ctx, end.Add(grace))
 	defer cancel()
 	s.link.Patience = math.MaxInt64
 	defer func() { s.link.Patience = s.options.ReconnectTimeout }()
-	for s.status.running() {
+	growth := growthWatch{Session: s, size: -1}
+	for s.status.running() && !s.endedByItself {
 		pause := min(time.Until(end), waitingPoll)
 		if pause <= 0 {
 			pause = endingPause(-pause)
 		}
-		if link.Sleep(ctx, pause) != nil || s.refresh(ctx) != nil {
+		if link.Sleep(waiting, pause) != nil || s.refresh(waiting) != nil {
+			s.endedByItself = s.record.detached() && !time.Now().Before(end)
 			return
 		}
+		growth.check(waiting)
 	}
 }
 
@@ -59,17 +61,20 @@ func endingPause(waited time.Duration) time.Duration { return min(endingPoll+wai
 // properties. It does no harm to a capture that has ended or is stopping.
 func (s *Session) Stop(ctx context.Context) error {
 	s.link.Patience = s.options.ReconnectTimeout
-	err := s.signal(ctx)
-	if err == nil {
-		err = s.awaitExit(ctx)
-	}
-	if err == nil {
-		err = s.restoreProperties(ctx)
-	}
-	if err != nil {
+	if err := s.end(ctx); err != nil {
 		return leftOnDevice(err)
 	}
-	return nil
+	return leftOnDevice(s.restoreProperties(ctx))
+}
+
+func (s *Session) end(ctx context.Context) error {
+	if s.record.detached() {
+		return s.stopDetached(ctx)
+	}
+	if err := s.signal(ctx); err != nil {
+		return err
+	}
+	return s.awaitExit(ctx)
 }
 
 func (s *Session) signal(ctx context.Context) error {
@@ -95,7 +100,7 @@ func (s *Session) signal(ctx context.Context) error {
 }
 
 func (s *Session) awaitExit(ctx context.Context) error {
-	limit := writeTimeout + time.Duration(s.record.StopTimeoutMS)*time.Millisecond
+	limit := writeTimeout + s.record.stopTimeout()
 	if s.record.onAndroid9() {
 		limit += s.record.duration()
 	}

@@ -28,7 +28,7 @@ Examples:
 			if err != nil {
 				return err
 			}
-			if err := checkExtraOutput(c, "html", c.Args().First(), c.String("mapping")); err != nil {
+			if err := guardOutputs(c, "html"); err != nil {
 				return err
 			}
 			result, err := reporter.analyze(c.Context, c.Args().First(), nil)

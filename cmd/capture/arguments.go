@@ -4,6 +4,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/urfave/cli/v2"
 
@@ -26,6 +27,10 @@ func (l commandLine) has(name string) bool {
 // arrangeArguments writes a command line as urfave/cli needs it: the command, then the flags, with
 // those from CAPTURE_* variables, then the other arguments.
 func arrangeArguments(app *cli.App, args []string) ([]string, error) {
+	args = slices.Clone(args)
+	for i, arg := range args { // a script with Windows line ends leaves one on a line's last word
+		args[i] = strings.TrimSuffix(arg, "\r")
+	}
 	switch {
 	case len(args) == 0:
 	case args[0] == "help" && len(args) > 1:
@@ -43,35 +48,15 @@ func arrangeArguments(app *cli.App, args []string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if command.Name == "record" && len(line.operands) > 0 {
-		return nil, strayArgument(app, line.operands[0])
+	if command.Name == "record" {
+		if err := line.takeEvents(app); err != nil {
+			return nil, err
+		}
 	}
 	if line.has("help") {
 		return []string{command.Name, "--help"}, nil
 	}
-	var inherited []string
-	for _, flag := range command.Flags {
-		name := flag.Names()[0]
-		value := os.Getenv("CAPTURE_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_")))
-		if value != "" && !line.has(name) && !slices.ContainsFunc(rivalsOf(name), line.has) {
-			inherited = append(inherited, "--"+name+"="+value)
-		}
-	}
-	return slices.Concat([]string{command.Name}, inherited, line.flags, []string{"--"}, line.operands, line.rest), nil
-}
-
-// rivalsOf returns the flags that contradict one, and so override its variable.
-func rivalsOf(name string) []string {
-	var rivals []string
-	for _, pair := range [][2]string{
-		{"all", "serial"}, {"output", "discard"}, {"demo", "server"}, {"json", "format"},
-		{"no-analyze", "budget"}, {"no-analyze", "html"}, {"no-analyze", "only"},
-	} {
-		if i := slices.Index(pair[:], name); i >= 0 {
-			rivals = append(rivals, pair[1-i])
-		}
-	}
-	return rivals
+	return slices.Concat([]string{command.Name}, inheritedFlags(command, line), line.flags, []string{"--"}, line.operands, line.rest), nil
 }
 
 // findCommand returns the command that args name, which flags may precede, and the other arguments.
@@ -90,7 +75,7 @@ func findCommand(app *cli.App, args []string) (*cli.Command, []string) {
 		if command := app.Command(args[i]); command != nil {
 			return command, slices.Delete(slices.Clone(args), i, i+1)
 		}
-		if open := slices.Index(args, "--open"); open >= 0 {
+		if open := slices.Index(args, "--open"); open >= 0 && !isEvent(args[i]) {
 			return app.Command("open"), slices.Delete(slices.Clone(args), open, open+1)
 		}
 		break
@@ -102,14 +87,21 @@ func strayArgument(app *cli.App, word string) error {
 	if info, err := os.Stat(word); err == nil && info.Mode().IsRegular() {
 		return usagef("to explain %s, run `capture analyze %[1]s`; to record to it, put -o before it", word)
 	}
+	if slices.ContainsFunc(presetOffers(), func(o offer) bool { return o.word == word }) {
+		return usagef("%s is a preset; put -p before it", word)
+	}
+	if nearest, ok := nearestCommand(app, word); ok {
+		return usagef("there is no command %q; did you mean %s?", word, nearest)
+	}
+	return usagef("unexpected argument %q; an output file needs -o before it, a vendor's atrace category -e, and a command to run needs --. See capture --help", word)
+}
+
+func nearestCommand(app *cli.App, word string) (string, bool) {
 	var names []string
 	for _, command := range app.VisibleCommands() {
 		names = append(names, command.Name)
 	}
-	if nearest, ok := suggest.Nearest(word, names); ok {
-		return usagef("there is no command %q; did you mean %s?", word, nearest)
-	}
-	return usagef("unexpected argument %q; an output file needs -o before it, and a command to run needs --. See capture --help", word)
+	return suggest.Nearest(word, names)
 }
 
 func splitArguments(command *cli.Command, args []string) (commandLine, error) {
@@ -127,6 +119,9 @@ func splitArguments(command *cli.Command, args []string) (commandLine, error) {
 			continue
 		}
 		flag, err := findFlag(command, name)
+		if short, _ := findFlag(command, arg[1:2]); err != nil && takesValue(short) && hasAttachedValue(arg) {
+			flag, value, hasValue, err = short, arg[2:], true, nil
+		}
 		if err != nil {
 			return line, err
 		}
@@ -137,11 +132,16 @@ func splitArguments(command *cli.Command, args []string) (commandLine, error) {
 			value, hasValue = args[i], true
 		}
 		if arg = "--" + flag.Names()[0]; hasValue {
-			arg += "=" + value
+			arg += "=" + respell(flag, value)
 		}
 		line.flags = append(line.flags, arg)
 	}
 	return line, nil
+}
+
+// hasAttachedValue tells -a* and -t10s from a long flag that was mistyped with one dash.
+func hasAttachedValue(arg string) bool {
+	return len(arg) > 2 && (unicode.IsDigit(rune(arg[2])) || strings.ContainsAny(arg[2:], "*./"))
 }
 
 func takesValue(flag cli.Flag) bool {

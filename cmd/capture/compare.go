@@ -29,7 +29,7 @@ the runs; record about 10 a side. A gate that fails, or that cannot be judged, e
 			&cli.StringSliceFlag{Name: "fail-over", Usage: "fail if a metric is significantly worse by more than `[METRIC=]PERCENT`; METRIC may hold *"},
 			&cli.StringSliceFlag{Name: "budget", Usage: "fail if the median in NEW is worse than `METRIC=VALUE`"},
 			&cli.StringSliceFlag{Name: "app", Aliases: []string{"a"}, Usage: "measure this `PACKAGE`", DefaultText: "that of the manifest or the trace"},
-			&cli.StringSliceFlag{Name: "model", Usage: "keep only the runs on this `MODEL`"},
+			&cli.StringSliceFlag{Name: "model", Usage: "keep only the runs on a model that matches `PATTERN`"},
 			&cli.StringFlag{Name: "format", Value: "text", Usage: "`FORMAT`: text, json, markdown or junit"},
 			&cli.BoolFlag{Name: "json", Usage: "the same as --format json"},
 			&cli.StringFlag{Name: "junit", Usage: "also write JUnit XML to `FILE`", TakesFile: true},
@@ -48,6 +48,9 @@ func runCompare(c *cli.Context, con *console) error {
 		return usagef("there is no format %q; choose text, json, markdown or junit", format)
 	case err != nil:
 		return withExit(exitUsage, err)
+	}
+	if err := guardOutputs(c, "junit"); err != nil {
+		return err
 	}
 	result, err := compareSides(c, gate)
 	if errors.Is(err, compare.ErrBadTrace) {
@@ -74,21 +77,21 @@ func gateFromFlags(c *cli.Context) (gate compare.Gate, err error) {
 		gate.Limits = append(gate.Limits, limit)
 	}
 	for _, text := range c.StringSlice("budget") {
-		budget, err := analysis.ParseBudget(text)
+		budgets, err := analysis.ParseBudgets(text)
 		if err != nil {
 			return gate, err
 		}
-		gate.Budgets = append(gate.Budgets, budget)
+		gate.Budgets = append(gate.Budgets, budgets...)
 	}
 	return gate, nil
 }
 
 func compareSides(c *cli.Context, gate compare.Gate) (*compare.Result, error) {
-	base, err := compare.Load(c.Context, c.Args().Get(0), commaList(c, "app"))
+	base, err := compare.Load(c.Context, c.Args().Get(0), namedApps(c))
 	if err != nil {
 		return nil, err
 	}
-	next, err := compare.Load(c.Context, c.Args().Get(1), commaList(c, "app"))
+	next, err := compare.Load(c.Context, c.Args().Get(1), namedApps(c))
 	if err != nil {
 		return nil, err
 	}

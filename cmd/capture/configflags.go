@@ -73,7 +73,10 @@ func configFromFlags(c *cli.Context, con *console) (*config.Config, error) {
 }
 
 func requestFromFlags(c *cli.Context, con *console) (presets.Request, error) {
-	request := presets.Request{Presets: commaList(c, "preset"), Apps: commaList(c, "app"), Events: commaList(c, "event"), Ring: c.Bool("ring")}
+	request := presets.Request{Presets: commaList(c, "preset"), Apps: appList(c, "app"), Events: commaList(c, "event"), Ring: c.Bool("ring")}
+	if plain := c.StringSlice(plainEventFlag); len(plain) > 0 {
+		request.Events, request.OnlyEvents = append(request.Events, plain...), true
+	}
 	// In a script, an empty value is an unset variable; the default would record something else.
 	for _, flag := range []string{"preset", "app", "event"} {
 		if len(c.StringSlice(flag)) > 0 && len(commaList(c, flag)) == 0 {
@@ -113,7 +116,7 @@ func readConfig(path string, con *console) (*config.Config, error) {
 }
 
 func parseRecordingTime(text string) (time.Duration, error) {
-	duration, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(text, " ", "")))
+	duration, err := time.ParseDuration(text)
 	if err != nil {
 		return 0, fmt.Errorf("--time %q is not a number with a unit, such as 500ms, 10s, 2m or 1h30m", text)
 	}

@@ -56,7 +56,7 @@ func (con *console) untilSignal(parent context.Context) (context.Context, contex
 
 func isTerminal(w io.Writer) bool {
 	f, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb"
+	return ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" && enableEscapes(f)
 }
 
 // wantsColor reports whether what is written to w may be coloured.

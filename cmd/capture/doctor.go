@@ -45,7 +45,7 @@ func examine(c *cli.Context, con *console) error {
 	}
 	defer endDemo()
 	diagnosis := doctor.Examine(c.Context, selection, doctor.Options{
-		Apps: commaList(c, "app"), ListCategories: c.Bool("categories"), ListSources: c.Bool("sources"),
+		Apps: namedApps(c), ListCategories: c.Bool("categories"), ListSources: c.Bool("sources"),
 	})
 	var failure error
 	if failed := diagnosis.Failed(); failed > 0 {

@@ -133,7 +133,7 @@ func TestALaunchOfAnotherTypeIsNotRetried(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, simulator.DeviceSpec{})
 	d.Phone().Intercept(func(request string) simulator.Fault {
-		if strings.Contains(request, "--background") { // the system kills the app after it was prepared
+		if strings.Contains(request, "--detach") { // the system kills the app after it was prepared
 			d.Phone().Shell("am force-stop com.example")
 		}
 		return simulator.Fault{}

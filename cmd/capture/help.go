@@ -64,7 +64,7 @@ func commandHelp(command *cli.Command) string {
 	}
 	var categories []string
 	lines := map[string]string{}
-	for _, flag := range command.Flags {
+	for _, flag := range command.VisibleFlags() {
 		category := cmp.Or(flag.(cli.CategorizableFlag).GetCategory(), "Flags")
 		if !slices.Contains(categories, category) {
 			categories = append(categories, category)

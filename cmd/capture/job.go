@@ -30,7 +30,7 @@ func setupFlags() []cli.Flag {
 			Usage: "set the system property `NAME=VALUE` for the capture, and restore it afterwards; repeatable"},
 		&cli.BoolFlag{Name: "sideload", Category: setupCategory,
 			Usage: "record with tracebox instead of the device's Perfetto, as Android 8 and older need; see capture fetch"},
-		&cli.StringFlag{Name: "tracebox", Category: setupCategory, TakesFile: true, Usage: "sideload the tracebox in `FILE`"},
+		&cli.StringFlag{Name: "tracebox", Aliases: []string{"sideload-path"}, Category: setupCategory, TakesFile: true, Usage: "sideload the tracebox in `FILE`"},
 		&cli.DurationFlag{Name: "max-time", Category: setupCategory, Value: recorder.DefaultMaxDuration, DefaultText: "12h",
 			Usage: "end a capture that nobody stops after `DURATION`"},
 	}
@@ -39,7 +39,7 @@ func setupFlags() []cli.Flag {
 // outputFlags are the flags of the commands that save traces.
 func outputFlags() []cli.Flag {
 	return []cli.Flag{
-		&cli.StringFlag{Name: "output", Aliases: []string{"o"}, Category: outputCategory, TakesFile: true, DefaultText: "a dated name here",
+		&cli.StringFlag{Name: "output", Aliases: []string{"o", "out"}, Category: outputCategory, TakesFile: true, DefaultText: "a dated name here",
 			Usage: "save to `PATH`: a file, or a folder that gets a trace per device and run, and manifest.json"},
 		&cli.StringFlag{Name: "junit", Category: outputCategory, TakesFile: true, Usage: "write a case per device and check to `FILE`"},
 		&cli.IntFlag{Name: "max-pulls", Category: outputCategory, Value: 4, Usage: "pull at most `N` traces at once through one server"},
@@ -112,30 +112,35 @@ func traceboxFromFlags(c *cli.Context) (func(context.Context, string) (string, e
 }
 
 // chooseOutput settles where traces go, and checks that they can, before any device is touched.
-func chooseOutput(c *cli.Context, con *console, job *farm.Job, several bool) error {
+// Until release, no other capture may choose the same file.
+func chooseOutput(c *cli.Context, con *console, job *farm.Job, several bool) (release func(), err error) {
 	if job.MaxPulls = c.Int("max-pulls"); job.MaxPulls < 1 {
-		return usagef("--max-pulls must be at least 1")
+		return nil, usagef("--max-pulls must be at least 1")
 	}
 	path := c.String("output")
 	switch {
 	case path == "-", path == "" && c.IsSet("output"):
-		return usagef("--output needs the name of a file or a folder")
+		return nil, usagef("--output needs the name of a file or a folder")
 	case path == "":
 		path = datedName(several)
 	}
 	if !several && !isFolderPath(path) {
 		job.File = path
-		return withExit(exitUsage, atomicfile.Check(path))
+		if err := guardNamedFiles(c, "output", path); err != nil {
+			return nil, err
+		}
+		release, err = atomicfile.Reserve(path)
+		return release, withExit(exitUsage, err)
 	}
 	folder, err := results.OpenFolder(path)
 	if err != nil {
-		return usagef("cannot use %s as the result folder: %w", path, err)
+		return nil, usagef("cannot use %s as the result folder: %w", path, err)
 	}
 	if folder.Earlier > 0 {
 		con.notef("%s holds %s already; adding to them.", path, plural(folder.Earlier, "capture"))
 	}
 	job.Folder = folder
-	return nil
+	return func() {}, nil
 }
 
 func isFolderPath(path string) bool {

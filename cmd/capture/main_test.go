@@ -62,3 +62,10 @@ func (o outcome) expect(t testing.TB, code exitCode, texts ...string) outcome {
 	}
 	return o
 }
+
+func writeFile(t testing.TB, path, content string) {
+	t.Helper()
+	if err := os.WriteFile(path, []byte(content), 0o666); err != nil {
+		t.Fatal(err)
+	}
+}

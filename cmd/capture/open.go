@@ -72,7 +72,7 @@ Examples:
 func viewerFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.IntFlag{Name: "finding", Category: viewerCategory, DefaultText: "the worst", Usage: "open the UI on finding number `N` of the report"},
-		&cli.StringFlag{Name: "ui-origin", Category: viewerCategory, Value: viewer.DefaultUI, Usage: "use the Perfetto UI at this `URL`"},
+		&cli.StringFlag{Name: "ui-origin", Aliases: []string{"origin"}, Category: viewerCategory, Value: viewer.DefaultUI, Usage: "use the Perfetto UI at this `URL`"},
 		&cli.StringFlag{Name: "ui-route", Category: viewerCategory, Value: string(viewer.RouteAuto),
 			Usage: "reach the UI by this `ROUTE`: url (port 9001), page (postMessage) or trace_processor"},
 		&cli.DurationFlag{Name: "ui-wait", Category: viewerCategory, Value: 30 * time.Minute, Usage: "give up after this `TIME` without a request from the browser"},
@@ -94,8 +94,8 @@ type opener struct {
 
 // newOpener reads --app and viewerFlags. Call it before recording: its errors are the user's.
 func newOpener(c *cli.Context, con *console) (*opener, error) {
-	o := &opener{con: con, addresses: con.stderr, finding: c.Int("finding"), noBrowser: c.Bool("no-browser"),
-		analysis: analysis.Options{Apps: commaList(c, "app")}, options: viewer.Options{Patience: c.Duration("ui-wait")}}
+	o := &opener{con: con, addresses: con.stderr, finding: c.Int("finding"), noBrowser: c.Bool("no-browser") || c.Bool("no-open-browser"),
+		analysis: analysis.Options{Apps: namedApps(c)}, options: viewer.Options{Patience: c.Duration("ui-wait")}}
 	var err error
 	if o.options.UI, err = viewer.ParseUI(c.String("ui-origin")); err != nil {
 		return nil, usagef("--ui-origin: %w", err)

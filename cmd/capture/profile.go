@@ -1,13 +1,11 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -61,6 +59,9 @@ Java allocations, or the nesting of slices.
 			if err != nil {
 				return withExit(exitUsage, err)
 			}
+			if err := job.checkOutput(c, con); err != nil {
+				return err
+			}
 			return job.run(c.Context, con)
 		},
 	}
@@ -84,7 +85,7 @@ func profileJobFromFlags(c *cli.Context) (*profileJob, error) {
 	job := &profileJob{
 		path: c.Args().First(), basePath: c.String("base"), output: c.String("output"),
 		roots: c.StringSlice("root"), leaves: c.StringSlice("leaf"), hidden: c.StringSlice("hide"),
-		options: profile.Options{FullNames: c.Bool("full-names"), Filter: profile.Filter{Processes: commaList(c, "process"), Threads: c.StringSlice("thread")}},
+		options: profile.Options{FullNames: c.Bool("full-names"), Filter: profile.Filter{Processes: appList(c, "process"), Threads: c.StringSlice("thread")}},
 		view:    profile.View{Rows: int(c.Uint("limit"))},
 	}
 	var measures []profile.Measure
@@ -146,49 +147,31 @@ func parseThreshold(text string) (float64, error) {
 }
 
 func (job *profileJob) run(ctx context.Context, con *console) error {
-	if err := job.checkOutput(ctx, con); err != nil {
-		return withExit(exitUsage, err)
-	}
 	p, err := job.build(ctx, con)
 	if errors.Is(err, profile.ErrNoData) {
 		return withExit(exitBadTrace, err)
 	} else if err != nil {
 		return withExit(exitUsage, err)
 	}
-	var result bytes.Buffer // Graphviz can take minutes, and Ctrl-C then should leave no file
-	if err := p.Write(ctx, &result, job.format, job.view); err != nil {
-		return err
-	}
-	write := func(w io.Writer) error { _, err := result.WriteTo(w); return err }
+	write := func(w io.Writer) error { return p.Write(ctx, w, job.format, job.view) }
 	if job.output == "" || job.output == "-" {
 		return write(con.stdout)
 	}
-	if err := atomicfile.Write(job.output, write); err != nil {
+	if err := atomicfile.WriteWhole(job.output, write); err != nil { // Graphviz can take minutes
 		return err
 	}
 	con.notef("%s\nWrote %s (%s).", strings.Join(p.Heading(), "\n"), job.output, job.format)
 	return nil
 }
 
-// checkOutput fails before the work, and before a trace is overwritten.
-func (job *profileJob) checkOutput(ctx context.Context, con *console) error {
-	if job.output == "" || job.output == "-" {
-		if isTerminal(con.stdout) && slices.Contains([]profile.Format{profile.FormatPprof, profile.FormatSVG, profile.FormatFlameGraph}, job.format) {
-			return fmt.Errorf("the %s format is not for reading in a terminal; name a file with -o", job.format)
-		}
-		return nil
+func (job *profileJob) checkOutput(c *cli.Context, con *console) error {
+	if job.output != "" && job.output != "-" {
+		return guardOutputs(c, "output")
 	}
-	// Not only an input: CAPTURE_OUTPUT, or a slip of the shell's completion, may name any trace.
-	if info, err := os.Stat(job.output); err == nil && info.Mode().IsRegular() {
-		if _, err := trace.Survey(ctx, job.output); err == nil {
-			return fmt.Errorf("-o %s would overwrite a trace; name another file", job.output)
-		}
+	if isTerminal(con.stdout) && slices.Contains([]profile.Format{profile.FormatPprof, profile.FormatSVG, profile.FormatFlameGraph}, job.format) {
+		return usagef("the %s format is not for reading in a terminal; name a file with -o", job.format)
 	}
-	f, err := atomicfile.Create(job.output)
-	if err == nil {
-		f.Discard()
-	}
-	return err
+	return nil
 }
 
 func (job *profileJob) build(ctx context.Context, con *console) (*profile.Profile, error) {

@@ -56,11 +56,13 @@ type progressLine struct {
 
 func newProgress(stopping context.Context, con *console, options progressOptions) *progress {
 	p := &progress{progressOptions: options, stopping: stopping, out: con.stderr, lines: map[*farm.Target]*progressLine{}}
-	if isTerminal(con.stderr) && !options.plain {
+	if !isTerminal(con.stderr) || options.plain {
+		return p
+	}
+	// A terminal that was never given a size, as under `script` or `docker exec -t`, would show no live line.
+	if columns, rows, _ := term.GetSize(int(con.stderr.(*os.File).Fd())); columns > 0 && rows > 2 {
 		p.live = mpb.New(mpb.WithOutput(con.stderr), mpb.WithRefreshRate(100*time.Millisecond))
-		p.out = p.live
-		_, rows, _ := term.GetSize(int(con.stderr.(*os.File).Fd()))
-		p.room = max(1, rows-2)
+		p.out, p.room = p.live, rows-2
 	}
 	return p
 }

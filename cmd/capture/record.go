@@ -23,9 +23,11 @@ func recordCommand(con *console) *cli.Command {
 	return &cli.Command{
 		Name:      "record",
 		Usage:     "record a trace, save it and explain it (the default command)",
-		ArgsUsage: "[-- COMMAND...]",
+		ArgsUsage: "[EVENT...] [-- COMMAND...]",
 		Description: `Records until Ctrl-C, --time or the end of COMMAND, which runs on this host.
 A second Ctrl-C leaves the trace on the device, for capture stop.
+Each EVENT is an atrace category or an ftrace group/event; --list and --list-ftrace show the
+device's. The other flags of record_android_trace work too.
 
 Examples:
   capture --preset cpu --app com.example -o trace.pb
@@ -41,12 +43,15 @@ Examples:
 			&cli.IntFlag{Name: "warmup", Category: repeat, DefaultText: "1 with --launch and --runs, else 0",
 				Usage: "first launch the app, or else run COMMAND, `N` times unrecorded"},
 			&cli.DurationFlag{Name: "cooldown", Category: repeat, Value: 2 * time.Second, Usage: "rest for `DURATION` between runs"},
-		}, afterCaptureFlags(), setupFlags()),
+		}, afterCaptureFlags(), setupFlags(), googleFlags()),
 		Action: func(c *cli.Context) error { return record(c, con) },
 	}
 }
 
 func record(c *cli.Context, con *console) error {
+	if c.Bool("list") || c.Bool("list-ftrace") {
+		return listEvents(c, con)
+	}
 	job, cfg, err := startingJobFromFlags(c, con)
 	if err != nil {
 		return err
@@ -59,6 +64,7 @@ func record(c *cli.Context, con *console) error {
 	if err != nil {
 		return err
 	}
+	defer after.release()
 	endDemo, err := useDemo(c, con, &job.Selection)
 	if err != nil {
 		return err
@@ -85,6 +91,9 @@ func planFromFlags(c *cli.Context, con *console, cfg *config.Config, several boo
 	plan := farm.Plan{
 		Config: cfg, Runs: c.Int("runs"), Warmups: c.Int("warmup"), Cooldown: c.Duration("cooldown"),
 		Launch: results.LaunchType(strings.ToLower(c.String("launch"))), Activity: c.String("activity"),
+	}
+	if apps := commaList(c, "app"); plan.Launch != "" && plan.Activity == "" && len(apps) > 0 {
+		_, plan.Activity = splitApp(apps[0])
 	}
 	if !c.IsSet("warmup") && plan.Launch != "" && plan.Runs > 1 {
 		plan.Warmups = 1

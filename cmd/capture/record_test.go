@@ -124,9 +124,7 @@ func TestASecondInterruptAbandonsAndStopCollects(t *testing.T) {
 	r := d.begin("-o", d.path("trace.pb")).await("Recording", 1).interrupt().await("Stopping", 1).interrupt()
 	_, advice, _ := strings.Cut(r.end().expect(t, exitAbandoned, "still on the device").stderr, "Collect it with: capture ")
 	runCapture(t, strings.Fields(advice)...).expect(t, exitOK, "Saved")
-	if d.expectSaved("trace.pb"); len(d.Phone().Signals()) != 1 {
-		t.Errorf("signals: %v", d.Phone().Signals())
-	}
+	d.expectSaved("trace.pb")
 }
 
 func TestAnInterruptDuringSetupLeavesNothing(t *testing.T) {
@@ -179,7 +177,11 @@ func TestStrictNeedsOnlyWhatWasAskedFor(t *testing.T) {
 	d := newDesk(t, simulator.DeviceSpec{SDK: 30})
 	strictly := []string{"-a", "com.example", "-t", "1200ms", "-o", d.path("a.pb"), "--strict", "--no-analyze"}
 	d.run(append(strictly, "-p", "cpu")...).expect(t, exitOK, "left out data source android.surfaceflinger.frametimeline")
-	d.run(append(strictly, "-p", "frames")...).expect(t, exitBadTrace, "frametimeline was not recorded")
+	d.run(append(strictly, "-p", "frames")...).expect(t, exitOK, "The trace is good")
+	d.run(strictly...).expect(t, exitOK, "The trace is good")
+	named := d.path("named.pbtx")
+	writeFile(t, named, `buffers { size_kb: 1024 } data_sources { config { name: "android.surfaceflinger.frametimeline" } }`)
+	d.run(append(strictly, "-p", "cpu", "-c", named)...).expect(t, exitBadTrace, "frametimeline was not recorded")
 }
 
 func TestAFailedCaptureKeepsTheOldFile(t *testing.T) {
@@ -327,7 +329,7 @@ func TestEveryCommandHasHelp(t *testing.T) {
 	for _, command := range newApp(&console{}).VisibleCommands() {
 		overview.expect(t, exitOK, "  "+command.Name+" ")
 		help := runCapture(t, "help", command.Name).expect(t, exitOK, "capture "+command.Name)
-		for _, flag := range command.Flags {
+		for _, flag := range command.VisibleFlags() {
 			help.expect(t, exitOK, "--"+flag.Names()[0])
 		}
 	}

@@ -53,7 +53,7 @@ type analyzed struct {
 func newReporter(c *cli.Context, con *console) (*reporter, error) {
 	r := &reporter{
 		con: con, json: c.Bool("json"), strict: c.Bool("strict"), htmlPath: c.String("html"),
-		options: analysis.Options{Apps: commaList(c, "app"), GCThreshold: c.Duration("gc-threshold")},
+		options: analysis.Options{Apps: namedApps(c), GCThreshold: c.Duration("gc-threshold")},
 		text:    report.TextOptions{Verbose: c.Bool("verbose"), Color: wantsColor(con.stdout), Width: textWidth(con.stdout)},
 	}
 	if r.options.GCThreshold <= 0 {
@@ -91,23 +91,6 @@ func textWidth(w io.Writer) int {
 		}
 	}
 	return 0
-}
-
-// checkExtraOutput refuses the file of a flag if it cannot be written, or is one to keep.
-func checkExtraOutput(c *cli.Context, flag string, keep ...string) error {
-	path := c.String(flag)
-	if path == "" {
-		return nil
-	}
-	for _, kept := range keep {
-		if kept != "" && atomicfile.SameTarget(path, kept) {
-			return usagef("--%s %s would overwrite %s; name another file", flag, path, kept)
-		}
-	}
-	if err := atomicfile.Check(path); err != nil {
-		return usagef("--%s: %w", flag, err)
-	}
-	return nil
 }
 
 // analyze reads a trace and reports on it. judged is the recorder's verdict, or nil. It prints
@@ -160,7 +143,7 @@ func (r *reporter) writeHTML(result analyzed) error {
 	if r.htmlPath == "" {
 		return nil
 	}
-	if err := atomicfile.Write(r.htmlPath, func(w io.Writer) error { return report.HTML(w, result.report, nil) }); err != nil {
+	if err := atomicfile.WriteWhole(r.htmlPath, func(w io.Writer) error { return report.HTML(w, result.report, nil) }); err != nil {
 		return err
 	}
 	r.con.notef("Wrote %s", r.htmlPath)

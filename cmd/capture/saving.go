@@ -1,19 +1,18 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
+	"sync"
+	"syscall"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/capture/capture/internal/atomicfile"
 	"github.com/capture/capture/internal/farm"
 	"github.com/capture/capture/internal/report"
-	"github.com/capture/capture/internal/results"
 )
 
 // afterCaptureFlags say what happens once a trace is saved.
@@ -32,6 +31,8 @@ type saving struct {
 	job      *farm.Job
 	reporter *reporter
 	opener   *opener
+	// release lets other captures have the output file. The caller must see to it, and may repeat it.
+	release func()
 }
 
 // prepareSaving reads outputFlags and afterCaptureFlags into the job. All that could be wrong with
@@ -54,25 +55,57 @@ func prepareSaving(c *cli.Context, con *console, job *farm.Job, several bool) (*
 		return nil, err
 	}
 	opener.analysis = reporter.options
-	if err := chooseOutput(c, con, job, several); err != nil {
+	release, err := chooseOutput(c, con, job, several)
+	if err != nil {
 		return nil, err
 	}
-	saved := job.File
-	if job.Folder != nil {
-		saved = filepath.Join(job.Folder.Path(), results.ManifestName)
-	}
-	if err := cmp.Or(checkExtraOutput(c, "html", saved), checkExtraOutput(c, "junit", saved, c.String("html"))); err != nil {
+	if err := guardOutputs(c, "html", "junit"); err != nil {
+		release()
 		return nil, err
 	}
 	job.Strict, job.KeepReports = reporter.strict, !several
 	if !c.Bool("no-analyze") {
 		job.Analysis = &reporter.options
 	}
-	return &saving{c, con, job, reporter, opener}, nil
+	return &saving{c, con, job, reporter, opener, sync.OnceFunc(release)}, nil
 }
 
-// present writes and prints everything that the flags ask for, and returns every failure.
+// present does all that the flags ask for with the traces, and returns every failure.
 func (s *saving) present(result jobResult) error {
+	s.release()
+	err := s.writeUntilInterrupt(result)
+	if traces := result.traces(); wantsUI(s.c) && len(traces) > 0 && exitCodeOf(err) != exitAbandoned && !errors.Is(err, errReportInterrupted) {
+		ctx, cancel := s.con.untilSignal(s.c.Context)
+		defer cancel()
+		if err := s.opener.open(ctx, traces); err != nil {
+			s.con.warnf("the trace is saved, but was not shown: %v", err)
+		}
+	}
+	return err
+}
+
+var errReportInterrupted = errors.New("the report was interrupted")
+
+// writeUntilInterrupt lets Ctrl-C end the program, since a page can be slow to make and a pager may
+// never read on. A closed terminal is no reason to leave the files unwritten.
+func (s *saving) writeUntilInterrupt(result jobResult) error {
+	signals, written := s.con.signals(), make(chan error, 1)
+	go func(result jobResult) { written <- s.write(result) }(result)
+	for {
+		select {
+		case err := <-written:
+			return err
+		case signal := <-signals:
+			if signal != syscall.SIGHUP {
+				result.addLate(fmt.Errorf("%w; %s saved", errReportInterrupted, plural(len(result.traces()), "trace")))
+				return result.err
+			}
+		}
+	}
+}
+
+// write writes the files and prints the report.
+func (s *saving) write(result jobResult) error {
 	if path := s.c.String("junit"); path != "" {
 		result.addLate(atomicfile.Write(path, func(w io.Writer) error { return farm.WriteJUnit(w, result.outcomes, result.general) }))
 	}
@@ -89,13 +122,6 @@ func (s *saving) present(result jobResult) error {
 		result.addLate(printOverview(s.con.stdout, result.outcomes, s.job.Folder.Path()))
 	case result.outcomes[0].Trace != nil:
 		result.addLate(s.printOne(result.outcomes[0]))
-	}
-	if traces := result.traces(); s.c.Bool("open") && len(traces) > 0 && exitCodeOf(result.err) != exitAbandoned {
-		ctx, cancel := s.con.untilSignal(s.c.Context)
-		defer cancel()
-		if err := s.opener.open(ctx, traces); err != nil {
-			s.con.warnf("the trace is saved, but was not shown: %v", err)
-		}
 	}
 	return result.err
 }

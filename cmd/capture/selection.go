@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,7 +55,7 @@ func selectionFromFlags(c *cli.Context) (farm.Selection, error) {
 	}
 	if len(selection.Serials) == 0 {
 		selection.All = selection.All || c.IsSet("api") || len(selection.Models) > 0
-		if serial := os.Getenv("ANDROID_SERIAL"); serial != "" && !selection.All && !c.Bool("demo") {
+		if serial := variable("ANDROID_SERIAL"); serial != "" && !selection.All && !c.Bool("demo") {
 			selection.Serials = []string{serial}
 		}
 	}

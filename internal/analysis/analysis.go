@@ -112,7 +112,9 @@ func ParseTopic(name string) (Topic, error) {
 }
 
 // LoadOptions says which of a trace's tables Analyze can do without.
-func LoadOptions() trace.Options { return trace.Options{Skip: trace.SchedTable | trace.IdleCounters} }
+func LoadOptions() trace.Options {
+	return trace.Options{Skip: trace.SchedTable | trace.IdleCounters, EndAtGaps: true}
+}
 
 // Analyze reports on a trace. It fails only when ctx ends.
 func Analyze(ctx context.Context, t *trace.Trace, o Options) (*Report, error) {

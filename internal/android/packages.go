@@ -61,6 +61,9 @@ func InApp(t *trace.Trace, id trace.ProcessID, app string) bool {
 	if IsAppProcessName(name, app) || name != "" && Program(name) == Program(app) {
 		return true
 	}
+	if signs := t.Contents.Process(process.PID); process.Cmdline == "" && signs != nil && signs.Window == app && app != "" {
+		return true
+	}
 	// Without a command line there is only the kernel's name, for which ART keeps the end of a
 	// package's name, and the kernel the start of a program's.
 	if process.Cmdline == "" || process.Cmdline == name && process.UID == trace.NoUID {

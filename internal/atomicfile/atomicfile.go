@@ -2,6 +2,7 @@
 package atomicfile
 
 import (
+	"bytes"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 )
 
 // File is a temporary file that takes its destination's place on Commit.
@@ -69,23 +71,37 @@ func SameTarget(a, b string) bool {
 	return same(a, b) || same(filepath.Dir(a), filepath.Dir(b)) && strings.EqualFold(filepath.Base(a), filepath.Base(b))
 }
 
-func open(path, tag string) (*File, error) {
+// resolve follows links, so that a file is replaced rather than the link to it.
+func resolve(path string) string {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
+		return target
 	}
+	return path
+}
+
+func open(path, tag string) (*File, error) {
+	path = resolve(path)
 	// A rename would replace a device such as /dev/null, rather than write to it.
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+	old, _ := os.Stat(path)
+	if old != nil && !old.Mode().IsRegular() {
 		return nil, fmt.Errorf("cannot write %s: it is not a regular file", path)
 	}
 	temporary := filepath.Join(filepath.Dir(path), prefix+tag+rand.Text()[:10]+".partial")
-	f, err := os.OpenFile(temporary, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o666)
+	mode := fs.FileMode(0o666)
+	if old != nil {
+		mode = old.Mode().Perm()
+	}
+	f, err := os.OpenFile(temporary, os.O_RDWR|os.O_CREATE|os.O_EXCL, mode)
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, fmt.Errorf("cannot write %s: %w", path, pathErr.Err)
+	}
+	if err == nil && old != nil {
+		_ = f.Chmod(mode) // past the umask; some file systems have no modes
 	}
 	return &File{File: f, path: path}, err
 }
 
-// Commit flushes the file to disk and moves it into place.
+// Commit moves the file into place, and returns once that is on disk. A file that it replaces keeps its mode.
 func (f *File) Commit() error {
 	if err := errors.Join(f.Sync(), f.Close()); err != nil {
 		return err
@@ -95,6 +111,20 @@ func (f *File) Commit() error {
 	}
 	for _, name := range f.superseded {
 		_ = os.Remove(name)
+	}
+	return syncFolder(filepath.Dir(f.path))
+}
+
+// syncFolder makes a rename last through a power cut. Windows and some file systems cannot, and a
+// folder that may not be read cannot be opened; only a failure of the storage is an error.
+func syncFolder(dir string) error {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil
+	}
+	defer folder.Close()
+	if err := folder.Sync(); errors.Is(err, syscall.EIO) || errors.Is(err, syscall.ENOSPC) {
+		return err
 	}
 	return nil
 }
@@ -116,4 +146,17 @@ func Write(path string, write func(io.Writer) error) error {
 		return err
 	}
 	return f.Commit()
+}
+
+// WriteWhole is Write for content that is slow to make. It is made in memory first, so that a program
+// that is interrupted meanwhile leaves no temporary file.
+func WriteWhole(path string, write func(io.Writer) error) error {
+	var content bytes.Buffer
+	if err := write(&content); err != nil {
+		return err
+	}
+	return Write(path, func(w io.Writer) error {
+		_, err := content.WriteTo(w)
+		return err
+	})
 }

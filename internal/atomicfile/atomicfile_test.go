@@ -3,8 +3,10 @@ package atomicfile
 import (
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 )
 
@@ -33,5 +35,38 @@ func TestFailedWriteKeepsTheOldFile(t *testing.T) {
 func TestCreateRefusesAFolder(t *testing.T) {
 	if _, err := Create(t.TempDir()); err == nil {
 		t.Error("a folder was accepted as a file")
+	}
+}
+
+func TestAReplacedFileKeepsItsMode(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows has no modes")
+	}
+	for _, mode := range []fs.FileMode{0o600, 0o666} {
+		path := filepath.Join(t.TempDir(), "out")
+		if err := errors.Join(os.WriteFile(path, nil, mode), os.Chmod(path, mode), Write(path, func(io.Writer) error { return nil })); err != nil {
+			t.Fatal(err)
+		}
+		if info, _ := os.Stat(path); info.Mode().Perm() != mode {
+			t.Errorf("%v became %v", mode, info.Mode())
+		}
+	}
+}
+
+func TestAPathIsReservedOnce(t *testing.T) {
+	dir := t.TempDir()
+	release, err := Reserve(filepath.Join(dir, "a"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Reserve(dir + "/./a"); err == nil {
+		t.Error("it was reserved twice")
+	}
+	release()
+	for _, name := range []string{"a", "b"} {
+		if release, err = Reserve(filepath.Join(dir, name)); err != nil {
+			t.Fatal(err)
+		}
+		defer release()
 	}
 }

@@ -16,7 +16,7 @@ type Process struct {
 // Start starts cmd, which must not read from the terminal. Ctrl-C does not reach it. If cmd has a
 // context, the context's end kills it. The caller must call Wait.
 func Start(cmd *exec.Cmd) (*Process, error) {
-	group, err := newGroup()
+	group, err := newGroup(false)
 	if err != nil {
 		return nil, fmt.Errorf("cannot supervise %s: %w", cmd.Path, err)
 	}

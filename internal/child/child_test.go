@@ -81,3 +81,37 @@ func TestRunReportsTheOutcome(t *testing.T) {
 		t.Errorf("got %v for a missing program", err)
 	}
 }
+
+func TestAJobsFamilyEndsWithIt(t *testing.T) {
+	for name, script := range map[string]string{
+		"stopped":          family,
+		"ended by itself":  "sleep 600 & echo started",
+		"deaf to the word": "trap '' TERM; " + family,
+	} {
+		t.Run(name, func(t *testing.T) {
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			r, w, err := os.Pipe()
+			if err != nil {
+				t.Fatal(err)
+			}
+			defer r.Close()
+			cmd := exec.Command("sh", "-c", script)
+			cmd.Stdout = w
+			go func() {
+				defer w.Close()
+				_ = RunJob(ctx, cmd, Job{Grace: 100 * time.Millisecond})
+			}()
+			_ = r.SetDeadline(time.Now().Add(30 * time.Second))
+			if _, err := bufio.NewReader(r).ReadString('\n'); err != nil {
+				t.Fatal(err)
+			}
+			if name != "ended by itself" {
+				cancel()
+			}
+			if _, err := io.ReadAll(r); err != nil {
+				t.Errorf("a process lives on: %v", err)
+			}
+		})
+	}
+}

@@ -3,15 +3,19 @@ package child
 import (
 	"os/exec"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
 )
 
 // group is a job object, which Windows ends when our handle to it closes.
-type group struct{ job windows.Handle }
+type group struct {
+	job         windows.Handle
+	interactive bool
+}
 
-func newGroup() (*group, error) {
+func newGroup(interactive bool) (*group, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err
@@ -24,14 +28,16 @@ func newGroup() (*group, error) {
 		_ = windows.CloseHandle(job)
 		return nil, err
 	}
-	return &group{job}, nil
+	return &group{job, interactive}, nil
 }
 
 func (g *group) start(cmd *exec.Cmd) error {
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}
-	cmd.SysProcAttr.CreationFlags |= windows.CREATE_NEW_PROCESS_GROUP
+	if !g.interactive { // so that Ctrl-C does not reach it
+		cmd.SysProcAttr.CreationFlags |= windows.CREATE_NEW_PROCESS_GROUP
+	}
 	if err := cmd.Start(); err != nil {
 		return err
 	}
@@ -48,3 +54,6 @@ func (g *group) start(cmd *exec.Cmd) error {
 }
 
 func (g *group) kill() { _ = windows.CloseHandle(g.job) }
+
+// terminate kills at once, since Windows has no signal that asks.
+func (g *group) terminate(time.Duration) { g.kill() }

@@ -151,16 +151,15 @@ func KeepModels(models []string, base, next *Side) error {
 	all := slices.Concat(base.Runs, next.Runs)
 	nameModels(all)
 	present := distinct(all, func(r *Run) string { return r.Model })
-	among := func(names []string, name string) bool {
-		return slices.ContainsFunc(names, func(other string) bool { return strings.EqualFold(name, other) })
-	}
 	for _, model := range models {
-		if !among(present, model) {
+		if !slices.ContainsFunc(present, func(name string) bool { return results.ModelMatches(model, name) }) {
 			return fmt.Errorf("no run is on the model %q; the models are %s", model, strings.Join(present, ", "))
 		}
 	}
 	for _, side := range []*Side{base, next} {
-		side.Runs = slices.DeleteFunc(side.Runs, func(r *Run) bool { return len(models) > 0 && !among(models, r.Model) })
+		side.Runs = slices.DeleteFunc(side.Runs, func(r *Run) bool {
+			return len(models) > 0 && !slices.ContainsFunc(models, func(model string) bool { return results.ModelMatches(model, r.Model) })
+		})
 	}
 	return nil
 }

@@ -103,6 +103,9 @@ func (d *Diagnosis) examineDevice(ctx context.Context, device *adb.Device, o Opt
 	d.checkTraced(facts)
 	d.checkSpace(facts.FreeBytes)
 	d.checkSessions(facts, captures)
+	if err := d.checkLeftovers(ctx, shell); err != nil {
+		return err
+	}
 	for _, app := range o.Apps {
 		d.checkApp(facts, state, app)
 	}
@@ -126,11 +129,11 @@ func (d *Diagnosis) checkTraced(facts *probe.Facts) {
 		d.add("traced", OK, "traced runs", "")
 	case facts.ServiceState == nil:
 		d.add("traced", Failed, "traced does not answer", enable)
-	case !slices.Contains(sourceNames(facts), "linux.ftrace"):
+	case !slices.Contains(facts.Service().Sources(), "linux.ftrace"):
 		d.add("traced", Failed, "traced runs, but traced_probes has not registered ftrace", "reboot the device, or record with --sideload")
 	default:
 		version := strings.TrimSpace(facts.Service().GetTracingServiceVersion() + " runs")
-		d.add("traced", OK, fmt.Sprintf("traced %s, with %d data sources", strings.TrimPrefix(version, "Perfetto "), len(sourceNames(facts))), "")
+		d.add("traced", OK, fmt.Sprintf("traced %s, with %d data sources", strings.TrimPrefix(version, "Perfetto "), len(facts.Service().Sources())), "")
 	}
 }
 
@@ -164,15 +167,19 @@ func (d *Diagnosis) checkSessions(facts *probe.Facts, captures []*recorder.Sessi
 	}
 	service := facts.Service()
 	var names []string
+	counted := 0 // from API 35 traced also lists other users' sessions, which have limits of their own
 	for _, session := range service.GetTracingSessions() {
+		if int(session.GetConsumerUid()) == facts.UID {
+			counted++
+		}
 		if name := session.GetUniqueSessionName(); name != "" && !strings.HasPrefix(name, "capture-") {
 			names = append(names, name)
 		}
 	}
 	const remedy = "end them from the tool that started them, or reboot; capture leaves them alone"
 	switch others := int(service.GetNumSessions()) - running; {
-	case len(service.GetTracingSessions()) >= sessionsPerUser:
-		d.add("sessions", Failed, fmt.Sprintf("%d sessions are open, and traced allows a user %d", len(service.GetTracingSessions()), sessionsPerUser), remedy)
+	case counted >= sessionsPerUser:
+		d.add("sessions", Failed, fmt.Sprintf("the shell has %d sessions open, and traced allows a user %d", counted, sessionsPerUser), remedy)
 	case others > 0:
 		d.add("sessions", Warning, strings.TrimSuffix(fmt.Sprintf("sessions of other tools or the system: %d (%s)", others, strings.Join(names, ", ")), " ()"), remedy)
 	case len(d.Checks) == before:
@@ -182,7 +189,7 @@ func (d *Diagnosis) checkSessions(facts *probe.Facts, captures []*recorder.Sessi
 
 func (d *Diagnosis) list(facts *probe.Facts, o Options) {
 	if o.ListSources {
-		if d.Sources = sourceNames(facts); len(d.Sources) == 0 {
+		if d.Sources = facts.Service().Sources(); len(d.Sources) == 0 {
 			d.add("sources", Unknown, "the device lists no data sources; it can from API level 30", "")
 		}
 	}
@@ -198,12 +205,4 @@ func (d *Diagnosis) list(facts *probe.Facts, o Options) {
 	if d.Categories = slices.Compact(slices.Sorted(slices.Values(names))); len(d.Categories) == 0 {
 		d.add("categories", Unknown, "the device lists no atrace categories", "")
 	}
-}
-
-func sourceNames(facts *probe.Facts) []string {
-	var names []string
-	for _, source := range facts.Service().GetDataSources() {
-		names = append(names, source.GetDsDescriptor().GetName())
-	}
-	return slices.Compact(slices.Sorted(slices.Values(names)))
 }

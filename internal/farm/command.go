@@ -11,11 +11,12 @@ import (
 	"time"
 
 	"github.com/capture/capture/adb"
+	"github.com/capture/capture/internal/child"
 	"github.com/capture/capture/internal/link"
 )
 
 const (
-	// terminationGrace is the time between asking a command to end and killing it.
+	// terminationGrace is the time between asking a command and its children to end, and killing them.
 	terminationGrace = 3 * time.Second
 	// A terminal's Ctrl-C can end the command this much before we hear of it.
 	interruptLag = 100 * time.Millisecond
@@ -32,17 +33,13 @@ type Command struct {
 
 // run returns the command's exit code, or false if ctx cut it short. Warm-up runs have number 0.
 func (c *Command) run(ctx context.Context, device *adb.Device, number int) (code int, ended bool) {
-	command := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
+	if ctx.Err() != nil {
+		return 0, false
+	}
+	command := exec.Command(c.Args[0], c.Args[1:]...)
 	command.Stdin, command.Stdout, command.Stderr = c.Stdin, c.Stdout, c.Stderr
 	command.Env = append(append(os.Environ(), device.Environment()...), "CAPTURE_RUN_NUMBER="+strconv.Itoa(number))
-	command.WaitDelay = terminationGrace
-	command.Cancel = func() error {
-		if command.Process.Signal(syscall.SIGTERM) != nil { // Windows has no such signal
-			return command.Process.Kill()
-		}
-		return nil
-	}
-	err := command.Run()
+	err := child.RunJob(ctx, command, child.Job{Grace: terminationGrace, Interactive: c.Stdin != nil})
 	state := command.ProcessState
 	switch {
 	case state != nil && state.Success() && ctx.Err() == nil:

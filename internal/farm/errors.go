@@ -3,7 +3,6 @@ package farm
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/capture/capture/adb"
 	"github.com/capture/capture/internal/launch"
@@ -37,8 +36,8 @@ func Describe(err error) results.Error {
 		{recorder.ErrUnsupported, "unsupported", false},
 		{recorder.ErrBadConfig, BadConfig, false},
 		{recorder.ErrRejected, "rejected", true},
-		{recorder.ErrNoTrace, "no_trace", true},
 		{recorder.ErrNoSpace, "device_full", false},
+		{recorder.ErrNoTrace, "no_trace", true},
 		{adb.ErrNotInstalled, "adb_not_installed", false},
 		{adb.ErrNoServer, "no_server", true},
 		{adb.ErrNoDevice, "no_device", true},
@@ -55,13 +54,4 @@ func Describe(err error) results.Error {
 		}
 	}
 	return results.Error{ID: "fault", Message: err.Error(), Retryable: true}
-}
-
-// QuoteIfNeeded makes a word safe to paste into a shell, and leaves a plain one readable.
-func QuoteIfNeeded(word string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-./:@=+,"
-	if word != "" && strings.Trim(word, plain) == "" {
-		return word
-	}
-	return adb.Quote(word)
 }

@@ -1,21 +1,21 @@
 package farm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/capture/capture/config"
+	"github.com/capture/capture/internal/datasource"
 	"github.com/capture/capture/internal/launch"
 	"github.com/capture/capture/internal/link"
 	"github.com/capture/capture/internal/probe"
 	"github.com/capture/capture/internal/results"
 	"github.com/capture/capture/recorder"
 )
-
-// firstFrameMargin is recorded after am reports the launch, which can be before the first frame.
-const firstFrameMargin = 1500 * time.Millisecond
 
 // Plan says what to record on each device, and what to do meanwhile.
 type Plan struct {
@@ -79,59 +79,110 @@ func (s *series) run(number int) bool {
 	return s.setup.Err() == nil
 }
 
+// prepare readies the capture before the app, since readying a capture may restart the app.
 func (s *series) prepare() (*recorder.Session, error) {
-	if err := s.prepareDevice(); err != nil {
+	if err := s.rest(); err != nil {
 		return nil, interrupted(s.setup, err)
 	}
-	session, err := s.prepareSession(s.plan.Config)
-	if err == nil && s.measures() && s.current.Device.Emulator {
-		s.warn("this is an emulator, whose timings say little about a phone's")
+	s.tell(Update{Phase: Preparing})
+	options := s.recorderOptions()
+	options.HeapDumpDelay = s.plan.heapDumpDelay()
+	session, err := s.prepareSession(s.plan.Config, options)
+	if err != nil {
+		return nil, err
 	}
-	return session, err
+	if err = s.prepareApp(); err == nil {
+		err = s.readConditions()
+	}
+	if err != nil {
+		s.discardUnused(session)
+		session.Close()
+		return nil, interrupted(s.setup, err)
+	}
+	return session, nil
+}
+
+// heapDumpDelay is how long a cold launch is given before the app's heap is dumped, or 0 if there is no such dump.
+func (p Plan) heapDumpDelay() time.Duration {
+	const enoughToLaunch = 5 * time.Second
+	if p.Launch != results.Cold || !slices.Contains(p.Config.DataSources(), datasource.HeapDump) {
+		return 0
+	}
+	return min(enoughToLaunch, cmp.Or(p.Config.Duration()*2/3, enoughToLaunch))
 }
 
 // measures reports whether the user is after numbers, which a device's state can spoil.
 func (s *series) measures() bool { return s.launcher != nil || s.plan.Runs > 1 }
 
-func (s *series) prepareDevice() error {
+// rest warms the device up before the first run, and lets it cool down after any work.
+func (s *series) rest() error {
 	if s.current.Run == 1 {
 		if err := s.warmUp(); err != nil {
 			return err
 		}
 	}
-	if s.plan.Cooldown > 0 && (s.current.Run > 1 || s.plan.Warmups > 0) {
-		s.tell(Update{Phase: CoolingDown})
-		if err := link.Sleep(s.setup, s.plan.Cooldown); err != nil {
-			return err
-		}
+	if s.plan.Cooldown == 0 || s.current.Run == 1 && s.plan.Warmups == 0 {
+		return nil
 	}
-	s.tell(Update{Phase: Preparing})
-	if s.launcher != nil {
-		if err := s.launcher.Prepare(s.setup); err != nil {
-			return err
-		}
-		s.current.Launch = &results.Launch{Activity: s.launcher.Activity, Requested: s.plan.Launch}
+	s.tell(Update{Phase: CoolingDown})
+	return link.Sleep(s.setup, s.plan.Cooldown)
+}
+
+func (s *series) prepareApp() error {
+	const firstLevelToDumpLater = 33
+	if s.launcher == nil {
+		return nil
 	}
+	if err := s.launcher.Prepare(s.setup); err != nil {
+		return err
+	}
+	info := s.current.Session
+	if s.plan.heapDumpDelay() > 0 && slices.Contains(info.Sources, datasource.HeapDump) && info.APILevel < firstLevelToDumpLater {
+		const why = "before Android 13 a heap dump finds only an app that is running, so the launch came before the trace"
+		s.warn(why)
+		s.current.NotMeasured["launch"] = why
+		return s.launcher.Start(s.setup)
+	}
+	s.current.Launch = &results.Launch{Activity: s.launcher.Activity, Requested: s.plan.Launch}
+	return nil
+}
+
+func (s *series) readConditions() error {
 	if s.Folder == nil && !s.measures() {
 		s.current.NotMeasured["conditions"] = "they are read only for a result folder, --launch or --runs"
 		return nil
 	}
 	state, err := s.readState(s.setup, s.shell, s.plan.Config.Apps())
-	if s.measures() {
-		for _, spoiler := range state.Spoilers() {
-			s.warn(spoiler)
-		}
+	if !s.measures() {
+		return err
+	}
+	for _, spoiler := range state.Spoilers() {
+		s.warn(spoiler)
+	}
+	if s.current.Device.Emulator {
+		s.warn("this is an emulator, whose timings say little about a phone's")
 	}
 	return err
+}
+
+// warmUpCommand gives the command as long as a recorded run would.
+func (s *series) warmUpCommand() {
+	limit := cmp.Or(s.plan.Config.Duration(), s.Recorder.MaxDuration, recorder.DefaultMaxDuration)
+	ctx, cancel := context.WithTimeout(s.setup, limit)
+	defer cancel()
+	switch code, ended := s.plan.Command.run(ctx, s.target.Device, 0); {
+	case ended && code != 0:
+		s.warn(fmt.Sprintf("the command exited with %d in a warm-up run", code))
+	case !ended && s.setup.Err() == nil:
+		s.warn(fmt.Sprintf("the command was stopped after %v in a warm-up run, as it would be in a recorded one", limit))
+	}
 }
 
 func (s *series) warmUp() error {
 	for range s.plan.Warmups {
 		s.tell(Update{Phase: WarmingUp})
 		if s.launcher == nil {
-			if code, ended := s.plan.Command.run(s.setup, s.target.Device, 0); ended && code != 0 {
-				s.warn(fmt.Sprintf("the command exited with %d in a warm-up run", code))
-			}
+			s.warmUpCommand()
 			continue
 		}
 		if err := s.launcher.Prepare(s.setup); err != nil {
@@ -142,65 +193,4 @@ func (s *series) warmUp() error {
 		}
 	}
 	return nil
-}
-
-// exercise does what is to be traced, and returns when the capture should stop.
-func (s *series) exercise(session *recorder.Session) {
-	tracing, stop := context.WithCancel(s.setup)
-	defer stop()
-	// The launch and the command get only what is theirs, while this goroutine has the session.
-	var launchErr error
-	var exitCode *int
-	run, finished := s.current.Run, make(chan struct{})
-	go func() {
-		defer close(finished)
-		if s.launcher != nil {
-			if launchErr = s.launcher.Start(tracing); launchErr != nil {
-				stop()
-				return
-			}
-		}
-		if s.plan.Command != nil {
-			if code, ended := s.plan.Command.run(tracing, s.target.Device, run); ended {
-				exitCode = &code
-			}
-			stop()
-		} else if s.launcher != nil && s.plan.Config.Duration() == 0 {
-			_ = link.Sleep(tracing, firstFrameMargin)
-			stop()
-		}
-	}()
-	session.Wait(tracing)
-	stop()
-	onTime := s.endedAsPlanned()
-	s.tell(Update{Phase: Stopping})
-	<-finished
-	if launchErr != nil && !errors.Is(launchErr, context.Canceled) {
-		s.current.Errors = append(s.current.Errors, results.Error{ID: WrongLaunch, Message: launchErr.Error(), Retryable: true})
-		return
-	}
-	s.judgeCommand(exitCode, onTime)
-}
-
-// endedAsPlanned reports whether it was the user's time or trigger that has just ended the capture.
-func (s *series) endedAsPlanned() bool {
-	const slack = 2 * time.Second
-	duration := s.plan.Config.Duration()
-	return s.plan.Config.HasTriggers() || duration > 0 && time.Since(s.current.StartedAt) >= duration-slack
-}
-
-func (s *series) judgeCommand(exitCode *int, onTime bool) {
-	const stopped = "the capture ended before the command did, so the command was stopped"
-	s.current.CommandExitCode = exitCode
-	switch {
-	case s.plan.Command == nil, exitCode == nil && s.setup.Err() != nil:
-	case exitCode == nil && onTime:
-		s.warn(stopped)
-	case exitCode == nil:
-		s.current.Errors = append(s.current.Errors, results.Error{ID: results.CommandFailed, Message: stopped, Retryable: true})
-	case exitCode != nil && *exitCode != 0:
-		s.current.Errors = append(s.current.Errors, results.Error{
-			ID: results.CommandFailed, Retryable: true, Message: fmt.Sprintf("the command %s exited with %d", s.plan.Command.Args[0], *exitCode),
-		})
-	}
 }

@@ -3,9 +3,11 @@ package farm
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -85,8 +87,13 @@ func (w *worker) analyze() {
 		}
 		options = &analysis.Options{Only: []analysis.Topic{analysis.TopicStartup}}
 	}
-	report, err := w.load(*options)
+	ctx, cancel := w.analysisContext()
+	defer cancel()
+	report, launches, err := w.load(ctx, *options)
 	if err != nil {
+		if ctx.Err() != nil {
+			err = errors.New("it was interrupted")
+		}
 		o.NotMeasured["metrics"] = "the trace was not analysed: " + err.Error()
 		report = &analysis.Report{Budgets: analysis.CheckBudgets(nil, options.Budgets)}
 	} else if w.Analysis != nil {
@@ -96,7 +103,9 @@ func (w *worker) analyze() {
 			o.Report = report
 		}
 	}
-	w.checkLaunch(report)
+	if ctx.Err() == nil {
+		w.checkLaunch(launches)
+	}
 	o.Budgets = report.Budgets
 	for _, budget := range report.Budgets {
 		if !budget.Passed {
@@ -105,21 +114,30 @@ func (w *worker) analyze() {
 	}
 }
 
-func (w *worker) load(options analysis.Options) (*analysis.Report, error) {
+// analysisContext lets a first Ctrl-C end the analysis of a job's only capture, which it has nothing
+// else left to stop.
+func (w *worker) analysisContext() (context.Context, context.CancelFunc) {
+	if w.KeepReports && w.setup.Err() == nil {
+		return context.WithCancel(w.setup)
+	}
+	return context.WithCancel(w.ctx)
+}
+
+func (w *worker) load(ctx context.Context, options analysis.Options) (*analysis.Report, *analysis.Startups, error) {
 	saved := w.current.Trace
 	if saved.Bytes == 0 {
-		return nil, fmt.Errorf("it is empty")
+		return nil, nil, errors.New("it is empty")
 	}
 	w.tell(Update{Phase: Analyzing})
 	// More analyses than cores would only hold more memory.
 	weight := min(analysisMemory, max(saved.Bytes*memoryPerByte, analysisMemory/int64(runtime.GOMAXPROCS(0))))
-	if err := w.memory.Acquire(w.ctx, weight); err != nil {
-		return nil, err
+	if err := w.memory.Acquire(ctx, weight); err != nil {
+		return nil, nil, err
 	}
 	defer w.memory.Release(weight)
-	loaded, err := trace.Load(w.ctx, saved.Path, analysis.LoadOptions())
+	loaded, err := trace.Load(ctx, saved.Path, analysis.LoadOptions())
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if w.KeepReports {
 		w.current.Loaded = loaded
@@ -128,18 +146,30 @@ func (w *worker) load(options analysis.Options) (*analysis.Report, error) {
 	if len(options.Apps) == 0 {
 		options.Apps = w.current.Session.Apps
 	}
-	return analysis.Analyze(w.ctx, loaded, options)
+	report, err := analysis.Analyze(ctx, loaded, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	if w.current.Launch == nil || len(options.Only) == 0 || slices.Contains(options.Only, analysis.TopicStartup) {
+		return report, report.Startup, nil
+	}
+	options.Only = []analysis.Topic{analysis.TopicStartup} // left out of the report, but the launch is still checked
+	startup, err := analysis.Analyze(ctx, loaded, options)
+	if err != nil {
+		return nil, nil, err
+	}
+	return report, startup.Startup, nil
 }
 
 // checkLaunch holds the launch that was asked for against the one that the trace shows.
-func (w *worker) checkLaunch(report *analysis.Report) {
+func (w *worker) checkLaunch(startups *analysis.Startups) {
 	launch := w.current.Launch
 	if launch == nil {
 		return
 	}
 	found := "no launch of the app; check that the device is unlocked, and that --time is long enough"
-	if report.Startup != nil && len(report.Startup.Launches) > 0 {
-		launch.Observed = results.LaunchType(report.Startup.Launches[0].Type)
+	if startups != nil && len(startups.Launches) > 0 {
+		launch.Observed = results.LaunchType(startups.Launches[0].Type)
 		found = "one of type " + cmp.Or(string(launch.Observed), "unknown")
 	}
 	if launch.Observed != launch.Requested {

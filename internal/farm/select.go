@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/capture/capture/adb"
 	"github.com/capture/capture/internal/probe"
+	"github.com/capture/capture/internal/results"
 )
 
 // listTimeout is how long one of several servers may keep the others waiting.
@@ -37,13 +37,10 @@ func (s Selection) Several() bool { return s.All || len(s.Serials) > 1 }
 func (s Selection) filters() bool { return len(s.Models) > 0 || s.MinAPI > 0 || s.MaxAPI > 0 }
 
 func (s Selection) admits(device probe.Properties) bool {
-	// adb lists "Pixel 6" as Pixel_6, and users copy either.
-	fold := func(text string) string { return strings.ToLower(strings.ReplaceAll(text, "_", " ")) }
 	level := device.APILevel()
 	return level >= s.MinAPI && (s.MaxAPI == 0 || level <= s.MaxAPI) &&
 		(len(s.Models) == 0 || slices.ContainsFunc(s.Models, func(pattern string) bool {
-			matched, _ := path.Match(fold(pattern), fold(device.Model()))
-			return matched || fold(pattern) == fold(device.Model())
+			return results.ModelMatches(pattern, device.Model())
 		}))
 }
 
@@ -84,6 +81,9 @@ func listServer(ctx context.Context, server *adb.Server, oneOfSeveral bool) []*T
 	var targets []*Target
 	for _, device := range devices {
 		target := &Target{Server: server, Serial: device.Serial, Name: device.Serial, Device: device, Err: device.Ready()}
+		if name := device.Selector(); name != device.Serial {
+			target.Name += " (" + cmp.Or(name, "transport_id:"+device.TransportID()) + ")"
+		}
 		if oneOfSeveral {
 			target.Name += "@" + server.String()
 		}

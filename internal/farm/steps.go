@@ -23,19 +23,21 @@ func (j *Job) Start(ctx context.Context, cfg *config.Config) ([]*Outcome, error)
 	return j.each(ctx, func(w *worker) {
 		w.begin(1)
 		defer w.finish()
-		session, err := w.prepareSession(cfg)
+		session, err := w.prepareSession(cfg, w.recorderOptions())
 		if err == nil {
 			defer session.Close()
 			err = w.startTogether(session)
 		}
 		if err != nil {
 			w.fail(err)
+		} else if why := session.Info().TiedToADB; why != "" {
+			w.warn("unplugging may end this capture, since many phones then restart adbd, and " + why)
 		}
 	})
 }
 
-func (w *worker) prepareSession(cfg *config.Config) (*recorder.Session, error) {
-	session, err := recorder.Prepare(w.setup, w.target.Device, cfg, w.recorderOptions())
+func (w *worker) prepareSession(cfg *config.Config, options recorder.Options) (*recorder.Session, error) {
+	session, err := recorder.Prepare(w.setup, w.target.Device, cfg, options)
 	if err != nil {
 		return nil, interrupted(w.setup, err)
 	}
@@ -48,9 +50,7 @@ func (w *worker) prepareSession(cfg *config.Config) (*recorder.Session, error) {
 func (w *worker) startTogether(session *recorder.Session) error {
 	w.start.pass(w.setup, w.target)
 	if w.setup.Err() != nil {
-		if err := session.Discard(w.ctx); err != nil {
-			w.warn("cannot tidy the device: " + err.Error())
-		}
+		w.discardUnused(session)
 		return errCancelled
 	}
 	if err := session.Start(w.ctx); err != nil {
@@ -59,6 +59,12 @@ func (w *worker) startTogether(session *recorder.Session) error {
 	w.describe(session)
 	w.tell(Update{Phase: Recording, Outcome: w.current})
 	return nil
+}
+
+func (w *worker) discardUnused(session *recorder.Session) {
+	if err := session.Discard(w.ctx); err != nil {
+		w.warn("cannot tidy the device: " + err.Error())
+	}
 }
 
 // Status returns an outcome for each capture on the devices, or for each with the id if that is set.

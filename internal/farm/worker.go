@@ -74,22 +74,6 @@ func (w *worker) fail(err error) {
 	w.current.Errors = append(w.current.Errors, problem)
 }
 
-func (w *worker) recoveryCommand() string {
-	words := []string{"capture", "stop"}
-	if w.Selection.NamedServers {
-		words = append(words, "--server", w.target.Server.String())
-	}
-	output := w.File
-	if w.Folder != nil {
-		output = w.Folder.Path()
-	}
-	words = append(words, "-s", w.target.Serial, "--id", w.current.ID, "-o", cmp.Or(output, "trace.pftrace"))
-	for i, word := range words {
-		words[i] = QuoteIfNeeded(word)
-	}
-	return strings.Join(words, " ")
-}
-
 // finish publishes the current run.
 func (w *worker) finish() {
 	o := w.current

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -59,6 +60,18 @@ func (l *Launcher) Prepare(ctx context.Context) error {
 	return link.Sleep(ctx, homeDelay)
 }
 
+// Restart gives the app a new process.
+func (l *Launcher) Restart(ctx context.Context) error {
+	if err := l.resolve(ctx); err != nil {
+		return err
+	}
+	output, err := l.Shell.RunFor(ctx, startTimeout, "am force-stop "+adb.Quote(l.Package)+"; "+l.command(newClearedTask))
+	if err != nil {
+		return err
+	}
+	return l.check(output, "Error")
+}
+
 // Start launches the app, and waits until the system calls it displayed. It is a measurement, so a
 // lost connection is not retried.
 func (l *Launcher) Start(ctx context.Context) error {
@@ -97,23 +110,27 @@ func (l *Launcher) resolve(ctx context.Context) error {
 		}
 		return nil
 	}
-	output, err := l.Shell.Run(ctx, "cmd package resolve-activity --brief "+launcherIntent+" "+adb.Quote(l.Package))
+	output, err := l.Shell.Run(ctx, "cmd package query-activities --brief "+launcherIntent+" "+adb.Quote(l.Package))
 	if err != nil {
 		return err
 	}
-	// With several entries, the answer is the system's chooser.
-	for word := range strings.FieldsSeq(output.Text) {
-		if strings.HasPrefix(word, l.Package+"/") {
-			l.Activity = word
-			return nil
-		}
+	// LeakCanary gives a debug build a second entry, for its own screen.
+	entries := slices.DeleteFunc(strings.Fields(output.Text), func(word string) bool {
+		return !strings.HasPrefix(word, l.Package+"/") || strings.Contains(word, "/leakcanary.") || strings.Contains(word, "/com.squareup.leakcanary.")
+	})
+	if len(entries) == 1 {
+		l.Activity = entries[0]
+		return nil
+	}
+	if len(entries) > 1 {
+		return fmt.Errorf("%w: %s has several launcher activities; choose with --activity from %s", ErrFailed, l.Package, strings.Join(entries, ", "))
 	}
 	if facts, err := probe.Ask(ctx, l.Shell, true); err == nil {
 		if err := facts.CheckInstalled(l.Package); err != nil {
 			return fmt.Errorf("%w: %w", ErrFailed, err)
 		}
 	}
-	return fmt.Errorf("%w: %s has no single launcher activity; name one with --activity. The device said: %.200s",
+	return fmt.Errorf("%w: %s has no launcher activity; name one with --activity. The device said: %.200s",
 		ErrFailed, l.Package, strings.TrimSpace(output.Text))
 }
 

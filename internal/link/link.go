@@ -37,7 +37,7 @@ func (l *Link) Run(ctx context.Context, script string) (adb.Output, error) {
 // RunFor runs a script that may stay silent for up to limit.
 func (l *Link) RunFor(ctx context.Context, limit time.Duration, script string) (adb.Output, error) {
 	var output adb.Output
-	err := l.Retry(ctx, func() (progressed bool, err error) {
+	err := l.Retry(ctx, func(ctx context.Context) (progressed bool, err error) {
 		output, err = l.RunOnce(ctx, limit, script)
 		return false, err
 	})
@@ -67,13 +67,18 @@ func (l *Link) RunOnce(ctx context.Context, limit time.Duration, script string) 
 }
 
 // Retry repeats an operation while the transport fails it, until Patience passes without progress.
-func (l *Link) Retry(ctx context.Context, attempt func() (progressed bool, err error)) error {
+func (l *Link) Retry(ctx context.Context, attempt func(context.Context) (progressed bool, err error)) error {
 	var failingSince time.Time
 	var pause time.Duration
 	for {
-		progressed, err := attempt()
+		watched, release := l.watchServer(ctx)
+		progressed, err := attempt(watched)
+		frozen := release()
 		if err == nil || progressed {
 			l.report(nil)
+		}
+		if err != nil && frozen != nil && ctx.Err() == nil {
+			return l.giveUp(frozen)
 		}
 		if err == nil || ctx.Err() != nil || !isTransient(err) {
 			return err
@@ -83,13 +88,14 @@ func (l *Link) Retry(ctx context.Context, attempt func() (progressed bool, err e
 		}
 		l.report(err)
 		for reached := false; !reached; pause = min(2*pause+5*time.Millisecond, time.Second) {
-			if time.Since(failingSince) >= l.Patience {
-				return fmt.Errorf("gave up after %v: %w", l.Patience, err)
+			left := l.Patience - time.Since(failingSince)
+			if left <= 0 {
+				return l.giveUp(err)
 			}
 			if err := Sleep(ctx, pause); err != nil {
 				return err
 			}
-			if problem := l.Device.Reconnect(ctx); problem != nil {
+			if problem := askServer(ctx, left, l.Device.Reconnect); problem != nil {
 				err = problem
 			} else {
 				reached = true
@@ -97,6 +103,8 @@ func (l *Link) Retry(ctx context.Context, attempt func() (progressed bool, err e
 		}
 	}
 }
+
+func (l *Link) giveUp(err error) error { return fmt.Errorf("gave up after %v: %w", l.Patience, err) }
 
 func (l *Link) report(lost error) {
 	if l.lost != (lost != nil) && l.Changed != nil {

@@ -10,6 +10,10 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 )
 
+// StartingApp is the command line of every app until bindApplication. traced_perf reads a process's
+// name once, so a config must target this one to sample an app that starts during the capture.
+const StartingApp = "<pre-initialized>"
+
 // FieldSince returns the first Android API level that has the field.
 func FieldSince(field protoreflect.FieldDescriptor) int {
 	return int(proto.GetExtension(field.Options(), E_Since).(int32))

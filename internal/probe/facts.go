@@ -22,11 +22,12 @@ type Shell interface {
 const section = "--capture-section--"
 
 // factsScript asks everything in one round trip. The service's state is binary, so it goes straight
-// out while the rest gathers in a variable.
+// out while the rest gathers in a variable. With Samsung's Secure Folder, pm throws unless it is
+// given a user.
 const factsScript = `text=$(perfetto --query-raw >&2 2>/dev/null &
-exec 2>/dev/null; getprop; echo $section; stat -f -c '%a %S %b' /data/local/tmp; echo $section
-atrace --list_categories; echo $section; [ -z "$packages" ] || pm list packages; wait)
-echo $section; echo "$text"`
+exec 2>/dev/null; getprop; echo $section; ` + spaceScript + `; echo $section
+atrace --list_categories; echo $section; [ -z "$packages" ] || pm list packages || pm list packages --user 0; wait)
+echo $section; echo "$text"; echo $section; echo $USER_ID`
 
 // Facts is what a device says of itself. A nil or negative field is unknown.
 type Facts struct {
@@ -36,6 +37,8 @@ type Facts struct {
 	FreeBytes    int64
 	Categories   []string
 	Packages     []string
+	// UID is the shell's user: 2000, or 0 after `adb root`.
+	UID int
 }
 
 // Ask gathers the facts. Packages are listed only on request, since that is slow.
@@ -48,18 +51,15 @@ func Ask(ctx context.Context, sh Shell, packages bool) (*Facts, error) {
 	if err != nil {
 		return nil, err
 	}
-	parts := sections(output.Text, 5)
-	facts := &Facts{Properties: parseProperties(parts[1]), FreeBytes: -1}
+	parts := sections(output.Text, 6)
+	facts := &Facts{Properties: parseProperties(parts[1]), FreeBytes: parseFreeBytes(parts[2])}
 	if facts.APILevel() == 0 {
 		return nil, fmt.Errorf("the device does not give its API level, so it is not Android or has not booted; it said: %.200s", parts[1])
 	}
 	if facts.APILevel() >= 30 && parts[0] != "" && proto.Unmarshal([]byte(parts[0]), &pb.TracingServiceState{}) == nil {
 		facts.ServiceState = []byte(parts[0])
 	}
-	var available, blockSize, blocks int64
-	if n, _ := fmt.Sscan(parts[2], &available, &blockSize, &blocks); n == 3 && blocks > 0 {
-		facts.FreeBytes = available * blockSize
-	}
+	facts.UID, _ = strconv.Atoi(strings.TrimSpace(parts[5]))
 	for line := range strings.Lines(parts[3]) {
 		if name, _, ok := strings.Cut(line, " - "); ok {
 			facts.Categories = append(facts.Categories, strings.TrimSpace(name))
@@ -73,17 +73,26 @@ func Ask(ctx context.Context, sh Shell, packages bool) (*Facts, error) {
 	return facts, nil
 }
 
+const spaceScript = `stat -f -c '%a %S %b' /data/local/tmp`
+
+// AskFreeBytes returns the room on the device's data partition, or -1 if that cannot be had.
+func AskFreeBytes(ctx context.Context, sh Shell) int64 {
+	output, _ := sh.Run(ctx, spaceScript) // no answer parses as unknown
+	return parseFreeBytes(output.Text)
+}
+
+func parseFreeBytes(text string) int64 {
+	var available, blockSize, blocks int64
+	if n, _ := fmt.Sscan(text, &available, &blockSize, &blocks); n < 3 || blocks == 0 {
+		return -1
+	}
+	return available * blockSize
+}
+
 // sections splits a script's answers, and pads them to count.
 func sections(text string, count int) []string {
 	parts := strings.Split(strings.TrimSuffix(text, "\n")+"\n", section+"\n")
 	return append(parts, make([]string, max(0, count-len(parts)))...)
-}
-
-// Service decodes ServiceState.
-func (f *Facts) Service() *pb.TracingServiceState {
-	state := &pb.TracingServiceState{}
-	_ = proto.Unmarshal(f.ServiceState, state) // checked in Ask
-	return state
 }
 
 // Properties are a device's system properties.

@@ -73,7 +73,7 @@ func (o Options) TraceOptions() trace.Options {
 	if o.Measure == CPUTime {
 		skip &^= trace.StateTable
 	}
-	return trace.Options{Skip: skip}
+	return trace.Options{Skip: skip, EndAtGaps: true}
 }
 
 // ErrNoData says that a trace lacks what the profile would be made from. Any other error of Build

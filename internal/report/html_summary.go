@@ -45,6 +45,7 @@ func newMasthead(r *analysis.Report) masthead {
 type banner struct {
 	Status    verdict.Status
 	Problems  []verdict.Problem
+	Caveats   []string
 	DeviceLog []string
 }
 
@@ -52,6 +53,9 @@ func newBanner(v verdict.Verdict) banner {
 	b := banner{Status: v.Status}
 	for _, problem := range v.Problems {
 		b.Problems = append(b.Problems, verdict.Problem{Message: pageText(problem.Message), Remedy: pageText(problem.Remedy)})
+	}
+	for _, caveat := range v.Caveats {
+		b.Caveats = append(b.Caveats, pageText(caveat))
 	}
 	for _, line := range v.DeviceLog {
 		b.DeviceLog = append(b.DeviceLog, pageText(line))

@@ -35,7 +35,7 @@ func (p *page) title() {
 func (p *page) verdict(v verdict.Verdict) {
 	switch v.Status {
 	case verdict.Good:
-		p.paragraph(green, "The trace is good: ", indent, "it holds what was asked for, and nothing was lost.")
+		p.paragraph(green, "The trace is good: ", indent, verdict.Assurance(v))
 	case verdict.Incomplete:
 		p.paragraph(yellow, "The trace is incomplete.", indent, "")
 	case verdict.Bad:
@@ -43,6 +43,9 @@ func (p *page) verdict(v verdict.Verdict) {
 	}
 	for _, problem := range v.Problems {
 		p.paragraph(plain, indent+"- ", indent+indent, problem.Message+" "+problem.Remedy)
+	}
+	for _, caveat := range v.Caveats {
+		p.paragraph(plain, indent+"- ", indent+indent, caveat)
 	}
 	if len(v.DeviceLog) > 0 {
 		p.linef("The device's log says:")

@@ -22,7 +22,7 @@ func TraceFiles(dir string) ([]string, error) {
 			return fmt.Errorf("cannot read %s: %w", dir, err)
 		case name != "." && strings.HasPrefix(entry.Name(), ".") && entry.IsDir():
 			return fs.SkipDir
-		case !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && isTraceName(name):
+		case !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && IsTraceName(name):
 			paths = append(paths, filepath.Join(dir, filepath.FromSlash(name)))
 		}
 		return nil
@@ -30,7 +30,8 @@ func TraceFiles(dir string) ([]string, error) {
 	return paths, err
 }
 
-func isTraceName(name string) bool {
+// IsTraceName reports whether a file is named as traces are.
+func IsTraceName(name string) bool {
 	name = strings.ToLower(name)
 	for _, compression := range []string{".gz", ".zst", ".zip"} {
 		name = strings.TrimSuffix(name, compression)

@@ -2,7 +2,9 @@
 package results
 
 import (
+	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/capture/capture/internal/verdict"
@@ -134,4 +136,12 @@ type Error struct {
 	Retryable bool    `json:"retryable"`
 	// Recovery is the command that collects the trace, if it is still on the device.
 	Recovery string `json:"recovery,omitempty"`
+}
+
+// ModelMatches reports whether a model fits a pattern such as "Pixel*". adb lists "Pixel 6" as
+// Pixel_6, and users copy either.
+func ModelMatches(pattern, model string) bool {
+	fold := func(text string) string { return strings.ToLower(strings.ReplaceAll(text, "_", " ")) }
+	matched, _ := path.Match(fold(pattern), fold(model))
+	return matched || fold(pattern) == fold(model)
 }

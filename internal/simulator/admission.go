@@ -18,13 +18,17 @@ const (
 // rejection returns why traced refuses the session, or "". The caller holds mu.
 func (s *session) rejection() string {
 	others, name := s.visibleSessions(), s.Config.GetUniqueSessionName()
+	counted := others
+	if s.level >= 30 {
+		counted = slices.DeleteFunc(slices.Clone(others), func(other *session) bool { return other.uid != s.process.uid })
+	}
 	switch {
 	case s.phone.Rejection != "":
 		return s.phone.Rejection
 	case name != "" && slices.ContainsFunc(others, func(other *session) bool { return other.Config.GetUniqueSessionName() == name }):
 		return fmt.Sprintf("A trace with this unique session name (%s) already exists", name)
-	case len(others) >= maxSessions:
-		return fmt.Sprintf("Too many concurrent tracing sesions (%d) limit is %d", len(others), maxSessions) // as traced spells it
+	case len(counted) >= maxSessions:
+		return fmt.Sprintf("Too many concurrent tracing sesions (%d) limit is %d", len(counted), maxSessions) // as traced spells it
 	case milliseconds(s.Config.GetDurationMs()) > maxDuration:
 		return fmt.Sprintf("Requested too long trace (%dms)", s.Config.GetDurationMs())
 	}

@@ -13,7 +13,8 @@ import (
 )
 
 const (
-	activity = "/.MainActivity"
+	activity     = "/.MainActivity"
+	leakActivity = "/leakcanary.internal.activity.LeakLauncherActivity"
 	// launchNoise is the standard deviation of a launch's duration, as a share of it.
 	launchNoise = 0.02
 )
@@ -35,6 +36,8 @@ type app struct {
 	activity screenState
 	// driven is set once am has been used on it. Until then every trace opens with its cold start.
 	driven bool
+	// profilesGPU is settled when the process loads the driver.
+	profilesGPU bool
 }
 
 func (a *app) pid() int {
@@ -98,6 +101,7 @@ func (ph *phone) startActivity(a *app, clearTask bool) story.Launch {
 	switch {
 	case a.pid() == 0:
 		kind, a.process = story.Cold, ph.addProcess(ph.newPID(story.AppThreads), a.Name)
+		a.profilesGPU = ph.profilesGPU() && !a.NotProfileable
 	case clearTask || a.activity == destroyed:
 		kind = story.Warm
 	case a.activity == behindHome:
@@ -209,10 +213,11 @@ func runPm(c *invocation) {
 			fmt.Fprintf(out, "package:/data/app/%s-1/base.apk\n", a.Name)
 		case command == "path":
 			c.status = 1
-		case command == "resolve-activity" && a != nil && !a.NoLauncher:
-			fmt.Fprintf(out, "priority=0 preferredOrder=0 match=0x108000 specificIndex=-1 isDefault=false\n%s\n", a.Name+activity)
-		case command == "resolve-activity":
-			fmt.Fprintln(out, "No activity found")
+		case command == "resolve-activity" || command == "query-activities":
+			describeActivities(out, a.launcherEntries(), command == "resolve-activity")
+		case command == "list" && c.phone.SecureFolder && !slices.Contains(c.args, "--user"):
+			fmt.Fprintln(out, "Exception occurred while executing 'list':\njava.lang.SecurityException: Shell does not have permission to access user 150")
+			c.status = 255
 		case command == "list" && c.arg(1) == "packages":
 			c.listPackages(out)
 		default:
@@ -222,9 +227,36 @@ func runPm(c *invocation) {
 	})
 }
 
+func (a *app) launcherEntries() []string {
+	switch {
+	case a == nil || a.NoLauncher:
+		return nil
+	case a.LeakCanary:
+		return []string{a.Name + leakActivity, a.Name + activity}
+	}
+	return []string{a.Name + activity}
+}
+
+func describeActivities(out *strings.Builder, entries []string, resolve bool) {
+	const match = "priority=0 preferredOrder=0 match=0x108000 specificIndex=-1 isDefault=false"
+	switch {
+	case len(entries) == 0:
+		fmt.Fprintln(out, "No activity found")
+	case resolve && len(entries) == 1:
+		fmt.Fprintf(out, "%s\n%s\n", match, entries[0])
+	case resolve:
+		fmt.Fprintf(out, "%s\nandroid/com.android.internal.app.ResolverActivity\n", match)
+	default:
+		fmt.Fprintf(out, "%d activities found:\n", len(entries))
+		for i, entry := range entries {
+			fmt.Fprintf(out, "  Activity #%d:\n    %s\n    %s\n", i, match, entry)
+		}
+	}
+}
+
 func (c *invocation) listPackages(out *strings.Builder) {
 	filter := ""
-	if last := c.args[len(c.args)-1]; len(c.args) > 2 && !strings.HasPrefix(last, "-") {
+	if last := c.args[len(c.args)-1]; len(c.args) > 2 && !strings.HasPrefix(last, "-") && last != c.valueOf("--user") {
 		filter = last
 	}
 	for _, a := range c.phone.apps {

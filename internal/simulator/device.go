@@ -101,6 +101,18 @@ func (d *Device) Reboot() {
 	d.phone.boot()
 }
 
+// RestartADB restarts adbd, as unplugging does on many phones. All that it started is killed.
+func (d *Device) RestartADB() {
+	d.change(true, d.newTransport)
+	d.phone.restartADB()
+}
+
+// Root is `adb root`, which restarts adbd.
+func (d *Device) Root() {
+	d.phone.root.Store(true)
+	d.RestartADB()
+}
+
 // Shell runs a script on the phone without adb, and returns both its streams and its exit status.
 func (d *Device) Shell(script string) (output string, status int) {
 	p, err := d.phone.startShell(script)
@@ -159,26 +171,31 @@ func (d *Device) Property(name string) string {
 
 // Session is a tracing session that traced accepted.
 type Session struct {
-	ID      uint64
-	PID     int // of its perfetto
-	Config  *pb.TraceConfig
-	Output  string
-	Running bool
-	Killed  bool // its perfetto died before it could write the trace's end
-	Foreign bool // StartForeignSession started it
+	ID       uint64
+	PID      int // of its perfetto or, if it is detached, of what stands for its part of traced
+	Config   *pb.TraceConfig
+	Output   string
+	Running  bool
+	Killed   bool // its perfetto died before it could write the trace's end
+	Detached bool
+	Foreign  bool // StartForeignSession started it
 	// Trace is what has been written to Output, even if that was deleted since. Do not change it.
 	Trace []byte
 }
 
-// Sessions returns the latest sessions, running or not, oldest first.
+// Sessions returns the latest sessions, running or not, oldest first. It leaves out those of 1 ms,
+// which a recorder makes for their side effects.
 func (d *Device) Sessions() []Session {
 	d.phone.mu.Lock()
 	defer d.phone.mu.Unlock()
 	var all []Session
 	for _, s := range d.phone.sessions {
+		if s.Config.GetDurationMs() == 1 {
+			continue
+		}
 		all = append(all, Session{
 			ID: s.id, PID: s.process.pid, Config: s.Config, Output: s.outputPath, Running: s.running(),
-			Killed: s.process.killedBy != "", Foreign: s.foreign, Trace: s.written(),
+			Killed: s.process.killedBy != "", Foreign: s.foreign, Detached: s.detached, Trace: s.written(),
 		})
 	}
 	return all
@@ -237,7 +254,7 @@ func (d *Device) ReusePID(pid int, args ...string) error {
 // Trigger activates a trigger, as trigger_perfetto does.
 func (d *Device) Trigger(name string) { d.phone.trigger(name) }
 
-// CrashProbes crashes traced_probes. Running sessions get no more data from it; init restarts it for later ones.
+// CrashProbes crashes traced_probes. Running sessions get no data from it until RestartProbes.
 func (d *Device) CrashProbes() {
 	d.phone.mu.Lock()
 	defer d.phone.mu.Unlock()
@@ -245,8 +262,20 @@ func (d *Device) CrashProbes() {
 	d.phone.logLocked(tracedPID, 'I', "ng_service_impl.cc:470 Producer 1 (perfetto.traced_probes) disconnected")
 }
 
+// RestartProbes starts traced_probes again, as init does 5 s after a crash.
+func (d *Device) RestartProbes() {
+	d.phone.mu.Lock()
+	defer d.phone.mu.Unlock()
+	d.phone.note(story.Event{Kind: story.ProbesRestarted})
+}
+
 // StartForeignSession starts another tool's session, which runs until it is stopped, and returns its perfetto's pid.
 func (d *Device) StartForeignSession(name string) (pid int, err error) {
+	return d.StartSessionAs(d.phone.shellUID(), name)
+}
+
+// StartSessionAs is StartForeignSession for any user, such as the system's own.
+func (d *Device) StartSessionAs(uid int, name string) (pid int, err error) {
 	config := &pb.TraceConfig{
 		UniqueSessionName: &name,
 		Buffers:           []*pb.TraceConfig_BufferConfig{{SizeKb: new(uint32(1024))}},
@@ -256,5 +285,5 @@ func (d *Device) StartForeignSession(name string) (pid int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	return d.phone.startForeignSession(config, encoded, tracesFolder+"/"+name+".pftrace")
+	return d.phone.startForeignSession(uid, config, encoded, tracesFolder+"/"+name+".pftrace")
 }

@@ -58,14 +58,15 @@ func within(name, dir string) bool {
 func (ph *phone) allows(d domain, a access, name string) bool {
 	inTraces, inConfigs := within(name, tracesFolder), within(name, configsFolder)
 	switch {
-	case ph.Root || d == rootDomain || name == nullDevice:
+	case ph.root.Load() || d == rootDomain || name == nullDevice:
 		return true
 	case d == perfettoDomain:
 		return inTraces || inConfigs && a == reading
 	case inTraces && a == reading:
 		return ph.SDK >= 29 || d == shellDomain
 	case inTraces:
-		return a == deleting && ph.SDK >= 29 && name != tracesFolder
+		// Android 10 gave the shell unlink only in an update, which many phones never got.
+		return a == deleting && (ph.SDK >= 30 || ph.SDK == 29 && !ph.UserBuild) && name != tracesFolder
 	}
 	return a == reading || slices.ContainsFunc([]string{tmpFolder, configsFolder, "/sdcard"}, func(dir string) bool {
 		return within(name, dir) && (name != dir || a == writing)

@@ -121,7 +121,7 @@ func (s *Server) list(long bool) string {
 			continue
 		}
 		fmt.Fprintf(&list, "%-22s %s", d.serial, state)
-		if !d.onNetwork() && !strings.Contains(d.serial, "._adb") {
+		if !d.onNetwork() && !d.phone.NoUSBPort && !strings.Contains(d.serial, "._adb") {
 			fmt.Fprintf(&list, " usb:1-%d", i+1)
 		}
 		if state == online {

@@ -34,6 +34,7 @@ func perfettoFlags() []perfettoFlag {
 	return []perfettoFlag{
 		{"config", "-c", 28, true}, {"out", "-o", 28, true}, {"no-guardrails", "", 28, false},
 		{"background", "", 28, false}, {"background", "-d", 29, false}, {"txt", "", 29, false},
+		{"detach", "", 29, true}, {"attach", "", 29, true}, {"is_detached", "", 29, true}, {"stop", "", 29, false},
 		{"query", "", 30, false}, {"query-raw", "", 30, false}, {"version", "", 31, false},
 		{"background-wait", "-D", 33, false}, {"clone", "", 34, true}, {"long", "", 35, false},
 		{"clone-for-bugreport", "", 35, false}, {"clone-by-name", "", 36, true},
@@ -74,6 +75,8 @@ func (c *perfettoCommand) run() {
 		c.query()
 	case c.has("clone") || c.has("clone-by-name"):
 		c.clone()
+	case c.has("attach") || c.has("is_detached"):
+		c.attach()
 	default:
 		c.record()
 	}
@@ -193,11 +196,18 @@ func (c *perfettoCommand) record() {
 		runTrigger(c.invocation)
 		return
 	}
+	if !c.mayDetach(config) {
+		return
+	}
 	output := c.openOutput(config.GetOutputPath())
 	if output == nil {
 		return
 	}
 	s := newSession(c, story.Session{Config: config, Echo: encoded}, output)
+	if c.has("detach") {
+		s.detach()
+		return
+	}
 	if !c.has("background") && !c.has("background-wait") {
 		s.run()
 		return

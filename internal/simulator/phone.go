@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/capture/capture/internal/simulator/story"
@@ -19,6 +20,7 @@ const (
 	tracedPID = 930
 	probesPID = 931
 	firstPID  = 5000
+	shellUID  = 2000
 	// uptimeAtBoot is how long a phone has been up when adb first sees it.
 	uptimeAtBoot = 100 * time.Second
 )
@@ -28,6 +30,7 @@ type phone struct {
 	DeviceSpec
 	programs map[string]program
 	running  sync.WaitGroup // counts the processes that have a goroutine
+	root     atomic.Bool    // adbd runs as root
 
 	mu         sync.Mutex
 	off        bool
@@ -39,6 +42,7 @@ type phone struct {
 	capacity   int64
 	processes  map[int]*process
 	lastPID    int
+	adbd       *process
 	apps       []*app
 	screenOn   bool
 
@@ -61,6 +65,7 @@ func newPhone(spec DeviceSpec) *phone {
 		DeviceSpec: spec, programs: installedPrograms(spec.SDK), random: mathrand.New(mathrand.NewPCG(spec.Seed, 0)),
 		files: systemFiles(spec.SDK), capacity: cmp.Or(spec.FreeBytes, 8<<30), screenOn: !spec.ScreenOff,
 	}
+	ph.root.Store(spec.Root)
 	ph.boot()
 	return ph
 }
@@ -79,6 +84,7 @@ func (ph *phone) boot() {
 	for _, p := range story.SystemProcesses() {
 		ph.addProcess(p.PID, p.Name)
 	}
+	ph.adbd = ph.addProcess(ph.newPID(1), "/system/bin/adbd")
 	ph.updateTraced()
 	maps.Copy(ph.properties, ph.Properties)
 	ph.installApps()
@@ -88,6 +94,25 @@ func (ph *phone) killAll() {
 	for _, p := range ph.processes {
 		p.deliver("KILL")
 	}
+}
+
+// restartADB is init's `stop adbd` and `start adbd`. The first kills the whole cgroup.
+func (ph *phone) restartADB() {
+	ph.mu.Lock()
+	defer ph.mu.Unlock()
+	for _, p := range ph.processes {
+		if p.underADB || p == ph.adbd {
+			p.deliver("KILL")
+		}
+	}
+	ph.adbd = ph.addProcess(ph.newPID(1), "/system/bin/adbd")
+}
+
+func (ph *phone) shellUID() int {
+	if ph.root.Load() {
+		return 0
+	}
+	return shellUID
 }
 
 func (ph *phone) powerOff() {
@@ -120,6 +145,9 @@ func (ph *phone) factoryProperties() map[string]string {
 	}
 	if ph.SDK >= 30 && ph.SDK <= 35 {
 		properties["sys.init.perf_lsm_hooks"] = "1"
+	}
+	if ph.SDK >= 30 {
+		properties[gpuSupportProperty] = "true"
 	}
 	if ph.Emulator {
 		properties["ro.kernel.qemu"] = "1"
@@ -179,9 +207,13 @@ func (ph *phone) describe(level int) story.Phone {
 		},
 		DebugBuild: !ph.UserBuild, PerfHooks: ph.SDK >= 36 || ph.properties["sys.init.perf_lsm_hooks"] == "1",
 		Sideloaded: level == story.NewestLevel, RealtimeOffset: ph.bootedAt.UnixNano(),
+		GPUCounters: ph.runsGPUProducer(), GPUStages: ph.hasGPUProfiledApp(), F2FSCrash: ph.crashesOnFtrace(level),
 		Small: ph.SmallTrace, Overruns: ph.LostEvents, Padding: ph.TracePadding,
 	}
 }
+
+// crashesOnFtrace reports whether an API level's traced_probes aborts on this kernel's f2fs events.
+func (ph *phone) crashesOnFtrace(level int) bool { return ph.NewF2FS && level >= 31 && level <= 33 }
 
 // keepLatest appends to a history, which forgets its older half when it grows past limit.
 func keepLatest[Entry any](history []Entry, limit int, entry Entry) []Entry {

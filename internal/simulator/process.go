@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/capture/capture/internal/simulator/shell"
+	"github.com/capture/capture/internal/simulator/story"
 )
 
 const (
@@ -32,8 +33,11 @@ type process struct {
 	caught     chan string // the signals that a handler took
 
 	// Guarded by the phone's mutex.
-	args     []string
-	domain   domain
+	args   []string
+	domain domain
+	uid    int
+	// underADB puts it in adbd's cgroup, which no fork or setsid leaves.
+	underADB bool
 	terminal *process // the shell of the adb connection that it belongs to
 	ignored  []string
 	handled  []string // each only once
@@ -74,12 +78,18 @@ func (ph *phone) startShell(script string) (*process, error) {
 	p, err := ph.spawn([]string{shell.Path, "-c", script})
 	if err == nil {
 		p.domain, p.terminal = shellDomain, p
+		p.ppid, p.uid, p.underADB = ph.adbd.pid, ph.shellUID(), true
 	}
 	return p, err
 }
 
 func (p *process) PID() int                 { return p.pid }
 func (p *process) Context() context.Context { return p.ctx }
+
+func (p *process) Identity() (ppid, uid int) {
+	p.update(func() { ppid, uid = p.ppid, p.uid })
+	return ppid, uid
+}
 
 func (p *process) Fork() (shell.Process, error) { return p.fork() }
 
@@ -93,6 +103,7 @@ func (p *process) fork() (*process, error) {
 	if err == nil {
 		child.ppid, child.ancestors, child.domain = p.pid, p.ancestors+1, p.domain
 		child.terminal, child.ignored = p.terminal, slices.Clone(p.ignored)
+		child.uid, child.underADB = p.uid, p.underADB
 	}
 	return child, err
 }
@@ -148,7 +159,7 @@ func (p *process) Kill(pid int, signal string) error {
 	switch {
 	case target == nil || p.ctx.Err() != nil:
 		return errNoProcess
-	case p.phone.Root || target.domain == shellDomain:
+	case p.phone.root.Load() || target.domain == shellDomain:
 	case target.domain != perfettoDomain:
 		return errNotPermitted
 	case p.phone.SDK <= 28 || signal == "0" || signal == "KILL": // SELinux grants only "signal", and not on 28
@@ -229,6 +240,8 @@ func (ph *phone) kernelFile(name string) *file {
 		return text("%.2f %.2[1]f\n", time.Duration(ph.uptime()).Seconds())
 	case "/proc/sys/kernel/random/boot_id":
 		return text("%s\n", ph.bootID)
+	case "/sys/kernel/tracing/available_events":
+		return text("%s\n", strings.Join(story.KernelEvents(), "\n"))
 	case "/sys/kernel/tracing/tracing_on":
 		return text("%s\n", bit(slices.ContainsFunc(ph.sessions, (*session).usesFtrace)))
 	}

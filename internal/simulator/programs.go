@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/capture/capture/internal/simulator/shell"
 )
@@ -25,7 +27,7 @@ type program func(*invocation)
 // installedPrograms returns what an API level has in /system/bin.
 func installedPrograms(sdk int) map[string]program {
 	programs := map[string]program{
-		"sh": runShell, "nohup": runDetached, "setsid": runDetached,
+		"sh": runShell, "nohup": runDetached, "setsid": runDetached, "su": runSu,
 		"cat": runCat, "head": runHead, "tail": runTail, "grep": runGrep, "wc": runWc, "printf": runPrintf,
 		"md5sum": runChecksum, "sha1sum": runChecksum,
 		"ls": runLs, "stat": runStat, "df": runDf, "mkdir": runMkdir, "rmdir": runRm, "rm": runRm, "mv": runMv,
@@ -38,7 +40,10 @@ func installedPrograms(sdk int) map[string]program {
 		since int
 		name  string
 		run   program
-	}{{24, "cmd", runCmd}, {26, "sha256sum", runChecksum}, {28, "perfetto", runPerfetto}, {29, "trigger_perfetto", runTrigger}} {
+	}{
+		{24, "cmd", runCmd}, {24, "timeout", runTimeout}, {26, "sha256sum", runChecksum}, {28, "perfetto", runPerfetto},
+		{29, "trigger_perfetto", runTrigger}, {34, gpuProducer, runGPUProducer},
+	} {
 		if sdk >= later.since {
 			programs[later.name] = later.run
 		}
@@ -201,4 +206,42 @@ func runDetached(c *invocation) {
 	}
 	c.process.Ignore("HUP", true)
 	c.status = c.process.Exec(shell.Command{Args: c.args, Dir: c.Dir, Streams: c.Streams})
+}
+
+// runSu is the su of a userdebug build: su UID COMMAND...
+func runSu(c *invocation) {
+	uid, err := strconv.Atoi(c.arg(0))
+	if c.phone.UserBuild || err != nil || len(c.args) < 2 {
+		c.failf("inaccessible or not found")
+		return
+	}
+	c.process.update(func() { c.process.uid = uid })
+	c.status = c.process.Exec(shell.Command{Args: c.args[1:], Dir: c.Dir, Streams: c.Streams})
+}
+
+// runTimeout is timeout [-s SIGNAL] SECONDS COMMAND...
+func runTimeout(c *invocation) {
+	const timedOut = 124
+	signal, args := "TERM", c.args
+	if c.arg(0) == "-s" && len(args) > 2 {
+		signal, args = args[1], args[2:]
+	}
+	if len(args) < 2 {
+		c.failf("Need 2 arguments")
+		return
+	}
+	limit, err := time.ParseDuration(args[0] + "s")
+	if !c.check(args[0], err) {
+		return
+	}
+	child, err := c.process.fork()
+	if !c.check("fork", err) {
+		return
+	}
+	defer child.Exit()
+	timer := time.AfterFunc(limit, func() { child.update(func() { child.deliver(signal) }) })
+	c.status = child.Exec(shell.Command{Args: args[1:], Dir: c.Dir, Streams: c.Streams})
+	if !timer.Stop() {
+		c.status = timedOut
+	}
 }

@@ -1,9 +1,12 @@
 package simulator
 
 import (
+	"slices"
+
 	"google.golang.org/protobuf/encoding/prototext"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/capture/capture/internal/datasource"
 	"github.com/capture/capture/internal/pb"
 	"github.com/capture/capture/internal/simulator/story"
 )
@@ -27,14 +30,16 @@ func (c *perfettoCommand) query() {
 
 // serviceState describes traced. The caller holds mu.
 func (c *perfettoCommand) serviceState() *pb.TracingServiceState {
-	const probes, others = 1, 2
+	const probes, others, profilers = 1, 2, 3
 	sessions := c.visibleSessions()
+	started := slices.DeleteFunc(slices.Clone(sessions), func(s *session) bool { return s.disabled })
 	state := &pb.TracingServiceState{
 		Producers: []*pb.TracingServiceState_Producer{
 			{Id: new(int32(probes)), Name: new("perfetto.traced_probes"), Uid: new(int32(9999)), Pid: new(int32(probesPID))},
 			{Id: new(int32(others)), Name: new("traced"), Uid: new(int32(9999)), Pid: new(int32(tracedPID))},
+			{Id: new(int32(profilers)), Name: new("profilers"), Uid: new(int32(9999))},
 		},
-		NumSessions: new(int32(len(sessions))), NumSessionsStarted: new(int32(len(sessions))),
+		NumSessions: new(int32(len(sessions))), NumSessionsStarted: new(int32(len(started))),
 		TracingServiceVersion: new(perfettoVersion(c.level)), SupportsTracingSessions: new(true),
 	}
 	for _, name := range story.Sources(c.phone.describe(c.level)) {
@@ -43,11 +48,23 @@ func (c *perfettoCommand) serviceState() *pb.TracingServiceState {
 			producer = probes
 		}
 		state.DataSources = append(state.DataSources, &pb.TracingServiceState_DataSource{DsDescriptor: c.describeSource(name), ProducerId: &producer})
+		// traced holds a profiler's place, and has init start the real one for a session that wants it.
+		if datasource.IsProfiler(name) && slices.ContainsFunc(sessions, func(s *session) bool {
+			return s.hasSource(name) && c.phone.uptime() >= s.Phone.ProfilersFrom
+		}) {
+			state.DataSources = append(state.DataSources, &pb.TracingServiceState_DataSource{DsDescriptor: c.describeSource(name), ProducerId: new(int32(profilers))})
+		}
 	}
-	uid, _ := c.phone.user()
 	for _, s := range sessions {
+		if s.uid != c.process.uid && c.process.uid != 0 && c.level < 35 {
+			continue
+		}
+		sessionState := "STARTED"
+		if s.disabled {
+			sessionState = "DISABLED"
+		}
 		listed := &pb.TracingServiceState_TracingSession{
-			Id: &s.id, ConsumerUid: &uid, State: new("STARTED"), IsStarted: new(true),
+			Id: &s.id, ConsumerUid: new(int32(s.uid)), State: &sessionState, IsStarted: new(!s.disabled),
 			UniqueSessionName: s.Config.UniqueSessionName, DurationMs: s.Config.DurationMs,
 			NumDataSources: new(uint32(len(s.Config.GetDataSources()))), StartRealtimeNs: new(s.Start + s.Phone.RealtimeOffset),
 		}

@@ -19,6 +19,9 @@ import (
 // keptSessions is how many sessions a phone remembers, with their traces.
 const keptSessions = 32
 
+// ringPeriodMs is a write period so long that the buffers may fill before the first write.
+const ringPeriodMs = 3_600_000
+
 // session is a perfetto process that records, with its session in traced.
 type session struct {
 	*perfettoCommand
@@ -34,6 +37,11 @@ type session struct {
 	id        uint64
 	events    []story.Event
 	drainedAt int64
+	uid       int // of the client that started it
+	// detached says that it was started with --detach. detachKey is empty once a client has attached.
+	detached  bool
+	detachKey string
+	disabled  bool // its file is full
 
 	// Only for the session's own goroutine.
 	stream    *story.Recording // with write_into_file
@@ -58,8 +66,12 @@ func (s *session) running() bool { return s.process.ctx.Err() == nil }
 
 func (s *session) usesFtrace() bool {
 	waiting := s.triggerMode() == pb.TraceConfig_TriggerConfig_START_TRACING && !s.heardTrigger()
-	return s.running() && !waiting && slices.ContainsFunc(s.Config.GetDataSources(), func(source *pb.TraceConfig_DataSource) bool {
-		return source.GetConfig().GetName() == "linux.ftrace"
+	return s.running() && !waiting && !s.disabled && !s.Phone.F2FSCrash && s.hasSource("linux.ftrace")
+}
+
+func (s *session) hasSource(name string) bool {
+	return slices.ContainsFunc(s.Config.GetDataSources(), func(source *pb.TraceConfig_DataSource) bool {
+		return source.GetConfig().GetName() == name
 	})
 }
 
@@ -79,8 +91,8 @@ func (s *session) triggerMode() pb.TraceConfig_TriggerConfig_TriggerMode {
 	return config.GetTriggerMode()
 }
 
-// runInBackground moves the session to a child process that has no streams.
-func (s *session) runInBackground() bool {
+// moveToChild moves the session to a child process that has no streams.
+func (s *session) moveToChild() bool {
 	child, err := s.process.fork()
 	if !s.check("fork", err) {
 		return false
@@ -88,6 +100,14 @@ func (s *session) runInBackground() bool {
 	command := *s.perfettoCommand
 	command.invocation = &invocation{Command: shell.Command{Streams: shell.Streams{Stdout: io.Discard, Stderr: io.Discard}}, process: child, phone: s.phone}
 	s.perfettoCommand = &command
+	return true
+}
+
+func (s *session) runInBackground() bool {
+	if !s.moveToChild() {
+		return false
+	}
+	child := s.process
 	if s.level >= 34 { // earlier, the parent can exit before the child has left the terminal
 		child.update(func() { child.terminal = nil })
 	}
@@ -104,7 +124,13 @@ func (s *session) run() {
 		s.failed = s.process.statusOr(s.status) != 0
 	}
 	close(s.settled)
-	if accepted && s.trace() && s.process.sleep(s.phone.StopDelay) {
+	if accepted {
+		s.record()
+	}
+}
+
+func (s *session) record() {
+	if s.trace() && s.process.sleep(s.phone.StopDelay) {
 		s.finish()
 	}
 }
@@ -143,8 +169,11 @@ func (s *session) start() bool {
 func (s *session) register() {
 	ph := s.phone
 	ph.lastSession++
-	s.id = ph.lastSession
+	s.id, s.uid = ph.lastSession, s.process.uid
 	s.beginStory()
+	if s.Phone.F2FSCrash && s.hasSource("linux.ftrace") {
+		ph.logLocked(probesPID, 'E', `ranslation_table.cc:133 Failed to infer ftrace field type for "f2fs_truncate_partial_nodes.nid"`)
+	}
 	if ended := slices.IndexFunc(ph.sessions, func(old *session) bool { return !old.running() }); ended >= 0 && len(ph.sessions) >= keptSessions {
 		ph.sessions = slices.Delete(ph.sessions, ended, ended+1)
 	}
@@ -155,6 +184,7 @@ func (s *session) register() {
 func (s *session) beginStory() {
 	s.Phone, s.Start, s.events = s.phone.describe(s.level), s.phone.uptime(), nil
 	s.Phone.Apps, s.Phone.Seed, s.drainedAt = s.phone.describeApps(), s.phone.random.Uint64(), s.Start
+	s.Phone.ProfilersFrom = s.Start + int64(s.phone.ProfilerDelay)
 }
 
 // trace waits until the session is to stop, and reports whether its end can still be written.
@@ -171,11 +201,19 @@ func (s *session) trace() bool {
 		case <-s.process.ctx.Done():
 			return false
 		case <-s.process.caught:
+			if s.phone.FlushFails && !s.detached {
+				s.logf('E', "Final flush unsuccessful.")
+			}
 			return true
 		case <-timeUp:
+			s.process.update(func() {
+				s.Abrupt = s.detachKey != ""
+				s.phone.logLocked(tracedPID, 'I', fmt.Sprintf("ng_service_impl.cc:1 FlushAndDisableTracing(%d) done, success=%s", s.id, bit(!s.phone.FlushFails)))
+			})
 			return true
 		case <-drains:
 			if s.hasData() && !s.drain((*story.Recording).Until) {
+				s.process.update(func() { s.disabled = true })
 				s.logf('I', "Trace written into the output file")
 				return false
 			}
@@ -201,9 +239,9 @@ func (s *session) hasData() bool {
 
 func (s *session) finish() {
 	switch {
-	case !s.hasData():
+	case !s.hasData(), s.outputPath == nullDevice:
 		s.save(s.output, nil)
-	case s.Config.GetWriteIntoFile():
+	case s.Config.GetWriteIntoFile() && (s.stream != nil || s.Config.GetFileWritePeriodMs() < ringPeriodMs):
 		s.drain((*story.Recording).Finish)
 		s.logf('I', "Trace written into the output file")
 	default:
@@ -228,6 +266,7 @@ func (s *session) drain(next func(*story.Recording, int64) []byte) bool {
 	if s.stream == nil {
 		s.stream = story.Begin(plan)
 	}
+	s.stream.Abrupt = plan.Abrupt
 	s.stream.Note(events[s.told:]...)
 	s.told = len(events)
 	part := next(s.stream, now)
@@ -305,7 +344,7 @@ func (s *session) heardTrigger() bool {
 	return slices.ContainsFunc(s.events, func(e story.Event) bool { return e.Kind == story.Triggered })
 }
 
-func (ph *phone) startForeignSession(config *pb.TraceConfig, encoded []byte, outputPath string) (pid int, err error) {
+func (ph *phone) startForeignSession(uid int, config *pb.TraceConfig, encoded []byte, outputPath string) (pid int, err error) {
 	output, err := ph.open(rootDomain, outputPath, os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
 	if err != nil {
 		return 0, err
@@ -317,6 +356,7 @@ func (ph *phone) startForeignSession(config *pb.TraceConfig, encoded []byte, out
 	defer parent.Exit()
 	parent.update(func() {
 		parent.args, parent.domain = []string{"perfetto", "--background", "-c", "-", "-o", outputPath}, perfettoDomain
+		parent.uid, parent.underADB = uid, false
 	})
 	call := &invocation{Command: shell.Command{Streams: shell.Streams{Stderr: io.Discard}}, process: parent, phone: ph}
 	s := newSession(&perfettoCommand{invocation: call, level: ph.SDK, domain: perfettoDomain}, story.Session{Config: config, Echo: encoded}, output)

@@ -42,6 +42,9 @@ type DeviceSpec struct {
 	State          string // as adb lists it; by default "device"
 	ShellV1Only    bool
 	UserBuild      bool
+	NoUSBPort      bool // the server lists it without usb:, as on Windows
+	SecureFolder   bool // pm lists packages only for a named user, as on a Samsung
+	NewF2FS        bool // ftrace crashes the traced_probes of API 31 to 33
 	Root           bool // adbd runs as root, so SELinux denies nothing
 	Emulator       bool
 	FreeBytes      int64 // by default 8 GiB
@@ -50,6 +53,9 @@ type DeviceSpec struct {
 
 	TracedDisabled bool   // until persist.traced.enable is set
 	Rejection      string // traced refuses every session with this error
+	FlushFails     bool   // a data source misses every session's last flush
+	// ProfilerDelay is how long after a session's start init has traced_perf and heapprofd running.
+	ProfilerDelay time.Duration
 	// StartDelay is how long perfetto needs before it traces and handles signals, and StopDelay how
 	// long before it writes the trace. Both are a few milliseconds by default.
 	StartDelay, StopDelay time.Duration
@@ -73,6 +79,7 @@ type Package struct {
 	NotProfileable bool
 	Stopped        bool
 	NoLauncher     bool          // it has no activity to start
+	LeakCanary     bool          // it has a second launcher entry
 	Compilation    string        // by default speed-profile
 	SlowStart      time.Duration // added to each launch, in Analytics.init for a cold one
 }

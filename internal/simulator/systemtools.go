@@ -59,19 +59,13 @@ func runDate(c *invocation) {
 	c.printf("%s\n", strings.NewReplacer(fields...).Replace(format))
 }
 
-func (ph *phone) user() (uid int32, name string) {
-	if ph.Root {
-		return 0, "root"
-	}
-	return 2000, "shell"
-}
-
 func runID(c *invocation) {
-	if uid, name := c.phone.user(); c.arg(0) == "-u" {
+	_, uid := c.process.Identity()
+	if c.arg(0) == "-u" {
 		c.printf("%d\n", uid)
-	} else {
-		c.printf("uid=%d(%s) gid=%[1]d(%[2]s)\n", uid, name)
+		return
 	}
+	c.printf("uid=%d(%s) gid=%[1]d(%[2]s)\n", uid, map[int]string{0: "root", shellUID: "shell"}[uid])
 }
 
 func runPidof(c *invocation) {
@@ -110,7 +104,7 @@ func runGetprop(c *invocation) {
 func (ph *phone) maySet(name string) bool {
 	open := slices.ContainsFunc([]string{"debug.", "log.tag", "persist.log.tag", "persist.debug.", "persist.traced.enable"},
 		func(prefix string) bool { return strings.HasPrefix(name, prefix) })
-	return open || name == "perf.drop_caches" && ph.SDK >= 31 || ph.Root && !strings.HasPrefix(name, "ro.")
+	return open || name == "perf.drop_caches" && ph.SDK >= 31 || ph.root.Load() && !strings.HasPrefix(name, "ro.")
 }
 
 func runSetprop(c *invocation) {

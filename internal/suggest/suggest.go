@@ -2,6 +2,7 @@
 package suggest
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -21,4 +22,22 @@ func Nearest(name string, candidates []string) (string, bool) {
 		}
 	}
 	return best, bestDistance >= 0
+}
+
+// Misspelt returns the candidate that name is a slip for. It is stricter than Nearest, for a name
+// that may be right although it is no candidate. A name that is one is no slip.
+func Misspelt(name string, candidates []string) (string, bool) {
+	if slices.Contains(candidates, name) {
+		return "", false
+	}
+	fold := strings.NewReplacer("_", "", "-", "", ".", "", " ", "")
+	folded := fold.Replace(strings.ToLower(name))
+	for slips := range min(len(folded)/4, 2) + 1 {
+		for _, candidate := range candidates {
+			if levenshtein.ComputeDistance(folded, fold.Replace(strings.ToLower(candidate))) == slips {
+				return candidate, true
+			}
+		}
+	}
+	return "", false
 }

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"math"
+	"sort"
 )
 
 // builder takes events in time order and fills the Trace's tables.
@@ -21,6 +22,9 @@ type builder struct {
 	// recorded, count only towards the bounds.
 	dropBefore, useFrom Nanos
 	hasFtrace           bool
+	// gaps are those still to come, if the options ask to stop at them.
+	gaps         []Gap
+	appliedUntil Nanos
 
 	held  Table[int32, heldData]
 	arena arena
@@ -88,6 +92,21 @@ func (b *builder) hold(ts Nanos, data heldData) event {
 }
 
 func (b *builder) apply(events []event) {
+	if len(events) == 0 {
+		return
+	}
+	b.appliedUntil = events[len(events)-1].ts
+	for len(b.gaps) > 0 && b.gaps[0].Start < b.appliedUntil {
+		gap := b.gaps[0]
+		before := sort.Search(len(events), func(i int) bool { return events[i].ts > gap.Start })
+		b.applyEach(events[:before])
+		b.endAtGap(gap.Start)
+		events, b.gaps = events[before:], b.gaps[1:]
+	}
+	b.applyEach(events)
+}
+
+func (b *builder) applyEach(events []event) {
 	for i := range events {
 		switch e := &events[i]; {
 		case e.kind == extension:

@@ -2,68 +2,51 @@ package trace
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
-)
+	"sync"
 
-// Names of data sources, as in a config and in Contents.Records.
-const (
-	FtraceSource        = "linux.ftrace"
-	ProcessStatsSource  = "linux.process_stats"
-	SysStatsSource      = "linux.sys_stats"
-	SystemInfoSource    = "linux.system_info"
-	PerfSource          = "linux.perf"
-	PowerSource         = "android.power"
-	LogSource           = "android.log"
-	PackagesSource      = "android.packages_list"
-	PolledStateSource   = "android.polled_state"
-	HeapprofdSource     = "android.heapprofd"
-	HeapDumpSource      = "android.java_hprof"
-	GPUMemorySource     = "android.gpu.memory"
-	TimelineSource      = "android.surfaceflinger.frametimeline"
-	GraphicsFrameSource = "android.surfaceflinger.frame"
-	GPUCountersSource   = "gpu.counters"
-	RenderStagesSource  = "gpu.renderstages"
-	TrackEventSource    = "track_event"
+	"github.com/capture/capture/internal/datasource"
 )
 
 // source returns the data source that writes a kind of packet, or "".
 func (k payloadKind) source() string {
 	switch k {
 	case ftracePayload:
-		return FtraceSource
+		return datasource.Ftrace
 	case processTreePayload, processStatsPayload:
-		return ProcessStatsSource
+		return datasource.ProcessStats
 	case sysStatsPayload:
-		return SysStatsSource
+		return datasource.SysStats
 	case cpuInfoPayload:
-		return SystemInfoSource
+		return datasource.SystemInfo
 	case perfSamplePayload:
-		return PerfSource
+		return datasource.Perf
 	case batteryPayload, powerRailsPayload, energyEstimatePayload, stateResidencyPayload:
-		return PowerSource
+		return datasource.Power
 	case logPayload:
-		return LogSource
+		return datasource.Log
 	case packagesPayload:
-		return PackagesSource
+		return datasource.Packages
 	case displayStatePayload:
-		return PolledStateSource
+		return datasource.PolledState
 	case heapProfilePayload:
-		return HeapprofdSource
+		return datasource.Heapprofd
 	case heapGraphPayload:
-		return HeapDumpSource
+		return datasource.HeapDump
 	case gpuMemoryPayload:
-		return GPUMemorySource
+		return datasource.GPUMemory
 	case timelinePayload:
-		return TimelineSource
+		return datasource.FrameTimeline
 	case graphicsFramePayload:
-		return GraphicsFrameSource
+		return datasource.GraphicsFrame
 	case gpuCountersPayload:
-		return GPUCountersSource
+		return datasource.GPUCounters
 	case renderStagePayload:
-		return RenderStagesSource
+		return datasource.RenderStages
 	case trackEventPayload:
-		return TrackEventSource
+		return datasource.TrackEvent
 	}
 	return ""
 }
@@ -133,6 +116,8 @@ func (c *census) countFtrace(events []event, names []string) {
 			c.events--
 		case compactSwitch, fullSwitch:
 			contents.Switches++
+			contents.Sleeps += int64(e.previousState() & uint16(Sleeping))
+			contents.Blocks += int64(flagOf(e.previousState()&uint16(Uninterruptible) != 0))
 			signs := &c.task(e.tid).signs
 			signs.Runs++
 			signs.Comm = names[e.name]
@@ -255,8 +240,24 @@ func (c *census) readDescriptor(descriptor []byte) {
 func (c *census) countFrame(payload []byte) {
 	if m := parse(payload); m.has(actualSurfaceFrame) {
 		frame := m.message(actualSurfaceFrame)
-		c.process(frame.int32(4)).Frames++
+		signs := c.process(frame.int32(4))
+		if signs.Frames++; signs.Window == "" {
+			signs.Window = packageOfLayer(frame.bytes(5))
+		}
 	}
+}
+
+// activityLayer matches the layers that an activity's own process draws. The system draws those
+// that only mention it, such as "Splash Screen PACKAGE" and "Surface(name=PACKAGE/CLASS)".
+var activityLayer = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:TX - )?(?:[0-9a-f]{1,8} )?(?:VRI-|SurfaceView\[|SurfaceView - )?(\w+(?:\.\w+)+)/`)
+})
+
+func packageOfLayer(layer []byte) string {
+	if match := activityLayer().FindSubmatch(layer); match != nil {
+		return string(match[1])
+	}
+	return ""
 }
 
 func (c *census) countSample(payload []byte, ts Nanos) (samples int64) {
@@ -302,7 +303,7 @@ func (c *census) readPackages(list []byte) {
 		m := parse(entry)
 		if name := m.text(1); !c.packages[name] {
 			c.packages[name] = true
-			c.trace.Contents.Records[PackagesSource]++
+			c.trace.Contents.Records[datasource.Packages]++
 			c.trace.Packages = append(c.trace.Packages, Package{name, m.int32(2), m.int(5), m.bool(3), m.bool(4)})
 		}
 	}
@@ -314,7 +315,12 @@ func (c *census) finish() {
 	contents := &c.trace.Contents
 	contents.Span, c.trace.Loss.SampleGapSpan = c.span.Span, c.sampleGaps.Span
 	if c.events > 0 {
-		contents.Records[FtraceSource] = c.events
+		contents.Records[datasource.Ftrace] = c.events
+	}
+	for i := range len(c.tasks) {
+		if signs := &c.tasks[i].signs; strings.HasPrefix(signs.Comm, "binder:") || strings.HasPrefix(signs.Comm, "Binder:") {
+			contents.BinderRuns += signs.Runs
+		}
 	}
 	for i := range len(c.tasks) {
 		if pid := c.processOf(c.tasks[i]); pid != 0 && pid != c.tasks[i].signs.PID {

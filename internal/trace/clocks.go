@@ -179,3 +179,20 @@ func shortestPath(source, target *clock) []*link {
 	}
 	return nil
 }
+
+// awakeDuring returns the least part of a span on the boot clock for which the device was not
+// suspended, or 0 if the snapshots cannot tell. The monotonic clock stands still in suspend.
+func (c *clocks) awakeDuring(s Span) Nanos {
+	boot := c.byID[bootClock]
+	if boot == nil || c.primary != bootClock {
+		return 0
+	}
+	l := boot.linkTo[c.byID[monotonicClock]]
+	if l == nil || len(l.from) == 0 {
+		return 0
+	}
+	before := max(0, sort.Search(len(l.from), func(i int) bool { return l.from[i] > s.Start })-1)
+	after := min(len(l.from)-1, sort.Search(len(l.from), func(i int) bool { return l.from[i] >= s.End }))
+	suspended := (l.from[after] - l.to[after]) - (l.from[before] - l.to[before])
+	return s.Dur() - suspended
+}

@@ -24,6 +24,7 @@ type bundle struct {
 	// hasGPUWork says that some events are on another clock than the rest.
 	hasGPUWork    bool
 	hasFullSwitch bool
+	kinds         EventKinds
 
 	clock            uint64
 	clockTS, bootTS  Nanos // one moment on both clocks, if given
@@ -167,6 +168,9 @@ func (d *decoder) appendSwitches(out *bundle) {
 func (d *decoder) appendWakings(out *bundle) {
 	c := &d.compact
 	events := d.grow(out, wakingStream, c.rows(wakingComms, wakingTimes, wakingPIDs, wakingCPUs, wakingPrios))
+	if len(events) > 0 {
+		out.kinds |= Wakings
+	}
 	flags := c.columns[wakingFlags]
 	var ts Nanos
 	for i := range events {

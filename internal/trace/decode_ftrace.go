@@ -14,6 +14,7 @@ const (
 	ftClockEnable       = 14
 	ftClockDisable      = 15
 	ftClockRate         = 16
+	ftSchedWakeup       = 17
 	ftBlockedReason     = 18
 	ftSchedWaking       = 20
 	ftI2CRead           = 27
@@ -85,6 +86,7 @@ func (d *decoder) decodeFtraceEvent(b []byte) {
 		}
 	}
 	e := event{ts: Nanos(ts), tid: int32(tid), kind: ignoredFtrace}
+	d.bundle.kinds |= 1 << number
 	if number == ftPrint {
 		d.decodePrint(&e, payload)
 	} else if d.isFull || surveyNeeds(number) {

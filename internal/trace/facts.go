@@ -1,5 +1,10 @@
 package trace
 
+import (
+	"cmp"
+	"slices"
+)
+
 // Device describes where a trace was recorded. What the trace does not say is zero.
 type Device struct {
 	Fingerprint, Manufacturer, SoC string
@@ -30,7 +35,7 @@ type Setup struct {
 	// SamplesStacks says that the CPU profiler was to record call stacks, and not only counts.
 	SamplesStacks bool
 	Buffers       []BufferSetup
-	// Streams is write_into_file.
+	// Streams says that the service wrote to the file while it recorded.
 	Streams      bool
 	Duration     Nanos
 	MaxFileBytes int64
@@ -44,6 +49,18 @@ type BufferSetup struct {
 	Sources []string // those that write to it
 }
 
+// EventKinds is a set of the commonest ftrace events.
+type EventKinds uint64
+
+// Each kind is the bit of its field in FtraceEvent.
+const (
+	Wakings            EventKinds = 1 << ftSchedWaking
+	Wakeups            EventKinds = 1 << ftSchedWakeup
+	BlockedReasons     EventKinds = 1 << ftBlockedReason
+	IdleStates         EventKinds = 1 << ftCPUIdle
+	BinderTransactions EventKinds = 1 << ftBinderTransaction
+)
+
 // Contents says what a trace holds, without the events themselves.
 type Contents struct {
 	// FileBytes is the size of the packets as perfetto wrote them, and Bytes their size uncompressed.
@@ -54,6 +71,11 @@ type Contents struct {
 	// These count three kinds of ftrace event: sched_switch, atrace's text, and those that only say
 	// when tasks begin, end and change their names.
 	Switches, Markers, TaskEvents int64
+	Events                        EventKinds
+	// Sleeps and Blocks count the switches away from a thread in the states S and D.
+	Sleeps, Blocks int64
+	// BinderRuns counts the switches to a thread of a binder pool.
+	BinderRuns int64
 	// ProcessPolls counts the records of linux.process_stats that are memory figures, not names.
 	ProcessPolls int64
 	// UnknownPackets counts what producers wrote in forms that are not read, and ForeignPackets what
@@ -69,10 +91,21 @@ type Contents struct {
 	Triggers []string
 	// Started and Disabled are when the service began and ended the session, or 0.
 	Started, Disabled Nanos
+	// AllStarted is when every source had started, or 0.
+	AllStarted Nanos
 	// FromService says that the file was written by a tracing service, not put together by a tool.
 	FromService bool
 	// LastFlush is when the service last asked the sources for their data, or 0.
 	LastFlush Nanos
+}
+
+// Process returns what was seen of a pid, or nil.
+func (c *Contents) Process(pid int32) *ProcessSigns {
+	i, found := slices.BinarySearchFunc(c.Processes, pid, func(p ProcessSigns, pid int32) int { return cmp.Compare(p.PID, pid) })
+	if !found {
+		return nil
+	}
+	return &c.Processes[i]
 }
 
 // ProcessSigns is the evidence that a process existed and ran.
@@ -83,6 +116,8 @@ type ProcessSigns struct {
 	// which the kernel cuts to 15 bytes.
 	Names []string
 	Comm  string
+	// Window is the package whose activity the process drew, by the frame timeline's layers.
+	Window string
 	// Markers counts atrace and track events, Runs its threads' times on a CPU, Samples its CPU
 	// samples, Stacks those with a call stack, and Frames its entries in the frame timeline.
 	Markers, Runs, Samples, Stacks, Frames int64
@@ -91,6 +126,8 @@ type ProcessSigns struct {
 // Loss is what a trace says about data that is not in it.
 type Loss struct {
 	Buffers []BufferStats
+	// CountedUntil is when the service wrote these figures. A streamed trace may go on after that.
+	CountedUntil Nanos
 	// FlushesFailed counts flushes that a producer did not answer in time.
 	FlushesFailed    uint64
 	FinalFlushFailed bool
@@ -102,9 +139,10 @@ type Loss struct {
 	KernelGaps    int
 	KernelGapSpan Span
 	// Ftrace is the time for which every CPU's ftrace data is present, as far as its two ends show.
-	// FtraceLast is the time of the last event on any CPU.
-	Ftrace     Span
-	FtraceLast Nanos
+	// FtraceFirst and FtraceLast are the times of the first and last event on any CPU.
+	Ftrace                  Span
+	FtraceFirst, FtraceLast Nanos
+	Gaps                    []Gap
 	// FtraceStarted and FtraceEnded report the statistics that traced_probes writes at each end.
 	FtraceStarted, FtraceEnded bool
 	FtraceParseErrors          int

@@ -74,3 +74,17 @@ func inputError(path string, err error) error {
 	}
 	return &InputError{path, err}
 }
+
+// IsTrace reports whether a file starts as a trace does, in any of the forms that Load accepts.
+func IsTrace(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	in, err := openInput(file)
+	if err == nil {
+		in.close()
+	}
+	return err == nil
+}

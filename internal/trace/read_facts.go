@@ -30,6 +30,7 @@ func (r *reader) readFacts(p *packet) bool {
 		t.UUID = strings.Join([]string{hex[:8], hex[8:12], hex[12:16], hex[16:20], hex[20:]}, "-")
 	case traceStatsPayload:
 		t.Loss.readTraceStats(p.payload)
+		t.Loss.CountedUntil = max(r.serviceTime, r.census.span.End)
 	case ftraceStatsPayload:
 		r.readFtraceStats(p.payload)
 	case syncMarkerPayload:

@@ -27,6 +27,7 @@ type ftraceState struct {
 	keepsOldEvents bool
 	lastClockTS    Nanos
 	gaps           extent
+	coverage       coverage
 	// lostAtStart has each CPU's count of lost events when the session began.
 	lostAtStart map[uint64]uint64
 }
@@ -38,6 +39,9 @@ type cpuHistory struct {
 
 func (f *ftraceState) finish(loss *Loss) {
 	loss.KernelGapSpan = f.gaps.Span
+	if stretches := f.coverage.stretches; len(stretches) > 0 {
+		loss.FtraceFirst = stretches[0].Start
+	}
 	whole, hasEvents := Span{f.allCPUsFrom, math.MaxInt64}, false
 	for _, cpu := range f.cpus {
 		if cpu.events.isSet {
@@ -90,12 +94,14 @@ func (r *reader) readBundle(in *bundle, b *block, sequenceID uint32, s *sequence
 		r.clocks.isFixed = true
 		times.include(events[0].ts)
 		times.include(events[len(events)-1].ts)
+		r.ftrace.coverage.addEvents(events, sequenceID)
 		r.census.countFtrace(events, b.names.texts)
 		if r.builder != nil {
 			r.resolveNames(events, b.names.ids, s)
 			r.sorter.push(r.sorter.cpuQueue(in.cpu, stream), events...)
 		}
 	}
+	r.trace.Contents.Events |= in.kinds
 	r.noteBundle(in, clock, times)
 }
 

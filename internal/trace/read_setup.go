@@ -16,7 +16,7 @@ func readSetup(encoded []byte) Setup {
 		return Setup{}
 	}
 	s := Setup{
-		Streams:      config.GetWriteIntoFile(),
+		Streams:      config.WritePeriod() > 0,
 		Duration:     Nanos(config.GetDurationMs()) * Nanos(time.Millisecond),
 		MaxFileBytes: int64(config.GetMaxFileSizeBytes()),
 	}
@@ -58,6 +58,9 @@ func (s *Setup) addSource(source *pb.DataSourceConfig) {
 		perf.GetTargetCmdline(), perf.GetCallstackSampling().GetScope().GetTargetCmdline(),
 	} {
 		for _, target := range targets {
+			if target == pb.StartingApp {
+				continue
+			}
 			put(&s.Targets, name, addName(s.Targets[name], target))
 			s.addApp(target)
 		}

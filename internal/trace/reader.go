@@ -25,6 +25,9 @@ type reader struct {
 	flushes int // since the last release
 
 	recognized bool
+	endAtGaps  bool
+	// serviceTime is that of the service's latest event.
+	serviceTime Nanos
 }
 
 type waitingPacket struct {
@@ -39,6 +42,7 @@ func newSurveyor() *reader {
 
 func newReader(o Options) *reader {
 	r := newSurveyor()
+	r.endAtGaps = o.EndAtGaps
 	r.sorter, r.builder = newSorter(), newBuilder(r.trace, o, &r.clocks, &r.ftrace)
 	return r
 }
@@ -73,6 +77,7 @@ func (r *reader) finish(ctx context.Context) {
 	t := r.trace
 	r.ftrace.finish(&t.Loss)
 	r.census.finish()
+	t.Loss.Gaps = r.findGaps()
 	if r.builder == nil {
 		t.Span = t.Contents.Span
 		return
@@ -91,6 +96,9 @@ func (r *reader) finish(ctx context.Context) {
 }
 
 func (r *reader) applier(ctx context.Context) func([]event) bool {
+	if r.endAtGaps {
+		r.builder.expectGaps(r.findGaps())
+	}
 	return func(events []event) bool {
 		r.builder.apply(events)
 		return ctx.Err() == nil
@@ -141,6 +149,9 @@ func (r *reader) readTimed(p *packet, s *sequence) {
 	}
 	if r.census.countPacket(p, s, ts, &r.clocks) && ok && p.hasTS {
 		r.census.span.include(ts)
+		if p.kind == sysStatsPayload || p.kind == processStatsPayload || p.kind == batteryPayload {
+			r.ftrace.coverage.addWitness(ts)
+		}
 	}
 	if r.builder == nil {
 		return
@@ -215,6 +226,7 @@ func (r *reader) push(events ...event) { r.sorter.push(r.sorter.queues[packetQue
 
 // Fields of TracingServiceEvent.
 const (
+	allSourcesStarted  = 1
 	tracingStarted     = 2
 	allSourcesFlushed  = 3
 	buffersRead        = 4
@@ -229,7 +241,11 @@ func (r *reader) readServiceEvent(ctx context.Context, p *packet) {
 	if r.clocks.primary != bootClock {
 		ts, _ = r.clocks.convert(bootClock, ts)
 	}
+	r.serviceTime = max(r.serviceTime, ts)
+	r.ftrace.coverage.addWitness(ts)
 	switch {
+	case m.bool(allSourcesStarted):
+		t.Contents.AllStarted = ts
 	case m.bool(tracingStarted) && t.Contents.Started == 0:
 		t.Contents.Started = ts
 	case m.bool(tracingDisabled):

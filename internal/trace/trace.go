@@ -89,6 +89,9 @@ type Options struct {
 	// Skip names the tables to leave empty, which saves their memory and some time. Everything else
 	// stays the same, including the other tables' ids, Span and each thread's CPUTime.
 	Skip Tables
+	// EndAtGaps ends runs, states and threads' slices where one of Loss.Gaps begins. trace_processor
+	// lets them last through it.
+	EndAtGaps bool
 }
 
 // SpanOf returns the time that a row covers. An unfinished one lasts to the end of the trace.

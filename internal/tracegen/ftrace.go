@@ -63,6 +63,14 @@ func (t *Trace) LostEvents(cpu int) {
 	t.stream(cpu).lost = true
 }
 
+// RestartProbes flushes the trace, and writes later ftrace events as a new traced_probes would.
+func (t *Trace) RestartProbes() {
+	const apart = 1000 // from the profilers' sequences
+	t.Flush()
+	t.ftraceSequence += apart
+	t.symbols, t.hasSymbols = interner{}, false
+}
+
 func (t *Trace) earliestEvent() int64 {
 	var earliest int64
 	for _, s := range t.cpus {
@@ -81,7 +89,7 @@ func (t *Trace) flushCPU(cpu int) {
 		slices.SortStableFunc(s.events, compareEvents)
 	}
 	for events := range slices.Chunk(joinRuns(s.events), bundleEvents) {
-		packet := Msg{}.Sub(1, t.bundle(cpu, events)).Int(10, probesSequence)
+		packet := Msg{}.Sub(1, t.bundle(cpu, events)).Int(10, t.ftraceSequence)
 		if fresh := t.symbols.takeFresh(); len(fresh) > 0 {
 			// Interned data counts only once the sequence's state has been cleared.
 			packet = packet.optBool(13, !t.hasSymbols).Sub(12, fresh)

@@ -36,6 +36,11 @@ func (th *Thread) Wake(ts int64, woken *Thread) {
 	th.trace.add(th.CPU, event{ts: ts, kind: wakingEvent, tid: int32(th.TID), thread: woken, value: int64(woken.CPU)})
 }
 
+// Wakeup writes sched_wakeup, which unlike a waking does not tell who did it.
+func (t *Trace) Wakeup(ts int64, woken *Thread) {
+	t.Idle(woken.CPU).Event(ts, 17, Msg{}.Str(1, woken.comm()).Int(2, int64(woken.TID)).Int(3, int64(woken.Prio)).Int(5, int64(woken.CPU)))
+}
+
 // Blocked says why the thread is uninterruptible. Write it before the thread runs again.
 // The kernel function may be empty.
 func (th *Thread) Blocked(ts int64, io bool, function string) {

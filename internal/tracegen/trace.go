@@ -44,12 +44,14 @@ type Trace struct {
 	hasClocks  bool
 	hasSymbols bool
 	profilers  int
-	lastID     int64 // of binder transactions and frame cookies
+	// ftraceSequence changes when traced_probes restarts.
+	ftraceSequence int64
+	lastID         int64 // of binder transactions and frame cookies
 }
 
 // New returns an empty trace.
 func New() *Trace {
-	t := &Trace{RealtimeOffset: 1_750_000_000 * Sec}
+	t := &Trace{RealtimeOffset: 1_750_000_000 * Sec, ftraceSequence: probesSequence}
 	t.idle = Thread{trace: t, Name: "swapper", Prio: defaultPrio}
 	return t
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/capture/capture/internal/android"
+	"github.com/capture/capture/internal/datasource"
 	"github.com/capture/capture/internal/suggest"
 	"github.com/capture/capture/internal/trace"
 )
@@ -98,7 +99,7 @@ func (j *judge) processesOf(app string) []*trace.ProcessSigns {
 	for i := range j.Contents.Processes {
 		p := &j.Contents.Processes[i]
 		if slices.ContainsFunc(p.Names, func(name string) bool { return isProcessOf(app, name) }) ||
-			isCommOf(app, p) || uid != trace.NoUID && p.UID%uidsPerUser == uid || j.isSoleTarget(app, p) {
+			isCommOf(app, p) || isUnnamed(p) && p.Window == app || uid != trace.NoUID && p.UID%uidsPerUser == uid || j.isSoleTarget(app, p) {
 			found = append(found, p)
 		}
 	}
@@ -111,8 +112,8 @@ func (j *judge) isSoleTarget(app string, p *trace.ProcessSigns) bool {
 		targets := j.Setup.Targets[source]
 		return len(targets) > 0 && !slices.ContainsFunc(targets, func(target string) bool { return !isProcessOf(app, target) })
 	}
-	return len(p.Names) == 0 && (p.Stacks > 0 && isOnly(trace.PerfSource) ||
-		j.hasHeapProfile(p.PID) && isOnly(trace.HeapprofdSource) || j.hasHeapDump(p.PID) && isOnly(trace.HeapDumpSource))
+	return len(p.Names) == 0 && (p.Stacks > 0 && isOnly(datasource.Perf) ||
+		j.hasHeapProfile(p.PID) && isOnly(datasource.Heapprofd) || j.hasHeapDump(p.PID) && isOnly(datasource.HeapDump))
 }
 
 func (j *judge) hasHeapProfile(pid int32) bool {
@@ -152,11 +153,12 @@ const appNotFoundID = "app_not_found"
 
 func (j *judge) appNotFound(name string) {
 	opening := fmt.Sprintf("The trace has no sign of %s: ", name)
-	if _, isInstalled := j.packageNamed(name); isInstalled {
+	_, isInstalled := j.packageNamed(name)
+	if isInstalled && j.hasProcessNames() {
 		j.add(fatal, appNotFoundID, opening+"it is installed, but was not running.", "Start it during the capture, or add --launch cold.")
 		return
 	}
-	if nearest, ok := suggest.Nearest(name, j.knownNames(name)); ok {
+	if nearest, ok := suggest.Nearest(name, j.knownNames(name)); ok && !isInstalled {
 		j.add(fatal, appNotFoundID, opening+"no process has that name.", fmt.Sprintf("Did you mean --app %s?", nearest))
 		return
 	}
@@ -181,6 +183,7 @@ func (j *judge) knownNames(except string) []string {
 			name, _, _ = strings.Cut(path.Base(name), ":")
 			names = append(names, name)
 		}
+		names = append(names, p.Window)
 		if len(p.Comm) < commBytes && p.Markers > 0 {
 			names = append(names, p.Comm)
 		}
@@ -209,9 +212,9 @@ func (j *judge) judgeAppData(app App) {
 		j.add(missing, "app_no_slices", fmt.Sprintf("%s wrote no slices: %s.", app.Name, cause), remedy)
 	}
 	for _, profiler := range []struct{ source, kind string }{
-		{trace.PerfSource, sampleData}, {trace.HeapprofdSource, allocationData}, {trace.HeapDumpSource, heapDumpData},
+		{datasource.Perf, sampleData}, {datasource.Heapprofd, allocationData}, {datasource.HeapDump, heapDumpData},
 	} {
-		hasOthers := j.Contents.Records[profiler.source] > 0 && (profiler.source != trace.PerfSource || !j.lacksStacks())
+		hasOthers := j.Contents.Records[profiler.source] > 0 && (profiler.source != datasource.Perf || !j.lacksStacks())
 		if !has(profiler.kind) && hasOthers && isTarget(j.Setup.Targets[profiler.source], app.Name) {
 			cause, remedy := j.whyNotProfiled(profiler.source, app.Name)
 			j.add(missing, "app_not_profiled", fmt.Sprintf("%s has nothing of %s: %s.", profiler.source, app.Name, cause), remedy)
@@ -247,9 +250,9 @@ func (j *judge) whyNotProfiled(source, app string) (cause, remedy string) {
 		return app + " is neither profileable nor debuggable", profileableHint
 	case !isAllowed:
 		return app + " is probably neither profileable nor debuggable, or was not running", profileableHint
-	case source == trace.PerfSource:
+	case source == datasource.Perf:
 		return app + " used no CPU time, or the kernel does not let traced_perf sample", "Use the app during the capture. `capture doctor --app` checks the rest."
-	case source == trace.HeapDumpSource:
+	case source == datasource.HeapDump:
 		return app + " did not answer in time, perhaps because it was frozen in the background", "Bring the app to the front, and record again."
 	}
 	return app + " was not running, or did not answer the profiler", "Use the app during the capture. `capture doctor --app` checks the rest."

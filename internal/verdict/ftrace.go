@@ -7,28 +7,17 @@ import (
 	"strings"
 	"time"
 
+	"github.com/capture/capture/internal/datasource"
 	"github.com/capture/capture/internal/trace"
 )
-
-// isKernelCategory reports an atrace category that only turns on ftrace events.
-func isKernelCategory(category string) bool {
-	return slices.Contains([]string{
-		"sched", "irq", "irqoff", "preemptoff", "i2c", "freq", "membus", "idle", "disk", "mmc", "load", "sync", "workq",
-		"memreclaim", "regulators", "binder_driver", "binder_lock", "pagecache", "memory", "thermal", "ion",
-	}, category)
-}
 
 // wantsMarkers reports that the config asked for slices from the framework or from an app.
 func (j *judge) wantsMarkers() bool {
 	return slices.ContainsFunc(j.Setup.AtraceApps, func(app string) bool { return app != "lmkd" }) ||
-		slices.ContainsFunc(j.Setup.AtraceCategories, func(category string) bool { return !isKernelCategory(category) })
+		slices.ContainsFunc(j.Setup.AtraceCategories, func(category string) bool { return !datasource.IsKernelCategory(category) })
 }
 
-func (j *judge) wantsSwitches() bool {
-	return slices.Contains(j.Setup.AtraceCategories, "sched") || slices.ContainsFunc(j.Setup.FtraceEvents, func(event string) bool {
-		return path.Base(event) == "sched_switch" || event == "sched/*"
-	})
-}
+func (j *judge) wantsSwitches() bool { return j.asksFor("sched/sched_switch", "sched") }
 
 // ftraceOnlyNamesTasks reports that ftrace is in the config merely to follow processes for other sources.
 func (j *judge) ftraceOnlyNamesTasks() bool {
@@ -41,12 +30,12 @@ func (j *judge) ftraceOnlyNamesTasks() bool {
 
 func (j *judge) judgeFtrace() (state SourceState, cause, remedy string) {
 	c := &j.Contents
-	events := c.Records[trace.FtraceSource]
+	events := c.Records[datasource.Ftrace]
 	switch {
 	case events > c.TaskEvents || events > 0 && (j.Config == nil || j.ftraceOnlyNamesTasks()):
 		j.judgeFtraceParts()
 		return Recorded, "", ""
-	case j.wasCrowdedOut(trace.FtraceSource):
+	case j.wasCrowdedOut(datasource.Ftrace):
 		return Missing, "other data took its place in the buffer", "Use a larger --buffer."
 	case events == 0 && !j.Loss.FtraceStarted, events == 0 && j.wantsSwitches():
 		cause, remedy = j.whyNoFtrace()
@@ -71,12 +60,15 @@ func (j *judge) judgeFtraceParts() {
 		cause, remedy := j.whyNoMarkers()
 		j.add(missing, "no_slices", fmt.Sprintf("The trace has no slices from apps or the framework: %s.", cause), remedy)
 	}
+	j.judgeAbsentEvents()
 }
 
 func (j *judge) whyNoFtrace() (cause, remedy string) {
 	const busyRemedy = "Stop the other tracer: `adb shell atrace --async_stop`, or Record trace in the developer options."
 	log := strings.ToLower(j.request.DeviceLog)
 	switch {
+	case j.hitF2FSCrash():
+		return "traced_probes crashes on this kernel's f2fs events, whatever the config, as that of Android 12 and 13 does on newer kernels", sideloadRemedy
 	case containsAny(log, "in use", "busy"):
 		return "another tracer is using ftrace", busyRemedy
 	case j.endsEarly():
@@ -86,8 +78,20 @@ func (j *judge) whyNoFtrace() (cause, remedy string) {
 	case j.probesWrote() && !logShowsProbesDied(log) && !j.probesLeftNothing():
 		return "ftrace could not be set up, most likely because another tracer is using it", busyRemedy
 	}
+	if sdk := j.Device.SDK; sdk >= 31 && sdk <= 33 {
+		return probesCause, "If `adb logcat -s perfetto` says \"" + f2fsCrash + "\", record with --sideload. " + doctorRemedy
+	}
 	return probesCause, doctorRemedy
 }
+
+const (
+	// f2fsCrash is traced_probes's last word (Perfetto issues 646, 820 and 1035). init restarts it, so it
+	// looks healthy afterwards.
+	f2fsCrash      = "Failed to infer ftrace field type"
+	sideloadRemedy = "Run `capture fetch tracebox`, and record with --sideload."
+)
+
+func (j *judge) hitF2FSCrash() bool { return strings.Contains(j.request.DeviceLog, f2fsCrash) }
 
 // probesLeftNothing reports that two sources that fail for different reasons both wrote nothing, so
 // the likelier cause is the process that they share. A crash takes its unwritten data with it.
@@ -95,7 +99,7 @@ func (j *judge) probesLeftNothing() bool {
 	isEmpty := func(source string) bool {
 		return slices.Contains(j.askedSources(), source) && j.Contents.Records[source] == 0
 	}
-	return !j.Loss.FtraceEnded && isEmpty(trace.FtraceSource) && isEmpty(trace.SysStatsSource)
+	return !j.Loss.FtraceEnded && isEmpty(datasource.Ftrace) && isEmpty(datasource.SysStats)
 }
 
 func logShowsProbesDied(log string) bool {
@@ -133,7 +137,7 @@ func (j *judge) probesDied() bool {
 		longSilence = trace.Nanos(12 * time.Second)
 	)
 	c, loss := &j.Contents, &j.Loss
-	if c.Switches == 0 || j.endsEarly() || j.wasCrowdedOut(trace.FtraceSource) {
+	if c.Switches == 0 || j.endsEarly() || j.wasCrowdedOut(datasource.Ftrace) {
 		return false
 	}
 	if c.LastFlush != 0 { // a live traced_probes runs when it is flushed, and so records events

@@ -88,6 +88,10 @@ func (j *judge) note(format string, args ...any) {
 	j.verdict.Notes = append(j.verdict.Notes, safetext.Line(fmt.Sprintf(format, args...)))
 }
 
+func (j *judge) caveat(format string, args ...any) {
+	j.verdict.Caveats = append(j.verdict.Caveats, safetext.Line(fmt.Sprintf(format, args...)))
+}
+
 func (j *judge) conclude() Verdict {
 	v := j.verdict
 	v.Status = Good
@@ -95,7 +99,7 @@ func (j *judge) conclude() Verdict {
 	isExplained := true
 	for _, p := range j.problems {
 		v.Problems = append(v.Problems, p.Problem)
-		isExplained = isExplained && (p.severity == lost || p.ID == "source_unsupported")
+		isExplained = isExplained && (p.severity == lost && p.ID != gapID || p.ID == "source_unsupported")
 	}
 	if len(j.problems) > 0 {
 		v.Status = Incomplete
@@ -122,7 +126,7 @@ func telling(log string) []string {
 		switch {
 		case line == "" || strings.HasPrefix(line, "---------"): // logcat's own headings
 		case containsAny(strings.ToLower(line), " e perfetto", "e/perfetto", "error", "fail", "denied", "busy", "in use", "reject", "disconnect",
-			"crash", "fatal", "timed out", "timeout", "unable", "could not", "cannot", "not profileable", "unknown", "unsupported"):
+			"crash", "fatal", "resetting", "timed out", "timeout", "unable", "could not", "cannot", "not profileable", "unknown", "unsupported"):
 			trouble = append(trouble, line)
 		default:
 			other = append(other, line)

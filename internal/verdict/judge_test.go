@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/capture/capture/internal/datasource"
 	"github.com/capture/capture/internal/testenv"
 	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/internal/tracegen"
@@ -26,7 +27,7 @@ const (
 
 // configOf returns a config with one buffer, scheduling and the app's slices, and further sources.
 func configOf(sources ...msg) msg {
-	config := tracegen.ConfigOf([]string{trace.FtraceSource, trace.ProcessStatsSource}, app)
+	config := tracegen.ConfigOf([]string{datasource.Ftrace, datasource.ProcessStats}, app)
 	for _, source := range sources {
 		config = config.Sub(2, msg{}.Sub(1, source))
 	}
@@ -43,7 +44,7 @@ func only(sources ...msg) (config msg) {
 func source(name string) msg { return msg{}.Str(1, name) }
 
 func heapprofd(target string) msg {
-	return source(trace.HeapprofdSource).Sub(105, msg{}.Str(2, target))
+	return source(datasource.Heapprofd).Sub(105, msg{}.Str(2, target))
 }
 
 // session starts a trace that has nothing but metadata.
@@ -111,7 +112,7 @@ func expect(t *testing.T, v verdict.Verdict, want string, phrases ...string) {
 func forApp(names ...string) verdict.Request { return verdict.Request{Apps: names} }
 
 func TestHealthyTrace(t *testing.T) {
-	g := healthy(source(trace.TrackEventSource), source(trace.TimelineSource), source(trace.PackagesSource), source("vendor.thing"))
+	g := healthy(source(datasource.TrackEvent), source(datasource.FrameTimeline), source(datasource.Packages), source("vendor.thing"))
 	g.FtraceStats(tracegen.FtraceStats{End: true, UnknownEvents: []string{"vendor/event"}, AtraceErrors: "unknown category foo"})
 	v := judgeFile(t, g.File(t), verdict.Request{Apps: []string{app}, DeviceLog: "E perfetto: noise"})
 	expect(t, v, "good")
@@ -145,7 +146,7 @@ func TestMistypedApp(t *testing.T) {
 
 func TestAppsOfTheConfig(t *testing.T) {
 	traceOf := func(apps ...string) string {
-		g := session(tracegen.ConfigOf([]string{trace.FtraceSource}, apps...))
+		g := session(tracegen.ConfigOf([]string{datasource.Ftrace}, apps...))
 		work(g.Process(100, app), start, end)
 		return g.File(t)
 	}
@@ -192,10 +193,10 @@ func TestAppThatLacksItsData(t *testing.T) {
 }
 
 func TestMissingSources(t *testing.T) {
-	path := healthy(source(trace.LogSource), source("gpu.counters.adreno"), source(trace.PowerSource)).File(t)
+	path := healthy(source(datasource.Log), source("gpu.counters.adreno"), source(datasource.Power)).File(t)
 	expect(t, judgeFile(t, path, verdict.Request{}), "incomplete source_missing source_missing source_missing", "userdebug", "GPU's producer", "battery")
 
-	leftOut := []verdict.LeftOut{{Source: trace.PerfSource, Reason: "the device lacks it"}, {Source: trace.PackagesSource, Reason: "likewise"}}
+	leftOut := []verdict.LeftOut{{Source: datasource.Perf, Reason: "the device lacks it"}, {Source: datasource.Packages, Reason: "likewise"}}
 	v := judgeFile(t, healthy().File(t), verdict.Request{LeftOut: leftOut, DeviceLog: "E perfetto: noise"})
 	expect(t, v, "incomplete source_unsupported", "the device lacks it")
 	if v.Fails(false) || !v.Fails(true) || v.DeviceLog != nil {
@@ -209,23 +210,23 @@ func TestMetadataIsNotData(t *testing.T) {
 		g.Process(100, app).Rename(start+1, "renamed")
 		return g
 	}
-	taskEvents := source(trace.FtraceSource).Sub(100, msg{}.Str(1, "task/task_rename"))
-	listing := source(trace.ProcessStatsSource)
+	taskEvents := source(datasource.Ftrace).Sub(100, msg{}.Str(1, "task/task_rename"))
+	listing := source(datasource.ProcessStats)
 
 	g := names(only(heapprofd(app), listing, taskEvents))
 	g.Packages(tracegen.Package{Name: app, UID: 10001})
 	expect(t, judgeFile(t, g.File(t), forApp(app)), "bad no_data source_missing", "neither profileable nor debuggable", "<profileable")
 	expect(t, judgeFile(t, names(only(heapprofd("com.other"), listing)).File(t), forApp(app)), "bad no_data source_missing", "com.other was not running")
 
-	slices := source(trace.FtraceSource).Sub(100, msg{}.Str(1, "task/task_rename").Str(2, "view"))
+	slices := source(datasource.Ftrace).Sub(100, msg{}.Str(1, "task/task_rename").Str(2, "view"))
 	expect(t, judgeFile(t, names(only(slices, listing)).File(t), verdict.Request{}), "bad no_data source_missing", "atrace")
-	expect(t, judgeFile(t, names(only(source(trace.TimelineSource), listing)).File(t), verdict.Request{}), "bad no_data", "no frame was drawn")
-	expect(t, judgeFile(t, names(only(listing)).File(t), verdict.Request{LeftOut: []verdict.LeftOut{{Source: trace.PerfSource}}}), "bad no_data source_unsupported")
+	expect(t, judgeFile(t, names(only(source(datasource.FrameTimeline), listing)).File(t), verdict.Request{}), "bad no_data", "no frame was drawn")
+	expect(t, judgeFile(t, names(only(listing)).File(t), verdict.Request{LeftOut: []verdict.LeftOut{{Source: datasource.Perf}}}), "bad no_data source_unsupported")
 	expect(t, judgeFile(t, names(only(listing, taskEvents)).File(t), verdict.Request{}), "good")
 }
 
 func TestWhyFtraceIsMissing(t *testing.T) {
-	alive := session(configOf(source(trace.SysStatsSource)))
+	alive := session(configOf(source(datasource.SysStats)))
 	alive.Meminfo(start, 3, 2, 1)
 	alive.Process(100, app)
 	log := "--------- beginning of main\nI perfetto: Connected\nE perfetto: ftrace in use by non-Perfetto\x1b\n"
@@ -236,7 +237,7 @@ func TestWhyFtraceIsMissing(t *testing.T) {
 	}
 	expect(t, judgeFile(t, session(configOf()).File(t), forApp(app)), "bad no_data source_missing", "traced_probes")
 
-	crashed := session(configOf(source(trace.SysStatsSource)))
+	crashed := session(configOf(source(datasource.SysStats)))
 	crashed.Process(100, app)
 	if v := judgeFile(t, crashed.File(t), verdict.Request{}); strings.Count(fmt.Sprint(v.Problems), "crashed") != 2 {
 		t.Errorf("got %v", v.Problems)
@@ -253,7 +254,7 @@ func TestAtraceFailedAlone(t *testing.T) {
 func TestTriggers(t *testing.T) {
 	config := configOf().Sub(17, msg{}.Sub(2, msg{}.Str(1, "jank")))
 	expect(t, judgeFile(t, session(config).File(t), verdict.Request{}), "bad no_trigger", "trigger_perfetto")
-	expect(t, verdict.JudgeEmpty(verdict.Request{Sources: []string{trace.FtraceSource}}, true), "bad no_trigger")
+	expect(t, verdict.JudgeEmpty(verdict.Request{Sources: []string{datasource.Ftrace}}, true), "bad no_trigger")
 	expect(t, verdict.JudgeEmpty(verdict.Request{DeviceLog: "E perfetto: Service error: no memory"}, false), "bad no_data", "no memory")
 	expect(t, verdict.JudgeEmpty(verdict.Request{Interrupted: "the device rebooted"}, true), "bad no_data", "rebooted")
 }
@@ -311,7 +312,7 @@ func TestKernelLoss(t *testing.T) {
 }
 
 func TestProfilerLoss(t *testing.T) {
-	g := healthy(source(trace.PerfSource), heapprofd(app))
+	g := healthy(source(datasource.Perf), heapprofd(app))
 	cpu, heap := g.Profiler(100), g.Profiler(0)
 	cpu.Sample(start+sec, g.Unlisted(100, 100, ""), tracegen.Stack{"main"})
 	cpu.LostSamples(start+8*sec, 0, 3)
@@ -329,7 +330,7 @@ func TestEndings(t *testing.T) {
 	expect(t, verdict.Judge(cut, verdict.Request{}), "incomplete cut_off")
 	expect(t, verdict.Judge(cut, verdict.Request{Interrupted: "the device rebooted."}), "incomplete interrupted", "the device rebooted. It is whole")
 
-	lacking := healthy(source(trace.PowerSource)).File(t)
+	lacking := healthy(source(datasource.Power)).File(t)
 	expect(t, judgeFile(t, lacking, verdict.Request{Interrupted: "x"}), "incomplete interrupted source_missing", "ends before any of its data")
 
 	g := healthy()
@@ -344,8 +345,10 @@ func TestRealTraces(t *testing.T) {
 		"rig-buffer-full":           "incomplete buffer_full",
 		"rig-ring-wrapped":          "incomplete ring_wrapped",
 		"a12-emu-perf-sched-stacks": "incomplete samples_lost",
-		"a11-samsung-s20-sched":     "incomplete source_missing",     // the log, on a user build
-		"a7-nexus5x-startup-cold":   "incomplete source_unsupported", // the frame timeline
+		"a11-samsung-s20-sched":     "incomplete source_missing",                   // the log, on a user build
+		"a7-nexus5x-startup-cold":   "incomplete events_absent source_unsupported", // wake-ups; the frame timeline
+		"a16-cf-startup-before":     "incomplete events_absent",                    // binder
+		"a16-cf-startup-after":      "incomplete events_absent",
 	}
 	paths, _ := filepath.Glob(filepath.Join(folder, "*.pftrace"))
 	lossy, _ := filepath.Glob(filepath.Join(folder, "lossy", "*.pftrace"))

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/capture/capture/internal/datasource"
 	"github.com/capture/capture/internal/trace"
 )
 
@@ -20,6 +21,8 @@ func (j *judge) judgeLoss() {
 	if !isExplained { // a full buffer also breaks packets and sequences
 		j.judgeWriters()
 	}
+	j.judgeGaps()
+	j.judgeStatistics()
 	j.judgeKernelLoss()
 	j.judgeSampleLoss()
 	j.judgeHeapLoss()
@@ -51,7 +54,7 @@ func (j *judge) keep(s trace.Span) string {
 
 func (j *judge) keepUntil(end trace.Nanos) string { return j.keep(trace.Span{End: end}) }
 
-// keepOutside keeps the longer side of a span of losses.
+// keepOutside says when a span of losses was, and keeps its longer side.
 func (j *judge) keepOutside(gaps trace.Span) string {
 	if gaps.End == 0 {
 		j.isScattered = true
@@ -61,10 +64,14 @@ func (j *judge) keepOutside(gaps trace.Span) string {
 	if j.at(gaps.Start) == j.at(gaps.End) {
 		when = fmt.Sprintf(" That was at %s.", j.at(gaps.Start))
 	}
+	return when + j.keepLongerSide(gaps)
+}
+
+func (j *judge) keepLongerSide(gaps trace.Span) string {
 	if gaps.Start-j.origin() >= j.Contents.Span.End-gaps.End {
-		return when + j.keepUntil(gaps.Start)
+		return j.keepUntil(gaps.Start)
 	}
-	return when + j.keep(trace.Span{Start: gaps.End, End: math.MaxInt64})
+	return j.keep(trace.Span{Start: gaps.End, End: math.MaxInt64})
 }
 
 // lastWholeTime is where a trace that stops short stops for the first of its CPUs.
@@ -137,9 +144,9 @@ func (j *judge) judgeBuffer(i int, stats trace.BufferStats) bool {
 		sources = j.Setup.Buffers[i].Sources
 		name += " of " + list(sources)
 	}
-	hasEvents := sources == nil || slices.ContainsFunc(sources, func(s string) bool { return factsOf(s).kind != metadataSource })
+	hasEvents := sources == nil || slices.ContainsFunc(sources, func(s string) bool { return datasource.Lookup(s).Output != datasource.Metadata })
 	span := j.Contents.Span
-	if j.Loss.Ftrace.End != 0 && (sources == nil || slices.Contains(sources, trace.FtraceSource)) {
+	if j.Loss.Ftrace.End != 0 && (sources == nil || slices.Contains(sources, datasource.Ftrace)) {
 		span = j.Loss.Ftrace
 	}
 	switch {
@@ -190,7 +197,7 @@ func (j *judge) judgeWriters() {
 	}
 	const slowRemedy = "A frozen or very busy app is the usual cause. Raise flush_timeout_ms in a config (-c)."
 	switch {
-	case loss.FinalFlushFailed:
+	case loss.FinalFlushFailed || j.request.FinalFlushFailed:
 		j.add(lost, "flush_failed", "A data source did not hand over its last data in time, so the end of the capture may be missing.", slowRemedy)
 	case loss.FlushesFailed > 0:
 		j.add(lost, "flush_failed", fmt.Sprintf("A data source did not hand over its data in time (%s), so some may be missing.",
@@ -217,7 +224,7 @@ func (j *judge) judgeKernelLoss() {
 
 func (j *judge) judgeSampleLoss() {
 	loss := &j.Loss
-	taken := uint64(j.Contents.Records[trace.PerfSource])
+	taken := uint64(j.Contents.Records[datasource.Perf])
 	if n := loss.SamplesLost + loss.SamplesSkipped; n > 0 {
 		share := 100 * float64(n) / float64(taken+loss.SamplesLost)
 		remedy := "Sample less: name one app with --app, or lower the frequency or raise ring_buffer_pages in a config (-c)."
@@ -272,10 +279,8 @@ func (j *judge) judgeHeapLoss() {
 }
 
 func (j *judge) processName(pid int32) string {
-	processes := j.Contents.Processes
-	i, ok := slices.BinarySearchFunc(processes, pid, func(p trace.ProcessSigns, pid int32) int { return int(p.PID) - int(pid) })
-	if ok && len(processes[i].Names) > 0 {
-		return processes[i].Names[len(processes[i].Names)-1]
+	if p := j.Contents.Process(pid); p != nil && len(p.Names) > 0 {
+		return p.Names[len(p.Names)-1]
 	}
 	return fmt.Sprintf("process %d", pid)
 }

@@ -3,7 +3,7 @@ package verdict_test
 import (
 	"testing"
 
-	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/datasource"
 	"github.com/capture/capture/internal/tracegen"
 	"github.com/capture/capture/internal/verdict"
 )
@@ -11,7 +11,7 @@ import (
 func TestSamplesWithoutStacksAreNoProfile(t *testing.T) {
 	const skippedWhenRead = 1
 	traceOf := func(perfConfig msg) string {
-		g := session(only(source(trace.PerfSource).Sub(111, perfConfig), source(trace.ProcessStatsSource)))
+		g := session(only(source(datasource.Perf).Sub(111, perfConfig), source(datasource.ProcessStats)))
 		g.Packages(tracegen.Package{Name: app, UID: 10001})
 		g.Process(100, app)
 		g.Profiler(100).Packet(start+sec, 66, msg{}.Int(2, 100).Int(3, 100).Int(18, skippedWhenRead))
@@ -28,7 +28,7 @@ func TestSamplesWithoutStacksAreNoProfile(t *testing.T) {
 
 func TestProfilersNameAProgramWithoutFolderOrVersion(t *testing.T) {
 	for _, target := range []string{"android.hardware.foo", "/system/bin/android.hardware.foo@2.0-service"} {
-		g := session(only(heapprofd(target), source(trace.ProcessStatsSource)))
+		g := session(only(heapprofd(target), source(datasource.ProcessStats)))
 		g.Process(100, "/vendor/bin/hw/android.hardware.foo@1.0-service")
 		g.Profiler(0).Dump(end, tracegen.HeapDump{PID: 100, Allocations: []tracegen.Allocation{{Stack: tracegen.Stack{"f"}, Bytes: 1}}})
 		expect(t, judgeFile(t, g.File(t), verdict.Request{}), "good")
@@ -36,7 +36,7 @@ func TestProfilersNameAProgramWithoutFolderOrVersion(t *testing.T) {
 }
 
 func TestConfigForEveryAppNeedsNoneInParticular(t *testing.T) {
-	g := session(tracegen.ConfigOf([]string{trace.FtraceSource}, "com.optional", "*"))
+	g := session(tracegen.ConfigOf([]string{datasource.Ftrace}, "com.optional", "*"))
 	work(g.Process(100, app), start, end)
 	expect(t, judgeFile(t, g.File(t), verdict.Request{}), "good")
 	expect(t, judgeFile(t, g.File(t), forApp("com.optional")), "bad app_not_found")

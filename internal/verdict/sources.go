@@ -6,61 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capture/capture/internal/datasource"
 	"github.com/capture/capture/internal/trace"
 )
-
-// sourceKind says what a data source's silence means.
-type sourceKind int
-
-const (
-	unknownSource  sourceKind = iota
-	steadySource              // it always writes something
-	sporadicSource            // it writes only when something happens
-	metadataSource            // it only describes the rest
-)
-
-// sourceFacts is what is known about a data source.
-type sourceFacts struct {
-	kind     sourceKind
-	firstSDK int
-	silence  string // why a sporadic source may have written nothing
-}
-
-func factsOf(source string) sourceFacts {
-	switch source {
-	case trace.FtraceSource, trace.SysStatsSource, trace.PowerSource, trace.GPUCountersSource:
-		return sourceFacts{kind: steadySource}
-	case trace.HeapprofdSource:
-		return sourceFacts{kind: steadySource, firstSDK: 29}
-	case trace.PerfSource, trace.HeapDumpSource:
-		return sourceFacts{kind: steadySource, firstSDK: 30}
-	case trace.TimelineSource:
-		return sourceFacts{sporadicSource, 31, "no frame was drawn"}
-	case trace.GraphicsFrameSource:
-		return sourceFacts{sporadicSource, 30, "no frame was drawn"}
-	case trace.GPUMemorySource:
-		return sourceFacts{sporadicSource, 31, "the GPU driver reports no memory"}
-	case trace.RenderStagesSource:
-		return sourceFacts{sporadicSource, 30, "no app that allows GPU profiling drew anything"}
-	case trace.TrackEventSource:
-		return sourceFacts{sporadicSource, 0, "no app wrote events with the Perfetto SDK"}
-	case trace.LogSource:
-		return sourceFacts{sporadicSource, 0, "nothing was logged"}
-	case trace.ProcessStatsSource, trace.PackagesSource, trace.SystemInfoSource, trace.PolledStateSource:
-		return sourceFacts{kind: metadataSource}
-	}
-	return sourceFacts{}
-}
-
-// baseName drops the suffix that a GPU's vendor adds, as in "gpu.counters.adreno".
-func baseName(source string) string {
-	for _, base := range []string{trace.GPUCountersSource, trace.RenderStagesSource} {
-		if strings.HasPrefix(source, base+".") {
-			return base
-		}
-	}
-	return source
-}
 
 func (j *judge) askedSources() []string {
 	switch {
@@ -108,7 +56,7 @@ func (j *judge) noData() {
 func (j *judge) silences() string {
 	var text strings.Builder
 	for _, s := range j.verdict.Sources {
-		if (s.State == Silent || s.State == Unchecked) && factsOf(s.Name).kind != metadataSource {
+		if (s.State == Silent || s.State == Unchecked) && datasource.Lookup(s.Name).Output != datasource.Metadata {
 			fmt.Fprintf(&text, " %s: %s.", s.Name, s.Reason)
 		}
 	}
@@ -120,12 +68,12 @@ func (j *judge) silences() string {
 func (j *judge) hasData() bool {
 	onlyMetadata, hasMetadata := true, false
 	for _, s := range j.verdict.Sources {
-		isPoll := s.Name == trace.ProcessStatsSource || s.Name == trace.SysStatsSource
-		switch kind := factsOf(baseName(s.Name)).kind; {
+		isPoll := s.Name == datasource.ProcessStats || s.Name == datasource.SysStats
+		switch kind := datasource.Lookup(s.Name).Output; {
 		case isPoll && j.pollsOnlyAccompany():
-		case s.Name == trace.ProcessStatsSource && j.Contents.ProcessPolls > 0:
+		case s.Name == datasource.ProcessStats && j.Contents.ProcessPolls > 0:
 			return true
-		case kind == metadataSource, s.Name == trace.FtraceSource && j.ftraceOnlyNamesTasks():
+		case kind == datasource.Metadata, s.Name == datasource.Ftrace && j.ftraceOnlyNamesTasks():
 			hasMetadata = hasMetadata || s.State == Recorded
 		case s.State == Recorded:
 			return true
@@ -148,12 +96,12 @@ func (j *judge) pollsOnlyAccompany() bool { return j.isProfile() || j.wantsSwitc
 // name their own.
 func (j *judge) hasUnreadData() bool {
 	c := &j.Contents
-	return c.UnknownPackets > 0 || c.Records[trace.TrackEventSource] > 0 || c.Records[trace.HeapDumpSource] > 0
+	return c.UnknownPackets > 0 || c.Records[datasource.TrackEvent] > 0 || c.Records[datasource.HeapDump] > 0
 }
 
 func (j *judge) unsupported(name, reason string) Source {
 	reason = sentencePart(reason)
-	if factsOf(name).kind == metadataSource {
+	if datasource.Lookup(name).Output == datasource.Metadata {
 		j.note("%s was left out: %s.", name, reason)
 	} else {
 		j.add(missing, "source_unsupported", fmt.Sprintf("%s was not recorded: %s.", name, reason), "")
@@ -162,21 +110,22 @@ func (j *judge) unsupported(name, reason string) Source {
 }
 
 func (j *judge) judgeSource(name string) Source {
-	base := baseName(name)
-	facts := factsOf(base)
+	facts := datasource.Lookup(name)
+	base := facts.Name
 	s := Source{Name: name, State: Recorded, Records: j.Contents.Records[base]}
 	var remedy string
 	switch {
-	case base == trace.FtraceSource:
+	case base == datasource.Ftrace:
 		s.State, s.Reason, remedy = j.judgeFtrace()
-	case s.Records > 0 && base == trace.PerfSource && j.lacksStacks():
+	case s.Records > 0 && base == datasource.Perf && j.lacksStacks():
 		s.State = Missing
 		s.Reason, remedy = j.whyNoProfile(base)
 	case s.Records > 0:
-	case facts.kind == unknownSource:
-		s.State, s.Reason = Unchecked, "capture does not know its packets"
-	case j.Device.SDK != 0 && j.Device.SDK < facts.firstSDK:
-		return j.unsupported(name, fmt.Sprintf("it needs API level %d, and the device has %d", facts.firstSDK, j.Device.SDK))
+	case facts.Output == datasource.Unread:
+		s.State, s.Reason, remedy = j.judgeUnread(name)
+	// A sideloaded traced_probes is newer than the device.
+	case j.Device.SDK != 0 && j.Device.SDK < facts.Since && facts.Producer != datasource.Probes && base != datasource.TrackEvent:
+		return j.unsupported(name, fmt.Sprintf("it needs API level %d, and the device has %d", facts.Since, j.Device.SDK))
 	default:
 		s.State, s.Reason, remedy = j.whyEmpty(base, facts)
 	}
@@ -186,47 +135,65 @@ func (j *judge) judgeSource(name string) Source {
 	return s
 }
 
+// judgeUnread judges a source whose packets capture cannot tell from others.
+func (j *judge) judgeUnread(name string) (state SourceState, cause, remedy string) {
+	if meant, ok := datasource.Meant(name); ok {
+		return Missing, "there is no source of that name", "Did you mean " + meant + "?"
+	}
+	switch {
+	case j.hasUnreadData():
+		j.caveat("%s was not checked: capture does not know its packets.", name)
+	case slices.Contains(j.request.Unoffered, name):
+		return Missing, "nothing on the device offers it", "`capture doctor --sources` lists the data sources."
+	default:
+		j.caveat("%s seems to have written nothing; capture does not know whether it should have.", name)
+	}
+	return Unchecked, "capture does not know its packets", ""
+}
+
 const (
 	endsEarlyCause = "the trace ends before any of its data was written"
 	probesCause    = "traced_probes, which runs it, is not running or has crashed"
 	doctorRemedy   = "Run `capture doctor` to check the device."
 )
 
-func (j *judge) whyEmpty(source string, facts sourceFacts) (state SourceState, cause, remedy string) {
+func (j *judge) whyEmpty(source string, facts datasource.Source) (state SourceState, cause, remedy string) {
 	switch {
 	case j.wasCrowdedOut(source):
 		return Missing, "other data took its place in the buffer", "Use a larger --buffer."
-	case j.endsEarly() && (facts.kind == steadySource || source == trace.ProcessStatsSource):
+	case facts.Producer == datasource.Probes && facts.Output != datasource.Sporadic && j.hitF2FSCrash():
+		return Missing, "the crash of traced_probes took it along", ""
+	case j.endsEarly() && (facts.Output == datasource.Steady || source == datasource.ProcessStats):
 		return Missing, endsEarlyCause, ""
-	case isRunByProbes(source) && facts.kind == steadySource && (j.probesDied() || j.probesLeftNothing()):
+	case datasource.Lookup(source).Producer == datasource.Probes && facts.Output == datasource.Steady && (j.probesDied() || j.probesLeftNothing()):
 		return Missing, probesCause, ""
-	case source == trace.LogSource && j.isUserBuild():
+	case source == datasource.Log && j.isUserBuild():
 		return Missing, "Perfetto may read the log only on a userdebug or eng build", "Save the log with `adb logcat` instead."
-	case source == trace.HeapprofdSource && len(j.HeapProfiles) > 0:
+	case source == datasource.Heapprofd && len(j.HeapProfiles) > 0:
 		state, cause = j.whyNoAllocations()
 		return state, cause, ""
-	case source == trace.HeapprofdSource, source == trace.PerfSource, source == trace.HeapDumpSource:
+	case source == datasource.Heapprofd, source == datasource.Perf, source == datasource.HeapDump:
 		cause, remedy = j.whyNoProfile(source)
 		return Missing, cause, remedy
-	case facts.kind == sporadicSource:
-		return Silent, facts.silence, ""
+	case facts.Output == datasource.Sporadic:
+		return Silent, facts.Silence, ""
 	}
 	return j.whyNotPolled(source, facts)
 }
 
 // whyNotPolled explains a source that should have written whatever the apps did.
-func (j *judge) whyNotPolled(source string, facts sourceFacts) (state SourceState, cause, remedy string) {
+func (j *judge) whyNotPolled(source string, facts datasource.Source) (state SourceState, cause, remedy string) {
 	switch {
-	case source == trace.GPUCountersSource:
+	case source == datasource.GPUCounters:
 		return Missing, "the GPU's producer was not running, or does not know these counter ids",
-			"Some drivers start it only with --setprop debug.graphics.gpu.profiler.perfetto=1. `capture doctor` lists the data sources."
-	case source == trace.PowerSource && j.probesWrote():
+			"Record with --preset gpu, which starts the producer where the device has one."
+	case source == datasource.Power && j.probesWrote():
 		return Missing, "the device reports neither battery counters nor power rails", "Use a physical device."
-	case source == trace.ProcessStatsSource && j.Contents.Switches > 0 && !j.probesDied():
+	case source == datasource.ProcessStats && j.Contents.Switches > 0 && !j.probesDied():
 		return Missing, "it found no process to name", "Give it a buffer of its own, with scan_all_processes_on_start, as the presets do."
-	case facts.kind == metadataSource:
+	case facts.Output == datasource.Metadata:
 		return Silent, "it had nothing to report", ""
-	case source == trace.SysStatsSource && j.probesWrote():
+	case source == datasource.SysStats && j.probesWrote():
 		return Missing, "it polls only if it has a period, and all its periods are multiples of the shortest", "Check the periods in sys_stats_config."
 	}
 	return Missing, probesCause, doctorRemedy
@@ -255,17 +222,10 @@ func (j *judge) whyNoProfile(source string) (cause, remedy string) {
 	return "no process that it may profile was running", "Name a profileable app with --app. `capture doctor --app` checks one."
 }
 
-func isRunByProbes(source string) bool {
-	return slices.Contains([]string{
-		trace.FtraceSource, trace.ProcessStatsSource, trace.SysStatsSource, trace.SystemInfoSource,
-		trace.PowerSource, trace.PackagesSource, trace.LogSource, trace.PolledStateSource,
-	}, source)
-}
-
 // probesWrote reports that traced_probes was alive, since some source that it runs left a mark.
 func (j *judge) probesWrote() bool {
 	for source := range j.Contents.Records {
-		if isRunByProbes(source) {
+		if datasource.Lookup(source).Producer == datasource.Probes {
 			return true
 		}
 	}
@@ -275,7 +235,7 @@ func (j *judge) probesWrote() bool {
 // wasCrowdedOut reports that the source's buffer lost data.
 func (j *judge) wasCrowdedOut(source string) bool {
 	for i, stats := range j.Loss.Buffers {
-		if i < len(j.Setup.Buffers) && slices.Contains(j.Setup.Buffers[i].Sources, source) && factsOf(source).kind == steadySource {
+		if i < len(j.Setup.Buffers) && slices.Contains(j.Setup.Buffers[i].Sources, source) && datasource.Lookup(source).Output == datasource.Steady {
 			return stats.ChunksOverwritten > 0 || stats.ChunksDiscarded > 0
 		}
 	}

@@ -8,6 +8,10 @@ type Request struct {
 	Apps []string
 	// Sources are the data sources sent to the device. If nil, they come from the trace's config.
 	Sources []string
+	// Unoffered are those among them that no producer had registered before the start.
+	Unoffered []string
+	// FinalFlushFailed says that a source missed the last flush, which a streamed trace cannot show.
+	FinalFlushFailed bool
 	// LeftOut are the sources that were asked for but that the device lacks.
 	LeftOut []LeftOut
 	// DeviceLog has perfetto's lines from the device's log, to be quoted when data is missing.
@@ -38,11 +42,15 @@ type Verdict struct {
 	Apps    []App    `json:"apps,omitempty"`
 	// Problems has every loss and absence, worst first.
 	Problems []Problem `json:"problems,omitempty"`
+	// Caveats limit a good verdict: what could not be checked, and what is absent without harm.
+	Caveats []string `json:"caveats,omitempty"`
 	// Notes are harmless, and are best shown only on request.
 	Notes []string `json:"notes,omitempty"`
 	// Whole is the time that the losses left untouched. It is absent if nothing was lost, or if the
 	// trace does not show when.
 	Whole *Span `json:"whole,omitempty"`
+	// Gaps are the times within the trace for which it has no kernel events or slices.
+	Gaps []Span `json:"gaps,omitempty"`
 	// DeviceLog has the lines of the device's log that may explain missing data.
 	DeviceLog []string `json:"device_log,omitempty"`
 }
@@ -94,4 +102,12 @@ type Problem struct {
 // Fails reports whether the verdict calls for a failing exit code.
 func (v Verdict) Fails(strict bool) bool {
 	return v.Status == Bad || strict && v.Status == Incomplete
+}
+
+// Assurance is what can be said for a good trace, as a clause. Its Caveats should follow.
+func Assurance(v Verdict) string {
+	if len(v.Caveats) > 0 {
+		return "no loss was found, within these limits."
+	}
+	return "it holds what was asked for, and nothing was lost."
 }

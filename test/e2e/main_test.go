@@ -127,7 +127,7 @@ func (s *station) capture(args ...string) *process {
 
 func (s *station) expectClean() {
 	s.t.Helper()
-	if left := s.Shell(s.t, "ls /data/local/tmp /data/misc/perfetto-traces | grep capture-; pidof perfetto; true"); left != "" {
+	if left := s.Shell(s.t, "ls /data/local/tmp /data/misc/perfetto-traces | grep capture-; pidof perfetto; perfetto --query | grep capture-; true"); left != "" {
 		s.t.Errorf("left on the guest: %s", left)
 	}
 }

@@ -48,6 +48,28 @@ func TestFaultsWhileRecording(t *testing.T) {
 	}
 }
 
+// On a phone, init kills all that adbd started whenever it restarts adbd.
+func TestACaptureOutlivesAllThatADBStarted(t *testing.T) {
+	const restart = "kill -9 $(pidof perfetto adbd)"
+	for name, flags := range map[string][]string{"streamed": nil, "ring": {"--ring"}} {
+		t.Run(name, func(t *testing.T) {
+			s := newStation(t, 34)
+			s.capture(append([]string{"start", "-p", "cpu,apps"}, flags...)...).expect(0)
+			s.mark("before")
+			_ = s.Command(t.Context(), "shell", restart).Run() // it loses its own connection
+			s.Restore(t)
+			s.mark("after")
+			if flags != nil {
+				s.capture("snapshot", "-o", "snapshot.pb", "--strict").expect(0)
+				s.expectMarks("snapshot.pb", "before", "after")
+			}
+			s.capture("stop", "-o", "trace.pb", "--strict").expect(0)
+			s.expectMarks("trace.pb", "before", "after")
+			s.expectClean()
+		})
+	}
+}
+
 func TestFaultsWhilePulling(t *testing.T) {
 	stop := func(s *station) *process { return s.capture("stop", "-o", "trace.pb", "--no-analyze") }
 	midway := func(s *station) *process {

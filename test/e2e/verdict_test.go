@@ -3,6 +3,7 @@ package e2e
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -74,5 +75,22 @@ func TestAStreamedTraceIsWhole(t *testing.T) {
 	p.signal(os.Interrupt).expect(0)
 	if got := s.count("trace.pb", "SELECT COUNT(*) FROM slice WHERE name GLOB '0123456789*'"); got != 3000 {
 		t.Errorf("the trace has %d of 3000 markers", got)
+	}
+}
+
+func TestAHoleInTheMiddleIsNamed(t *testing.T) {
+	for want, script := range map[string]string{
+		"started again": `kill -9 $(pidof traced_probes); sleep 2; trap '' HUP
+			traced_probes --cleanup-after-crash; traced_probes </dev/null >/dev/null 2>&1 &`,
+		"switched ftrace off": "cd /sys/kernel/tracing; echo 0 >tracing_on; sleep 3; echo 1 >tracing_on",
+	} {
+		t.Run(want, func(t *testing.T) {
+			s := newStation(t, 34)
+			p := s.capture("-p", "cpu", "-e", "ftrace/print", "-o", "trace.pb", "--strict").await("Recording")
+			s.Shell(t, floodMarkers+"; sleep 1; "+script+"\nsleep 3")
+			if output := p.signal(os.Interrupt).expect(3, "no kernel events or slices from"); !strings.Contains(strings.Join(strings.Fields(output), " "), want) {
+				t.Errorf("no %q in:\n%s", want, output)
+			}
+		})
 	}
 }

@@ -12,6 +12,7 @@ func TestTheSimulatorAgrees(t *testing.T) {
 	const prelude = `cd /data/misc/perfetto-traces; rm -f t*
 		base='buffers { size_kb: 1024 } data_sources { config { name: "linux.process_stats" process_stats_config { scan_all_processes_on_start: true } } }'
 		trigger='trigger_timeout_ms: 60000 triggers { name: "go" }'
+		ring='write_into_file: true file_write_period_ms: 604800000'
 		run() { echo "$base $1" | perfetto --txt -c - -o $PWD/${3:-t} $2; }
 		await() { n=0; until [ "$@" ] || [ $((n += 1)) -gt 150 ]; do sleep 0.1; done; }
 		ended() { await ! -d /proc/$1; }
@@ -41,8 +42,15 @@ func TestTheSimulatorAgrees(t *testing.T) {
 			echo 'activate_triggers: "go"' | perfetto --txt -c - 2>/dev/null; await -s t.0; kill $p; ended $p; file; ls`,
 		"a clone leaves the session": `p=$(run 'unique_session_name: "n"' -D); perfetto --clone-by-name n -o t2 2>/dev/null; file t2; file; kill $p; ended $p`,
 		"a clone of nothing":         `perfetto --clone 777 -o t 2>&1 | error; file`,
-		"unknown fields":             `printf '\nbuffers { foo: 2 }\nbar { }\n' | perfetto --txt -c - -o t 2>&1 | head -n 6; file`,
-		"the process table":          `read -r s </proc/$$/stat; set -- $s; echo $# $2; kill 999999 2>&1 | grep -o 'kill: .*'; mkdir . 2>&1; rm missing 2>&1; file`,
+		"a detached ring is written at its stop": `run "$ring" --detach=k 2>/dev/null; pidof perfetto; perfetto --is_detached=k; echo $?; file
+			perfetto --attach=k --stop 2>/dev/null; echo $?; file; perfetto --attach=k --stop 2>/dev/null; echo $?`,
+		"detaching needs a file":  `run '' --detach=k 2>&1 | grep -o 'write_into_file must.*'`,
+		"a rejected detach fails": `run "$ring data_sources { config { name: \"a\" target_buffer: 3 } }" --detach=k 2>/dev/null; echo $?; file`,
+		"a detached session ends": `run "$ring duration_ms: 50" --detach=k 2>/dev/null; await -s t; perfetto --is_detached=k; echo $?`,
+		"a full file hangs a stop": `run 'write_into_file: true file_write_period_ms: 100 max_file_size_bytes: 10' --detach=k 2>/dev/null; sleep 2
+			timeout -s USR1 2 perfetto --attach=k --stop 2>&1 | grep -o 'Final flush.*'; perfetto --is_detached=k; echo $?`,
+		"unknown fields":    `printf '\nbuffers { foo: 2 }\nbar { }\n' | perfetto --txt -c - -o t 2>&1 | head -n 6; file`,
+		"the process table": `read -r s </proc/$$/stat; set -- $s; echo $# $2; kill 999999 2>&1 | grep -o 'kill: .*'; mkdir . 2>&1; rm missing 2>&1; file`,
 	} {
 		simulated, _ := server.Devices()[0].Shell(prelude + script)
 		if measured := guest.Shell(t, prelude+script+"; true"); measured != strings.TrimSpace(simulated) {

@@ -27,6 +27,8 @@ const maxDepth = 200
 // Process is the shell's view of the system. Paths are absolute.
 type Process interface {
 	PID() int
+	// Identity returns the parent's pid and the user's id.
+	Identity() (ppid, uid int)
 	// Context ends when the process is killed.
 	Context() context.Context
 	// Fork starts a child, which ends with Exit.
@@ -91,9 +93,13 @@ type shell struct {
 }
 
 func newShell(p Process, c Command) *shell {
+	ppid, uid := p.Identity()
 	return &shell{
 		Streams: c.Streams, process: p, pid: p.PID(), dir: cmp.Or(c.Dir, "/"), params: c.Args,
-		vars:      map[string]string{"PATH": "/system/bin", "HOME": "/", "TMPDIR": "/data/local/tmp", "IFS": " \t\n"},
+		vars: map[string]string{
+			"PATH": "/system/bin", "HOME": "/", "TMPDIR": "/data/local/tmp", "IFS": " \t\n",
+			"PPID": strconv.Itoa(ppid), "USER_ID": strconv.Itoa(uid),
+		},
 		functions: map[string]*syntax.Stmt{},
 	}
 }

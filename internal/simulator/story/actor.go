@@ -90,6 +90,8 @@ func (a *actor) wake(ts int64, waker *actor) {
 		} else {
 			waker.Wake(a.now, a.Thread)
 		}
+	} else if a.r.kernel["sched_wakeup"] { // a phone writes both, but with a waking no reader needs this one
+		a.r.trace.Wakeup(a.now, a.Thread)
 	}
 	if a.r.kernel["cpu_idle"] {
 		a.r.trace.CPUIdle(a.now+10*us, a.CPU, tracegen.NotIdle)

@@ -55,6 +55,8 @@ type app struct {
 	heap
 	nativeKB int64
 	bornAt   int64
+	// isLaunched says that am started its process during the session.
+	isLaunched bool
 }
 
 func (r *Recording) castSystem() {

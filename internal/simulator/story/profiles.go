@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/capture/capture/internal/pb"
 	"github.com/capture/capture/internal/tracegen"
 )
 
@@ -12,7 +13,10 @@ type profiles struct {
 	cpu          *tracegen.Profiler
 	samplePeriod int64
 	heaps        []string // that heapprofd was asked for
-	byHeap       map[heapKey]*heapProfile
+	// sampled says, by pid, whether traced_perf took the process for a target when it first saw it.
+	sampled   map[int]bool
+	heapDumps []int // the pids whose Java heap is being dumped
+	byHeap    map[heapKey]*heapProfile
 }
 
 type heapKey struct {
@@ -30,7 +34,9 @@ func (r *Recording) startProfilers() {
 		config := perf.GetPerfEventConfig()
 		hz := cmp.Or(int64(min(config.GetTimebase().GetFrequency(), 4000)), int64(min(config.GetSamplingFrequency(), 4000)), 10)
 		r.profiles.cpu, r.profiles.samplePeriod = r.trace.Profiler(hz), sec/hz
+		r.profiles.sampled = map[int]bool{}
 	}
+	r.startHeapDumps(r.source("android.java_hprof").GetJavaHprofConfig())
 	if source := r.source("android.heapprofd"); source != nil {
 		config := source.GetHeapprofdConfig()
 		r.profiles.heaps, r.profiles.byHeap = config.GetHeaps(), map[heapKey]*heapProfile{}
@@ -63,11 +69,44 @@ func (r *Recording) sample(a *actor, d int64) {
 		return
 	}
 	for ; a.nextSample < d; a.nextSample += r.profiles.samplePeriod {
-		if targets := r.perfTargets(); r.mayProfile(a.app) && (len(targets) == 0 || named(targets, a.app.Name, r.Phone.System.SDK >= 33)) {
+		if r.mayProfile(a.app) && r.isSampled(a.app) && !r.missesStart(a.app, a.now) {
 			r.profiles.cpu.Sample(a.now+a.nextSample, a.Thread, a.stack)
 		}
 	}
 	a.nextSample -= d
+}
+
+// isSampled reads a process's name once, as traced_perf does. One that is forked during the session
+// has not been given its own by then.
+func (r *Recording) isSampled(a *app) bool {
+	if _, seen := r.profiles.sampled[a.PID]; !seen {
+		name, targets := a.Name, r.perfTargets()
+		if a.isLaunched {
+			name = "<pre-initialized>"
+		}
+		r.profiles.sampled[a.PID] = len(targets) == 0 || named(targets, name, r.Phone.System.SDK >= 33)
+	}
+	return r.profiles.sampled[a.PID]
+}
+
+// missesStart reports that the app is being launched before the profilers run.
+func (r *Recording) missesStart(a *app, ts int64) bool {
+	return a.isLaunched && ts < r.Phone.ProfilersFrom
+}
+
+// startHeapDumps dumps the targets that run as the session starts. From API 33 a later dump looks again.
+func (r *Recording) startHeapDumps(config *pb.JavaHprofConfig) {
+	dump := func(int64) {
+		for _, a := range r.apps {
+			if a.PID != 0 && r.mayProfile(a) && named(config.GetProcessCmdline(), a.Name, r.Phone.System.SDK >= 33) {
+				r.profiles.heapDumps = append(r.profiles.heapDumps, a.PID)
+			}
+		}
+	}
+	dump(r.now)
+	if later := config.GetContinuousDumpConfig(); later.GetDumpIntervalMs() > 0 && r.Phone.System.SDK >= 33 {
+		r.pollers = append(r.pollers, &poller{next: r.Start + int64(later.GetDumpPhaseMs())*ms, period: int64(later.GetDumpIntervalMs()) * ms, write: dump})
+	}
 }
 
 func (r *Recording) profilesHeapOf(a *app) bool {
@@ -122,12 +161,15 @@ func (r *Recording) dumpHeaps(a *app, ts int64) {
 	}
 }
 
+// finishProfiles writes what the profilers hand over only as they stop.
 func (r *Recording) finishProfiles(end int64) {
-	targets := r.source("android.java_hprof").GetJavaHprofConfig().GetProcessCmdline()
+	if r.Abrupt {
+		return
+	}
 	for _, a := range r.apps {
 		r.dumpHeaps(a, end)
-		if a.PID != 0 && r.mayProfile(a) && named(targets, a.Name, r.Phone.System.SDK >= 33) {
-			r.trace.HeapGraph(end, a.PID)
-		}
+	}
+	for _, pid := range r.profiles.heapDumps {
+		r.trace.HeapGraph(end, pid)
 	}
 }

@@ -5,6 +5,7 @@
 package story
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 
@@ -20,16 +21,20 @@ const (
 
 // Phone is what a trace depends on besides its config. Times are on its boot clock.
 type Phone struct {
-	System         tracegen.System
-	DebugBuild     bool
-	PerfHooks      bool // traced_perf may sample
-	Sideloaded     bool
-	Apps           []App
-	RealtimeOffset int64
-	Seed           uint64
-	Small          bool  // few frames
-	Overruns       int64 // ftrace events that the kernel loses
-	Padding        int   // bytes to add to the trace
+	System     tracegen.System
+	DebugBuild bool
+	PerfHooks  bool // traced_perf may sample
+	Sideloaded bool
+	// GPUCounters and GPUStages say that the GPU's two data sources are registered.
+	GPUCounters, GPUStages bool
+	F2FSCrash              bool  // ftrace crashes traced_probes
+	ProfilersFrom          int64 // when traced_perf and heapprofd have started
+	Apps                   []App
+	RealtimeOffset         int64
+	Seed                   uint64
+	Small                  bool  // few frames
+	Overruns               int64 // ftrace events that the kernel loses
+	Padding                int   // bytes to add to the trace
 }
 
 // NewestLevel stands for tracebox, which is newer than any phone's own Perfetto.
@@ -60,6 +65,7 @@ const (
 	Launched EventKind = iota
 	Killed
 	ProbesCrashed
+	ProbesRestarted
 	Triggered
 )
 
@@ -77,6 +83,8 @@ type Session struct {
 	Config *pb.TraceConfig
 	Echo   []byte // the config as it was sent
 	Start  int64
+	// Abrupt says that traced frees the session without waiting for what sources write as they stop.
+	Abrupt bool
 }
 
 // Recording writes a session's trace piece by piece.
@@ -86,14 +94,16 @@ type Recording struct {
 	trace  *tracegen.Trace
 	random *rand.Rand
 	system
-	apps     []*app
-	front    *app // the app on the screen
-	opening  bool // front's Opening is still to come
-	events   []Event
-	pollers  []*poller
-	now      int64
-	frames   int
-	written  int64
+	apps    []*app
+	front   *app // the app on the screen
+	opening bool // front's Opening is still to come
+	events  []Event
+	pollers []*poller
+	now     int64
+	frames  int
+	written int64
+	// statsDue is when the service next notes that its statistics are to be written.
+	statsDue int64
 	loss     tracegen.BufferStats
 	profiles profiles
 }
@@ -154,13 +164,19 @@ func (r *Recording) service(ts int64, e tracegen.ServiceEvent) {
 // Note adds events, in the order of their times.
 func (r *Recording) Note(events ...Event) {
 	for _, e := range events {
-		r.opening = r.opening && (e.Kind == Triggered || e.Kind == ProbesCrashed)
+		r.opening = r.opening && (e.Kind != Launched && e.Kind != Killed)
 	}
 	r.events = append(r.events, events...)
 }
 
 // Until returns the next part of the trace, up to about ts.
 func (r *Recording) Until(ts int64) []byte {
+	out := r.advance(ts)
+	r.writeStats(ts)
+	return append(out, r.drain()...)
+}
+
+func (r *Recording) advance(ts int64) []byte {
 	var out []byte
 	for step := min(r.now+2*sec, ts); ; step = min(step+2*sec, ts) {
 		r.playUntil(step)
@@ -172,7 +188,7 @@ func (r *Recording) Until(ts int64) []byte {
 
 // Finish returns the rest of the trace of a session that ends at ts.
 func (r *Recording) Finish(ts int64) []byte {
-	out := r.Until(ts)
+	out := r.advance(ts)
 	// A session that was too short for the opening, or for any frame, still shows the app.
 	if r.opening {
 		r.opening = false
@@ -219,7 +235,9 @@ func (r *Recording) playEvent() {
 	r.events, r.now = r.events[1:], max(r.now, e.At)
 	switch e.Kind {
 	case Launched:
-		r.launch(r.app(e.Name), e.Launch)
+		a := r.app(e.Name)
+		a.isLaunched = a.isLaunched || e.Launch.Kind == Cold
+		r.launch(a, e.Launch)
 	case Killed:
 		r.kill(r.app(e.Name))
 	case Triggered:
@@ -227,6 +245,10 @@ func (r *Recording) playEvent() {
 	case ProbesCrashed:
 		r.wants = wants{sources: r.sourcesBesidesProbes()}
 		r.pollers = slices.DeleteFunc(r.pollers, func(p *poller) bool { return p.byProbes })
+	case ProbesRestarted:
+		r.trace.RestartProbes()
+		r.wants, r.pollers = wantsOf(r.Config, r.Phone), nil
+		r.startPollers()
 	}
 }
 
@@ -236,7 +258,7 @@ func (r *Recording) writeTrailer(end int64) {
 		r.trace.Switch(end, mainCPU, tracegen.Sleeping, nil)
 	}
 	r.trace.Flush()
-	for left := r.Phone.Padding; left > 0; left -= 1 << 15 {
+	for left := r.Phone.Padding; left > 0 && len(r.Config.GetDataSources()) > 0; left -= 1 << 15 {
 		noise := make([]byte, min(left, 1<<15))
 		_, _ = rand.NewChaCha8([32]byte{byte(left >> 15), byte(left >> 23), byte(r.Phone.Seed)}).Read(noise) // it never fails
 		r.trace.Raw(tracegen.Msg{}.Sub(900, tracegen.Msg{}.Sub(1, noise)))                                   // Perfetto's field for tests
@@ -248,6 +270,18 @@ func (r *Recording) writeTrailer(end int64) {
 	}
 	r.service(end, tracegen.AllDataSourcesFlushed)
 	r.service(end, tracegen.TracingDisabled)
+	r.writeStats(end)
+}
+
+// writeStats ends a read of the buffers. A session that streams has statistics only in its first
+// read and after each snapshot interval, so its last may have none.
+func (r *Recording) writeStats(ts int64) {
+	r.service(ts, tracegen.ReadBuffersCompleted)
+	if ts < r.statsDue {
+		return
+	}
+	interval := int64(cmp.Or(r.Config.GetBuiltinDataSources().GetSnapshotIntervalMs(), 10_000)) * ms
+	r.statsDue = ts - (ts-r.Start)%interval + interval
 	buffers := make([]tracegen.BufferStats, len(r.Config.GetBuffers()))
 	for i, buffer := range r.Config.GetBuffers() {
 		if i == r.mainBuffer() {

@@ -44,7 +44,8 @@ func session(t testing.TB, sdk int, text string) Session {
 	}
 	echo, _ := proto.Marshal(config)
 	app := App{Package: tracegen.Package{Name: appName, UID: 10100, Profileable: true}, PID: 5000, Opening: &Launch{Kind: Cold, PID: 5000, Pace: 1}}
-	return Session{Phone{System: tracegen.System{SDK: sdk}, DebugBuild: true, PerfHooks: true, Apps: []App{app}}, config, echo, begins}
+	phone := Phone{System: tracegen.System{SDK: sdk}, DebugBuild: true, PerfHooks: true, GPUCounters: true, Apps: []App{app}}
+	return Session{Phone: phone, Config: config, Echo: echo, Start: begins}
 }
 
 func load(t *testing.T, data []byte) *trace.Trace {

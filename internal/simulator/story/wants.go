@@ -28,7 +28,7 @@ func Categories(sdk int) []Category {
 		user("adb", "ADB"), user("vibrator", "Vibrator"), user("aidl", "AIDL calls"),
 		{"nnapi", "NNAPI", 29, nil},
 		{"rro", "Runtime Resource Overlay", 29, nil},
-		{"sched", "CPU Scheduling", 0, []string{"sched_switch", "sched_waking", "sched_blocked_reason", "task_newtask", "task_rename", "oom_score_adj_update"}},
+		{"sched", "CPU Scheduling", 0, []string{"sched_switch", "sched_waking", "sched_wakeup", "sched_blocked_reason", "task_newtask", "task_rename", "oom_score_adj_update"}},
 		{"freq", "CPU Frequency", 0, []string{"cpu_frequency", "gpu_frequency"}},
 		{"idle", "CPU Idle", 0, []string{"cpu_idle"}},
 		{"disk", "Disk I/O", 0, []string{"block_rq_issue", "block_rq_complete"}},
@@ -44,13 +44,25 @@ func Categories(sdk int) []Category {
 // of are there too, so that only a mistyped or a vendor's group is unknown.
 func kernelEvents() map[string][]string {
 	return map[string][]string{
-		"sched": {"sched_switch", "sched_waking", "sched_blocked_reason", "sched_process_free"},
+		"sched": {"sched_switch", "sched_waking", "sched_wakeup", "sched_blocked_reason", "sched_process_free"},
 		"task":  {"task_newtask", "task_rename"}, "power": {"cpu_frequency", "cpu_idle", "gpu_frequency"},
 		"kmem": {"rss_stat"}, "oom": {"oom_score_adj_update"}, "gpu_mem": {"gpu_mem_total"}, "binder": {"binder_transaction"},
 		"block": {"block_rq_issue", "block_rq_complete"}, "thermal": {"thermal_temperature"},
 		"ftrace": nil, "f2fs": nil, "ext4": nil, "mm_event": nil, "dmabuf_heap": nil, "regulator": nil,
 		"vmscan": nil, "irq": nil, "workqueue": nil, "raw_syscalls": nil, "filemap": nil, "clk": nil,
 	}
+}
+
+// KernelEvents lists the story's ftrace events as the kernel does.
+func KernelEvents() []string {
+	var names []string
+	for group, events := range kernelEvents() {
+		for _, event := range events {
+			names = append(names, group+":"+event)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 // Sources lists the data sources that a phone has registered.
@@ -69,12 +81,18 @@ func Sources(p Phone) []string {
 		name  string
 		since int
 	}{
-		{"android.heapprofd", 29}, {"android.java_hprof", 30}, {"linux.perf", 30}, {GPUCounterSource, 30}, {gpuStageSource, 30},
+		{"android.heapprofd", 29}, {"android.java_hprof", 30}, {"linux.perf", 30},
 		{"android.surfaceflinger.frame", 30}, {"android.surfaceflinger.frametimeline", 31}, {"android.gpu.memory", 31},
 	} {
 		if p.System.SDK >= source.since {
 			sources = append(sources, source.name)
 		}
+	}
+	if p.GPUCounters {
+		sources = append(sources, GPUCounterSource)
+	}
+	if p.GPUStages {
+		sources = append(sources, gpuStageSource)
 	}
 	return sources
 }
@@ -107,6 +125,13 @@ func wantsOf(config *pb.TraceConfig, phone Phone) wants {
 		case w.sources[name] == nil:
 			w.sources[name] = c
 		}
+	}
+	if phone.F2FSCrash && w.ftrace != nil {
+		return wants{sources: w.sourcesBesidesProbes()}
+	}
+	if sdk := phone.System.SDK; !phone.DebugBuild && (sdk == 29 || sdk == 30) { // SELinux closes these, and nothing says so
+		delete(w.kernel, "sched_waking")
+		delete(w.kernel, "sched_process_free")
 	}
 	return w
 }

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/capture/capture/internal/profile"
+	"github.com/capture/capture/internal/results"
+	"github.com/capture/capture/internal/trace"
+)
+
+// variable reads one from the environment, less the carriage return that a Windows file leaves on it.
+func variable(name string) string { return strings.TrimSuffix(os.Getenv(name), "\r") }
+
+// inheritedFlags returns the flags that variables set, and the command line leaves alone.
+// CAPTURE_PROFILE_OUTPUT is for one command, and wins over CAPTURE_OUTPUT.
+func inheritedFlags(command *cli.Command, line commandLine) []string {
+	read := func(words string) string {
+		return variable("CAPTURE_" + strings.ToUpper(strings.ReplaceAll(words, "-", "_")))
+	}
+	var inherited []string
+	for _, flag := range command.VisibleFlags() {
+		name := flag.Names()[0]
+		value := respell(flag, read(command.Name+"_"+name))
+		if shared := respell(flag, read(name)); value == "" && shared != "" && !isForAnotherCommand(command.Name, name, shared) {
+			value = shared
+		}
+		if value != "" && !line.has(name) && !slices.ContainsFunc(rivalsOf(name), line.has) {
+			inherited = append(inherited, "--"+name+"="+value)
+		}
+	}
+	return inherited
+}
+
+// isForAnotherCommand reports a value that this command would refuse, and that another's flag of the
+// same name takes.
+func isForAnotherCommand(command, flag, value string) bool {
+	_, err := profile.ParseMoment(value)
+	isMoment := err == nil
+	switch command + " " + flag {
+	case "profile output":
+		return isFolderPath(value) || results.IsTraceName(value) && !strings.HasSuffix(value, ".pb.gz") || trace.IsTrace(value)
+	case "profile format", "query format", "compare format":
+		takesIt := func(command string) bool { return slices.Contains(valueOffers(command, flag), offer{word: value}) }
+		return !takesIt(command) && slices.ContainsFunc([]string{"profile", "query", "compare"}, takesIt)
+	case "profile from":
+		_, err := os.Stat(os.Getenv("CAPTURE_FROM"))
+		return !isMoment && err == nil
+	case "fetch from":
+		return isMoment
+	case "config sdk": // the simulator has older devices than any that has Perfetto
+		level, err := strconv.Atoi(value)
+		return err == nil && level < 28
+	}
+	return false
+}
+
+// rivalsOf returns the flags that contradict one, and so override its variable.
+func rivalsOf(name string) []string {
+	var rivals []string
+	for _, pair := range [][2]string{
+		{"all", "serial"}, {"output", "discard"}, {"demo", "server"}, {"json", "format"}, {"open", "no-open"}, {"report", "finding"},
+		{"no-analyze", "budget"}, {"no-analyze", "html"}, {"no-analyze", "only"},
+	} {
+		if i := slices.Index(pair[:], name); i >= 0 {
+			rivals = append(rivals, pair[1-i])
+		}
+	}
+	return rivals
+}

@@ -1,0 +1,56 @@
+package recorder
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/capture/capture/internal/link"
+)
+
+// stateFiles lists the record last, so that List finds whatever a cut removal leaves.
+const stateFiles = `$B.[!j]* $B.json.* $B.json`
+
+// sweepScript takes what a cancelled script, still running in an earlier shell, has written meanwhile.
+const sweepScript = `; for f in $B.*; do [ -e $f ] && rm -f $f; done; `
+
+// Android 9 does not let the shell delete a trace, nor does 10 without an update that many phones
+// never got (Perfetto issues 22 and 182). An empty capture of 1 ms can still take its place.
+const (
+	emptyCapture = `printf '\012\002\010\004\030\001' | perfetto -c - -o`
+	emptyScript  = `true >$B.saved; rm -f "$@"; for f in "$@"; do [ -s $f ] && ` + emptyCapture + ` $f; done; `
+	// emptyTimeout allows for a perfetto that traced turns away, which hangs for 10 s on Android 10.
+	emptyTimeout = time.Minute
+)
+
+func (r *record) mayNotDelete() bool { return r.APILevel < 30 && !r.Sideloaded }
+
+// remove deletes the capture's files.
+func (s *Session) remove(ctx context.Context) error {
+	script, limit := `rm -f "$@" `+stateFiles, time.Duration(0)
+	mustEmpty := s.record.mayNotDelete() && s.status.state != StatePrepared
+	if mustEmpty {
+		script, limit = emptyScript+`rm -f `+stateFiles, emptyTimeout
+	}
+	output, err := s.link.RunFor(ctx, limit, findTraces+script+sweepScript+`[ -e $T ] && echo kept`)
+	if err != nil {
+		return err
+	}
+	switch {
+	case !strings.HasSuffix(output.Text, "kept\n"):
+	case mustEmpty:
+		s.warnf("this device does not let us delete a trace, so its copy was emptied instead")
+	default:
+		s.warnf("the device does not let us delete %s; with `adb root`, rm can", s.record.tracePath())
+	}
+	s.status.state = stateGone
+	return nil
+}
+
+// removeSaved deletes the device's copy. The trace is safe, so a failure is only worth a warning.
+func (s *Session) removeSaved(ctx context.Context) {
+	s.link.Patience = min(s.link.Patience, link.ShortPatience)
+	if err := s.remove(ctx); err != nil {
+		s.warnf("the trace is saved, but its copy may still be on the device; `capture stop --id %s --discard` deletes it", s.record.ID)
+	}
+}
