@@ -15,8 +15,9 @@ import (
 )
 
 // detachScript notes that traced may have the session before it does, so that none is ever forgotten.
+// A rejected perfetto may exit with 0: it depends on which of two answers it reads first (v56).
 const detachScript = `if echo traced >$B.held; then
-` + runScript + `[ $code = 0 ] || true >$B.held
+` + runScript + `case "$code $out" in *'Service error'*|*'Trace written'*|[!0]*) true >$B.held;; esac
 fi`
 
 // roundTripScript records nothing for 1 ms with linux.process_stats. traced_probes does one thing at

@@ -183,7 +183,7 @@ func TestAndroid9ShrinksTheTraceThatItCannotDelete(t *testing.T) {
 }
 
 func TestARejectedSessionFailsAtStart(t *testing.T) {
-	for _, level := range []int{29, 31, 33, 34} {
+	for _, level := range []int{29, 30, 31, 33, 34} {
 		t.Run(fmt.Sprint(level), func(t *testing.T) {
 			b := newBench(t, simulator.DeviceSpec{SDK: level, Rejection: "Failed to allocate tracing buffers"})
 			if _, err := b.tryStart(presets.Request{}); !errors.Is(err, recorder.ErrRejected) || !strings.Contains(err.Error(), "lower --buffer") {

@@ -38,7 +38,9 @@ func (s *session) detach() {
 	if reason != "" {
 		s.process.Exit()
 		client.refuse(reason, s.output)
-		client.fatalf("Session detach failed")
+		if client.level <= 30 { // perfetto may read this refusal or the detach's first, and only the second is an error
+			client.logf('I', "Trace written into the output file")
+		}
 		return
 	}
 	go func() {

@@ -45,7 +45,7 @@ func TestTheSimulatorAgrees(t *testing.T) {
 		"a detached ring is written at its stop": `run "$ring" --detach=k 2>/dev/null; pidof perfetto; perfetto --is_detached=k; echo $?; file
 			perfetto --attach=k --stop 2>/dev/null; echo $?; file; perfetto --attach=k --stop 2>/dev/null; echo $?`,
 		"detaching needs a file":  `run '' --detach=k 2>&1 | grep -o 'write_into_file must.*'`,
-		"a rejected detach fails": `run "$ring data_sources { config { name: \"a\" target_buffer: 3 } }" --detach=k 2>/dev/null; echo $?; file`,
+		"a detach is rejected":    `run "$ring data_sources { config { name: \"a\" target_buffer: 3 } }" --detach=k 2>&1 | error; file`,
 		"a detached session ends": `run "$ring duration_ms: 50" --detach=k 2>/dev/null; await -s t; perfetto --is_detached=k; echo $?`,
 		"a full file hangs a stop": `run 'write_into_file: true file_write_period_ms: 100 max_file_size_bytes: 10' --detach=k 2>/dev/null; sleep 2
 			timeout -s USR1 2 perfetto --attach=k --stop 2>&1 | grep -o 'Final flush.*'; perfetto --is_detached=k; echo $?`,

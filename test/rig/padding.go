@@ -10,7 +10,7 @@ import (
 	"github.com/capture/capture/internal/tracegen"
 )
 
-// PadTrace waits until no perfetto runs, then lengthens the one trace that capture has on the guest
+// PadTrace waits until capture's session has ended, then lengthens the one trace that capture has on the guest
 // with packets of a kind that readers skip. It returns the trace's path.
 func (g *Guest) PadTrace(t testing.TB, megabytes int) string {
 	t.Helper()
@@ -28,7 +28,7 @@ func (g *Guest) PadTrace(t testing.TB, megabytes int) string {
 	if output, err := g.Command(t.Context(), "push", local, "/tmp/padding").CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}
-	return g.Shell(t, `while pidof perfetto >/dev/null; do sleep 0.1; done
+	return g.Shell(t, `while perfetto --query | grep -q capture-; do sleep 0.1; done
 trace=$(echo /data/misc/perfetto-traces/capture-*.pftrace)
 cat $(for i in $(seq `+strconv.Itoa(megabytes)+`); do echo /tmp/padding; done) >>$trace && echo $trace`)
 }

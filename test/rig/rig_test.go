@@ -25,10 +25,10 @@ func TestGuest(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, program := range []string{"perfetto", "/data/local/tmp/tracebox"} {
-		g.Shell(t, `pid=$(echo 'duration_ms: 700 buffers { size_kb: 4096 }
+		g.Shell(t, `pid=$(echo 'buffers { size_kb: 4096 }
 			data_sources { config { name: "linux.ftrace" ftrace_config { ftrace_events: "sched/sched_switch" ftrace_events: "ftrace/print" } } }
 			data_sources { config { name: "linux.process_stats" } }' | `+program+` --background-wait --txt -c - -o /tmp/trace) &&
-			while [ -d /proc/$pid ]; do sleep 0.1; done`)
+			sleep 0.7 && kill $pid && while [ -d /proc/$pid ]; do sleep 0.1; done`)
 		trace, err := g.Command(t.Context(), "exec-out", "cat /tmp/trace; rm /tmp/trace").Output()
 		if err != nil || !bytes.Contains(trace, []byte("|inflate")) || !bytes.Contains(trace, []byte("com.example")) {
 			t.Errorf("%s: the trace of %d bytes lacks process %d or its slices (%v)", program, len(trace), pid, err)
