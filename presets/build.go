@@ -36,7 +36,7 @@ type Request struct {
 // Build returns one config with everything in the request.
 func Build(r Request) (*config.Config, error) {
 	names := r.Presets
-	if len(names) == 0 && r.Config == nil && !(r.OnlyEvents && len(r.Events) > 0) {
+	if len(names) == 0 && r.Config == nil && (!r.OnlyEvents || len(r.Events) == 0) {
 		names = defaultNames()
 	}
 	parts, err := loadNamed(names, r)

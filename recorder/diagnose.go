@@ -92,13 +92,7 @@ func rejectionRemedy(said string) string {
 func (s *Session) interruption(ctx context.Context, survey *trace.Trace) string {
 	const clockSlack = time.Second
 	r, st, contents := &s.record, s.status, &survey.Contents
-	// The age runs until we asked, so the trace's own times are better, where it has them.
-	ran, ended := st.age, contents.Started != 0 && contents.Disabled != 0
-	if ended {
-		ran = time.Duration(contents.Disabled - contents.Started)
-	} else if contents.Started != 0 && r.Streams {
-		ran = 0
-	}
+	ran, ended := s.timeRun(contents)
 	asPlanned := st.signalled || r.Triggers || r.DurationMS > 0 && ran > 0 && ran >= r.duration()-clockSlack
 	switch {
 	case st.rebooted && (!ended || !asPlanned):
@@ -119,6 +113,17 @@ func (s *Session) interruption(ctx context.Context, survey *trace.Trace) string 
 	return "perfetto ended by itself"
 }
 
+// timeRun returns how long a capture ran, or 0 if that is unknown, and whether its trace shows its end.
+func (s *Session) timeRun(contents *trace.Contents) (ran time.Duration, ended bool) {
+	switch {
+	case contents.Started != 0 && contents.Disabled != 0:
+		return time.Duration(contents.Disabled - contents.Started), true
+	case contents.Started != 0 && s.record.Streams:
+		return 0, false
+	}
+	return s.status.age, false // which runs until we asked, and so may be too long
+}
+
 func (s *Session) killedWithADB() string {
 	return "adbd restarted, as it does when many phones are unplugged and on `adb root`, and Android killed perfetto with it (" +
 		s.Info().TiedToADB + ")"
@@ -133,7 +138,7 @@ func (s *Session) isFull(ctx context.Context) bool {
 
 // mayLogFailedFlush reports that only the device's log could tell whether the last flush failed.
 func (s *Session) mayLogFailedFlush() bool {
-	return s.record.Streams && !(s.record.detached() && s.status.signalled)
+	return s.record.Streams && (!s.record.detached() || !s.status.signalled)
 }
 
 // logShowsFailedFlush looks for our perfetto's complaint if we ended the session, and else for traced's.
