@@ -14,8 +14,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/capture/capture/adb"
-	"github.com/capture/capture/internal/simtest"
 	"github.com/capture/capture/internal/simulator"
+	"github.com/capture/capture/internal/testkit/simtest"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }

@@ -12,7 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"google.golang.org/protobuf/encoding/protowire"
 
-	"github.com/capture/capture/internal/testenv"
+	"github.com/capture/capture/internal/testkit/testenv"
 )
 
 const clean = `buffers {

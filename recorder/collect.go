@@ -14,8 +14,9 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/capture/capture/internal/trace"
-	"github.com/capture/capture/internal/verdict"
+	"github.com/capture/capture/internal/ingest"
+	"github.com/capture/capture/internal/judge"
+	"github.com/capture/capture/verdict"
 )
 
 // Verdict says whether a trace is whole and holds what was asked for. Its Fails method sums it up,
@@ -114,7 +115,7 @@ func (s *Session) save(ctx context.Context, file deviceFile, path string) (Trace
 		return Trace{}, err
 	}
 	saved := Trace{Path: path, Bytes: file.size, SHA256: digest}
-	survey, err := trace.Survey(ctx, path)
+	survey, err := ingest.Survey(ctx, path)
 	if ctx.Err() != nil {
 		return Trace{}, ctx.Err()
 	}
@@ -133,10 +134,10 @@ func (s *Session) save(ctx context.Context, file deviceFile, path string) (Trace
 			request.FinalFlushFailed = s.logShowsFailedFlush(ctx, log)
 		}
 	}
-	if saved.Verdict = verdict.Judge(survey, request); saved.Verdict.Status != verdict.Good {
+	if saved.Verdict = judge.Trace(survey, request); saved.Verdict.Status != verdict.Good {
 		readLog()
 		request.DeviceLog = log
-		saved.Verdict = verdict.Judge(survey, request)
+		saved.Verdict = judge.Trace(survey, request)
 	}
 	return saved, nil
 }
@@ -190,7 +191,7 @@ func (s *Session) collectNothing(ctx context.Context, path string) (*Result, err
 	if why != "" {
 		return nil, s.giveUp(ctx, fmt.Errorf("%w: %s", ErrNoTrace, why))
 	}
-	result := &Result{Trace: Trace{SHA256: emptyDigest, Verdict: verdict.JudgeEmpty(request, true)}}
+	result := &Result{Trace: Trace{SHA256: emptyDigest, Verdict: judge.Empty(request, true)}}
 	if file, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL, 0o666); err == nil && file.Close() == nil {
 		result.Path = path
 	}

@@ -8,10 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
-	"github.com/capture/capture/internal/probe"
+	"github.com/capture/capture/internal/device/probe"
 	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/units"
 )
 
 const maxLogLines = 20
@@ -98,7 +97,7 @@ func (s *Session) interruption(ctx context.Context, survey *trace.Trace) string 
 	case st.rebooted && (!ended || !asPlanned):
 		return "the device rebooted"
 	case r.Streams && r.MaxFileBytes > 0 && contents.FileBytes > r.MaxFileBytes-packetSlack:
-		return fmt.Sprintf("the trace reached %s, the cap set by the device's free space", humanize.IBytes(uint64(r.MaxFileBytes)))
+		return fmt.Sprintf("the trace reached %s, the cap set by the device's free space", units.Bytes(r.MaxFileBytes).String())
 	case (!asPlanned || survey.CutOff || contents.Started != 0 && !ended) && s.isFull(ctx):
 		return "the device's storage filled up"
 	case asPlanned:

@@ -18,8 +18,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/capture/capture/adb"
-	"github.com/capture/capture/internal/simtest"
 	"github.com/capture/capture/internal/simulator"
+	"github.com/capture/capture/internal/testkit/simtest"
 	"github.com/capture/capture/presets"
 	"github.com/capture/capture/recorder"
 )

@@ -12,9 +12,9 @@ import (
 
 	"github.com/capture/capture/config"
 	"github.com/capture/capture/internal/datasource"
-	"github.com/capture/capture/internal/launch"
-	"github.com/capture/capture/internal/link"
-	"github.com/capture/capture/internal/probe"
+	"github.com/capture/capture/internal/device/launch"
+	"github.com/capture/capture/internal/device/link"
+	"github.com/capture/capture/internal/device/probe"
 )
 
 const (

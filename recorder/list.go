@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/capture/capture/adb"
-	"github.com/capture/capture/internal/link"
-	"github.com/capture/capture/internal/probe"
+	"github.com/capture/capture/internal/device/link"
+	"github.com/capture/capture/internal/device/probe"
 )
 
 // listScript prints four lines for each capture: its base, status, whether it is attended, and record.

@@ -12,13 +12,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/capture/capture/adb"
 	"github.com/capture/capture/config"
 	"github.com/capture/capture/internal/datasource"
-	"github.com/capture/capture/internal/probe"
+	"github.com/capture/capture/internal/device/probe"
+	"github.com/capture/capture/internal/units"
 )
 
 const (
@@ -123,11 +123,11 @@ func (s *Session) planSpace(free int64) error {
 		return nil
 	case free < minFreeBytes:
 		return fmt.Errorf("%w: %s is free; delete some files, and see `capture status` for traces that were never collected",
-			ErrNoSpace, humanize.IBytes(uint64(free)))
+			ErrNoSpace, units.Bytes(free).String())
 	}
 	s.record.MaxFileBytes = free / 2
 	if s.record.MaxFileBytes < lowFileCap {
-		s.warnf("the device has only %s free, so the trace is capped at %s", humanize.IBytes(uint64(free)), humanize.IBytes(uint64(free/2)))
+		s.warnf("the device has only %s free, so the trace is capped at %s", units.Bytes(free).String(), units.Bytes(free/2).String())
 	}
 	return nil
 }

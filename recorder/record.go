@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/capture/capture/internal/datasource"
-	"github.com/capture/capture/internal/verdict"
+	"github.com/capture/capture/internal/judge"
 )
 
 const (
@@ -116,15 +116,15 @@ func (r *record) maxDuration() time.Duration {
 // onAndroid9 reports the system Perfetto that the shell may neither signal nor clean up after.
 func (r *record) onAndroid9() bool { return r.APILevel == 28 && !r.Sideloaded }
 
-func (r *record) request() verdict.Request {
-	request := verdict.Request{
+func (r *record) request() judge.Request {
+	request := judge.Request{
 		Apps:                   r.Apps,
 		Sources:                r.Sources,
 		Unoffered:              r.Unoffered,
 		AtraceOnlyIfDebuggable: r.APILevel <= 30 && !r.DebugBuild,
 	}
 	for _, left := range r.LeftOut {
-		request.LeftOut = append(request.LeftOut, verdict.LeftOut(left))
+		request.LeftOut = append(request.LeftOut, judge.LeftOut(left))
 	}
 	return request
 }

@@ -16,8 +16,8 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/capture/capture/config"
-	"github.com/capture/capture/internal/simtest"
 	"github.com/capture/capture/internal/simulator"
+	"github.com/capture/capture/internal/testkit/simtest"
 	"github.com/capture/capture/presets"
 	"github.com/capture/capture/recorder"
 )

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/capture/capture/internal/probe"
+	"github.com/capture/capture/internal/device/probe"
 )
 
 // Snapshot saves what the buffers of a running capture hold, and leaves it running. It needs

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/capture/capture/internal/datasource"
-	"github.com/capture/capture/internal/link"
-	"github.com/capture/capture/internal/probe"
+	"github.com/capture/capture/internal/device/link"
+	"github.com/capture/capture/internal/device/probe"
 )
 
 const (

@@ -12,8 +12,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/capture/capture/internal/simtest"
+	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/simulator"
+	"github.com/capture/capture/internal/testkit/simtest"
 	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/presets"
 	"github.com/capture/capture/recorder"
@@ -196,7 +197,7 @@ func TestEveryPresetWithSchedulingHasWakeupsOnAndroid10And11(t *testing.T) {
 				b := newBench(t, simulator.DeviceSpec{SDK: level, UserBuild: true})
 				result := b.collect(b.start(presets.Request{Presets: []string{preset}, Apps: exampleApp}))
 				expectGood(t, result)
-				survey, err := trace.Survey(t.Context(), result.Path)
+				survey, err := ingest.Survey(t.Context(), result.Path)
 				must(t, err)
 				if survey.Contents.Events&(trace.Wakeups|trace.Wakings) != trace.Wakeups {
 					t.Errorf("the events are %b", survey.Contents.Events)
@@ -243,7 +244,7 @@ func TestAColdStartIsSampledFromItsBeginning(t *testing.T) {
 	})
 	session := b.start(presets.Request{Presets: []string{"callstacks"}, Apps: exampleApp})
 	b.Phone().Shell("am start -W -n com.example/.MainActivity")
-	loaded, err := trace.Load(t.Context(), b.collect(session).Path, trace.Options{})
+	loaded, err := ingest.Load(t.Context(), b.collect(session).Path, ingest.Options{Tables: trace.AllTables})
 	must(t, err)
 	if samples := loaded.Contents.Records["linux.perf"]; samples < 20 { // the launch alone has about 30
 		t.Errorf("%d samples", samples)

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/capture/capture/internal/link"
+	"github.com/capture/capture/internal/device/link"
 )
 
 const (

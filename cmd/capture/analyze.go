@@ -2,6 +2,8 @@ package main
 
 import (
 	"github.com/urfave/cli/v2"
+
+	"github.com/capture/capture/internal/topics"
 )
 
 func analyzeCommand(con *console) *cli.Command {
@@ -28,12 +30,12 @@ Examples:
 			if err != nil {
 				return err
 			}
-			if err := guardOutputs(c, "html"); err != nil {
+			if err := guardOutputs(c, "html", "markdown"); err != nil {
 				return err
 			}
-			result, err := reporter.analyze(c.Context, c.Args().First(), nil)
+			result, err := topics.All().AnalyzeFile(c.Context, c.Args().First(), reporter.options)
 			if err != nil {
-				return err
+				return blameInput(err)
 			}
 			return reporter.present(result)
 		},

@@ -7,9 +7,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/atomicfile"
 	"github.com/capture/capture/internal/compare"
+	"github.com/capture/capture/internal/topics"
 )
 
 func compareCommand(con *console) *cli.Command {
@@ -77,7 +77,7 @@ func gateFromFlags(c *cli.Context) (gate compare.Gate, err error) {
 		gate.Limits = append(gate.Limits, limit)
 	}
 	for _, text := range c.StringSlice("budget") {
-		budgets, err := analysis.ParseBudgets(text)
+		budgets, err := topics.All().Metrics().ParseBudgets(text)
 		if err != nil {
 			return gate, err
 		}
@@ -87,11 +87,11 @@ func gateFromFlags(c *cli.Context) (gate compare.Gate, err error) {
 }
 
 func compareSides(c *cli.Context, gate compare.Gate) (*compare.Result, error) {
-	base, err := compare.Load(c.Context, c.Args().Get(0), namedApps(c))
+	base, err := compare.Load(c.Context, c.Args().Get(0), analysisOptions(c))
 	if err != nil {
 		return nil, err
 	}
-	next, err := compare.Load(c.Context, c.Args().Get(1), namedApps(c))
+	next, err := compare.Load(c.Context, c.Args().Get(1), analysisOptions(c))
 	if err != nil {
 		return nil, err
 	}

@@ -10,10 +10,11 @@ import (
 	"testing"
 
 	"github.com/capture/capture/internal/compare"
+	"github.com/capture/capture/internal/device/probe"
 	"github.com/capture/capture/internal/results"
-	"github.com/capture/capture/internal/testenv"
+	"github.com/capture/capture/internal/testkit/testenv"
 	"github.com/capture/capture/internal/tracegen"
-	"github.com/capture/capture/internal/verdict"
+	"github.com/capture/capture/verdict"
 )
 
 // startupTrace is a cold start of 300 ms and initMs more, which one slice takes.
@@ -47,7 +48,7 @@ func saveResults(t *testing.T, dir string, runs int, initMs int64, compilation s
 	for run := 1; run <= runs+1; run++ {
 		capture := results.Capture{ID: fmt.Sprint(run), Run: run, Device: device, Errors: []results.Error{{Message: "device offline"}}}
 		if data := startupTrace(initMs + int64(run)); run <= runs {
-			capture.Errors, capture.Apps = nil, []results.App{{Package: "com.example", Compilation: compilation}}
+			capture.Errors, capture.Apps = nil, []probe.App{{Package: "com.example", Compilation: compilation}}
 			capture.Metrics = map[string]float64{"startup.duration_ms": float64(300 + initMs + int64(run))}
 			capture.Trace = &results.Trace{
 				Path: saveForQuery(t, folder.TracePath(device, run), data), Bytes: int64(len(data)), Verdict: verdict.Verdict{Status: verdict.Good},

@@ -9,10 +9,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/prebuilt"
 	"github.com/capture/capture/internal/profile"
 	"github.com/capture/capture/internal/safetext"
+	"github.com/capture/capture/internal/topics"
 	"github.com/capture/capture/presets"
 )
 
@@ -109,7 +109,7 @@ func valueOffers(command, flag string) []offer {
 	case "preset":
 		return presetOffers()
 	case "only":
-		return plainOffers(analysis.TopicNames()...)
+		return plainOffers(topics.All().Names()...)
 	case "launch":
 		return plainOffers("cold", "warm", "hot")
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capture/capture/internal/testenv"
+	"github.com/capture/capture/internal/testkit/testenv"
 )
 
 func TestCompletionOffers(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/capture/capture/adb"
-	"github.com/capture/capture/internal/farm"
+	"github.com/capture/capture/internal/device/fleet"
 	"github.com/capture/capture/internal/simulator"
 )
 
@@ -22,7 +22,7 @@ func demoFlag() cli.Flag {
 }
 
 // useDemo points the selection at simulated devices if --demo is given. The caller must call end.
-func useDemo(c *cli.Context, con *console, selection *farm.Selection) (end func(), err error) {
+func useDemo(c *cli.Context, con *console, selection *fleet.Selection) (end func(), err error) {
 	if !c.Bool("demo") {
 		return func() {}, nil
 	}

@@ -13,9 +13,10 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/capture/capture/adb"
+	"github.com/capture/capture/internal/device/fleet"
+	"github.com/capture/capture/internal/device/link"
+	"github.com/capture/capture/internal/device/probe"
 	"github.com/capture/capture/internal/farm"
-	"github.com/capture/capture/internal/link"
-	"github.com/capture/capture/internal/probe"
 	"github.com/capture/capture/internal/results"
 )
 
@@ -50,9 +51,9 @@ func listDevices(c *cli.Context, con *console) error {
 		return err
 	}
 	defer endDemo()
-	var found []*farm.Target
+	var found []*fleet.Target
 	var silent []results.Error
-	for _, target := range farm.List(c.Context, selection.Servers) {
+	for _, target := range fleet.List(c.Context, selection.Servers) {
 		if target.Device == nil {
 			silent = append(silent, farm.Describe(target.Err))
 		} else {
@@ -83,7 +84,7 @@ func listDevices(c *cli.Context, con *console) error {
 	return errors.Join(failure, printDevices(con, devices, len(selection.Servers) > 1))
 }
 
-func identify(ctx context.Context, target *farm.Target) listedDevice {
+func identify(ctx context.Context, target *fleet.Target) listedDevice {
 	var identity probe.Identity
 	err := target.Err
 	if err == nil {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/capture/capture/internal/doctor"
 	"github.com/capture/capture/internal/safetext"
+	"github.com/capture/capture/internal/units"
 )
 
 func doctorCommand(con *console) *cli.Command {
@@ -49,7 +50,7 @@ func examine(c *cli.Context, con *console) error {
 	})
 	var failure error
 	if failed := diagnosis.Failed(); failed > 0 {
-		failure = fmt.Errorf("%s failed", plural(failed, "check"))
+		failure = fmt.Errorf("%s failed", units.Count(failed, "check"))
 	}
 	if c.Bool("json") {
 		return errors.Join(failure, printJSON(con, struct {

@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/capture/capture/internal/device/launch"
 	"github.com/capture/capture/internal/results"
 	"github.com/capture/capture/internal/simulator"
 )
@@ -109,7 +110,7 @@ func TestFiltersAndStepsTakeTheSameSelection(t *testing.T) {
 
 func TestLaunchesAreOfTheTypeAskedFor(t *testing.T) {
 	t.Parallel()
-	for _, kind := range []results.LaunchType{results.Cold, results.Warm, results.Hot} {
+	for _, kind := range []launch.Type{launch.Cold, launch.Warm, launch.Hot} {
 		t.Run(string(kind), func(t *testing.T) {
 			t.Parallel()
 			d := newDesk(t, simulator.DeviceSpec{})

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/dustin/go-humanize"
 	"github.com/urfave/cli/v2"
 
 	"github.com/capture/capture/internal/prebuilt"
+	"github.com/capture/capture/internal/units"
 )
 
 func fetchCommand(con *console) *cli.Command {
@@ -51,7 +51,7 @@ func fetch(c *cli.Context, con *console) error {
 		path, err := prebuilt.Fetch(ctx, tool, platform, prebuilt.Options{
 			Mirror: c.String("mirror"), From: c.String("from"), Unpinned: c.Bool("unpinned"),
 			Downloading: func(address string, size int64) {
-				con.notef("Downloading %s (%s)", address, humanize.Bytes(uint64(size)))
+				con.notef("Downloading %s (%s)", address, units.Bytes(size).String())
 			},
 		})
 		if _, isInput := errors.AsType[*prebuilt.InputError](err); isInput {

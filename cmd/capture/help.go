@@ -3,11 +3,13 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/urfave/cli/v2"
+
+	"github.com/capture/capture/internal/grid"
 )
 
 const overview = `Record Perfetto traces from Android devices, and explain them.
@@ -34,26 +36,27 @@ Exit codes:
   3  saved, but the trace is bad   130  abandoned; the trace is on the device
 `
 
-// printHelp aligns the tabs in text. The help is our own because urfave/cli's sorts flags by name
-// rather than by importance.
+// printHelp prints text. The help is our own because urfave/cli's sorts flags by name rather than by
+// importance.
 func printHelp(con *console, text string) error {
-	table := tabwriter.NewWriter(con.stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprint(table, text)
-	return table.Flush()
+	_, err := io.WriteString(con.stdout, text)
+	return err
+}
+
+func helpList(title string, rows [][]string) string {
+	return "\n" + title + ":\n" + grid.Fit(rows).Lines("  ", rows)
 }
 
 func appHelp(app *cli.App) string {
-	text := overview + "\nCommands:\n"
+	var commands, flags [][]string
 	for _, command := range app.VisibleCommands() {
-		text += fmt.Sprintf("  %s\t%s\n", command.Name, command.Usage)
+		commands = append(commands, []string{command.Name, command.Usage})
 	}
-	common := []string{"preset", "app", "config", "time", "output", "serial", "all", "launch", "open", "html", "json"}
-	text += "\nThe main recording flags:\n"
-	for _, name := range common {
+	for _, name := range []string{"preset", "app", "config", "time", "output", "serial", "all", "launch", "open", "html", "json"} {
 		flag, _ := findFlag(app.Command("record"), name)
-		text += flagHelp(flag)
+		flags = append(flags, flagHelp(flag))
 	}
-	return text + epilogue
+	return overview + helpList("Commands", commands) + helpList("The main recording flags", flags) + epilogue
 }
 
 func commandHelp(command *cli.Command) string {
@@ -63,29 +66,29 @@ func commandHelp(command *cli.Command) string {
 		text += "\n" + command.Description + "\n"
 	}
 	var categories []string
-	lines := map[string]string{}
+	lines := map[string][][]string{}
 	for _, flag := range command.VisibleFlags() {
 		category := cmp.Or(flag.(cli.CategorizableFlag).GetCategory(), "Flags")
 		if !slices.Contains(categories, category) {
 			categories = append(categories, category)
 		}
-		lines[category] += flagHelp(flag)
+		lines[category] = append(lines[category], flagHelp(flag))
 	}
 	for _, category := range categories {
-		text += "\n" + category + ":\n" + lines[category]
+		text += helpList(category, lines[category])
 	}
 	return text
 }
 
-// flagHelp gives a flag's line. The word of its usage that is in backquotes names its value.
-func flagHelp(flag cli.Flag) string {
+// flagHelp gives a flag's row. The word of its usage that is in backquotes names its value.
+func flagHelp(flag cli.Flag) []string {
 	documented, names := flag.(cli.DocGenerationFlag), flag.Names()
 	spelling, usage := "    --"+names[0], strings.ReplaceAll(documented.GetUsage(), "`", "")
 	if len(names) > 1 && len(names[1]) == 1 {
 		spelling = "-" + names[1] + ", --" + names[0]
 	}
 	if !documented.TakesValue() {
-		return fmt.Sprintf("  %s\t%s\n", spelling, usage)
+		return []string{spelling, usage}
 	}
 	value := "VALUE"
 	if parts := strings.Split(documented.GetUsage(), "`"); len(parts) > 2 {
@@ -94,5 +97,5 @@ func flagHelp(flag cli.Flag) string {
 	if fallback := strings.Trim(documented.GetDefaultText(), `"`); !slices.Contains([]string{"", "0", "0s"}, fallback) {
 		usage += " (default: " + fallback + ")"
 	}
-	return fmt.Sprintf("  %s %s\t%s\n", spelling, value, usage)
+	return []string{spelling + " " + value, usage}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/capture/capture/internal/farm"
 	"github.com/capture/capture/internal/prebuilt"
 	"github.com/capture/capture/internal/results"
+	"github.com/capture/capture/internal/units"
 	"github.com/capture/capture/recorder"
 )
 
@@ -137,7 +138,7 @@ func chooseOutput(c *cli.Context, con *console, job *farm.Job, several bool) (re
 		return nil, usagef("cannot use %s as the result folder: %w", path, err)
 	}
 	if folder.Earlier > 0 {
-		con.notef("%s holds %s already; adding to them.", path, plural(folder.Earlier, "capture"))
+		con.notef("%s holds %s already; adding to them.", path, units.Count(folder.Earlier, "capture"))
 	}
 	job.Folder = folder
 	return func() {}, nil
@@ -183,11 +184,4 @@ func perform(c *cli.Context, con *console, job *farm.Job, view progressOptions, 
 func collectLessOften() (release func()) {
 	ballast := make([]byte, 32<<20)
 	return func() { runtime.KeepAlive(ballast) }
-}
-
-func plural(count int, noun string) string {
-	if count == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", count, noun)
 }

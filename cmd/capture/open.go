@@ -12,10 +12,13 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/prebuilt"
 	"github.com/capture/capture/internal/r8"
 	"github.com/capture/capture/internal/report"
+	"github.com/capture/capture/internal/topics"
 	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/units"
 	"github.com/capture/capture/internal/viewer"
 )
 
@@ -95,7 +98,7 @@ type opener struct {
 // newOpener reads --app and viewerFlags. Call it before recording: its errors are the user's.
 func newOpener(c *cli.Context, con *console) (*opener, error) {
 	o := &opener{con: con, addresses: con.stderr, finding: c.Int("finding"), noBrowser: c.Bool("no-browser") || c.Bool("no-open-browser"),
-		analysis: analysis.Options{Apps: namedApps(c)}, options: viewer.Options{Patience: c.Duration("ui-wait")}}
+		analysis: analysisOptions(c), options: viewer.Options{Patience: c.Duration("ui-wait")}}
 	var err error
 	if o.options.UI, err = viewer.ParseUI(c.String("ui-origin")); err != nil {
 		return nil, usagef("--ui-origin: %w", err)
@@ -132,7 +135,7 @@ func (o *opener) open(ctx context.Context, paths []string) error {
 		return fmt.Errorf("%w; run capture open again, with --ui-route page if the UI showed an error", err)
 	}
 	if err == nil && ctx.Err() == nil && !session.Stays() {
-		o.con.notef("The browser has %s.", analysis.Count(len(paths), "trace"))
+		o.con.notef("The browser has %s.", units.Count(len(paths), "trace"))
 	}
 	return err
 }
@@ -166,7 +169,7 @@ func (o *opener) prepare(ctx context.Context, path string) (viewer.Trace, error)
 	if viaProcessor {
 		if o.options.Processor, err = prebuilt.Find(prebuilt.TraceProcessor, prebuilt.HostPlatform()); err != nil {
 			if o.options.Route == viewer.RouteAuto {
-				err = fmt.Errorf("%s is %s, too much for a browser tab (--ui-route page tries anyway): %w", path, analysis.Bytes(info.Size()), err)
+				err = fmt.Errorf("%s is %s, too much for a browser tab (--ui-route page tries anyway): %w", path, units.Bytes(info.Size()), err)
 			}
 			return plain, err
 		}
@@ -176,7 +179,7 @@ func (o *opener) prepare(ctx context.Context, path string) (viewer.Trace, error)
 		return plain, nil
 	}
 	aimed, err := o.aim(ctx, path)
-	if _, unreadable := errors.AsType[*trace.InputError](err); unreadable {
+	if _, unreadable := errors.AsType[*ingest.InputError](err); unreadable {
 		if !viaProcessor || needsFindings {
 			return plain, withExit(exitUsage, err)
 		}
@@ -189,20 +192,15 @@ func (o *opener) prepare(ctx context.Context, path string) (viewer.Trace, error)
 
 func (o *opener) aim(ctx context.Context, path string) (viewer.Trace, error) {
 	aimed := viewer.Trace{Path: path}
-	t, err := trace.Load(ctx, path, analysis.LoadOptions())
-	if err != nil {
-		return aimed, err
-	}
 	options := o.analysis
-	options.Path = path
-	r, err := analysis.Analyze(ctx, t, options)
+	options.Inspect = func(t *trace.Trace, r *analysis.Report) { aimed.Opening, aimed.Findings = viewer.Views(t, r) }
+	r, err := topics.All().AnalyzeFile(ctx, path, options)
 	if err != nil {
 		return aimed, err
 	}
 	if o.finding > len(r.Findings) {
-		return aimed, usagef("--finding %d: %s has %s; capture analyze --verbose lists them", o.finding, path, analysis.Count(len(r.Findings), "finding"))
+		return aimed, usagef("--finding %d: %s has %s; capture analyze --verbose lists them", o.finding, path, units.Count(len(r.Findings), "finding"))
 	}
-	aimed.Opening, aimed.Findings = viewer.Views(t, r)
 	if o.showReport {
 		aimed.WriteReport = func(w io.Writer, links []string) error { return report.HTML(w, r, links) }
 	} else if number := max(o.finding, 1); len(r.Findings) > 0 {

@@ -7,14 +7,13 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
-	"github.com/dustin/go-humanize"
-
-	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/farm"
+	"github.com/capture/capture/internal/grid"
+	"github.com/capture/capture/internal/metric"
 	"github.com/capture/capture/internal/results"
 	"github.com/capture/capture/internal/safetext"
+	"github.com/capture/capture/internal/units"
 )
 
 // jobResult is how a command on devices ended.
@@ -88,7 +87,7 @@ func printSaved(w io.Writer, o *farm.Outcome) {
 			fmt.Fprintln(w, "The trace is empty, so the file that was there is kept.")
 			continue
 		}
-		fmt.Fprintf(w, "Saved %s (%s)\n", safetext.Line(saved.Path), humanize.Bytes(uint64(saved.Bytes)))
+		fmt.Fprintf(w, "Saved %s (%s)\n", safetext.Line(saved.Path), units.Bytes(saved.Bytes).String())
 	}
 }
 
@@ -104,7 +103,7 @@ func printOverview(w io.Writer, outcomes []*farm.Outcome, folder string) error {
 		for _, name := range metrics {
 			cell := "-"
 			if value, ok := o.Metrics[name]; ok {
-				cell = analysis.FormatMetric(name, value)
+				cell = metric.Format(name, value)
 			}
 			row = append(row, cell)
 		}
@@ -116,7 +115,7 @@ func printOverview(w io.Writer, outcomes []*farm.Outcome, folder string) error {
 	if err := printTable(w, rows); err != nil {
 		return err
 	}
-	_, err := fmt.Fprintf(w, "\nSaved %d of %s in %s; see its %s.\n", saved, plural(len(outcomes), "capture"), safetext.Line(folder), results.ManifestName)
+	_, err := fmt.Fprintf(w, "\nSaved %d of %s in %s; see its %s.\n", saved, units.Count(len(outcomes), "capture"), safetext.Line(folder), results.ManifestName)
 	return err
 }
 
@@ -134,13 +133,11 @@ func resultWord(o *farm.Outcome) string {
 
 // printTable aligns rows, whose cells may come from a device.
 func printTable(w io.Writer, rows [][]string) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
-		cells := make([]string, len(row))
 		for i, cell := range row {
-			cells[i] = cmp.Or(safetext.Line(cell), "-")
+			row[i] = cmp.Or(safetext.Line(cell), "-")
 		}
-		fmt.Fprintln(table, strings.Join(cells, "\t"))
 	}
-	return table.Flush()
+	_, err := io.WriteString(w, grid.Fit(rows).Lines("", rows))
+	return err
 }

@@ -8,8 +8,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/capture/capture/internal/atomicfile"
+	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/results"
-	"github.com/capture/capture/internal/trace"
 )
 
 // guardOutputs refuses, before any work, the files of these flags if one cannot be written or would
@@ -24,7 +24,7 @@ func guardOutputs(c *cli.Context, flags ...string) error {
 		if err := guardNamedFiles(c, flag, path); err != nil {
 			return err
 		}
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && (trace.IsTrace(path) || filepath.Base(path) == results.ManifestName) {
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && (ingest.IsTrace(path) || filepath.Base(path) == results.ManifestName) {
 			return usagef("--%s %s would overwrite a trace or a manifest; name another file", flag, path)
 		}
 		if err := atomicfile.Check(path); err != nil {

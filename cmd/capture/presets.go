@@ -1,12 +1,12 @@
 package main
 
 import (
-	"fmt"
+	"io"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/capture/capture/internal/grid"
 	"github.com/capture/capture/internal/safetext"
 	"github.com/capture/capture/presets"
 )
@@ -46,8 +46,7 @@ func presetsCommand(con *console) *cli.Command {
 }
 
 func printPresets(con *console, list []presets.Preset, dir string) error {
-	table := tabwriter.NewWriter(con.stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "PRESET\tNOTE\tRECORDS")
+	rows := [][]string{{"PRESET", "NOTE", "RECORDS"}}
 	for _, preset := range list {
 		var notes []string
 		if preset.Default {
@@ -63,10 +62,12 @@ func printPresets(con *console, list []presets.Preset, dir string) error {
 		if records == "" {
 			records = strings.Join(preset.DataSources, ", ")
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\n", safetext.Line(preset.Name), strings.Join(notes, ", "), safetext.Line(records))
+		rows = append(rows, []string{safetext.Line(preset.Name), strings.Join(notes, ", "), safetext.Line(records)})
 	}
+	text := grid.Fit(rows).Lines("", rows)
 	if dir != "" {
-		fmt.Fprintf(table, "\nAdd your own as NAME.pbtx in %s\n", safetext.Line(dir))
+		text += "\nAdd your own as NAME.pbtx in " + safetext.Line(dir) + "\n"
 	}
-	return table.Flush()
+	_, err := io.WriteString(con.stdout, text)
+	return err
 }

@@ -11,13 +11,14 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/term"
 
+	"github.com/capture/capture/internal/device/fleet"
 	"github.com/capture/capture/internal/farm"
 	"github.com/capture/capture/internal/safetext"
+	"github.com/capture/capture/internal/units"
 )
 
 type progressOptions struct {
@@ -44,7 +45,7 @@ type progress struct {
 	live     *mpb.Progress
 	// room is how many live lines the terminal can show. Further devices get plain lines.
 	room  int
-	lines map[*farm.Target]*progressLine
+	lines map[*fleet.Target]*progressLine
 }
 
 type progressLine struct {
@@ -55,7 +56,7 @@ type progressLine struct {
 }
 
 func newProgress(stopping context.Context, con *console, options progressOptions) *progress {
-	p := &progress{progressOptions: options, stopping: stopping, out: con.stderr, lines: map[*farm.Target]*progressLine{}}
+	p := &progress{progressOptions: options, stopping: stopping, out: con.stderr, lines: map[*fleet.Target]*progressLine{}}
 	if !isTerminal(con.stderr) || options.plain {
 		return p
 	}
@@ -121,7 +122,7 @@ func (p *progress) describe(u farm.Update) string {
 			return "Stopping; another Ctrl-C would leave the trace on the device"
 		}
 	case farm.Pulling:
-		return "Pulling " + humanize.Bytes(uint64(u.Total))
+		return "Pulling " + units.Bytes(u.Total).String()
 	case farm.Done:
 		return strings.TrimSuffix("Done: "+resultWord(u.Outcome), ": ")
 	}
@@ -142,7 +143,7 @@ func (p *progress) prefix(u farm.Update) string {
 	return "[" + strings.Join(parts, " ") + "] "
 }
 
-func (p *progress) lineFor(target *farm.Target) *progressLine {
+func (p *progress) lineFor(target *fleet.Target) *progressLine {
 	if line := p.lines[target]; line != nil {
 		return line
 	}

@@ -10,11 +10,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/prebuilt"
 	"github.com/capture/capture/internal/query"
 	"github.com/capture/capture/internal/query/output"
 	"github.com/capture/capture/internal/results"
-	"github.com/capture/capture/internal/trace"
 )
 
 func queryCommand(con *console) *cli.Command {
@@ -82,7 +82,7 @@ func runQuery(c *cli.Context, con *console) error {
 		err := run(c.Context, path, out)
 		failures = append(failures, queryExit(err))
 		// One unreadable file among many should not cost the others' rows.
-		if _, unreadable := errors.AsType[*trace.InputError](err); err != nil && !unreadable {
+		if _, unreadable := errors.AsType[*ingest.InputError](err); err != nil && !unreadable {
 			break
 		}
 	}
@@ -95,7 +95,7 @@ func runQuery(c *cli.Context, con *console) error {
 
 func queryExit(err error) error {
 	_, badSQL := errors.AsType[*query.Error](err)
-	_, badTrace := errors.AsType[*trace.InputError](err)
+	_, badTrace := errors.AsType[*ingest.InputError](err)
 	_, refused := errors.AsType[*query.ProcessorError](err)
 	if badSQL || badTrace || refused {
 		return withExit(exitUsage, err)
@@ -163,7 +163,7 @@ func engineFromFlags(c *cli.Context, con *console, script *query.Script) (queryE
 	switch engine := c.String("engine"); engine {
 	case "embedded":
 		return func(ctx context.Context, path string, out query.Sink) error {
-			t, err := trace.Load(ctx, path, script.Options())
+			t, err := ingest.Load(ctx, path, script.Options())
 			if err != nil {
 				return err
 			}

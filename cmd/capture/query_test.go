@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capture/capture/internal/testenv"
+	"github.com/capture/capture/internal/testkit/testenv"
 	"github.com/capture/capture/internal/tracegen"
 )
 

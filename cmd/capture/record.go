@@ -11,9 +11,9 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/capture/capture/config"
+	"github.com/capture/capture/internal/device/launch"
+	"github.com/capture/capture/internal/device/probe"
 	"github.com/capture/capture/internal/farm"
-	"github.com/capture/capture/internal/probe"
-	"github.com/capture/capture/internal/results"
 )
 
 const maxRuns = 10000
@@ -90,7 +90,7 @@ func startingJobFromFlags(c *cli.Context, con *console) (*farm.Job, *config.Conf
 func planFromFlags(c *cli.Context, con *console, cfg *config.Config, several bool) (farm.Plan, error) {
 	plan := farm.Plan{
 		Config: cfg, Runs: c.Int("runs"), Warmups: c.Int("warmup"), Cooldown: c.Duration("cooldown"),
-		Launch: results.LaunchType(strings.ToLower(c.String("launch"))), Activity: c.String("activity"),
+		Launch: launch.Type(strings.ToLower(c.String("launch"))), Activity: c.String("activity"),
 	}
 	if apps := commaList(c, "app"); plan.Launch != "" && plan.Activity == "" && len(apps) > 0 {
 		_, plan.Activity = splitApp(apps[0])
@@ -122,7 +122,7 @@ func checkLaunch(c *cli.Context, plan farm.Plan) error {
 		return usagef("--activity needs --launch")
 	case !c.IsSet("launch"):
 		return nil
-	case !slices.Contains([]results.LaunchType{results.Cold, results.Warm, results.Hot}, plan.Launch):
+	case !slices.Contains([]launch.Type{launch.Cold, launch.Warm, launch.Hot}, plan.Launch):
 		return usagef("--launch is cold, warm or hot, not %q", c.String("launch"))
 	case len(plan.Config.Apps()) == 0:
 		return usagef("--launch needs --app, to know what to start")

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/capture/capture/internal/results"
-	"github.com/capture/capture/internal/simtest"
 	"github.com/capture/capture/internal/simulator"
-	"github.com/capture/capture/internal/testenv"
+	"github.com/capture/capture/internal/testkit/simtest"
+	"github.com/capture/capture/internal/testkit/testenv"
 )
 
 // desk is a simulated adb server, and a folder for what is recorded from it.

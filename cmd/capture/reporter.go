@@ -1,11 +1,11 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -13,10 +13,12 @@ import (
 
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/atomicfile"
+	"github.com/capture/capture/internal/doc"
+	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/r8"
 	"github.com/capture/capture/internal/report"
-	"github.com/capture/capture/internal/trace"
-	"github.com/capture/capture/internal/verdict"
+	"github.com/capture/capture/internal/topics"
+	"github.com/capture/capture/verdict"
 )
 
 // reportFlags are those of every command that ends with a report.
@@ -25,8 +27,9 @@ func reportFlags() []cli.Flag {
 	return []cli.Flag{
 		&cli.BoolFlag{Name: "json", Category: category, Usage: "print JSON instead of text"},
 		&cli.StringFlag{Name: "html", Category: category, TakesFile: true, Usage: "also write the report to `FILE`, as one page that needs no network"},
+		&cli.StringFlag{Name: "markdown", Category: category, TakesFile: true, Usage: "also write the report to `FILE`, for a pull request or a CI summary"},
 		&cli.BoolFlag{Name: "verbose", Category: category, Usage: "print everything, with the names of the metrics"},
-		&cli.StringSliceFlag{Name: "only", Category: category, Usage: "report only on this `TOPIC`, in full: " + strings.Join(analysis.TopicNames(), ", ")},
+		&cli.StringSliceFlag{Name: "only", Category: category, Usage: "report only on this `TOPIC`, in full: " + strings.Join(topics.All().Names(), ", ")},
 		&cli.StringSliceFlag{Name: "budget", Category: category, Usage: "exit with 4 unless `METRIC=VALUE` is kept, such as startup.duration_ms=500; repeatable"},
 		&cli.BoolFlag{Name: "strict", Category: category, Usage: "exit with 3 if anything is missing from the trace or was lost"},
 		&cli.StringFlag{Name: "mapping", Category: category, TakesFile: true, Usage: "restore Java names from this R8 or ProGuard mapping `FILE`"},
@@ -36,38 +39,33 @@ func reportFlags() []cli.Flag {
 
 // reporter analyses traces and shows the results as reportFlags ask.
 type reporter struct {
-	con          *console
-	options      analysis.Options
-	text         report.TextOptions
-	json, strict bool
-	htmlPath     string
-}
-
-// analyzed is a trace with its report.
-type analyzed struct {
-	trace  *trace.Trace
-	report *analysis.Report
+	con                    *console
+	options                analysis.Options
+	text                   report.TextOptions
+	json, strict           bool
+	htmlPath, markdownPath string
 }
 
 // newReporter reads --app and reportFlags. Call it before recording: its errors are the user's.
 func newReporter(c *cli.Context, con *console) (*reporter, error) {
 	r := &reporter{
-		con: con, json: c.Bool("json"), strict: c.Bool("strict"), htmlPath: c.String("html"),
-		options: analysis.Options{Apps: namedApps(c), GCThreshold: c.Duration("gc-threshold")},
-		text:    report.TextOptions{Verbose: c.Bool("verbose"), Color: wantsColor(con.stdout), Width: textWidth(con.stdout)},
+		con: con, json: c.Bool("json"), strict: c.Bool("strict"), htmlPath: c.String("html"), markdownPath: c.String("markdown"),
+		options: analysisOptions(c),
+		text:    report.TextOptions{Verbose: c.Bool("verbose"), Screen: doc.Screen{Color: wantsColor(con.stdout), Width: textWidth(con.stdout)}},
 	}
+	r.options.GCThreshold = c.Duration("gc-threshold")
 	if r.options.GCThreshold <= 0 {
 		return nil, usagef("--gc-threshold must be above zero, such as 50ms")
 	}
 	for _, name := range commaList(c, "only") {
-		topic, err := analysis.ParseTopic(name)
+		topic, err := topics.All().Parse(name)
 		if err != nil {
 			return nil, usagef("--only: %w", err)
 		}
 		r.options.Only = append(r.options.Only, topic)
 	}
 	for _, text := range c.StringSlice("budget") {
-		budgets, err := analysis.ParseBudgets(text)
+		budgets, err := topics.All().Metrics().ParseBudgets(text)
 		if err != nil {
 			return nil, withExit(exitUsage, err)
 		}
@@ -93,19 +91,17 @@ func textWidth(w io.Writer) int {
 	return 0
 }
 
-// analyze reads a trace and reports on it. judged is the recorder's verdict, or nil. It prints
-// nothing, and may be called for several traces at once.
-func (r *reporter) analyze(ctx context.Context, path string, judged *verdict.Verdict) (analyzed, error) {
-	t, err := trace.Load(ctx, path, analysis.LoadOptions())
-	if _, ok := errors.AsType[*trace.InputError](err); ok {
-		return analyzed{}, withExit(exitUsage, err)
-	} else if err != nil {
-		return analyzed{}, err
+// analysisOptions reads --app. The program is ours alone, so a load may run the garbage collector.
+func analysisOptions(c *cli.Context) analysis.Options {
+	return analysis.Options{Apps: namedApps(c), Reclaim: runtime.GC}
+}
+
+// blameInput makes a file that cannot be used the user's mistake.
+func blameInput(err error) error {
+	if _, ok := errors.AsType[*ingest.InputError](err); ok {
+		return withExit(exitUsage, err)
 	}
-	options := r.options
-	options.Path, options.Judged = path, judged
-	result, err := analysis.Analyze(ctx, t, options)
-	return analyzed{t, result}, err
+	return err
 }
 
 // check returns the errors for a bad trace and for failed budgets.
@@ -129,23 +125,29 @@ func verdictError(v verdict.Verdict) error {
 	return fmt.Errorf("the trace is %s: %s", v.Status, v.Problems[0].Message)
 }
 
-// present writes the page, prints the text or the JSON, and returns what check does.
-func (r *reporter) present(result analyzed) error {
-	outcome := errors.Join(r.writeHTML(result), r.check(result.report))
+// present writes the files, prints the text or the JSON, and returns what check does.
+func (r *reporter) present(result *analysis.Report) error {
+	outcome := errors.Join(r.writeFiles(result), r.check(result))
 	if !r.json {
-		return errors.Join(outcome, report.Text(r.con.stdout, result.report, r.text))
+		return errors.Join(outcome, report.Text(r.con.stdout, result, r.text))
 	}
-	return errors.Join(outcome, report.JSON(r.con.stdout, result.report, exitNumbers(outcome)))
+	return errors.Join(outcome, report.JSON(r.con.stdout, result, exitNumbers(outcome)))
 }
 
-// writeHTML writes the page that --html asks for, if any.
-func (r *reporter) writeHTML(result analyzed) error {
-	if r.htmlPath == "" {
+// writeFiles writes those that --html and --markdown ask for.
+func (r *reporter) writeFiles(result *analysis.Report) error {
+	return errors.Join(
+		r.writeFile(r.htmlPath, func(w io.Writer) error { return report.HTML(w, result, nil) }),
+		r.writeFile(r.markdownPath, func(w io.Writer) error { return report.Markdown(w, result, r.text.Verbose) }))
+}
+
+func (r *reporter) writeFile(path string, write func(io.Writer) error) error {
+	if path == "" {
 		return nil
 	}
-	if err := atomicfile.WriteWhole(r.htmlPath, func(w io.Writer) error { return report.HTML(w, result.report, nil) }); err != nil {
+	if err := atomicfile.WriteWhole(path, write); err != nil {
 		return err
 	}
-	r.con.notef("Wrote %s", r.htmlPath)
+	r.con.notef("Wrote %s", path)
 	return nil
 }

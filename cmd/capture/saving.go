@@ -13,6 +13,8 @@ import (
 	"github.com/capture/capture/internal/atomicfile"
 	"github.com/capture/capture/internal/farm"
 	"github.com/capture/capture/internal/report"
+	"github.com/capture/capture/internal/topics"
+	"github.com/capture/capture/internal/units"
 )
 
 // afterCaptureFlags say what happens once a trace is saved.
@@ -42,13 +44,15 @@ func prepareSaving(c *cli.Context, con *console, job *farm.Job, several bool) (*
 	if err != nil {
 		return nil, err
 	}
-	for _, flag := range []string{"budget", "html", "only"} {
+	for _, flag := range []string{"budget", "html", "markdown", "only"} {
 		if c.Bool("no-analyze") && c.IsSet(flag) {
 			return nil, usagef("--%s needs the analysis that --no-analyze skips; give one of them", flag)
 		}
 	}
-	if several && c.IsSet("html") {
-		return nil, usagef("--html is for one trace; afterwards, run `capture analyze TRACE --html FILE` on the one you want")
+	for _, flag := range []string{"html", "markdown"} {
+		if several && c.IsSet(flag) {
+			return nil, usagef("--%s is for one trace; afterwards, run `capture analyze TRACE --%[1]s FILE` on the one you want", flag)
+		}
 	}
 	opener, err := newOpener(c, con)
 	if err != nil {
@@ -59,13 +63,13 @@ func prepareSaving(c *cli.Context, con *console, job *farm.Job, several bool) (*
 	if err != nil {
 		return nil, err
 	}
-	if err := guardOutputs(c, "html", "junit"); err != nil {
+	if err := guardOutputs(c, "html", "markdown", "junit"); err != nil {
 		release()
 		return nil, err
 	}
 	job.Strict, job.KeepReports = reporter.strict, !several
 	if !c.Bool("no-analyze") {
-		job.Analysis = &reporter.options
+		job.Topics, job.Analysis = topics.All(), reporter.options
 	}
 	return &saving{c, con, job, reporter, opener, sync.OnceFunc(release)}, nil
 }
@@ -97,7 +101,7 @@ func (s *saving) writeUntilInterrupt(result jobResult) error {
 			return err
 		case signal := <-signals:
 			if signal != syscall.SIGHUP {
-				result.addLate(fmt.Errorf("%w; %s saved", errReportInterrupted, plural(len(result.traces()), "trace")))
+				result.addLate(fmt.Errorf("%w; %s saved", errReportInterrupted, units.Count(len(result.traces()), "trace")))
 				return result.err
 			}
 		}
@@ -111,7 +115,7 @@ func (s *saving) write(result jobResult) error {
 	}
 	for _, o := range result.outcomes {
 		if o.Report != nil {
-			result.addLate(s.reporter.writeHTML(analyzed{o.Loaded, o.Report}))
+			result.addLate(s.reporter.writeFiles(o.Report))
 		}
 	}
 	switch {
@@ -129,7 +133,7 @@ func (s *saving) write(result jobResult) error {
 func (s *saving) printOne(o *farm.Outcome) error {
 	printSaved(s.con.stdout, o)
 	if o.Report == nil {
-		if s.job.Analysis != nil && o.Trace.Bytes > 0 {
+		if s.job.Topics != nil && o.Trace.Bytes > 0 {
 			s.con.warnf("%s", o.NotMeasured["metrics"])
 		}
 		return report.Verdict(s.con.stdout, o.Trace.Verdict, s.reporter.text)

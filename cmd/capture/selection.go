@@ -9,7 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/capture/capture/adb"
-	"github.com/capture/capture/internal/farm"
+	"github.com/capture/capture/internal/device/fleet"
 )
 
 const devicesCategory = "Which devices"
@@ -36,8 +36,8 @@ func selectionFlags() []cli.Flag {
 	}
 }
 
-func selectionFromFlags(c *cli.Context) (farm.Selection, error) {
-	selection := farm.Selection{Serials: commaList(c, "serial"), Models: commaList(c, "model"), All: c.Bool("all")}
+func selectionFromFlags(c *cli.Context) (fleet.Selection, error) {
+	selection := fleet.Selection{Serials: commaList(c, "serial"), Models: commaList(c, "model"), All: c.Bool("all")}
 	// In a script, an empty value is an unset variable, and the default could be another device.
 	for _, flag := range []string{"serial", "server", "model"} {
 		if len(c.StringSlice(flag)) > 0 && len(commaList(c, flag)) == 0 {

@@ -7,11 +7,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/urfave/cli/v2"
 
 	"github.com/capture/capture/internal/farm"
 	"github.com/capture/capture/internal/results"
+	"github.com/capture/capture/internal/units"
 	"github.com/capture/capture/recorder"
 )
 
@@ -53,7 +53,7 @@ func printStatus(con *console, result jobResult) error {
 		if !info.StartedAt.IsZero() {
 			started = shortDuration(time.Since(info.StartedAt).Round(time.Second)) + " ago"
 		}
-		rows = append(rows, []string{o.Target.Name, info.ID, state, started, humanize.Bytes(uint64(info.Bytes)), info.Host, strings.Join(info.Apps, ",")})
+		rows = append(rows, []string{o.Target.Name, info.ID, state, started, units.Bytes(info.Bytes).String(), info.Host, strings.Join(info.Apps, ",")})
 	}
 	if len(rows) > 1 {
 		return printTable(con.stdout, rows)

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/capture/capture/internal/simulator"
-	"github.com/capture/capture/internal/testenv"
+	"github.com/capture/capture/internal/testkit/testenv"
 )
 
 func TestNoOutputDestroysATraceOrAnInput(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/profile"
 	"github.com/capture/capture/internal/results"
-	"github.com/capture/capture/internal/trace"
 )
 
 // variable reads one from the environment, less the carriage return that a Windows file leaves on it.
@@ -43,7 +43,7 @@ func isForAnotherCommand(command, flag, value string) bool {
 	isMoment := err == nil
 	switch command + " " + flag {
 	case "profile output":
-		return isFolderPath(value) || results.IsTraceName(value) && !strings.HasSuffix(value, ".pb.gz") || trace.IsTrace(value)
+		return isFolderPath(value) || results.IsTraceName(value) && !strings.HasSuffix(value, ".pb.gz") || ingest.IsTrace(value)
 	case "profile format", "query format", "compare format":
 		takesIt := func(command string) bool { return slices.Contains(valueOffers(command, flag), offer{word: value}) }
 		return !takesIt(command) && slices.ContainsFunc([]string{"profile", "query", "compare"}, takesIt)
@@ -64,7 +64,7 @@ func rivalsOf(name string) []string {
 	var rivals []string
 	for _, pair := range [][2]string{
 		{"all", "serial"}, {"output", "discard"}, {"demo", "server"}, {"json", "format"}, {"open", "no-open"}, {"report", "finding"},
-		{"no-analyze", "budget"}, {"no-analyze", "html"}, {"no-analyze", "only"},
+		{"no-analyze", "budget"}, {"no-analyze", "html"}, {"no-analyze", "markdown"}, {"no-analyze", "only"},
 	} {
 		if i := slices.Index(pair[:], name); i >= 0 {
 			rivals = append(rivals, pair[1-i])

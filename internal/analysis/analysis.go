@@ -1,26 +1,25 @@
-// Package analysis turns a trace into a report: findings that say why an app was slow, the figures
-// of each topic, and flat metrics for budgets and comparisons.
-//
-// Each topic is a file with a result type, a function that computes it from a scope and records
-// findings and metrics in a section, and a list of those metrics. Topics run concurrently.
+// Package analysis runs topics over a trace, and gathers their findings, metrics and results into a
+// report. It knows no topic: package topics has the list.
 package analysis
 
 import (
 	"context"
 	"fmt"
 	"maps"
+	"os"
 	"runtime"
-	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
+	"github.com/capture/capture/internal/ingest"
+	"github.com/capture/capture/internal/judge"
+	"github.com/capture/capture/internal/metric"
 	"github.com/capture/capture/internal/r8"
-	"github.com/capture/capture/internal/suggest"
 	"github.com/capture/capture/internal/trace"
-	"github.com/capture/capture/internal/verdict"
+	"github.com/capture/capture/verdict"
 )
 
 // DefaultGCThreshold is the duration from which a garbage collection is listed as long.
@@ -31,119 +30,81 @@ type Options struct {
 	// Apps are packages or process names. Without any, the trace's config or its startup names the app.
 	Apps []string
 	// Only limits the work to these topics, and those that Budgets need.
-	Only    []Topic
-	Budgets []Budget
+	Only    []TopicName
+	Budgets []metric.Budget
 	// Mapping restores Java names. It may be nil.
 	Mapping *r8.Mapping
 	// GCThreshold is DefaultGCThreshold if 0.
 	GCThreshold time.Duration
-	// Verdict is what was asked of the capture. Its Apps are those above if nil.
-	Verdict verdict.Request
-	// Judged, if not nil, is the verdict already reached, and takes Verdict's place.
+	// Judged, if not nil, is the verdict already reached.
 	Judged *verdict.Verdict
 	// Path is the trace's file, for the report's heading.
 	Path string
+	// Window, if not nil, narrows the report to a span of the trace's clock.
+	Window *trace.Span
+	// Inspect, if not nil, is called with the report while its trace is in memory. It must not keep the trace.
+	Inspect func(*trace.Trace, *Report)
+	// Reclaim is that of ingest.Options.
+	Reclaim func()
 }
 
-// Topic is a part of the report. It is also the first word of its metrics' names.
-type Topic string
-
-// The topics.
 const (
-	TopicLifecycle  Topic = "lifecycle"
-	TopicStartup    Topic = "startup"
-	TopicFrames     Topic = "frames"
-	TopicContention Topic = "contention"
-	TopicSlices     Topic = "slices"
-	TopicBinder     Topic = "binder"
-	TopicCPU        Topic = "cpu"
-	TopicGC         Topic = "gc"
-	TopicRuntime    Topic = "runtime"
-	TopicStacks     Topic = "stacks"
-	TopicMemory     Topic = "memory"
-	TopicGPU        Topic = "gpu"
-	TopicPower      Topic = "power"
+	// memoryLimit bounds the traces that a process has in memory at once. A larger one goes alone.
+	memoryLimit = 1 << 30
+	// memoryPerByte allows for compression; a plain trace needs from 1 to 4.
+	memoryPerByte = 8
 )
 
-type topic struct {
-	name Topic
-	// run sets the topic's field of the report, and no other.
-	run     func(*scope, *section, *Report)
-	metrics func() []MetricInfo
+var memory = semaphore.NewWeighted(memoryLimit)
+
+// AnalyzeFile reads a trace and reports on it. Calls wait for one another, so as to stay within
+// the memory limit. An unusable file gives an *ingest.InputError.
+func (all Topics) AnalyzeFile(ctx context.Context, path string, o Options) (*Report, error) {
+	// More analyses than cores would only hold more memory.
+	weight := memoryLimit / int64(runtime.GOMAXPROCS(0))
+	if info, err := os.Stat(path); err == nil {
+		weight = min(memoryLimit, max(weight, info.Size()*memoryPerByte))
+	}
+	if err := memory.Acquire(ctx, weight); err != nil {
+		return nil, err
+	}
+	defer memory.Release(weight)
+	t, err := ingest.Load(ctx, path, all.LoadOptions(o))
+	if err != nil {
+		return nil, err
+	}
+	o.Path = path
+	return all.Analyze(ctx, t, o)
 }
 
-func topics() []topic {
-	return []topic{
-		{TopicLifecycle, func(s *scope, out *section, r *Report) { r.Lifecycle = analyzeLifecycle(s, out) }, lifecycleMetrics},
-		{TopicStartup, func(s *scope, out *section, r *Report) { r.Startup = analyzeStartups(s, out) }, startupMetrics},
-		{TopicFrames, func(s *scope, out *section, r *Report) { r.Frames = analyzeFrames(s, out) }, frameMetrics},
-		{TopicContention, func(s *scope, out *section, r *Report) { r.Contention = analyzeContention(s, out) }, contentionMetrics},
-		{TopicSlices, func(s *scope, out *section, r *Report) { r.Slices = analyzeSlices(s, out) }, sliceMetrics},
-		{TopicBinder, func(s *scope, out *section, r *Report) { r.Binder = analyzeBinder(s, out) }, binderMetrics},
-		{TopicCPU, func(s *scope, out *section, r *Report) { r.CPU = analyzeCPU(s, out) }, cpuMetrics},
-		{TopicGC, func(s *scope, out *section, r *Report) { r.GC = analyzeGC(s, out) }, gcMetrics},
-		{TopicRuntime, func(s *scope, out *section, r *Report) { r.Runtime = analyzeRuntime(s, out) }, runtimeMetrics},
-		{TopicStacks, func(s *scope, out *section, r *Report) { r.Stacks = analyzeStacks(s, out) }, stackMetrics},
-		{TopicMemory, func(s *scope, out *section, r *Report) { r.Memory = analyzeMemory(s, out) }, memoryMetrics},
-		{TopicGPU, func(s *scope, out *section, r *Report) { r.GPU = analyzeGPU(s, out) }, gpuMetrics},
-		{TopicPower, func(s *scope, out *section, r *Report) { r.Power = analyzePower(s, out) }, powerMetrics},
+// LoadOptions asks for the tables that Analyze needs.
+func (all Topics) LoadOptions(o Options) ingest.Options {
+	load := ingest.Options{Tables: scopeNeeds, EndAtGaps: true, Reclaim: o.Reclaim}
+	for _, topic := range all.wanted(o) {
+		load.Tables |= topic.Needs
 	}
+	return load
 }
 
-// TopicNames lists the topics in the order of a report.
-func TopicNames() []string {
-	var names []string
-	for _, topic := range topics() {
-		names = append(names, string(topic.name))
-	}
-	return names
-}
-
-// ParseTopic reads a topic's name.
-func ParseTopic(name string) (Topic, error) {
-	names := TopicNames()
-	if lower := strings.ToLower(name); slices.Contains(names, lower) {
-		return Topic(lower), nil
-	}
-	if nearest, ok := suggest.Nearest(name, names); ok {
-		return "", fmt.Errorf("there is no topic %q; did you mean %s?", name, nearest)
-	}
-	return "", fmt.Errorf("there is no topic %q; the topics are %s", name, strings.Join(names, ", "))
-}
-
-// LoadOptions says which of a trace's tables Analyze can do without.
-func LoadOptions() trace.Options {
-	return trace.Options{Skip: trace.SchedTable | trace.IdleCounters, EndAtGaps: true}
-}
-
-// Analyze reports on a trace. It fails only when ctx ends.
-func Analyze(ctx context.Context, t *trace.Trace, o Options) (*Report, error) {
-	if o.Verdict.Apps == nil {
-		o.Verdict.Apps = o.Apps
-	}
-	if o.Judged == nil {
-		o.Judged = new(verdict.Judge(t, o.Verdict))
-	}
+// Analyze reports on a trace. A topic that panics is reported as not measured, with a warning.
+func (all Topics) Analyze(ctx context.Context, t *trace.Trace, o Options) (*Report, error) {
 	var indexing sync.WaitGroup
 	defer indexing.Wait()
-	indexing.Go(func() { buildIndexes(t) })
-	s := newScope(t, o)
-	r := &Report{
-		Trace: s.info, Verdict: *o.Judged, App: s.app, Only: o.Only,
-		NotMeasured: map[string]string{}, Metrics: Metrics{},
+	// A fault in an index shows again in the topic that uses it.
+	indexing.Go(func() { _ = Contain(func() { buildIndexes(t) }) })
+	var s *Scope
+	var r *Report
+	if err := Contain(func() { s = newScope(t, o); r = newReport(s, o) }); err != nil {
+		return nil, err
 	}
-	var sections []*section
+	topics := all.wanted(o)
+	runs := make([]topicRun, len(topics))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for _, topic := range topics() {
-		if !o.wants(topic.name) {
-			continue
-		}
-		out := &section{topic: topic.name, metrics: Metrics{}, notMeasured: map[string]string{}}
-		sections = append(sections, out)
+	for i, topic := range topics {
 		group.Go(func() error {
 			if ctx.Err() == nil {
-				topic.run(s, out, r)
+				runs[i] = topic.run(s)
 			}
 			return ctx.Err()
 		})
@@ -151,15 +112,15 @@ func Analyze(ctx context.Context, t *trace.Trace, o Options) (*Report, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	for _, out := range sections {
-		r.Findings = append(r.Findings, out.findings...)
-		maps.Copy(r.Metrics, out.metrics)
-		maps.Copy(r.NotMeasured, out.notMeasured)
+	for i, run := range runs {
+		r.add(topics[i], run)
 	}
-	rankFindings(r.Findings)
+	Rank(r.Findings)
 	r.Findings = distinctFindings(r.Findings)
-	r.Budgets = CheckBudgets(r.Metrics, o.Budgets)
-	r.explainUnmeasuredBudgets()
+	r.Budgets = metric.CheckBudgets(r.Metrics, r.NotMeasured, o.Budgets)
+	if o.Inspect != nil {
+		o.Inspect(t, r)
+	}
 	return r, nil
 }
 
@@ -170,26 +131,54 @@ func buildIndexes(t *trace.Trace) {
 	t.TrackSlices(0)
 }
 
-func (o Options) wants(name Topic) bool {
-	return len(o.Only) == 0 || slices.Contains(o.Only, name) || slices.ContainsFunc(o.Budgets, func(b Budget) bool {
-		_, topic, _ := lookupMetric(b.Metric)
-		return topic == name
-	})
+type topicRun struct {
+	out    *Output
+	result Result
+	fault  error
 }
 
-// WhyNotMeasured gives the reason that the report lacks a metric, or "" if it knows none.
-func (r *Report) WhyNotMeasured(metric string) string {
-	if reason, ok := r.NotMeasured[metric]; ok {
-		return reason
+func (topic Topic) run(s *Scope) topicRun {
+	run := topicRun{out: newOutput(topic.Name)}
+	if run.fault = Contain(func() { run.result = topic.Analyze(s, run.out) }); run.fault != nil {
+		run.out = newOutput(topic.Name) // what it said before it failed may be wrong too
+		run.out.Absent(run.fault.Error())
 	}
-	_, topic, _ := lookupMetric(metric)
-	return r.NotMeasured[string(topic)]
+	return run
 }
 
-func (r *Report) explainUnmeasuredBudgets() {
-	for i, result := range r.Budgets {
-		if reason := r.WhyNotMeasured(result.Metric); result.Value == nil && reason != "" {
-			r.Budgets[i].Message += ": " + reason
+// Contain runs work, and turns its panic into an error. Traces come from any device and any
+// release, and one odd trace must not end a job on hundreds of devices.
+func Contain(work func()) (err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("capture has a bug that this trace brings out (%v); please report it, with the trace", fault)
 		}
+	}()
+	work()
+	return nil
+}
+
+func newReport(s *Scope, o Options) *Report {
+	r := &Report{Trace: s.info, App: s.App, Only: o.Only, NotMeasured: metric.Reasons{}, Metrics: metric.Values{}}
+	if o.Judged != nil {
+		r.Verdict = *o.Judged
+	} else {
+		r.Verdict = judge.Trace(s.Trace, judge.Request{Apps: o.Apps})
+	}
+	if launches := s.Launches(); len(launches) > 0 {
+		r.Launch = &launches[0].Type
+	}
+	return r
+}
+
+func (r *Report) add(topic Topic, run topicRun) {
+	r.Findings = append(r.Findings, run.out.findings...)
+	maps.Copy(r.Metrics, run.out.metrics)
+	maps.Copy(r.NotMeasured, run.out.notMeasured)
+	if run.result != nil {
+		r.Results = append(r.Results, TopicResult{topic.Name, topic.Title, run.result})
+	}
+	if run.fault != nil {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("The topic %s was not measured: %v.", topic.Name, run.fault))
 	}
 }

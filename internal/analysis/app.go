@@ -32,45 +32,49 @@ type App struct {
 	Compilation string `json:"compilation,omitempty"`
 }
 
+// isNamed reports whether there is one app, and this is its name. The receiver may be nil.
+func (a *App) isNamed(name string) bool { return a != nil && len(a.Names) == 1 && a.Names[0] == name }
+
 // chooseApp settles which processes the report is about.
-func (s *scope) chooseApp(requested []string) {
-	s.app = &App{Names: requested, Source: AppRequested}
+func (s *Scope) chooseApp(requested []string) {
+	s.App = &App{Names: requested, Source: AppRequested}
 	if len(requested) == 0 {
-		s.app = s.guessApp()
+		s.App = s.guessApp()
 	}
-	for i := range s.t.Processes {
+	for i := range s.Trace.Processes {
 		id := trace.ProcessID(i)
-		if s.t.Processes[id].PID != 0 && (s.app == nil || slices.ContainsFunc(s.app.Names, func(app string) bool { return s.inApp(id, app) })) {
-			s.processes, s.covered[id] = append(s.processes, id), true
+		if s.Trace.Processes[id].PID != 0 && (s.App == nil || slices.ContainsFunc(s.App.Names, func(app string) bool { return s.inApp(id, app) })) {
+			s.Processes = append(s.Processes, id)
+			s.covered[id] = true
 		}
 	}
-	if s.app == nil {
+	if s.App == nil {
 		return
 	}
-	s.app.Processes = []ProcessRef{}
-	for _, id := range s.processes {
-		s.app.Processes = append(s.app.Processes, s.processRef(id))
+	s.App.Processes = []ProcessRef{}
+	for _, id := range s.Processes {
+		s.App.Processes = append(s.App.Processes, s.ProcessRef(id))
 	}
-	s.app.Compilation = android.CompilationFilter(s.t, s.processes)
-	s.app.Debuggable = slices.ContainsFunc(s.t.Packages, func(p trace.Package) bool {
-		return p.Debuggable && slices.Contains(s.app.Names, p.Name)
+	s.App.Compilation = android.CompilationFilter(s.Trace, s.Processes)
+	s.App.Debuggable = slices.ContainsFunc(s.Trace.Packages, func(p trace.Package) bool {
+		return p.Debuggable && slices.Contains(s.App.Names, p.Name)
 	})
 }
 
 // inApp also knows a process that has no name, when it is all that a heap profiler recorded and the
 // config names one app.
-func (s *scope) inApp(process trace.ProcessID, app string) bool {
-	return android.InApp(s.t, process, app) ||
-		s.t.Processes[process].Name == "" && slices.Equal(s.t.Setup.Apps, []string{app}) && process == s.profiledProcess()
+func (s *Scope) inApp(process trace.ProcessID, app string) bool {
+	return android.InApp(s.Trace, process, app) ||
+		s.Trace.Processes[process].Name == "" && slices.Equal(s.Trace.Setup.Apps, []string{app}) && process == s.profiledProcess()
 }
 
 // profiledProcess returns the process of all heap profiles and dumps, or NoProcess if there are several.
-func (s *scope) profiledProcess() trace.ProcessID {
+func (s *Scope) profiledProcess() trace.ProcessID {
 	var processes []trace.ProcessID
-	for _, profile := range s.t.HeapProfiles {
+	for _, profile := range s.Trace.HeapProfiles {
 		processes = append(processes, profile.Process)
 	}
-	for _, dump := range s.t.HeapDumps {
+	for _, dump := range s.Trace.HeapDumps {
 		processes = append(processes, dump.Process)
 	}
 	if processes = slices.Compact(processes); len(processes) != 1 {
@@ -82,10 +86,10 @@ func (s *scope) profiledProcess() trace.ProcessID {
 // guessApp takes the apps of the config that are in the trace. A benchmark's config also names its
 // own runner, so those that were launched come first. With no app in the config, it takes the one
 // whose startup was longest.
-func (s *scope) guessApp() *App {
+func (s *Scope) guessApp() *App {
 	var launched []string
 	var longest *android.Startup
-	for _, startup := range s.startups() {
+	for _, startup := range s.Events.Startups() {
 		if !slices.Contains(launched, startup.Package) {
 			launched = append(launched, startup.Package)
 		}
@@ -94,7 +98,7 @@ func (s *scope) guessApp() *App {
 		}
 	}
 	var configured, both []string
-	for _, app := range s.t.Setup.Apps {
+	for _, app := range s.Trace.Setup.Apps {
 		if slices.Contains(launched, app) {
 			both = append(both, app)
 		}
@@ -120,14 +124,14 @@ func (s *scope) guessApp() *App {
 		return choose(AppFromStartup, longest.Package)
 	}
 	// A config may give a heap profiler a pid rather than a name.
-	if name := s.processRef(s.profiledProcess()).Process; name != "" {
+	if name := s.ProcessRef(s.profiledProcess()).Process; name != "" {
 		return choose(AppFromConfig, name)
 	}
 	return nil
 }
 
-func (s *scope) hasProcess(app string) bool {
-	for i := range s.t.Processes {
+func (s *Scope) hasProcess(app string) bool {
+	for i := range s.Trace.Processes {
 		if s.inApp(trace.ProcessID(i), app) {
 			return true
 		}

@@ -1,102 +1,112 @@
 package analysis
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
-	"path"
-	"strings"
+	"slices"
 
-	"github.com/capture/capture/internal/verdict"
+	"github.com/capture/capture/internal/android"
+	"github.com/capture/capture/internal/doc"
+	"github.com/capture/capture/internal/metric"
+	"github.com/capture/capture/internal/units"
+	"github.com/capture/capture/verdict"
 )
 
-// Report is what a trace says about an app. A topic's field is nil when the topic was not asked for,
-// or when the trace has no data for it; NotMeasured then says why.
+// Report is what a trace says about an app. It keeps no reference to the trace.
 //
 // Times named Ts are nanoseconds on the trace's clock. Text from the trace is kept as it is.
 type Report struct {
-	Trace   TraceInfo       `json:"trace"`
-	Verdict verdict.Verdict `json:"verdict"`
+	Trace   TraceInfo
+	Verdict verdict.Verdict
 	// App is nil when the report covers the whole device.
-	App *App `json:"app,omitempty"`
+	App *App
 	// Findings are in order, the worst first.
-	Findings []Finding `json:"findings"`
-
-	Lifecycle  *Lifecycle  `json:"lifecycle,omitempty"`
-	Startup    *Startups   `json:"startup,omitempty"`
-	Frames     *Frames     `json:"frames,omitempty"`
-	Contention *Contention `json:"contention,omitempty"`
-	Slices     *Slices     `json:"slices,omitempty"`
-	Binder     *Binder     `json:"binder,omitempty"`
-	CPU        *CPU        `json:"cpu,omitempty"`
-	GC         *GC         `json:"gc,omitempty"`
-	Runtime    *Runtime    `json:"runtime,omitempty"`
-	Stacks     *Stacks     `json:"stacks,omitempty"`
-	Memory     *Memory     `json:"memory,omitempty"`
-	GPU        *GPU        `json:"gpu,omitempty"`
-	Power      *Power      `json:"power,omitempty"`
+	Findings []Finding
+	// Results lacks the topics that were not asked for, and those for which the trace has no data.
+	Results []TopicResult
+	// Launch is the type of the app's first launch, whichever topics ran, or nil if there was none.
+	Launch *android.StartupType
 
 	// Only lists the topics that were asked for by name, and is empty when all were.
-	Only []Topic `json:"only,omitempty"`
-	// NotMeasured gives the reason for each topic, or metric of a topic, that is absent.
-	NotMeasured map[string]string `json:"not_measured,omitempty"`
-	Metrics     Metrics           `json:"metrics"`
-	Budgets     []BudgetResult    `json:"budgets,omitempty"`
+	Only        []TopicName
+	NotMeasured metric.Reasons
+	Metrics     metric.Values
+	Budgets     []metric.BudgetResult
+	// Warnings tell of topics that failed.
+	Warnings []string
+}
+
+// TopicResult is one topic's part of a report.
+type TopicResult struct {
+	Name   TopicName
+	Title  string
+	Result Result
+}
+
+// ResultOf returns a report's result of the given type, or nil.
+func ResultOf[R Result](r *Report) (result R) {
+	for _, topic := range r.Results {
+		if found, ok := topic.Result.(R); ok {
+			return found
+		}
+	}
+	return result
+}
+
+// MarshalJSON gives each result the key of its topic.
+func (r *Report) MarshalJSON() ([]byte, error) {
+	parts := []any{struct {
+		Trace    TraceInfo       `json:"trace"`
+		Verdict  verdict.Verdict `json:"verdict"`
+		App      *App            `json:"app,omitempty"`
+		Findings []Finding       `json:"findings"`
+	}{r.Trace, r.Verdict, r.App, r.Findings}}
+	for _, topic := range r.Results {
+		parts = append(parts, map[TopicName]Result{topic.Name: topic.Result})
+	}
+	return JoinObjects(append(parts, struct {
+		Only        []TopicName           `json:"only,omitempty"`
+		NotMeasured metric.Reasons        `json:"not_measured,omitempty"`
+		Metrics     metric.Values         `json:"metrics"`
+		Budgets     []metric.BudgetResult `json:"budgets,omitempty"`
+		Warnings    []string              `json:"warnings,omitempty"`
+	}{r.Only, r.NotMeasured, r.Metrics, r.Budgets, r.Warnings})...)
+}
+
+// JoinObjects returns one JSON object with the keys of all the parts, in order. Each part must
+// marshal to an object that has a key.
+func JoinObjects(parts ...any) ([]byte, error) {
+	var members [][]byte
+	for _, part := range parts {
+		var object bytes.Buffer
+		encoder := json.NewEncoder(&object)
+		encoder.SetEscapeHTML(false) // the outermost encoder decides
+		if err := encoder.Encode(part); err != nil {
+			return nil, err
+		}
+		members = append(members, object.Bytes()[len("{"):object.Len()-len("}\n")])
+	}
+	return slices.Concat([]byte("{"), bytes.Join(members, []byte(",")), []byte("}")), nil
 }
 
 // TraceInfo says which trace a report is about.
 type TraceInfo struct {
 	// Path is as the user gave it, if the trace came from a file.
-	Path        string   `json:"path,omitempty"`
-	UUID        string   `json:"uuid,omitempty"`
-	Start       int64    `json:"start_ns"`
-	Dur         Duration `json:"duration_ms"`
-	Fingerprint string   `json:"fingerprint,omitempty"`
-	SDK         int      `json:"sdk,omitempty"`
+	Path        string         `json:"path,omitempty"`
+	UUID        string         `json:"uuid,omitempty"`
+	Start       int64          `json:"start_ns"`
+	Dur         units.Duration `json:"duration_ms"`
+	Fingerprint string         `json:"fingerprint,omitempty"`
+	SDK         int            `json:"sdk,omitempty"`
 	// Simulated reports that the simulator made the trace, so its figures describe no real device.
 	Simulated bool `json:"simulated,omitempty"`
 }
 
 // At gives a trace time as the Perfetto UI's ruler does, from the start of the trace: "1.234 s".
-func (i TraceInfo) At(ts int64) string { return fmt.Sprintf("%.3f s", Duration(ts-i.Start).Seconds()) }
-
-// ProcessRef names a process.
-type ProcessRef struct {
-	Pid     int    `json:"pid"`
-	Process string `json:"process,omitempty"`
+func (i TraceInfo) At(ts int64) string {
+	return fmt.Sprintf("%.3f s", units.Duration(ts-i.Start).Seconds())
 }
 
-// ProcessLabel gives the process's name and pid: "com.example (4242)".
-func (r ProcessRef) ProcessLabel() string { return label(r.Process, "process", r.Pid) }
-
-// ThreadRef names a thread. Pid is 0 if its process is unknown.
-type ThreadRef struct {
-	Pid     int    `json:"pid,omitempty"`
-	Process string `json:"process,omitempty"`
-	Tid     int    `json:"tid"`
-	Thread  string `json:"thread,omitempty"`
-}
-
-// IsMain reports whether this is a process's main thread.
-func (r ThreadRef) IsMain() bool { return r.Pid != 0 && r.Pid == r.Tid }
-
-// ThreadLabel gives the thread's name and tid: "RenderThread (4250)", "main (4242)".
-func (r ThreadRef) ThreadLabel() string {
-	if r.IsMain() {
-		return label("main", "", r.Tid)
-	}
-	return label(r.Thread, "thread", r.Tid)
-}
-
-// ProgramName drops the folder from a native process's name.
-func ProgramName(process string) string {
-	if strings.HasPrefix(process, "/") {
-		return path.Base(process)
-	}
-	return process
-}
-
-func label(name, kind string, id int) string {
-	if name == "" {
-		return fmt.Sprintf("%s %d", kind, id)
-	}
-	return fmt.Sprintf("%s (%d)", name, id)
-}
+// Axis returns the trace's span, for charts.
+func (i TraceInfo) Axis() doc.Axis { return doc.Axis{Start: i.Start, Dur: i.Dur} }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/internal/tracegen"
 )
@@ -19,7 +20,7 @@ const (
 
 func load(t *testing.T, g *tracegen.Trace) *trace.Trace {
 	t.Helper()
-	loaded, err := trace.Read(t.Context(), bytes.NewReader(g.Bytes()), trace.Options{})
+	loaded, err := ingest.Read(t.Context(), bytes.NewReader(g.Bytes()), ingest.Options{Tables: trace.AllTables})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,13 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/metric"
 )
 
 // Gate is what the new side must meet.
 type Gate struct {
 	Limits  []Limit
-	Budgets []analysis.Budget
+	Budgets []metric.Budget
 }
 
 // Result is a comparison of two sides.

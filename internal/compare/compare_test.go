@@ -9,16 +9,19 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/metric"
+	"github.com/capture/capture/internal/topics"
+	"github.com/capture/capture/internal/topics/longslices"
+	"github.com/capture/capture/internal/units"
 )
 
 const startup, jank = "startup.duration_ms", "frames.jank_pct"
 
 // runsOf makes runs in which each metric is its given value plus the run's number.
-func runsOf(count int, model string, metrics analysis.Metrics) []*Run {
+func runsOf(count int, model string, metrics metric.Values) []*Run {
 	var runs []*Run
 	for i := range count {
-		run := &Run{Model: model, Metrics: analysis.Metrics{}}
+		run := &Run{Model: model, Metrics: metric.Values{}}
 		for name, value := range metrics {
 			run.Metrics[name] = value + float64(i)
 		}
@@ -27,7 +30,7 @@ func runsOf(count int, model string, metrics analysis.Metrics) []*Run {
 	return runs
 }
 
-func pixels(count int, metrics analysis.Metrics) []*Run { return runsOf(count, "Pixel", metrics) }
+func pixels(count int, metrics metric.Values) []*Run { return runsOf(count, "Pixel", metrics) }
 
 func textOf(t *testing.T, r *Result) string {
 	t.Helper()
@@ -39,7 +42,7 @@ func textOf(t *testing.T, r *Result) string {
 }
 
 func TestGate(t *testing.T) {
-	type metrics = analysis.Metrics
+	type metrics = metric.Values
 	fast, slow, both := metrics{startup: 500}, metrics{startup: 600}, metrics{startup: 500, jank: 10}
 	many := metrics{}
 	for i := range 20 {
@@ -79,7 +82,7 @@ func TestGate(t *testing.T) {
 		var gate Gate
 		for _, rule := range c.rules {
 			if text, ok := strings.CutPrefix(rule, "budget "); ok {
-				budget, _ := analysis.ParseBudget(text)
+				budget, _ := topics.All().Metrics().ParseBudget(text)
 				gate.Budgets = append(gate.Budgets, budget)
 			} else if limit, err := ParseLimit(rule); err == nil {
 				gate.Limits = append(gate.Limits, limit)
@@ -163,9 +166,9 @@ func TestSlicesThatChanged(t *testing.T) {
 	const hostile = "<b>a|b</b> @you \x1b[2J"
 	base, next := pixels(6, nil), pixels(6, nil)
 	for i := range 6 {
-		noisy := analysis.Duration(i) * 100 * analysis.Millisecond
-		base[i].Slices = map[string]analysis.SliceTotal{"noisy": {Self: noisy}, "moved": {Count: 1, Self: 30e6}}
-		next[i].Slices = map[string]analysis.SliceTotal{
+		noisy := units.Duration(i) * 100 * units.Millisecond
+		base[i].Slices = map[string]longslices.SliceTotal{"noisy": {Self: noisy}, "moved": {Count: 1, Self: 30e6}}
+		next[i].Slices = map[string]longslices.SliceTotal{
 			"noisy": {Self: noisy + 50e6}, "moved": {Count: 1, Self: 30e6, MainSelf: 30e6}, hostile: {Count: 2, Self: 40e6},
 		}
 	}

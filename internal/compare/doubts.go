@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/units"
 )
 
 // maxListed bounds the examples in one warning, and the warnings taken over from runs.
@@ -14,7 +14,7 @@ const maxListed = 3
 // doubts lists what, other than the app's code, could explain a difference.
 func (g *Group) doubts() []string {
 	if !g.paired() {
-		return []string{fmt.Sprintf("Not compared: %s in base, %d in new.", analysis.Count(g.BaseRuns, "run"), g.NewRuns)}
+		return []string{fmt.Sprintf("Not compared: %s in base, %d in new.", units.Count(g.BaseRuns, "run"), g.NewRuns)}
 	}
 	var doubts []string
 	for _, fact := range []struct {
@@ -90,7 +90,7 @@ func (g *Group) configDoubts() []string {
 }
 
 func (g *Group) lengthDoubts() []string {
-	length := func(runs []*Run) analysis.Duration {
+	length := func(runs []*Run) units.Duration {
 		var values []float64
 		for _, run := range runs {
 			if run.Length > 0 {
@@ -98,7 +98,7 @@ func (g *Group) lengthDoubts() []string {
 			}
 		}
 		if summary := summarize(values); summary != nil {
-			return analysis.Duration(summary.Median)
+			return units.Duration(summary.Median)
 		}
 		return 0
 	}
@@ -129,7 +129,7 @@ func runWarnings(side string, runs []*Run) []string {
 		warnings = append(warnings, fmt.Sprintf("In %s: %s", where, text))
 	}
 	if len(texts) > maxListed {
-		warnings = append(warnings, fmt.Sprintf("The runs in %s have %s; see their manifest or reports.", side, analysis.Count(len(texts)-maxListed, "more warning")))
+		warnings = append(warnings, fmt.Sprintf("The runs in %s have %s; see their manifest or reports.", side, units.Count(len(texts)-maxListed, "more warning")))
 	}
 	return warnings
 }

@@ -7,56 +7,49 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/doc"
+	"github.com/capture/capture/internal/metric"
+	"github.com/capture/capture/internal/units"
 )
 
-// page is a way of setting text. Text and Markdown show the same things through it.
-type page interface {
-	heading(text string)
-	paragraph(text string)
-	list(label string, items []string)
-	// table takes its header first. The columns between the first and the last hold numbers.
-	table(rows [][]string)
-}
-
-func (r *Result) render(p page, verbose bool) {
-	p.paragraph(fmt.Sprintf("Base: %s (%s). New: %s (%s).",
-		r.Base.Path, analysis.Count(r.Base.Runs, "run"), r.New.Path, analysis.Count(r.New.Runs, "run")))
-	p.list("warning", r.Warnings)
+func (r *Result) document(verbose bool) *doc.Document {
+	sides := fmt.Sprintf("Base: %s (%s). New: %s (%s).", r.Base.Path, units.Count(r.Base.Runs, "run"), r.New.Path, units.Count(r.New.Runs, "run"))
+	p := &doc.Writer{Full: verbose}
 	for _, g := range r.Groups {
-		g.render(p, verbose)
+		g.describe(p)
 	}
 	if r.Gate != nil {
-		r.renderGate(p)
+		r.describeGate(p)
+	}
+	return &doc.Document{
+		Opening:  []doc.Block{doc.Paragraph{Text: sides}, doc.Labelled("warning:", r.Warnings)},
+		Chapters: []doc.Chapter{{Sections: p.Sections}},
 	}
 }
 
-func (g *Group) render(p page, verbose bool) {
+func (g *Group) describe(p *doc.Writer) {
 	if len(g.Apps) == 1 {
-		p.heading(g.Name() + ", " + g.Apps[0])
+		p.Heading(g.Name()+", "+g.Apps[0], "")
 	} else {
-		p.heading(g.Name())
+		p.Heading(g.Name(), "")
 	}
-	p.list("warning", g.Warnings)
+	p.Add(doc.Labelled("warning:", g.Warnings))
 	if !g.paired() {
 		return
 	}
 	if smallestP(g.BaseRuns, g.NewRuns) > alpha {
-		p.paragraph(fmt.Sprintf("Too few runs (%d and %d) to tell a change from noise, so nothing is claimed. That takes %d a side; 10 are better.",
-			g.BaseRuns, g.NewRuns, runsNeeded(1)))
+		p.Sentence("Too few runs (%d and %d) to tell a change from noise, so nothing is claimed. That takes %d a side; 10 are better.",
+			g.BaseRuns, g.NewRuns, runsNeeded(1))
 	}
-	rows := [][]string{{"metric", "base", "new", "change", ""}}
-	for _, m := range g.shown(verbose) {
-		rows = append(rows, []string{m.Name, m.summaryText(m.Base, g.BaseRuns), m.summaryText(m.New, g.NewRuns), m.changeText(), m.outcomeText()})
+	shown := g.shown(p.Full)
+	p.Add(doc.NewTable(shown, []string{"metric", ">base", ">new", ">change", ""}, func(m *Metric) []string {
+		return []string{m.Name, m.summaryText(m.Base, g.BaseRuns), m.summaryText(m.New, g.NewRuns), m.changeText(), m.outcomeText()}
+	}))
+	if hidden := len(g.Metrics) - len(shown); hidden > 0 {
+		p.Sentence("--verbose shows %s.", units.Count(hidden, "more metric"))
 	}
-	if len(rows) > 1 {
-		p.table(rows)
-	}
-	if hidden := len(g.Metrics) - len(rows) + 1; hidden > 0 {
-		p.paragraph(fmt.Sprintf("--verbose shows %s.", analysis.Count(hidden, "more metric")))
-	}
-	if len(g.Slices) > 0 && (verbose || !g.steady()) {
-		p.table(g.sliceRows())
+	if p.Full || !g.steady() {
+		p.Add(g.sliceTable())
 	}
 }
 
@@ -70,19 +63,18 @@ func (m *Metric) significant() bool {
 	return m.Outcome == Worse || m.Outcome == Better || m.Outcome == Changed
 }
 
-func (g *Group) sliceRows() [][]string {
-	rows := [][]string{{"slices that changed most (self time)", "base", "new", "change", "count", "thread"}}
-	for _, s := range g.Slices {
+func (g *Group) sliceTable() doc.Table {
+	headers := []string{"slices that changed most (self time)", ">base", ">new", ">change", ">count", "thread"}
+	return doc.NewTable(g.Slices, headers, func(s SliceChange) []string {
 		thread := "others"
 		if s.MainThread {
 			thread = "main"
 		}
-		rows = append(rows, []string{
+		return []string{
 			s.Name, fmt.Sprintf("%.1f ms", s.BaseMs), fmt.Sprintf("%.1f ms", s.NewMs), fmt.Sprintf("%+.1f ms", s.ChangeMs),
 			fmt.Sprintf("%g → %g", s.BaseCount, s.NewCount), thread,
-		})
-	}
-	return rows
+		}
+	})
 }
 
 // shown picks the metrics that everyone wants to see, those named in the gate, and those that changed.
@@ -107,7 +99,7 @@ func (g *Group) shown(verbose bool) []*Metric {
 	return shown
 }
 
-func (r *Result) renderGate(p page) {
+func (r *Result) describeGate(p *doc.Writer) {
 	texts := func(keep func(Check) bool, text func(Check) string) (found []string) {
 		for _, check := range r.Gate.Checks {
 			if keep(check) && len(r.Groups) > 1 {
@@ -120,9 +112,9 @@ func (r *Result) renderGate(p page) {
 	}
 	is := func(status Status) func(Check) bool { return func(c Check) bool { return c.Status == status } }
 	message, metric := func(c Check) string { return c.Message }, func(c Check) string { return c.Metric }
-	p.heading(strings.ToUpper(r.Gate.Summary()[:1]) + r.Gate.Summary()[1:])
-	p.list("failed", texts(is(Failed), message))
-	p.list("cannot judge", texts(is(Unjudged), message))
+	p.Heading(strings.ToUpper(r.Gate.Summary()[:1])+r.Gate.Summary()[1:], "")
+	p.Add(doc.Labelled("failed:", texts(is(Failed), message)))
+	p.Add(doc.Labelled("cannot judge:", texts(is(Unjudged), message)))
 	var notes []string
 	if noisy := texts(func(c Check) bool { return c.noisy }, metric); len(noisy) > 0 {
 		notes = append(notes, "Past the limit, but within the noise of these runs: "+some(noisy)+".")
@@ -130,7 +122,7 @@ func (r *Result) renderGate(p page) {
 	if skipped := texts(is(Skipped), metric); len(skipped) > 0 {
 		notes = append(notes, "Not checked, as too few runs have them: "+some(skipped)+".")
 	}
-	p.list("note", notes)
+	p.Add(doc.Labelled("note:", notes))
 }
 
 // Summary gives the decision in a line.
@@ -140,14 +132,14 @@ func (g *GateResult) Summary() string {
 		counts[check.Status]++
 	}
 	if g.Passed {
-		return "the gate passed: " + analysis.Count(counts[Passed], "check")
+		return "the gate passed: " + units.Count(counts[Passed], "check")
 	}
 	var parts []string
 	if counts[Failed] > 0 {
-		parts = append(parts, analysis.Count(counts[Failed], "check")+" failed")
+		parts = append(parts, units.Count(counts[Failed], "check")+" failed")
 	}
 	if counts[Unjudged] > 0 {
-		parts = append(parts, analysis.Count(counts[Unjudged], "check")+" could not be judged")
+		parts = append(parts, units.Count(counts[Unjudged], "check")+" could not be judged")
 	}
 	return fmt.Sprintf("the gate failed: %s, %d passed", strings.Join(parts, ", "), counts[Passed])
 }
@@ -159,7 +151,7 @@ func (m *Metric) format(value float64) string {
 		decimals--
 	}
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'f', decimals, 64), 64)
-	return analysis.FormatMetric(m.Name, rounded)
+	return metric.Format(m.Name, rounded)
 }
 
 func (m *Metric) summaryText(s *Summary, groupRuns int) string {

@@ -9,7 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/metric"
+	"github.com/capture/capture/internal/topics"
+	"github.com/capture/capture/internal/units"
 )
 
 // Limit is by how much the metrics that match a pattern may worsen.
@@ -18,7 +20,7 @@ type Limit struct {
 	Percent float64
 }
 
-// ParseLimit reads PERCENT, which covers every metric, or METRIC=PERCENT, where METRIC may hold *.
+// ParseLimit reads PERCENT, which covers every watched metric, or METRIC=PERCENT, where METRIC may hold *.
 func ParseLimit(text string) (Limit, error) {
 	pattern, number, named := strings.Cut(text, "=")
 	if !named {
@@ -33,16 +35,15 @@ func ParseLimit(text string) (Limit, error) {
 	case !hasSign && percent > 0 && percent < 1:
 		return limit, fmt.Errorf("%q could mean %g%% or %g%%; write it with %%", text, percent, tidy(100*percent))
 	case limit.isNamed():
-		if err := analysis.CheckMetricName(limit.Pattern); err != nil {
+		info, err := catalogue().Check(limit.Pattern)
+		if err != nil {
 			return limit, err
 		}
-		if analysis.MetricDirection(limit.Pattern) == analysis.Neutral {
+		if info.Direction == metric.Neutral {
 			return limit, fmt.Errorf("%s describes a run and has no worse direction; hold it to a value with --budget", limit.Pattern)
 		}
-	case !slices.ContainsFunc(analysis.KnownMetrics(), func(info analysis.MetricInfo) bool {
-		return limit.matches(info.Name) || Limit{Pattern: info.Name}.matches(limit.Pattern)
-	}):
-		return limit, fmt.Errorf("no metric matches %q; the topics are %s", limit.Pattern, strings.Join(analysis.TopicNames(), ", "))
+	case !slices.ContainsFunc(catalogue(), limit.canMatch):
+		return limit, fmt.Errorf("no metric matches %q; the topics are %s", limit.Pattern, strings.Join(topics.All().Names(), ", "))
 	}
 	return limit, nil
 }
@@ -54,10 +55,21 @@ func (l Limit) matches(metric string) bool {
 	return matched
 }
 
+func (l Limit) canMatch(info metric.Info) bool {
+	return l.matches(info.Name) || Limit{Pattern: info.Name}.matches(l.Pattern)
+}
+
+// covers holds a pattern to the watched metrics, so that an upgrade adds no check to a gate. A
+// pattern that matches none of those is meant for newer ones.
+func (l Limit) covers(m *Metric) bool {
+	isWatched := func(info metric.Info) bool { return info.Watched && l.canMatch(info) }
+	return l.matches(m.Name) && (l.isNamed() || m.info.Watched || !slices.ContainsFunc(catalogue(), isWatched))
+}
+
 // limitFor returns the most specific limit on a metric, or nil.
 func limitFor(limits []Limit, m *Metric) (found *Limit) {
 	for i, limit := range limits {
-		if m.direction != analysis.Neutral && limit.matches(m.Name) &&
+		if m.info.Direction != metric.Neutral && limit.covers(m) &&
 			(found == nil || limit.isNamed() || !found.isNamed() && len(limit.Pattern) >= len(found.Pattern)) {
 			found = &limits[i]
 		}
@@ -127,7 +139,7 @@ func (g *Group) checkLimit(limit *Limit, tests int) []Check {
 	}
 	if !g.paired() {
 		return unjudged("%s has %s in base and %d in new; record it on both sides, or choose the models with --model",
-			g.Name(), analysis.Count(g.BaseRuns, "run"), g.NewRuns)
+			g.Name(), units.Count(g.BaseRuns, "run"), g.NewRuns)
 	}
 	var checks []Check
 	judged := false
@@ -156,7 +168,7 @@ func enoughRuns(baseRuns, newRuns, tests int) bool {
 }
 
 func tooFew(baseRuns, newRuns, tests int) string {
-	message := fmt.Sprintf("%s in base and %d in new are too few to show any regression", analysis.Count(baseRuns, "run"), newRuns)
+	message := fmt.Sprintf("%s in base and %d in new are too few to show any regression", units.Count(baseRuns, "run"), newRuns)
 	if runsNeeded(tests) == runsNeeded(1) {
 		return fmt.Sprintf("%s; record at least %d a side", message, runsNeeded(1))
 	}
@@ -186,7 +198,7 @@ func (g *Group) checkMetric(m *Metric, tests int) Check {
 			check.Status = Unjudged
 		}
 		check.Message = fmt.Sprintf("%s was measured in %d of %s in base and %d of %d in new%s",
-			m.Name, baseRuns, analysis.Count(g.BaseRuns, "run"), newRuns, g.NewRuns, because(m.Reason))
+			m.Name, baseRuns, units.Count(g.BaseRuns, "run"), newRuns, g.NewRuns, because(m.Reason))
 		if baseRuns == g.BaseRuns && newRuns == g.NewRuns {
 			check.Message = m.Name + ": " + tooFew(baseRuns, newRuns, tests)
 		}
@@ -212,15 +224,15 @@ func (g *Group) vanished(baseRuns, newRuns, tests int) bool {
 }
 
 // checkBudget holds the new side's median to a budget. Most runs must have measured it.
-func (g *Group) checkBudget(budget analysis.Budget) Check {
+func (g *Group) checkBudget(budget metric.Budget) Check {
 	check := Check{Kind: budgetCheck, Metric: budget.Metric, Status: Unjudged}
 	measured := cmp.Or(g.metric(budget.Metric), &Metric{}).New
 	if 2*measured.runs() <= g.NewRuns {
 		check.Message = fmt.Sprintf("%s was measured in %d of %s in new, so its budget fails%s",
-			budget.Metric, measured.runs(), analysis.Count(g.NewRuns, "run"), because(whyNotMeasured(budget.Metric, g.next)))
+			budget.Metric, measured.runs(), units.Count(g.NewRuns, "run"), because(whyNotMeasured(budget.Metric, g.next)))
 		return check
 	}
-	result := analysis.CheckBudgets(analysis.Metrics{budget.Metric: measured.Median}, []analysis.Budget{budget})[0]
+	result := metric.CheckBudgets(metric.Values{budget.Metric: measured.Median}, nil, []metric.Budget{budget})[0]
 	check.Status, check.Message = Failed, result.Message
 	if result.Passed {
 		check.Status = Passed

@@ -13,8 +13,12 @@ import (
 
 	"github.com/capture/capture/config"
 	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/metric"
 	"github.com/capture/capture/internal/results"
+	"github.com/capture/capture/internal/topics"
+	"github.com/capture/capture/internal/topics/longslices"
 	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/units"
 )
 
 // Run is one measurement. A fact that is not known is "".
@@ -29,11 +33,11 @@ type Run struct {
 	RequestedLaunch, Launch string
 	// SentConfig is from the manifest, and EchoedConfig from the trace.
 	SentConfig, EchoedConfig string
-	Length                   analysis.Duration
-	Metrics                  analysis.Metrics
-	NotMeasured              map[string]string
+	Length                   units.Duration
+	Metrics                  metric.Values
+	NotMeasured              metric.Reasons
 	// Slices is nil if the run has none, or if its trace is gone.
-	Slices   map[string]analysis.SliceTotal
+	Slices   map[string]longslices.SliceTotal
 	Warnings []string
 
 	// savedBytes is the trace's size in the manifest, if there is one.
@@ -94,31 +98,27 @@ func whyUnfit(capture results.Capture) string {
 
 // measure analyses the run's trace afresh, so that both sides get the same definitions whichever
 // version recorded them. If the trace is gone or changed, the manifest's metrics stand.
-func (r *Run) measure(ctx context.Context, apps []string) error {
+func (r *Run) measure(ctx context.Context, o analysis.Options) error {
 	if r.savedBytes > 0 {
 		if info, err := os.Stat(r.Path); err != nil || info.Size() != r.savedBytes {
-			if len(r.Metrics) == 0 || len(apps) > 0 && !slices.Equal(apps, r.Apps) {
+			if len(r.Metrics) == 0 || len(o.Apps) > 0 && !slices.Equal(o.Apps, r.Apps) {
 				return errors.New("the trace is missing or has changed, and the manifest has no metrics for the app")
 			}
 			r.Warnings = append(r.Warnings, "The trace is missing or has changed; the metrics are the manifest's, and there are no slices.")
 			return nil
 		}
 	}
-	if len(apps) == 0 {
-		apps = r.Apps
+	if len(o.Apps) == 0 {
+		o.Apps = r.Apps
 	}
-	t, err := trace.Load(ctx, r.Path, analysis.LoadOptions())
-	if err != nil {
-		return err
-	}
-	report, err := analysis.Analyze(ctx, t, analysis.Options{Apps: apps})
+	o.Inspect = r.readTrace
+	report, err := topics.All().AnalyzeFile(ctx, r.Path, o)
 	if err != nil {
 		return err
 	}
 	if report.Verdict.Fails(false) {
 		return fmt.Errorf("%w: %s", ErrBadTrace, report.Verdict.Problems[0].Message)
 	}
-	r.readTrace(t, report)
 	return nil
 }
 
@@ -139,12 +139,13 @@ func (r *Run) readTrace(t *trace.Trace, report *analysis.Report) {
 			r.Build = cmp.Or(r.Build, buildKind(t.Packages[i].Debuggable))
 		}
 	}
-	if report.Startup != nil && len(report.Startup.Launches) > 0 {
-		r.Launch = cmp.Or(r.Launch, report.Startup.Launches[0].Type)
+	r.Warnings = append(r.Warnings, report.Warnings...)
+	if report.Launch != nil {
+		r.Launch = cmp.Or(r.Launch, string(*report.Launch))
 	}
-	if report.Slices != nil {
-		r.Slices = map[string]analysis.SliceTotal{}
-		for _, total := range report.Slices.Totals {
+	if work := analysis.ResultOf[*longslices.Result](report); work != nil {
+		r.Slices = map[string]longslices.SliceTotal{}
+		for _, total := range work.Totals {
 			r.Slices[total.Name] = total
 		}
 	}

@@ -6,19 +6,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
-	"golang.org/x/sync/errgroup"
-	"golang.org/x/sync/semaphore"
-
+	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/device/probe"
+	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/results"
-	"github.com/capture/capture/internal/trace"
 )
-
-// maxBytesAtOnce bounds the size of the traces in analysis together. A larger one goes alone.
-const maxBytesAtOnce = 256 << 20
 
 // Side is the runs in a trace or a folder.
 type Side struct {
@@ -34,13 +30,13 @@ type LeftOut struct {
 	Reason string `json:"reason"`
 }
 
-// Load measures a trace, a result folder, or a folder of traces from any tool. Without apps, each
+// Load measures a trace, a result folder, or a folder of traces from any tool. Without o.Apps, each
 // run is about those that its manifest or its trace names.
-func Load(ctx context.Context, path string, apps []string) (*Side, error) {
+func Load(ctx context.Context, path string, o analysis.Options) (*Side, error) {
 	side := &Side{Path: path}
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
 		side.IsFile, side.Runs = true, []*Run{{Path: path}}
-		err := side.Runs[0].measure(ctx, apps)
+		err := side.Runs[0].measure(ctx, o)
 		if errors.Is(err, ErrBadTrace) {
 			err = fmt.Errorf("%s: %w", path, err)
 		}
@@ -49,7 +45,7 @@ func Load(ctx context.Context, path string, apps []string) (*Side, error) {
 	if err := side.list(); err != nil {
 		return nil, err
 	}
-	if err := side.measure(ctx, apps); err != nil {
+	if err := side.measure(ctx, o); err != nil {
 		return nil, err
 	}
 	if len(side.Runs) == 0 {
@@ -105,32 +101,20 @@ func (s *Side) addCaptures(captures []results.Capture, files []string) {
 
 // measure analyses the runs, and leaves out those that fail. A second copy of a trace is left out
 // too: it would pass for a second run that agrees with the first.
-func (s *Side) measure(ctx context.Context, apps []string) error {
+func (s *Side) measure(ctx context.Context, o analysis.Options) error {
 	failures := make([]error, len(s.Runs))
-	memory := semaphore.NewWeighted(maxBytesAtOnce)
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
+	var group sync.WaitGroup
 	for i, run := range s.Runs {
-		var size int64
-		if info, err := os.Stat(run.Path); err == nil {
-			size = min(info.Size(), maxBytesAtOnce)
-		}
-		if memory.Acquire(ctx, size) != nil {
-			break
-		}
-		group.Go(func() error {
-			defer memory.Release(size)
-			failures[i] = run.measure(ctx, apps)
-			return nil
-		})
+		group.Go(func() { failures[i] = run.measure(ctx, o) })
 	}
-	if err := errors.Join(group.Wait(), ctx.Err()); err != nil {
-		return err
+	group.Wait()
+	if ctx.Err() != nil {
+		return ctx.Err()
 	}
 	var kept []*Run
 	originals := map[string]string{}
 	for i, run := range s.Runs {
-		if input, ok := errors.AsType[*trace.InputError](failures[i]); ok {
+		if input, ok := errors.AsType[*ingest.InputError](failures[i]); ok {
 			failures[i] = input.Err
 		}
 		switch original, isCopy := originals[run.identity]; {
@@ -152,13 +136,13 @@ func KeepModels(models []string, base, next *Side) error {
 	nameModels(all)
 	present := distinct(all, func(r *Run) string { return r.Model })
 	for _, model := range models {
-		if !slices.ContainsFunc(present, func(name string) bool { return results.ModelMatches(model, name) }) {
+		if !slices.ContainsFunc(present, func(name string) bool { return probe.ModelMatches(model, name) }) {
 			return fmt.Errorf("no run is on the model %q; the models are %s", model, strings.Join(present, ", "))
 		}
 	}
 	for _, side := range []*Side{base, next} {
 		side.Runs = slices.DeleteFunc(side.Runs, func(r *Run) bool {
-			return len(models) > 0 && !slices.ContainsFunc(models, func(model string) bool { return results.ModelMatches(model, r.Model) })
+			return len(models) > 0 && !slices.ContainsFunc(models, func(model string) bool { return probe.ModelMatches(model, r.Model) })
 		})
 	}
 	return nil

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/topics/longslices"
 )
 
 const (
@@ -57,20 +57,20 @@ func changedSlices(base, next []*Run) []SliceChange {
 }
 
 func sliceChange(name string, onMain bool, base, next []*Run) (SliceChange, bool) {
-	summary := func(runs []*Run, figure func(analysis.SliceTotal) float64) *Summary {
+	summary := func(runs []*Run, figure func(longslices.SliceTotal) float64) *Summary {
 		values := make([]float64, len(runs))
 		for i, run := range runs {
 			values[i] = figure(run.Slices[name])
 		}
 		return summarize(values)
 	}
-	selfTime := func(total analysis.SliceTotal) float64 {
+	selfTime := func(total longslices.SliceTotal) float64 {
 		if onMain {
 			return total.MainSelf.Millis()
 		}
 		return (total.Self - total.MainSelf).Millis()
 	}
-	count := func(total analysis.SliceTotal) float64 { return float64(total.Count) }
+	count := func(total longslices.SliceTotal) float64 { return float64(total.Count) }
 	before, after := summary(base, selfTime), summary(next, selfTime)
 	change := SliceChange{Name: name, MainThread: onMain, BaseMs: before.Median, NewMs: after.Median, ChangeMs: tidy(after.Median - before.Median)}
 	if math.Abs(change.ChangeMs) < 1 {

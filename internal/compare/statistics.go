@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync"
 
 	"golang.org/x/perf/benchmath"
 
-	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/metric"
+	"github.com/capture/capture/internal/topics"
 )
 
 const (
@@ -48,8 +50,8 @@ type Metric struct {
 	// Reason says why a side lacks the metric, where that is known.
 	Reason string `json:"reason,omitempty"`
 
-	direction analysis.Direction
-	limit     *Limit // nil unless the gate watches the metric
+	info  metric.Info
+	limit *Limit // nil unless the gate watches the metric
 	// constant says that every run on both sides gave the same value.
 	constant bool
 }
@@ -98,7 +100,7 @@ func valuesOf(name string, runs []*Run) (values []float64) {
 
 func whyNotMeasured(name string, runs []*Run) string {
 	for _, run := range runs {
-		if reason := (&analysis.Report{NotMeasured: run.NotMeasured}).WhyNotMeasured(name); reason != "" {
+		if reason := run.NotMeasured.Why(name); reason != "" {
 			return reason
 		}
 	}
@@ -107,7 +109,7 @@ func whyNotMeasured(name string, runs []*Run) string {
 
 func compareMetric(name string, base, next []*Run) *Metric {
 	m := &Metric{
-		Name: name, Unit: analysis.MetricUnit(name), direction: analysis.MetricDirection(name),
+		Name: name, Unit: metric.Unit(name), info: describe(name),
 		Base: summarize(valuesOf(name, base)), New: summarize(valuesOf(name, next)), Outcome: NotMeasured,
 	}
 	switch {
@@ -191,7 +193,7 @@ func (m *Metric) change() float64 {
 
 // worsening is change, signed so that more is worse.
 func (m *Metric) worsening() float64 {
-	if m.direction == analysis.HigherIsBetter {
+	if m.info.Direction == metric.HigherIsBetter {
 		return -m.change()
 	}
 	return m.change()
@@ -230,7 +232,7 @@ func holm(family []*Metric) {
 		case *m.P > alpha || m.change() == 0:
 		case adjusted > alpha:
 			m.Outcome = Unsure
-		case m.direction == analysis.Neutral:
+		case m.info.Direction == metric.Neutral:
 			m.Outcome = Changed
 		case m.worsening() > 0:
 			m.Outcome = Worse
@@ -238,4 +240,12 @@ func holm(family []*Metric) {
 			m.Outcome = Better
 		}
 	}
+}
+
+var catalogue = sync.OnceValue(func() metric.Catalogue { return topics.All().Metrics() })
+
+// describe takes a metric that this release does not know, from a manifest, for a neutral one.
+func describe(name string) metric.Info {
+	info, _ := catalogue().Lookup(name)
+	return info
 }

@@ -3,8 +3,7 @@ package doctor
 import (
 	"slices"
 
-	"github.com/capture/capture/internal/probe"
-	"github.com/capture/capture/internal/results"
+	"github.com/capture/capture/internal/device/probe"
 )
 
 const makeProfileable = `add <profileable android:shell="true"/> to the app's manifest, if it is not there`
@@ -20,7 +19,7 @@ func (d *Diagnosis) checkApp(facts *probe.Facts, state probe.State, app string) 
 	} else {
 		d.add("app", OK, name+" is installed", "")
 	}
-	debuggable := slices.ContainsFunc(state.Apps, func(a results.App) bool {
+	debuggable := slices.ContainsFunc(state.Apps, func(a probe.App) bool {
 		return a.Package == name && a.Debuggable != nil && *a.Debuggable
 	})
 	open := debuggable || facts.DebugBuild()

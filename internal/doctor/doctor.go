@@ -7,12 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/capture/capture/adb"
-	"github.com/capture/capture/internal/farm"
-	"github.com/capture/capture/internal/link"
-	"github.com/capture/capture/internal/probe"
+	"github.com/capture/capture/internal/device/fleet"
+	"github.com/capture/capture/internal/device/link"
+	"github.com/capture/capture/internal/device/probe"
+	"github.com/capture/capture/internal/units"
 	"github.com/capture/capture/recorder"
 )
 
@@ -64,7 +63,7 @@ func (d *Diagnosis) addError(id string, status Status, text string) {
 }
 
 // Examine checks the selected device. It stops at a failure that later checks depend on.
-func Examine(ctx context.Context, selection farm.Selection, o Options) *Diagnosis {
+func Examine(ctx context.Context, selection fleet.Selection, o Options) *Diagnosis {
 	d := &Diagnosis{}
 	for _, server := range selection.Servers {
 		version, err := server.Version(ctx)
@@ -139,7 +138,7 @@ func (d *Diagnosis) checkTraced(facts *probe.Facts) {
 
 func (d *Diagnosis) checkSpace(free int64) {
 	const remedy = "delete files on the device; a trace may take half of what is free"
-	message := humanize.IBytes(uint64(max(free, 0))) + " is free"
+	message := units.Bytes(max(free, 0)).String() + " is free"
 	switch {
 	case free < 0:
 		d.add("space", Unknown, "the device does not report its free space", "")

@@ -7,7 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/capture/capture/internal/probe"
+	"github.com/capture/capture/internal/device/probe"
 )
 
 // leftoversScript prints the size and name of each trace of ours whose capture has no record.

@@ -12,7 +12,7 @@ import (
 
 	"github.com/capture/capture/adb"
 	"github.com/capture/capture/internal/child"
-	"github.com/capture/capture/internal/link"
+	"github.com/capture/capture/internal/device/link"
 )
 
 const (

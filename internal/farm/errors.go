@@ -5,7 +5,7 @@ import (
 	"errors"
 
 	"github.com/capture/capture/adb"
-	"github.com/capture/capture/internal/launch"
+	"github.com/capture/capture/internal/device/launch"
 	"github.com/capture/capture/internal/results"
 	"github.com/capture/capture/recorder"
 )

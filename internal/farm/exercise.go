@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/capture/capture/internal/link"
+	"github.com/capture/capture/internal/device/link"
 	"github.com/capture/capture/internal/results"
 	"github.com/capture/capture/recorder"
 )

@@ -14,20 +14,22 @@ import (
 
 	"github.com/capture/capture/adb"
 	"github.com/capture/capture/internal/analysis"
-	"github.com/capture/capture/internal/probe"
+	"github.com/capture/capture/internal/device/fleet"
+	"github.com/capture/capture/internal/device/probe"
 	"github.com/capture/capture/internal/results"
 	"github.com/capture/capture/recorder"
 )
 
 // Job is what the commands that work on devices have in common.
 type Job struct {
-	Selection Selection
+	Selection fleet.Selection
 	Recorder  recorder.Options
 	// Traces go to Folder if it is set, and else to File.
 	File   string
 	Folder *results.Folder
-	// Analysis is nil if traces are only to be judged.
-	Analysis *analysis.Options
+	// Topics is nil if traces are only to be judged.
+	Topics   analysis.Topics
+	Analysis analysis.Options
 	// KeepReports keeps each whole report, rather than only its metrics.
 	KeepReports bool
 	Strict      bool
@@ -63,7 +65,7 @@ const (
 
 // Update is a change on one device.
 type Update struct {
-	Target  *Target
+	Target  *fleet.Target
 	Run     int
 	Phase   Phase
 	Message string
@@ -73,17 +75,16 @@ type Update struct {
 	Outcome *Outcome
 }
 
-// crew is the state that the devices of one job share.
-type crew struct {
+// sharedState is the state that the devices of one job share.
+type sharedState struct {
 	*Job
-	targets []*Target
+	targets []*fleet.Target
 	// wired opens once the devices on USB have claimed their identity, so they win over Wi-Fi.
 	wired, start *gate
 	pulls        map[*adb.Server]*semaphore.Weighted
-	memory       *semaphore.Weighted
 
 	mu      sync.Mutex
-	claimed map[string]*Target
+	claimed map[string]*fleet.Target
 }
 
 // each runs work for every selected device at once, and gathers the outcomes in the devices' order.
@@ -94,10 +95,10 @@ func (j *Job) each(ctx context.Context, work func(*worker)) ([]*Outcome, error) 
 	if err != nil {
 		return nil, interrupted(setup, err)
 	}
-	c := &crew{
-		Job: j, targets: targets, start: newGate(targets), claimed: map[string]*Target{},
+	c := &sharedState{
+		Job: j, targets: targets, start: newGate(targets), claimed: map[string]*fleet.Target{},
 		wired: newGate(slices.DeleteFunc(slices.Clone(targets), isWireless)),
-		pulls: map[*adb.Server]*semaphore.Weighted{}, memory: semaphore.NewWeighted(analysisMemory),
+		pulls: map[*adb.Server]*semaphore.Weighted{},
 	}
 	for _, server := range j.Selection.Servers {
 		c.pulls[server] = semaphore.NewWeighted(int64(max(1, j.MaxPulls)))
@@ -105,7 +106,7 @@ func (j *Job) each(ctx context.Context, work func(*worker)) ([]*Outcome, error) 
 	workers := make([]*worker, len(targets))
 	var group sync.WaitGroup
 	for i, target := range targets {
-		workers[i] = &worker{crew: c, target: target, ctx: ctx, setup: setup, warned: map[string]bool{}}
+		workers[i] = &worker{sharedState: c, target: target, ctx: ctx, setup: setup, warned: map[string]bool{}}
 		group.Go(func() {
 			defer c.start.withdraw(target)
 			if workers[i].admit() {
@@ -142,7 +143,7 @@ func interrupted(setup context.Context, err error) error {
 	return err
 }
 
-func isWireless(target *Target) bool {
+func isWireless(target *fleet.Target) bool {
 	_, _, err := net.SplitHostPort(target.Serial)
 	return err == nil || strings.Contains(target.Serial, "._tcp")
 }
@@ -152,12 +153,12 @@ func (w *worker) admit() bool {
 	defer w.wired.withdraw(w.target)
 	selection := w.Selection
 	err := w.target.Err
-	if err != nil && w.target.Device != nil && selection.filters() && selection.All {
+	if err != nil && w.target.Device != nil && selection.Filters() && selection.All {
 		w.tell(Update{Phase: Warning, Message: "skipped, since its model is unknown: " + err.Error()})
 		return false
 	}
 	var identity probe.Identity
-	if err == nil && (len(w.targets) > 1 || selection.filters()) {
+	if err == nil && (len(w.targets) > 1 || selection.Filters()) {
 		shell := w.newLink()
 		defer shell.Close()
 		identity, err = probe.Identify(w.setup, shell)
@@ -168,7 +169,7 @@ func (w *worker) admit() bool {
 		w.finish()
 		return false
 	}
-	if !selection.admits(identity.Properties) {
+	if !selection.Admits(identity.Properties) {
 		return false
 	}
 	if first := w.claim(identity.Key); first != w.target {
@@ -180,7 +181,7 @@ func (w *worker) admit() bool {
 }
 
 // claim returns the target that stands for the phone with this key.
-func (w *worker) claim(key string) *Target {
+func (w *worker) claim(key string) *fleet.Target {
 	if key == "" {
 		return w.target
 	}

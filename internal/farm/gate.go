@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/capture/capture/internal/device/fleet"
 )
 
 // stragglerGrace is how long after the last arrival a gate waits for the rest.
@@ -12,14 +14,14 @@ const stragglerGrace = 3 * time.Second
 // gate opens when all its parties have arrived or withdrawn, or when the rest are too slow.
 type gate struct {
 	mu      sync.Mutex
-	missing map[*Target]bool
+	missing map[*fleet.Target]bool
 	timer   *time.Timer
 	opened  chan struct{}
 	open    func()
 }
 
-func newGate(parties []*Target) *gate {
-	g := &gate{missing: map[*Target]bool{}, opened: make(chan struct{})}
+func newGate(parties []*fleet.Target) *gate {
+	g := &gate{missing: map[*fleet.Target]bool{}, opened: make(chan struct{})}
 	g.open = sync.OnceFunc(func() { close(g.opened) })
 	for _, party := range parties {
 		g.missing[party] = true
@@ -31,7 +33,7 @@ func newGate(parties []*Target) *gate {
 }
 
 // withdraw stops the gate waiting for a party. It may be repeated.
-func (g *gate) withdraw(party *Target) {
+func (g *gate) withdraw(party *fleet.Target) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	delete(g.missing, party)
@@ -41,7 +43,7 @@ func (g *gate) withdraw(party *Target) {
 }
 
 // pass waits for the gate to open.
-func (g *gate) pass(ctx context.Context, party *Target) {
+func (g *gate) pass(ctx context.Context, party *fleet.Target) {
 	g.withdraw(party)
 	g.mu.Lock()
 	if g.timer == nil {

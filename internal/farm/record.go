@@ -10,9 +10,9 @@ import (
 
 	"github.com/capture/capture/config"
 	"github.com/capture/capture/internal/datasource"
-	"github.com/capture/capture/internal/launch"
-	"github.com/capture/capture/internal/link"
-	"github.com/capture/capture/internal/probe"
+	"github.com/capture/capture/internal/device/launch"
+	"github.com/capture/capture/internal/device/link"
+	"github.com/capture/capture/internal/device/probe"
 	"github.com/capture/capture/internal/results"
 	"github.com/capture/capture/recorder"
 )
@@ -24,7 +24,7 @@ type Plan struct {
 	Runs, Warmups int
 	Cooldown      time.Duration
 	// Launch is empty, or how to start the config's first app.
-	Launch   results.LaunchType
+	Launch   launch.Type
 	Activity string
 	Command  *Command
 }
@@ -105,7 +105,7 @@ func (s *series) prepare() (*recorder.Session, error) {
 // heapDumpDelay is how long a cold launch is given before the app's heap is dumped, or 0 if there is no such dump.
 func (p Plan) heapDumpDelay() time.Duration {
 	const enoughToLaunch = 5 * time.Second
-	if p.Launch != results.Cold || !slices.Contains(p.Config.DataSources(), datasource.HeapDump) {
+	if p.Launch != launch.Cold || !slices.Contains(p.Config.DataSources(), datasource.HeapDump) {
 		return 0
 	}
 	return min(enoughToLaunch, cmp.Or(p.Config.Duration()*2/3, enoughToLaunch))

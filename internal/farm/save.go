@@ -6,23 +6,15 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"runtime"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/capture/capture/internal/analysis"
-	"github.com/capture/capture/internal/probe"
+	"github.com/capture/capture/internal/device/launch"
+	"github.com/capture/capture/internal/device/probe"
+	"github.com/capture/capture/internal/metric"
 	"github.com/capture/capture/internal/results"
-	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/recorder"
-)
-
-const (
-	// analysisMemory bounds the traces in memory at once. One that is larger is analysed alone.
-	analysisMemory = 1 << 30
-	// memoryPerByte allows for compression; a plain trace needs from 1 to 4.
-	memoryPerByte = 8
 )
 
 func (w *worker) collect(session *recorder.Session) {
@@ -79,32 +71,34 @@ func (w *worker) checkVerdict(saved recorder.Trace) {
 // analyze adds the metrics, and checks the launch and the budgets. The trace is safe by now, so
 // trouble here is no fault of the capture's.
 func (w *worker) analyze() {
-	o, options := w.current, w.Analysis
-	if options == nil {
+	o := w.current
+	if w.Topics == nil {
 		o.NotMeasured["metrics"] = "--no-analyze was given"
 		if o.Launch == nil {
 			return
 		}
-		options = &analysis.Options{Only: []analysis.Topic{analysis.TopicStartup}}
 	}
 	ctx, cancel := w.analysisContext()
 	defer cancel()
-	report, launches, err := w.load(ctx, *options)
+	report, err := w.report(ctx)
 	if err != nil {
 		if ctx.Err() != nil {
 			err = errors.New("it was interrupted")
 		}
 		o.NotMeasured["metrics"] = "the trace was not analysed: " + err.Error()
-		report = &analysis.Report{Budgets: analysis.CheckBudgets(nil, options.Budgets)}
-	} else if w.Analysis != nil {
+		report = &analysis.Report{Budgets: metric.CheckBudgets(nil, nil, w.Analysis.Budgets)}
+	} else if w.Topics != nil {
 		o.Metrics = report.Metrics
 		maps.Copy(o.NotMeasured, report.NotMeasured)
 		if w.KeepReports {
 			o.Report = report
 		}
+		for _, warning := range report.Warnings {
+			w.warn(warning)
+		}
 	}
 	if ctx.Err() == nil {
-		w.checkLaunch(launches)
+		w.checkLaunch(report)
 	}
 	o.Budgets = report.Budgets
 	for _, budget := range report.Budgets {
@@ -123,58 +117,33 @@ func (w *worker) analysisContext() (context.Context, context.CancelFunc) {
 	return context.WithCancel(w.ctx)
 }
 
-func (w *worker) load(ctx context.Context, options analysis.Options) (*analysis.Report, *analysis.Startups, error) {
-	saved := w.current.Trace
+func (w *worker) report(ctx context.Context) (*analysis.Report, error) {
+	saved, options := w.current.Trace, w.Analysis
 	if saved.Bytes == 0 {
-		return nil, nil, errors.New("it is empty")
+		return nil, errors.New("it is empty")
 	}
 	w.tell(Update{Phase: Analyzing})
-	// More analyses than cores would only hold more memory.
-	weight := min(analysisMemory, max(saved.Bytes*memoryPerByte, analysisMemory/int64(runtime.GOMAXPROCS(0))))
-	if err := w.memory.Acquire(ctx, weight); err != nil {
-		return nil, nil, err
-	}
-	defer w.memory.Release(weight)
-	loaded, err := trace.Load(ctx, saved.Path, analysis.LoadOptions())
-	if err != nil {
-		return nil, nil, err
-	}
-	if w.KeepReports {
-		w.current.Loaded = loaded
-	}
-	options.Path, options.Judged = saved.Path, &saved.Verdict
+	options.Judged = &saved.Verdict
 	if len(options.Apps) == 0 {
 		options.Apps = w.current.Session.Apps
 	}
-	report, err := analysis.Analyze(ctx, loaded, options)
-	if err != nil {
-		return nil, nil, err
-	}
-	if w.current.Launch == nil || len(options.Only) == 0 || slices.Contains(options.Only, analysis.TopicStartup) {
-		return report, report.Startup, nil
-	}
-	options.Only = []analysis.Topic{analysis.TopicStartup} // left out of the report, but the launch is still checked
-	startup, err := analysis.Analyze(ctx, loaded, options)
-	if err != nil {
-		return nil, nil, err
-	}
-	return report, startup.Startup, nil
+	return w.Topics.AnalyzeFile(ctx, saved.Path, options)
 }
 
 // checkLaunch holds the launch that was asked for against the one that the trace shows.
-func (w *worker) checkLaunch(startups *analysis.Startups) {
-	launch := w.current.Launch
-	if launch == nil {
+func (w *worker) checkLaunch(report *analysis.Report) {
+	made := w.current.Launch
+	if made == nil {
 		return
 	}
 	found := "no launch of the app; check that the device is unlocked, and that --time is long enough"
-	if startups != nil && len(startups.Launches) > 0 {
-		launch.Observed = results.LaunchType(startups.Launches[0].Type)
-		found = "one of type " + cmp.Or(string(launch.Observed), "unknown")
+	if report.Launch != nil {
+		made.Observed = launch.Type(*report.Launch)
+		found = "one of type " + cmp.Or(string(made.Observed), "unknown")
 	}
-	if launch.Observed != launch.Requested {
+	if made.Observed != made.Requested {
 		w.current.Errors = append(w.current.Errors, results.Error{
-			ID: WrongLaunch, Retryable: true, Message: fmt.Sprintf("a %s launch was asked for, but the trace shows %s", launch.Requested, found),
+			ID: WrongLaunch, Retryable: true, Message: fmt.Sprintf("a %s launch was asked for, but the trace shows %s", made.Requested, found),
 		})
 	}
 }

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/capture/capture/config"
-	"github.com/capture/capture/internal/link"
+	"github.com/capture/capture/internal/device/link"
 	"github.com/capture/capture/recorder"
 )
 

@@ -9,10 +9,11 @@ import (
 	"strings"
 
 	"github.com/capture/capture/internal/analysis"
-	"github.com/capture/capture/internal/link"
-	"github.com/capture/capture/internal/probe"
+	"github.com/capture/capture/internal/device/fleet"
+	"github.com/capture/capture/internal/device/link"
+	"github.com/capture/capture/internal/device/probe"
+	"github.com/capture/capture/internal/metric"
 	"github.com/capture/capture/internal/results"
-	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/internal/version"
 	"github.com/capture/capture/recorder"
 )
@@ -20,19 +21,17 @@ import (
 // Outcome is what became of one run on one device.
 type Outcome struct {
 	results.Capture
-	Target *Target `json:"-"`
+	Target *fleet.Target `json:"-"`
 	// Session is the capture as last seen on the device.
-	Session recorder.Info    `json:"-"`
-	Report  *analysis.Report `json:"report,omitempty"`
-	// Loaded is the trace that Report is about.
-	Loaded  *trace.Trace            `json:"-"`
-	Budgets []analysis.BudgetResult `json:"-"`
+	Session recorder.Info         `json:"-"`
+	Report  *analysis.Report      `json:"report,omitempty"`
+	Budgets []metric.BudgetResult `json:"-"`
 }
 
 // worker carries out a job on one device.
 type worker struct {
-	*crew
-	target *Target
+	*sharedState
+	target *fleet.Target
 	// ctx ends when the user abandons the job, and setup already when they stop it.
 	ctx, setup context.Context
 	admitted   bool

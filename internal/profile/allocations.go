@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/dustin/go-humanize"
 	pprof "github.com/google/pprof/profile"
 
 	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/units"
 )
 
 // The places of a heap sample's values. A Java sample has only the first two.
@@ -92,7 +92,7 @@ func (b *builder) addAllocations() error {
 		allocated, retained = allocated+values[allocatedBytesAt], retained+values[retainedBytesAt]
 	}
 	if retained == 0 && b.options.Measure.isRetained() {
-		b.notef("All %s bytes allocated were freed; --measure allocated-bytes shows them.", humanize.Comma(allocated))
+		b.notef("All %s bytes allocated were freed; --measure allocated-bytes shows them.", units.Number(allocated))
 	}
 	b.noteHeap()
 	return nil
@@ -108,7 +108,7 @@ func (b *builder) noteHeap() {
 		}
 	}
 	if interval > 1 {
-		b.notef("heapprofd sampled every %s bytes: sizes are estimates, and counts are of the sampled allocations.", humanize.Comma(int64(interval)))
+		b.notef("heapprofd sampled every %s bytes: sizes are estimates, and counts are of the sampled allocations.", units.Number(interval))
 	}
 	if endedEarly {
 		b.notef("heapprofd stopped early, so later allocations and frees are missing; capture analyze says why.")

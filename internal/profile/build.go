@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/r8"
 	"github.com/capture/capture/internal/trace"
 )
@@ -64,16 +65,16 @@ type Options struct {
 	FullNames bool
 }
 
-// TraceOptions leaves out the tables of a trace that Build would not read.
-func (o Options) TraceOptions() trace.Options {
-	skip := trace.AllTables
+// TraceOptions asks for the tables of a trace that Build would read.
+func (o Options) TraceOptions() ingest.Options {
+	load := ingest.Options{EndAtGaps: true}
 	if o.Source == "" || o.Source == SourceSlices {
-		skip &^= trace.SliceTable
+		load.Tables |= trace.SliceTable
 	}
 	if o.Measure == CPUTime {
-		skip &^= trace.StateTable
+		load.Tables |= trace.StateTable
 	}
-	return trace.Options{Skip: skip, EndAtGaps: true}
+	return load
 }
 
 // ErrNoData says that a trace lacks what the profile would be made from. Any other error of Build

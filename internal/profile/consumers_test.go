@@ -20,7 +20,8 @@ import (
 	"github.com/google/pprof/driver"
 	pprof "github.com/google/pprof/profile"
 
-	"github.com/capture/capture/internal/testenv"
+	"github.com/capture/capture/internal/ingest"
+	"github.com/capture/capture/internal/testkit/testenv"
 	"github.com/capture/capture/internal/trace"
 )
 
@@ -69,7 +70,7 @@ func total(f *Function) Cost { return f.Total }
 
 func loadShared(t *testing.T, name string) *trace.Trace {
 	t.Helper()
-	tr, err := trace.Load(t.Context(), testenv.Shared(t, "traces/"+name+".pftrace"), trace.Options{})
+	tr, err := ingest.Load(t.Context(), testenv.Shared(t, "traces/"+name+".pftrace"), ingest.Options{Tables: trace.AllTables})
 	if err != nil {
 		t.Fatal(err)
 	}

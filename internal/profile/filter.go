@@ -33,6 +33,9 @@ type Moment struct {
 	isTimestamp bool
 }
 
+// MomentAt returns the moment of a timestamp on the trace's clock.
+func MomentAt(ts trace.Nanos) *Moment { return &Moment{nanos: ts, isTimestamp: true} }
+
 // ParseMoment reads an offset such as "1.5s", or a timestamp in nanoseconds as SQL gives it.
 func ParseMoment(text string) (*Moment, error) {
 	if offset, err := time.ParseDuration(text); err == nil && offset >= 0 {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capture/capture/internal/browsertest"
+	"github.com/capture/capture/internal/testkit/browsertest"
 )
 
 func TestFlameGraphInABrowser(t *testing.T) {

@@ -13,8 +13,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	pprof "github.com/google/pprof/profile"
+
+	"github.com/capture/capture/internal/units"
 )
 
 // Unit is what a profile's values count, spelled as pprof spells it.
@@ -154,7 +155,7 @@ func (p *Profile) number(value int64) string {
 	if p.Unit() == UnitNanoseconds {
 		return fmt.Sprintf("%.3f", float64(value)/float64(time.Millisecond))
 	}
-	return humanize.Comma(value)
+	return units.Number(value)
 }
 
 func (p *Profile) unitName() string {
@@ -195,4 +196,4 @@ func (p *Profile) percent(c Cost) string {
 	return fmt.Sprintf("%s%.2f%%", p.sign(c), 100*p.share(c))
 }
 
-func (p *Profile) callCount(calls Cost) string { return p.sign(calls) + humanize.Comma(calls.Net()) }
+func (p *Profile) callCount(calls Cost) string { return p.sign(calls) + units.Number(calls.Net()) }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/r8"
 	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/internal/tracegen"
@@ -21,7 +22,7 @@ const (
 
 func read(t testing.TB, g *tracegen.Trace) *trace.Trace {
 	t.Helper()
-	tr, err := trace.Read(t.Context(), bytes.NewReader(g.Bytes()), trace.Options{})
+	tr, err := ingest.Read(t.Context(), bytes.NewReader(g.Bytes()), ingest.Options{Tables: trace.AllTables})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -348,7 +349,7 @@ func FuzzBuild(f *testing.F) {
 	}
 	f.Add(g.Bytes())
 	f.Fuzz(func(t *testing.T, data []byte) {
-		tr, err := trace.Read(t.Context(), bytes.NewReader(data), trace.Options{})
+		tr, err := ingest.Read(t.Context(), bytes.NewReader(data), ingest.Options{Tables: trace.AllTables})
 		if err != nil {
 			return
 		}

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	pprof "github.com/google/pprof/profile"
 
 	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/units"
 )
 
 const samplesType = "samples"
@@ -53,16 +53,16 @@ func (b *builder) addSamples() error {
 	}
 	if len(seen) == 0 && stackless > 0 {
 		return fmt.Errorf("%w: none of the %s samples selected has a stack; on a user build the app must be profileable or debuggable",
-			ErrNoData, humanize.Comma(stackless))
+			ErrNoData, units.Number(stackless))
 	}
 	if stackless > 0 {
-		b.notef("Samples without a stack, which are left out: %s.", humanize.Comma(stackless))
+		b.notef("Samples without a stack, which are left out: %s.", units.Number(stackless))
 	}
 	if cutShort > 0 {
-		b.notef("Stacks that were not unwound to their root: %s.", humanize.Comma(cutShort))
+		b.notef("Stacks that were not unwound to their root: %s.", units.Number(cutShort))
 	}
 	if lost := b.t.Loss.SamplesLost; lost > 0 {
-		b.notef("Samples that the kernel lost, in the whole trace: %s.", humanize.Comma(int64(lost)))
+		b.notef("Samples that the kernel lost, in the whole trace: %s.", units.Number(lost))
 	}
 	return nil
 }

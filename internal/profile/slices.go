@@ -2,14 +2,13 @@ package profile
 
 import (
 	"fmt"
-	"slices"
 	"sort"
 
-	"github.com/dustin/go-humanize"
 	pprof "github.com/google/pprof/profile"
 
 	"github.com/capture/capture/internal/android"
 	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/units"
 )
 
 // holdsCalls reports whether a track's slices nest as calls do. Those of a process overlap freely.
@@ -37,10 +36,10 @@ func (b *builder) addSlices() error {
 		}
 	}
 	if odd.unfinished > 0 {
-		b.notef("Slices without an end, which count until their thread's or the trace's: %s.", humanize.Comma(odd.unfinished))
+		b.notef("Slices without an end, which count until their thread's or the trace's: %s.", units.Number(odd.unfinished))
 	}
 	if odd.lost > 0 {
-		b.notef("Slices whose end was lost, which are left out: %s.", humanize.Comma(odd.lost))
+		b.notef("Slices whose end was lost, which are left out: %s.", units.Number(odd.lost))
 	}
 	return nil
 }
@@ -86,7 +85,7 @@ func (b *builder) addTrack(track trace.TrackID, frames []*pprof.Location, odd *o
 		if len(open) > 0 {
 			c.caller = open[len(open)-1]
 		}
-		if s.Dur == trace.Unfinished && beginsAgain(b.t, id) {
+		if android.LostItsEnd(b.t, id) {
 			open = append(open, c.caller) // what seems to be inside it is not
 			odd.lost++
 			continue
@@ -110,15 +109,6 @@ func (b *builder) addTrack(track trace.TrackID, frames []*pprof.Location, odd *o
 			odd.unfinished++
 		}
 	}
-}
-
-// beginsAgain reports whether a later slice of the same name is on the same track. For an
-// unfinished slice that means that its end was lost, not that it lasted.
-func beginsAgain(t *trace.Trace, id trace.SliceID) bool {
-	s := t.Slices.At(id)
-	namesakes := t.SlicesWithName(s.Name)
-	position, _ := slices.BinarySearch(namesakes, id)
-	return slices.ContainsFunc(namesakes[position+1:], func(later trace.SliceID) bool { return t.Slices.At(later).Track == s.Track })
 }
 
 func (b *builder) sliceName(id trace.StringID) string {

@@ -5,11 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
-	"github.com/dustin/go-humanize"
-
+	"github.com/capture/capture/internal/grid"
 	"github.com/capture/capture/internal/safetext"
+	"github.com/capture/capture/internal/units"
 )
 
 // writeTop writes the table of functions with their self and total cost.
@@ -26,21 +25,21 @@ func (p *Profile) writeTop(w *bufio.Writer, view View) {
 		shown = shown[:view.Rows]
 	}
 	if len(shown) > 0 {
-		fmt.Fprintln(w)
-		table := tabwriter.NewWriter(w, 0, 0, 2, ' ', tabwriter.AlignRight)
-		fmt.Fprintln(table, strings.Join(p.topColumns(), "\t"))
+		rows := [][]string{p.topColumns()}
 		for _, f := range shown {
-			fmt.Fprintln(table, strings.Join(p.topRow(f), "\t"))
+			rows = append(rows, p.topRow(f))
 		}
-		_ = table.Flush()
+		layout := grid.Fit(rows)
+		layout.AlignRight(0, len(layout)-1)
+		fmt.Fprint(w, "\n", layout.Lines("  ", rows))
 	}
 
 	var hidden []string
 	if more := len(functions) - len(shown); more > 0 {
-		hidden = append(hidden, humanize.Comma(int64(more))+" more (--limit 0)")
+		hidden = append(hidden, units.Number(more)+" more (--limit 0)")
 	}
 	if small > 0 {
-		hidden = append(hidden, fmt.Sprintf("%s under %v%% (--node-threshold 0)", humanize.Comma(int64(small)), view.NodePercent))
+		hidden = append(hidden, fmt.Sprintf("%s under %v%% (--node-threshold 0)", units.Number(small), view.NodePercent))
 	}
 	if len(hidden) > 0 {
 		fmt.Fprintf(w, "\nNot shown: %s.\n", strings.Join(hidden, " and "))
@@ -56,9 +55,9 @@ func (p *Profile) topColumns() []string {
 		columns = append(columns, "base total", "new total")
 	}
 	if p.countsCalls() {
-		return append(columns, "calls", "  slice")
+		return append(columns, "calls", "slice")
 	}
-	return append(columns, "  function")
+	return append(columns, "function")
 }
 
 func (p *Profile) topRow(f *Function) []string {
@@ -73,7 +72,7 @@ func (p *Profile) topRow(f *Function) []string {
 	if library := f.shownLibrary(); library != "" {
 		name += "  (" + library + ")"
 	}
-	return append(row, "  "+safetext.Line(name))
+	return append(row, safetext.Line(name))
 }
 
 // shownLibrary is the function's library, unless its name already says it.

@@ -13,6 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/query/output"
 	"github.com/capture/capture/internal/query/tables"
 	"github.com/capture/capture/internal/trace"
@@ -26,7 +27,7 @@ func csvOf(t *testing.T, data []byte, sql string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	loaded, err := trace.Read(t.Context(), bytes.NewReader(data), script.Options())
+	loaded, err := ingest.Read(t.Context(), bytes.NewReader(data), script.Options())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -131,7 +132,7 @@ func TestLoadsOnlyWhatIsNamed(t *testing.T) {
 		"INCLUDE PERFETTO MODULE android.*; SELECT 1":   0,
 	} {
 		script, _ := Read("SQL", strings.NewReader(sql))
-		if got := trace.AllTables &^ script.Options().Skip; got != want {
+		if got := script.Options().Tables; got != want {
 			t.Errorf("%s loads %b, want %b", sql, got, want)
 		}
 	}

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/query/tables"
-	"github.com/capture/capture/internal/trace"
 )
 
 const maxScriptBytes = 1 << 20
@@ -68,12 +68,12 @@ func Read(name string, r io.Reader) (*Script, error) {
 }
 
 // Options asks the reader for no more than the tables that the script names.
-func (s *Script) Options() trace.Options {
-	skip := trace.AllTables
+func (s *Script) Options() ingest.Options {
+	var load ingest.Options
 	for _, table := range s.tables() {
-		skip &^= table.Needs
+		load.Tables |= table.Needs
 	}
-	return trace.Options{Skip: skip}
+	return load
 }
 
 // tables lists those whose name appears anywhere in the script.

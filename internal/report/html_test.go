@@ -15,9 +15,13 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/capture/capture/internal/analysis"
-	"github.com/capture/capture/internal/browsertest"
+	"github.com/capture/capture/internal/doc"
 	"github.com/capture/capture/internal/report"
-	"github.com/capture/capture/internal/testenv"
+	"github.com/capture/capture/internal/testkit/browsertest"
+	"github.com/capture/capture/internal/testkit/scene"
+	"github.com/capture/capture/internal/testkit/testenv"
+	"github.com/capture/capture/internal/topics/gc"
+	"github.com/capture/capture/internal/topics/gpu"
 	"github.com/capture/capture/internal/tracegen"
 )
 
@@ -36,7 +40,7 @@ func appWithEverything(t *testing.T, suffix string) *analysis.Report {
 	}
 	g.GPUFrequency(at(1500), 600_000)
 	g.RailEnergy(at(2500), 600_000)
-	return reportOn(t, g.Bytes(), analysis.Options{Path: "/home/private/trace.pb"})
+	return scene.AnalyzeBytes(t, g.Bytes(), analysis.Options{Path: "/home/private/trace.pb"})
 }
 
 func htmlOf(t *testing.T, r *analysis.Report, links ...string) []byte {
@@ -51,7 +55,7 @@ func htmlOf(t *testing.T, r *analysis.Report, links ...string) []byte {
 func TestHTMLHasEveryFigureOfTheText(t *testing.T) {
 	r := appWithEverything(t, "")
 	page := html.UnescapeString(string(htmlOf(t, r)))
-	text := textOf(t, r, report.TextOptions{Verbose: true, Width: 1000})
+	text := textOf(t, r, report.TextOptions{Verbose: true, Screen: doc.Screen{Width: 1000}})
 	figures := regexp.MustCompile(`\d[\d.,]*( ms| s\b| MB| MHz| mW|%)`).FindAllString(text, -1)
 	if len(figures) < 100 {
 		t.Fatalf("only %d figures in:\n%s", len(figures), text)
@@ -73,7 +77,7 @@ func TestHTMLHasOnlyTopicsWithData(t *testing.T) {
 	g := tracegen.New()
 	g.System(tracegen.System{SDK: 34, Fingerprint: "capture/simulator/x:14/A/1:user/keys"})
 	g.Process(100, "com.example").Run(tracegen.Sec, tracegen.Sec, 0, tracegen.Sleeping)
-	page := string(htmlOf(t, reportOn(t, g.Bytes(), analysis.Options{})))
+	page := string(htmlOf(t, scene.AnalyzeBytes(t, g.Bytes(), analysis.Options{})))
 	for fragment, want := range map[string]bool{
 		`id="cpu"`: true, "Simulated.": true,
 		`id="frames"`: false, `id="power"`: false, "flame-frame": false, "Open in Perfetto": false,
@@ -86,11 +90,12 @@ func TestHTMLHasOnlyTopicsWithData(t *testing.T) {
 
 func TestHTMLStaysSmall(t *testing.T) {
 	r := appWithEverything(t, "")
-	process := r.GC.Processes[0]
+	collected := analysis.ResultOf[*gc.Result](r)
+	process := collected.Processes[0]
 	collection := process.Collections[0]
 	collection.Collector = strings.Repeat("<", 300)
-	process.Collections = slices.Repeat([]analysis.Collection{collection}, 1000)
-	r.GC.Processes = slices.Repeat([]analysis.ProcessGC{process}, 4)
+	process.Collections = slices.Repeat([]gc.Collection{collection}, 1000)
+	collected.Processes = slices.Repeat([]gc.Process{process}, 4)
 	if page := htmlOf(t, r); len(page) > 2e6 || !bytes.Contains(page, []byte("more are left out")) {
 		t.Errorf("the page has %d bytes, or hides that rows were cut", len(page))
 	}
@@ -99,7 +104,7 @@ func TestHTMLStaysSmall(t *testing.T) {
 func TestHTMLChartsSurviveOddValues(t *testing.T) {
 	r := appWithEverything(t, "")
 	for _, value := range []float64{math.NaN(), math.Inf(1), -5, 1e-320, math.MaxFloat64, 1e200} {
-		r.GPU.FrequencySeries.Points[0].Value = value
+		analysis.ResultOf[*gpu.Result](r).FrequencySeries.Points[0].Value = value
 		if page := htmlOf(t, r); bytes.Contains(page, []byte("NaN")) || bytes.Contains(page, []byte("ZgotmplZ")) {
 			t.Errorf("%g breaks the page", value)
 		}
@@ -172,7 +177,7 @@ func TestHTMLOfPublicTraces(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		page.OpenHTML(htmlOf(t, reportOn(t, data, analysis.Options{})))
+		page.OpenHTML(htmlOf(t, scene.AnalyzeBytes(t, data, analysis.Options{})))
 		if browsertest.Eval[bool](page, "document.documentElement.scrollWidth > innerWidth") {
 			t.Errorf("the page of %s is wider than the window", path)
 		}

@@ -7,7 +7,8 @@ import (
 	"testing"
 
 	"github.com/capture/capture/internal/analysis"
-	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/ingest"
+	"github.com/capture/capture/internal/topics"
 	"github.com/capture/capture/internal/tracegen"
 )
 
@@ -49,12 +50,12 @@ func allocatingApp() *tracegen.Trace {
 }
 
 func TestTextOfCollectionsAndRuntimeEvents(t *testing.T) {
-	tr, err := trace.Read(t.Context(), bytes.NewReader(allocatingApp().Bytes()), analysis.LoadOptions())
+	tr, err := ingest.Read(t.Context(), bytes.NewReader(allocatingApp().Bytes()), topics.All().LoadOptions(analysis.Options{}))
 	if err != nil {
 		t.Fatal(err)
 	}
-	text := func(only ...analysis.Topic) string {
-		r, err := analysis.Analyze(t.Context(), tr, analysis.Options{Apps: []string{"com.example"}, Only: only})
+	text := func(only ...analysis.TopicName) string {
+		r, err := topics.All().Analyze(t.Context(), tr, analysis.Options{Apps: []string{"com.example"}, Only: only})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -67,7 +68,7 @@ func TestTextOfCollectionsAndRuntimeEvents(t *testing.T) {
 	if short := text(); !strings.Contains(short, "GC 6 collections took 370 ms, paused 6.0 ms (longest 1.0 ms)") {
 		t.Errorf("the short report lacks the line on GC: %s", short)
 	}
-	full := text(analysis.TopicGC, analysis.TopicRuntime, analysis.TopicStacks)
+	full := text("gc", "runtime", "stacks")
 	for _, want := range []string{
 		"young 5 160.0 ms 5.0 ms 1.0 ms 1.0 ms",
 		"Alloc concurrent copying 210.0 ms 1.0 ms 24.6 MB 4.1 MB over 200 ms",

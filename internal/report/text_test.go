@@ -17,11 +17,14 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/doc"
+	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/report"
-	"github.com/capture/capture/internal/testenv"
-	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/testkit/scene"
+	"github.com/capture/capture/internal/testkit/testenv"
+	"github.com/capture/capture/internal/topics"
 	"github.com/capture/capture/internal/tracegen"
-	"github.com/capture/capture/internal/verdict"
+	"github.com/capture/capture/verdict"
 )
 
 var rewrite = flag.Bool("update", false, "rewrite the golden files in testdata")
@@ -71,19 +74,6 @@ func slowApp(suffix string) *tracegen.Trace {
 	return g
 }
 
-func reportOn(t *testing.T, data []byte, o analysis.Options) *analysis.Report {
-	t.Helper()
-	loaded, err := trace.Read(t.Context(), bytes.NewReader(data), analysis.LoadOptions())
-	if err != nil {
-		t.Fatal(err)
-	}
-	r, err := analysis.Analyze(t.Context(), loaded, o)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return r
-}
-
 func textOf(t *testing.T, r *analysis.Report, o report.TextOptions) string {
 	t.Helper()
 	var text strings.Builder
@@ -94,15 +84,20 @@ func textOf(t *testing.T, r *analysis.Report, o report.TextOptions) string {
 }
 
 func TestGoldenReports(t *testing.T) {
-	r := reportOn(t, slowApp("").Bytes(), analysis.Options{Path: "trace.pb", Judged: &verdict.Verdict{Status: verdict.Good}})
+	r := scene.AnalyzeBytes(t, slowApp("").Bytes(), analysis.Options{Path: "trace.pb", Judged: &verdict.Verdict{Status: verdict.Good}})
 	var document strings.Builder
 	if err := report.JSON(&document, r, nil); err != nil {
+		t.Fatal(err)
+	}
+	var markdown strings.Builder
+	if err := report.Markdown(&markdown, r, false); err != nil {
 		t.Fatal(err)
 	}
 	for name, got := range map[string]string{
 		"short.txt":   textOf(t, r, report.TextOptions{}),
 		"verbose.txt": textOf(t, r, report.TextOptions{Verbose: true}),
 		"report.json": document.String(),
+		"short.md":    markdown.String(),
 	} {
 		path := filepath.Join("testdata", name)
 		if *rewrite {
@@ -119,7 +114,7 @@ func TestGoldenReports(t *testing.T) {
 
 func TestNamesCannotDriveTheTerminal(t *testing.T) {
 	const attack = "\x1b]0;x\x07\r\u009b2J\u202e%s"
-	r := reportOn(t, slowApp(attack).Bytes(), analysis.Options{Path: attack, Judged: &verdict.Verdict{
+	r := scene.AnalyzeBytes(t, slowApp(attack).Bytes(), analysis.Options{Path: attack, Judged: &verdict.Verdict{
 		Status: verdict.Incomplete, Problems: []verdict.Problem{{Message: attack}}, Notes: []string{attack}, DeviceLog: []string{attack},
 	}})
 	for _, verbose := range []bool{false, true} {
@@ -134,8 +129,8 @@ func TestNamesCannotDriveTheTerminal(t *testing.T) {
 }
 
 func TestColorChangesNothingElse(t *testing.T) {
-	r := reportOn(t, slowApp("").Bytes(), analysis.Options{})
-	colored := textOf(t, r, report.TextOptions{Color: true})
+	r := scene.AnalyzeBytes(t, slowApp("").Bytes(), analysis.Options{})
+	colored := textOf(t, r, report.TextOptions{Screen: doc.Screen{Color: true}})
 	parts := strings.Split(colored, "\x1b[")
 	for i := 1; i < len(parts); i++ {
 		_, parts[i], _ = strings.Cut(parts[i], "m")
@@ -148,13 +143,13 @@ func TestColorChangesNothingElse(t *testing.T) {
 func TestASimulatedTraceSaysSo(t *testing.T) {
 	g := tracegen.New()
 	g.System(tracegen.System{Fingerprint: "capture/simulator/phone:14/A1/1:user/release-keys"})
-	if text := textOf(t, reportOn(t, g.Bytes(), analysis.Options{}), report.TextOptions{}); !strings.Contains(text, "describe no real device") {
+	if text := textOf(t, scene.AnalyzeBytes(t, g.Bytes(), analysis.Options{}), report.TextOptions{}); !strings.Contains(text, "describe no real device") {
 		t.Error(text)
 	}
 }
 
 func TestOnlyGivesItsTopicsInFullOrSaysWhyNot(t *testing.T) {
-	r := reportOn(t, slowApp("").Bytes(), analysis.Options{Only: []analysis.Topic{analysis.TopicFrames, analysis.TopicStacks}})
+	r := scene.AnalyzeBytes(t, slowApp("").Bytes(), analysis.Options{Only: []analysis.TopicName{"frames", "stacks"}})
 	text := textOf(t, r, report.TextOptions{})
 	for want, present := range map[string]bool{"From its vsync": true, "stacks: the trace has no": true, "Startup": false, "Metrics": false} {
 		if strings.Contains(text, want) != present {
@@ -165,7 +160,7 @@ func TestOnlyGivesItsTopicsInFullOrSaysWhyNot(t *testing.T) {
 
 func TestJSONKeysNameTheirUnits(t *testing.T) {
 	var document bytes.Buffer
-	if err := report.JSON(&document, reportOn(t, slowApp("").Bytes(), analysis.Options{}), []int{3, 4}); err != nil {
+	if err := report.JSON(&document, scene.AnalyzeBytes(t, slowApp("").Bytes(), analysis.Options{}), []int{3, 4}); err != nil {
 		t.Fatal(err)
 	}
 	var got struct {
@@ -193,7 +188,7 @@ func TestPublicTracesFitAScreen(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		lines := strings.Split(textOf(t, reportOn(t, data, analysis.Options{}), report.TextOptions{}), "\n")
+		lines := strings.Split(textOf(t, scene.AnalyzeBytes(t, data, analysis.Options{}), report.TextOptions{}), "\n")
 		if len(lines) > 60 {
 			t.Errorf("%s takes %d lines", filepath.Base(path), len(lines))
 		}
@@ -209,16 +204,14 @@ func TestPublicTracesFitAScreen(t *testing.T) {
 func FuzzReport(f *testing.F) {
 	f.Add(slowApp("").Bytes())
 	f.Fuzz(func(t *testing.T, data []byte) {
-		loaded, err := trace.Read(t.Context(), bytes.NewReader(data), analysis.LoadOptions())
+		loaded, err := ingest.Read(t.Context(), bytes.NewReader(data), topics.All().LoadOptions(analysis.Options{}))
 		if err != nil {
 			return
 		}
-		r, err := analysis.Analyze(t.Context(), loaded, analysis.Options{})
-		if err != nil {
-			t.Fatal(err)
-		}
-		if err := errors.Join(report.JSON(io.Discard, r, nil), report.Text(io.Discard, r, report.TextOptions{Verbose: true})); err != nil {
-			t.Error(err)
+		r := scene.Analyze(t, loaded, analysis.Options{})
+		text := textOf(t, r, report.TextOptions{Verbose: true})
+		if err := errors.Join(report.JSON(io.Discard, r, nil), report.HTML(io.Discard, r, nil)); err != nil || strings.Contains(text, "capture has a bug") {
+			t.Error(err, text)
 		}
 	})
 }

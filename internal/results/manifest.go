@@ -2,12 +2,12 @@
 package results
 
 import (
-	"path"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/capture/capture/internal/verdict"
+	"github.com/capture/capture/internal/device/launch"
+	"github.com/capture/capture/internal/device/probe"
+	"github.com/capture/capture/verdict"
 )
 
 // ManifestName is the manifest's file name in a result folder.
@@ -30,19 +30,19 @@ type Capture struct {
 	// ID names the capture on its device.
 	ID string `json:"id,omitempty"`
 	// Run counts from 1. Warm-up runs are not recorded.
-	Run         int    `json:"run"`
-	Host        string `json:"host,omitempty"`
-	ToolVersion string `json:"tool_version,omitempty"`
-	Device      Device `json:"device"`
-	Apps        []App  `json:"apps,omitempty"`
+	Run         int         `json:"run"`
+	Host        string      `json:"host,omitempty"`
+	ToolVersion string      `json:"tool_version,omitempty"`
+	Device      Device      `json:"device"`
+	Apps        []probe.App `json:"apps,omitempty"`
 	// Config is the text proto that was sent, after fitting to the device.
 	Config    string    `json:"config,omitempty"`
 	StartedAt time.Time `json:"started_at,omitzero"`
 	StoppedAt time.Time `json:"stopped_at,omitzero"`
 	SavedAt   time.Time `json:"saved_at,omitzero"`
 	// Conditions is the device's state just before the capture.
-	Conditions *Conditions `json:"conditions,omitempty"`
-	Launch     *Launch     `json:"launch,omitempty"`
+	Conditions *probe.Conditions `json:"conditions,omitempty"`
+	Launch     *Launch           `json:"launch,omitempty"`
 	// CommandExitCode is the wrapped command's, if it ran to its end.
 	CommandExitCode *int   `json:"command_exit_code,omitempty"`
 	Trace           *Trace `json:"trace,omitempty"`
@@ -76,42 +76,12 @@ type Device struct {
 	Simulated   bool   `json:"simulated,omitempty"`
 }
 
-// App is the installed build of a traced package.
-type App struct {
-	Package     string `json:"package"`
-	VersionName string `json:"version_name,omitempty"`
-	VersionCode *int64 `json:"version_code,omitempty"`
-	Debuggable  *bool  `json:"debuggable,omitempty"`
-	// Compilation is ART's compiler filter, such as "speed-profile".
-	Compilation string `json:"compilation,omitempty"`
-}
-
-// Conditions is the state of a device that sways a measurement.
-type Conditions struct {
-	BatteryPercent      *float64 `json:"battery_percent,omitempty"`
-	BatteryTemperatureC *float64 `json:"battery_temperature_c,omitempty"`
-	Charging            *bool    `json:"charging,omitempty"`
-	// ThermalStatus runs from 0, no throttling, to 6, shutdown.
-	ThermalStatus *int  `json:"thermal_status,omitempty"`
-	ScreenOn      *bool `json:"screen_on,omitempty"`
-}
-
-// LaunchType is cold, warm or hot.
-type LaunchType string
-
-// The types of launch.
-const (
-	Cold LaunchType = "cold"
-	Warm LaunchType = "warm"
-	Hot  LaunchType = "hot"
-)
-
 // Launch is an app launch that the capture made.
 type Launch struct {
-	Activity  string     `json:"activity,omitempty"`
-	Requested LaunchType `json:"requested"`
+	Activity  string      `json:"activity,omitempty"`
+	Requested launch.Type `json:"requested"`
 	// Observed is the type that the trace shows.
-	Observed LaunchType `json:"observed,omitempty"`
+	Observed launch.Type `json:"observed,omitempty"`
 }
 
 // Trace is a saved trace.
@@ -136,12 +106,4 @@ type Error struct {
 	Retryable bool    `json:"retryable"`
 	// Recovery is the command that collects the trace, if it is still on the device.
 	Recovery string `json:"recovery,omitempty"`
-}
-
-// ModelMatches reports whether a model fits a pattern such as "Pixel*". adb lists "Pixel 6" as
-// Pixel_6, and users copy either.
-func ModelMatches(pattern, model string) bool {
-	fold := func(text string) string { return strings.ToLower(strings.ReplaceAll(text, "_", " ")) }
-	matched, _ := path.Match(fold(pattern), fold(model))
-	return matched || fold(pattern) == fold(model)
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/capture/capture/internal/device/launch"
 )
 
 func write(t *testing.T, path, text string) {
@@ -85,7 +87,7 @@ func TestFormat1StaysReadable(t *testing.T) {
 		t.Fatalf("got %d captures, %v", len(captures), err)
 	}
 	c := captures[0]
-	if !c.Measures() || c.Device.Model != "Simulator" || c.Apps[0].Compilation != "speed-profile" || c.Launch.Observed != Cold ||
+	if !c.Measures() || c.Device.Model != "Simulator" || c.Apps[0].Compilation != "speed-profile" || c.Launch.Observed != launch.Cold ||
 		c.Metrics["startup.duration_ms"] == 0 || *c.Conditions.BatteryPercent != 85 || c.StartedAt.IsZero() {
 		t.Errorf("%+v", c)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/trace"
 )
 
@@ -110,7 +111,7 @@ func (d testDevice) size(name string) int {
 func (d testDevice) load(name string) *trace.Trace {
 	d.t.Helper()
 	data, _ := d.ReadFile(name)
-	loaded, err := trace.Read(d.t.Context(), bytes.NewReader(data), trace.Options{})
+	loaded, err := ingest.Read(d.t.Context(), bytes.NewReader(data), ingest.Options{Tables: trace.AllTables})
 	if err != nil {
 		d.t.Fatal(err)
 	}

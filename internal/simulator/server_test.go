@@ -15,7 +15,7 @@ import (
 
 	"github.com/electricbubble/gadb"
 
-	"github.com/capture/capture/internal/testenv"
+	"github.com/capture/capture/internal/testkit/testenv"
 )
 
 const anyDevice = "host:transport-any"

@@ -9,9 +9,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/dustin/go-humanize"
 	"github.com/klauspost/compress/zstd"
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/capture/capture/internal/units"
 )
 
 const (
@@ -70,7 +71,7 @@ func (s *splitter) end(err error, leftover bool) error {
 	case isStorage:
 		return err
 	case errors.Is(err, zstd.ErrWindowSizeExceeded):
-		return fmt.Errorf("its zstd window is over %s; decompress it first", humanize.IBytes(maxZstdWindow))
+		return fmt.Errorf("its zstd window is over %s; decompress it first", units.Bytes(maxZstdWindow).Binary())
 	case err == nil, errors.Is(err, io.EOF):
 		s.cutOff = leftover
 	case errors.Is(err, io.ErrUnexpectedEOF):
@@ -102,7 +103,7 @@ func (s *splitter) checkUnfinished(b []byte) error {
 	switch {
 	case isPacket && length > maxPacketBytes:
 		return fmt.Errorf("a packet claims %s, over the limit of %s; the file is damaged or is no trace",
-			humanize.IBytes(length), humanize.IBytes(maxPacketBytes))
+			units.Bytes(length).Binary(), units.Bytes(maxPacketBytes).Binary())
 	case !errors.Is(protowire.ParseError(n), io.ErrUnexpectedEOF), !isPacket && len(b) > blockBytes:
 		s.damaged = true
 	}

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/capture/capture/internal/testenv"
+	"github.com/capture/capture/internal/testkit/testenv"
 	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/internal/tracegen"
 )

@@ -1,6 +1,9 @@
 package trace
 
-import "sort"
+import (
+	"slices"
+	"sort"
+)
 
 type (
 	// CounterID is a row of Counters.
@@ -61,4 +64,20 @@ type Log struct {
 	Tag, Message StringID
 	Priority     uint8 // 2 to 7: verbose, debug, info, warning, error, fatal
 	Buffer       uint8 // 0 to 7: main, radio, events, system, crash, stats, security, kernel
+}
+
+// TracksOfType lists the tracks of one type.
+func (t *Trace) TracksOfType(trackType string) []TrackID {
+	var ids []TrackID
+	for id := range t.Tracks {
+		if t.Tracks[id].Type == trackType {
+			ids = append(ids, TrackID(id))
+		}
+	}
+	return ids
+}
+
+// NamedTrack returns the first track of a type with the given name, or NoTrack.
+func (t *Trace) NamedTrack(trackType, name string) TrackID {
+	return TrackID(slices.IndexFunc(t.Tracks, func(track Track) bool { return track.Type == trackType && track.Name == name }))
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/report"
+	"github.com/capture/capture/internal/topics"
 	"github.com/capture/capture/internal/trace"
 )
 
@@ -67,7 +68,7 @@ func TestNonsenseStillGivesAReport(t *testing.T) {
 				return // its first packet no longer looks like one
 			}
 			checkInvariants(t, tr)
-			r, err := analysis.Analyze(t.Context(), tr, analysis.Options{})
+			r, err := topics.All().Analyze(t.Context(), tr, analysis.Options{})
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -258,3 +258,14 @@ func (t *Trace) BinderCallTo(server SliceID) *BinderCall {
 	}
 	return t.Binder.At(ids[i])
 }
+
+// LivedSpan is a slice's span, which for an unfinished one ends with its thread.
+func (t *Trace) LivedSpan(id SliceID) Span {
+	span := t.SliceSpan(id)
+	if thread := t.SliceThread(id); t.Slices.At(id).Dur == Unfinished && thread != NoThread {
+		if end := t.ThreadEnd(thread); end != 0 {
+			span.End = max(span.Start, min(span.End, end))
+		}
+	}
+	return span
+}

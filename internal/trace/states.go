@@ -170,3 +170,18 @@ func (t *Trace) firstStateFrom(ids []StateID, ts Nanos) int {
 func firstIDAfter(ids []StateID, id StateID) int {
 	return sort.Search(len(ids), func(i int) bool { return ids[i] > id })
 }
+
+// ThreadEnd returns when a thread exited, or 0 if the trace does not show that it did.
+func (t *Trace) ThreadEnd(id ThreadID) Nanos {
+	// The kernel frees a thread some time after its last run, and not every trace records that.
+	if states := t.ThreadStates(id); len(states) > 0 {
+		if last := t.States.At(states[len(states)-1]); last.State&(ExitDead|Zombie) != 0 || last.State == TaskDead {
+			return last.TS
+		}
+	}
+	thread := &t.Threads[id]
+	if thread.End == 0 && thread.Process != NoProcess {
+		return t.Processes[thread.Process].End
+	}
+	return thread.End
+}

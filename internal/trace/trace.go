@@ -24,6 +24,12 @@ func (s Span) Overlap(other Span) Nanos {
 	return max(0, min(s.End, other.End)-max(s.Start, other.Start))
 }
 
+// Clip returns the part of s that lies within limit, which may be empty.
+func (s Span) Clip(limit Span) Span {
+	start := max(s.Start, limit.Start)
+	return Span{start, max(start, min(s.End, limit.End))}
+}
+
 // Trace is the contents of one trace file.
 type Trace struct {
 	// Span is Perfetto's trace_bounds, whichever tables were loaded. Survey gives an estimate: the
@@ -81,7 +87,7 @@ const (
 	// IdleCounters is the part of Counters that holds the CPUs' idle states, and is often most of it.
 	IdleCounters
 
-	AllTables = SliceTable | StateTable | SchedTable | CounterTable | LogTable
+	AllTables = SliceTable | StateTable | SchedTable | CounterTable | LogTable | IdleCounters
 )
 
 // Options says what to load. The zero value loads everything.

@@ -5,13 +5,14 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/internal/tracegen"
 )
 
 func load(t *testing.T, written *tracegen.Trace) *trace.Trace {
 	t.Helper()
-	loaded, err := trace.Load(t.Context(), written.File(t), trace.Options{})
+	loaded, err := ingest.Load(t.Context(), written.File(t), ingest.Options{Tables: trace.AllTables})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -18,7 +18,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/capture/capture/internal/browsertest"
+	"github.com/capture/capture/internal/testkit/browsertest"
 )
 
 // delivery is what the stand-in UI received.

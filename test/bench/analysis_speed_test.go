@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capture/capture/internal/testenv"
+	"github.com/capture/capture/internal/testkit/testenv"
 )
 
 // badTraceExit is how analyze ends on a trace that holds no data.

@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/capture/capture/internal/testenv"
+	"github.com/capture/capture/internal/testkit/testenv"
 )
 
 // buildCapture builds the program and returns its path.

@@ -7,9 +7,9 @@ import (
 	"testing"
 
 	"github.com/capture/capture/internal/results"
-	"github.com/capture/capture/internal/simtest"
 	"github.com/capture/capture/internal/simulator"
-	"github.com/capture/capture/internal/testenv"
+	"github.com/capture/capture/internal/testkit/simtest"
+	"github.com/capture/capture/internal/testkit/testenv"
 	"github.com/capture/capture/test/rig"
 )
 

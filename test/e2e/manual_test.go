@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capture/capture/internal/simtest"
 	"github.com/capture/capture/internal/simulator"
-	"github.com/capture/capture/internal/testenv"
+	"github.com/capture/capture/internal/testkit/simtest"
+	"github.com/capture/capture/internal/testkit/testenv"
 )
 
 // examples returns a page's lines that run capture, from its sh blocks. Commands that need

@@ -15,8 +15,8 @@ import (
 	"google.golang.org/protobuf/testing/protocmp"
 
 	"github.com/capture/capture/config"
+	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/pb"
-	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/presets"
 	"github.com/capture/capture/test/rig"
 )
@@ -52,7 +52,7 @@ func takeEcho(t *testing.T, guest *rig.Guest, remote string) []byte {
 		t.Fatalf("pull: %v\n%s", err, output)
 	}
 	guest.Shell(t, "rm -f "+echoPath+"*")
-	surveyed, err := trace.Survey(t.Context(), local)
+	surveyed, err := ingest.Survey(t.Context(), local)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/capture/capture/internal/results"
-	"github.com/capture/capture/internal/testenv"
+	"github.com/capture/capture/internal/testkit/testenv"
 	"github.com/capture/capture/test/rig"
 )
 

@@ -18,7 +18,7 @@ import (
 	"time"
 
 	"github.com/capture/capture/internal/child"
-	"github.com/capture/capture/internal/testenv"
+	"github.com/capture/capture/internal/testkit/testenv"
 )
 
 // patience is generous, since the guest is emulated and may share its cores.

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/capture/capture/internal/testenv"
+	"github.com/capture/capture/internal/testkit/testenv"
 )
 
 func run(t *testing.T, dir string, args ...string) string {

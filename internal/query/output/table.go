@@ -8,8 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/mattn/go-runewidth"
-
+	"github.com/capture/capture/internal/grid"
 	"github.com/capture/capture/internal/query/vtab"
 	"github.com/capture/capture/internal/safetext"
 )
@@ -26,7 +25,7 @@ type tableFormat struct {
 	header  []string
 	held    [][]string
 	numeric []bool
-	widths  []int // nil while rows are held
+	layout  grid.Grid // nil while rows are held
 }
 
 func (f *tableFormat) begin(columns []string) {
@@ -40,9 +39,9 @@ func (f *tableFormat) row(values []vtab.Value) {
 	cells := make([]string, len(values))
 	for i, value := range values {
 		cells[i] = cell(value)
-		f.numeric[i] = f.numeric[i] || f.widths == nil && value.Kind.IsNumber()
+		f.numeric[i] = f.numeric[i] || f.layout == nil && value.Kind.IsNumber()
 	}
-	if f.widths != nil {
+	if f.layout != nil {
 		f.print(cells)
 	} else if f.held = append(f.held, cells); len(f.held) == measuredRows {
 		f.release()
@@ -50,7 +49,7 @@ func (f *tableFormat) row(values []vtab.Value) {
 }
 
 func (f *tableFormat) end() {
-	if f.widths != nil {
+	if f.layout != nil {
 		return
 	}
 	if f.release(); len(f.held) == 0 {
@@ -59,32 +58,20 @@ func (f *tableFormat) end() {
 }
 
 func (f *tableFormat) release() {
-	f.widths = make([]int, len(f.header))
 	rule := make([]string, len(f.header))
 	lines := slices.Concat([][]string{f.header, rule}, f.held)
-	for _, cells := range lines {
-		for i, text := range cells {
-			f.widths[i] = max(f.widths[i], min(maxWidth, runewidth.StringWidth(text)))
-		}
-	}
-	for i, width := range f.widths {
-		rule[i] = strings.Repeat("-", width)
+	f.layout = grid.Fit(lines)
+	f.layout.Limit(maxWidth)
+	for i, column := range f.layout {
+		f.layout[i].Right = f.numeric[i]
+		rule[i] = strings.Repeat("-", column.Width)
 	}
 	for _, cells := range lines {
 		f.print(cells)
 	}
 }
 
-func (f *tableFormat) print(cells []string) {
-	for i, text := range cells {
-		if f.numeric[i] {
-			cells[i] = runewidth.FillLeft(text, f.widths[i])
-		} else if i < len(cells)-1 {
-			cells[i] = runewidth.FillRight(text, f.widths[i])
-		}
-	}
-	fmt.Fprintln(f.out, strings.Join(cells, "  "))
-}
+func (f *tableFormat) print(cells []string) { fmt.Fprintln(f.out, f.layout.Line(cells)) }
 
 // cell rounds real numbers to three decimals, so that a column's points line up.
 func cell(v vtab.Value) string {

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/capture/capture/internal/simulator"
-	"github.com/capture/capture/internal/testenv"
+	"github.com/capture/capture/internal/testkit/testenv"
 )
 
 // scripts maps a script to what it prints on stdout. Each runs in an empty folder.

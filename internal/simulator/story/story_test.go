@@ -12,7 +12,10 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/ingest"
+	"github.com/capture/capture/internal/metric"
 	"github.com/capture/capture/internal/pb"
+	"github.com/capture/capture/internal/topics"
 	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/internal/tracegen"
 )
@@ -50,7 +53,7 @@ func session(t testing.TB, sdk int, text string) Session {
 
 func load(t *testing.T, data []byte) *trace.Trace {
 	t.Helper()
-	loaded, err := trace.Read(t.Context(), bytes.NewReader(data), trace.Options{})
+	loaded, err := ingest.Read(t.Context(), bytes.NewReader(data), ingest.Options{Tables: trace.AllTables})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -59,7 +62,7 @@ func load(t *testing.T, data []byte) *trace.Trace {
 
 func analyze(t *testing.T, loaded *trace.Trace) *analysis.Report {
 	t.Helper()
-	report, err := analysis.Analyze(t.Context(), loaded, analysis.Options{Apps: []string{appName}})
+	report, err := topics.All().Analyze(t.Context(), loaded, analysis.Options{Apps: []string{appName}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -75,7 +78,7 @@ func TestTwoSecondsTellTheWholeStory(t *testing.T) {
 		compact := fmt.Sprintf("compact_sched { enabled: %v }", sdk%2 == 0)
 		loaded := load(t, Whole(session(t, sdk, buffer+ftrace(compact)+profilers+polls), nil, begins+2*sec))
 		metrics := analyze(t, loaded).Metrics
-		least := analysis.Metrics{
+		least := metric.Values{
 			"startup.duration_ms": 300, "startup.uninterruptible_ms": 40, "frames.count": 70, "frames.janky_count": 5, "contention.main_thread_ms": 55,
 			"binder.main_thread_max_ms": 30, "gc.count": 2, "gc.main_wait_ms": 35, "runtime.jit_count": 2, "cpu.app_ms": 800,
 		}

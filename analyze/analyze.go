@@ -1,0 +1,112 @@
+// Package analyze reads a trace and says why an app was slow, as `capture analyze` does.
+package analyze
+
+import (
+	"context"
+	"errors"
+
+	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/metric"
+	"github.com/capture/capture/internal/r8"
+	"github.com/capture/capture/internal/report"
+	"github.com/capture/capture/internal/topics"
+	"github.com/capture/capture/verdict"
+)
+
+// Options says what to analyse. The zero value gives every topic, for the app that the trace is about.
+type Options struct {
+	// Apps are packages or process names, as for --app.
+	Apps []string
+	// Only limits the work to these topics, such as "frames".
+	Only []string
+	// MappingFile is the path of an R8 or ProGuard mapping, which restores Java names.
+	MappingFile string
+}
+
+// Report is what a trace says. Text from the trace is kept as it is: escape it before showing it.
+//
+// A report from File marshals to the JSON that `capture analyze --json` prints, which also has
+// each topic's tables.
+type Report struct {
+	// Verdict says whether the trace is whole. Look at it first: a bad trace has few findings.
+	Verdict verdict.Verdict
+	// Findings are in order, the worst first.
+	Findings []Finding
+	// Metrics has the figures by name, such as "startup.duration_ms". What was not measured has no entry.
+	Metrics map[string]float64
+	// NotMeasured gives the reason for each topic, or single metric, that is absent.
+	NotMeasured map[string]string
+
+	whole *analysis.Report
+}
+
+// Severity says how much a finding matters to the app's user.
+type Severity string
+
+// The severities, worst first.
+const (
+	High   Severity = "high"   // a user would complain: a crash, a freeze, a slow start
+	Medium Severity = "medium" // a user could notice, or resources are plainly wasted
+	Low    Severity = "low"    // worth knowing
+)
+
+// Finding is one thing that was slow or went wrong.
+type Finding struct {
+	// ID names the kind of finding, such as "slow_frame". It is stable, unlike the sentences.
+	ID       string
+	Severity Severity
+	// Summary is one sentence that says what happened.
+	Summary string
+	// Causes are a few sentences that say why, the weightiest first.
+	Causes []string
+}
+
+// File reports on the trace in a file. A trace that can be read gives no error, whatever its verdict.
+//
+// File is safe for concurrent use. Calls wait for one another so that their traces take about 1 GiB
+// of memory at most, and a larger trace is analysed alone.
+func File(ctx context.Context, path string, o Options) (*Report, error) {
+	all := topics.All()
+	options := analysis.Options{Apps: o.Apps}
+	for _, name := range o.Only {
+		topic, err := all.Parse(name)
+		if err != nil {
+			return nil, err
+		}
+		options.Only = append(options.Only, topic)
+	}
+	if o.MappingFile != "" {
+		mapping, err := r8.Load(o.MappingFile)
+		if err != nil {
+			return nil, err
+		}
+		options.Mapping = mapping
+	}
+	whole, err := all.AnalyzeFile(ctx, path, options)
+	if err != nil {
+		return nil, err
+	}
+	r := &Report{Verdict: whole.Verdict, Metrics: whole.Metrics, NotMeasured: whole.NotMeasured, whole: whole}
+	for _, f := range whole.Findings {
+		r.Findings = append(r.Findings, Finding{string(f.ID), Severity(f.Severity), f.Summary, f.Causes})
+	}
+	return r, nil
+}
+
+// WhyNotMeasured gives the reason that Metrics lacks a name, or "" if none is known.
+func (r Report) WhyNotMeasured(name string) string { return metric.Reasons(r.NotMeasured).Why(name) }
+
+// MarshalJSON writes what `capture analyze --json` prints for the same trace.
+func (r Report) MarshalJSON() ([]byte, error) {
+	if r.whole == nil {
+		return nil, errors.New("only a report from analyze.File can be marshalled")
+	}
+	var exitCodes []int
+	if r.whole.Verdict.Fails(false) {
+		exitCodes = []int{exitBadTrace}
+	}
+	return report.Document(r.whole, exitCodes)
+}
+
+// exitBadTrace is the command's exit code for a bad trace.
+const exitBadTrace = 3

@@ -1,0 +1,53 @@
+package analysis
+
+import (
+	"fmt"
+	"path"
+	"strings"
+)
+
+// ProcessRef names a process.
+type ProcessRef struct {
+	Pid     int    `json:"pid"`
+	Process string `json:"process,omitempty"`
+}
+
+// ProcessLabel gives the process's name and pid: "com.example (4242)".
+func (r ProcessRef) ProcessLabel() string { return label(r.Process, "process", r.Pid) }
+
+// ThreadRef names a thread. Pid is 0 if its process is unknown.
+type ThreadRef struct {
+	Pid     int    `json:"pid,omitempty"`
+	Process string `json:"process,omitempty"`
+	Tid     int    `json:"tid"`
+	Thread  string `json:"thread,omitempty"`
+}
+
+// IsMain reports whether this is a process's main thread.
+func (r ThreadRef) IsMain() bool { return r.Pid != 0 && r.Pid == r.Tid }
+
+// ProcessRef names the thread's process.
+func (r ThreadRef) ProcessRef() ProcessRef { return ProcessRef{r.Pid, r.Process} }
+
+// ThreadLabel gives the thread's name and tid: "RenderThread (4250)", "main (4242)".
+func (r ThreadRef) ThreadLabel() string {
+	if r.IsMain() {
+		return label("main", "", r.Tid)
+	}
+	return label(r.Thread, "thread", r.Tid)
+}
+
+// ProgramName drops the folder from a native process's name.
+func ProgramName(process string) string {
+	if strings.HasPrefix(process, "/") {
+		return path.Base(process)
+	}
+	return process
+}
+
+func label(name, kind string, id int) string {
+	if name == "" {
+		return fmt.Sprintf("%s %d", kind, id)
+	}
+	return fmt.Sprintf("%s (%d)", name, id)
+}

@@ -1,0 +1,128 @@
+package doc
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/capture/capture/internal/series"
+	"github.com/capture/capture/internal/tally"
+	"github.com/capture/capture/internal/units"
+)
+
+// Figure is one picture. It has one of Chart, Bars, Steps and Widget.
+type Figure struct {
+	Title, Note string
+	Legend      []Key
+	// Small figures stand two to a row.
+	Small bool
+
+	Chart *Chart
+	// Bars share one scale.
+	Bars []Bar
+	// Steps follow one another, a row each.
+	Steps  []Segment
+	Widget *Widget
+}
+
+// Colour is a class of the page's style sheet.
+type Colour string
+
+// Key explains a colour.
+type Key struct {
+	Colour Colour
+	Name   string
+}
+
+// Axis is the time that a chart spans, on the trace's clock.
+type Axis struct {
+	Start int64
+	Dur   units.Duration
+}
+
+// Chart is values over time.
+type Chart struct {
+	Axis Axis
+	// Unit is that of a Series, or "" for plain numbers.
+	Unit  string
+	Lines []Line
+	Bands []Band
+	// Limit, if not nil, is a level to draw across the chart.
+	Limit *Limit
+	// SquareRoot asks for a scale on which one very high value leaves the others readable.
+	SquareRoot bool
+}
+
+// Line is one series of a chart.
+type Line struct {
+	Series series.Series
+	Colour Colour
+	Shape  Shape
+}
+
+// Shape is how a line is drawn.
+type Shape int
+
+// The shapes.
+const (
+	Level       Shape = iota // each value holds until the next
+	FilledLevel              // the same, with the area below it
+	Stems                    // an upright line for each point
+)
+
+// Band marks a stretch of time.
+type Band struct {
+	Ts    int64
+	Dur   units.Duration
+	Label string
+}
+
+// Limit is a level that the values should stay under.
+type Limit struct {
+	Value float64
+	Label string
+}
+
+// Bar is a length of time, split into segments.
+type Bar struct {
+	Label, Value string
+	Segments     []Segment
+}
+
+// Segment is a part of a length of time.
+type Segment struct {
+	Colour Colour
+	Name   string
+	Dur    units.Duration
+}
+
+// Widget is a picture that brings its own markup, which it must have made safe.
+type Widget struct {
+	Style, Script string
+	Markup        func(maxBytes int) string
+}
+
+// Levels charts series of one unit together. It returns nothing if none has two points.
+func Levels(axis Axis, title string, all ...series.Series) []Figure {
+	all = slices.DeleteFunc(all, func(s series.Series) bool {
+		return len(s.Points) < 2 || !slices.ContainsFunc(s.Points, func(point series.Point) bool { return point.Value > 0 })
+	})
+	if len(all) == 0 {
+		return nil
+	}
+	chart := &Chart{Axis: axis, Unit: all[0].Unit}
+	figure := Figure{Title: title, Chart: chart}
+	// A vendor's unit can be long, so it goes in the caption rather than on the axis.
+	if !slices.Contains([]string{"bytes", "%", "MHz", "mW", "mA"}, chart.Unit) {
+		figure.Note, chart.Unit = chart.Unit, ""
+	}
+	const colours = 7
+	for i, level := range tally.First(all, colours) {
+		line := Line{Series: level, Colour: Colour(fmt.Sprint("series", i))}
+		chart.Lines = append(chart.Lines, line)
+		if len(all) > 1 {
+			figure.Legend = append(figure.Legend, Key{line.Colour, level.Name})
+		}
+	}
+	chart.Lines[0].Shape = FilledLevel
+	return []Figure{figure}
+}

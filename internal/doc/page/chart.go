@@ -1,0 +1,226 @@
+package page
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/capture/capture/internal/doc"
+	"github.com/capture/capture/internal/series"
+	"github.com/capture/capture/internal/units"
+)
+
+// plotSize is the width and height of a chart's drawing, which the page stretches to fit.
+const plotSize = 1000
+
+// chart is values over the time of the trace. All charts share that axis, so they line up.
+// Positions are percentages, from the left and from the top.
+type chart struct {
+	Seconds        float64
+	XTicks, YTicks []tick
+	Lines          []line
+	Bands          []band
+	// Limit, if not nil, is a level to draw across the chart.
+	Limit *tick
+
+	axis  doc.Axis
+	unit  string
+	top   float64
+	curve func(share float64) float64
+}
+
+type tick struct {
+	At    float64
+	Label string
+}
+
+// line is one series as SVG path data.
+type line struct {
+	Colour     doc.Colour
+	Name       string
+	Path, Area string
+	Stems      bool
+	// Readings is JSON: a position and a value for each point, to show under the pointer.
+	Readings string
+}
+
+// band marks a stretch of time.
+type band struct {
+	Left, Width float64
+	Label       string
+}
+
+// newChart makes room for the highest point of any series, and for the limit.
+func newChart(from *doc.Chart) *chart {
+	c := &chart{
+		Seconds: from.Axis.Dur.Seconds(), XTicks: timeTicks(from.Axis.Dur),
+		axis: from.Axis, unit: from.Unit, curve: func(share float64) float64 { return share },
+	}
+	var highest float64
+	if from.Limit != nil {
+		highest = 1.2 * from.Limit.Value
+	}
+	for _, line := range from.Lines {
+		for _, point := range finitePoints(line.Series) {
+			highest = max(highest, point.Value)
+		}
+	}
+	c.scaleTo(highest)
+	if from.SquareRoot {
+		c.compress()
+	}
+	if from.Limit != nil {
+		c.Limit = &tick{c.y(from.Limit.Value), pageText(from.Limit.Label)}
+	}
+	for _, line := range from.Lines {
+		if line.Shape == doc.Stems {
+			c.addStems(line.Colour, line.Series)
+		} else {
+			c.addSteps(line.Colour, line.Series, line.Shape == doc.FilledLevel)
+		}
+	}
+	for _, b := range from.Bands {
+		c.Bands = append(c.Bands, newBand(from.Axis, b))
+	}
+	return c
+}
+
+func newBand(axis doc.Axis, from doc.Band) band {
+	left := position(axis, from.Ts)
+	return band{left, hundredths(position(axis, from.Ts+int64(from.Dur)) - left), pageText(from.Label)}
+}
+
+func (c *chart) scaleTo(highest float64) {
+	interval := roundInterval(highest / 4.5)
+	steps := max(1, math.Ceil(highest/interval))
+	c.top, c.YTicks = steps*interval, nil
+	for i := range int(steps) + 1 {
+		c.addTick(float64(i) * interval)
+	}
+}
+
+// compress switches to a square-root scale.
+func (c *chart) compress() {
+	c.curve, c.YTicks = math.Sqrt, nil
+	c.addTick(0)
+	for _, share := range []float64{1. / 50, 1. / 10, 1. / 3} {
+		c.addTick(roundInterval(c.top * share * 0.7))
+	}
+	c.addTick(c.top)
+}
+
+func (c *chart) addTick(value float64) {
+	label := strings.NewReplacer(".0 ", " ", ".00 ", " ").Replace(formatReading(value, c.unit))
+	if value == 0 {
+		label = "0"
+	}
+	c.YTicks = append(c.YTicks, tick{c.y(value), label})
+}
+
+func timeTicks(dur units.Duration) []tick {
+	var ticks []tick
+	interval := roundInterval(dur.Seconds() / 7)
+	for i := 0.0; i*interval <= dur.Seconds()*0.98 && dur > 0; i++ {
+		ticks = append(ticks, tick{hundredths(100 * i * interval / dur.Seconds()), strconv.FormatFloat(i*interval, 'g', 7, 64) + " s"})
+	}
+	return ticks
+}
+
+// roundInterval returns the least of 1, 2 or 5 times a power of ten that is not below rough.
+func roundInterval(rough float64) float64 {
+	if rough < 1e-12 {
+		return 1
+	}
+	power := math.Pow(10, math.Floor(math.Log10(rough)))
+	for _, factor := range []float64{1, 2, 5} {
+		if factor*power >= rough {
+			return factor * power
+		}
+	}
+	return 10 * power
+}
+
+func position(axis doc.Axis, ts int64) float64 {
+	return hundredths(min(max(100*float64(ts-axis.Start)/float64(max(axis.Dur, 1)), 0), 100))
+}
+
+func (c *chart) y(value float64) float64 {
+	return hundredths(100 - 100*c.curve(min(max(value/c.top, 0), 1)))
+}
+
+// addSteps draws a level that holds until its next sample.
+func (c *chart) addSteps(colour doc.Colour, values series.Series, filled bool) {
+	var path strings.Builder
+	for _, point := range finitePoints(values) {
+		x, y := c.plot(point)
+		if path.Len() == 0 {
+			fmt.Fprintf(&path, "M%g %g", x, y)
+		}
+		fmt.Fprintf(&path, "H%gV%g", x, y)
+	}
+	drawn := line{Colour: colour, Name: pageText(values.Name), Path: path.String(), Readings: c.readings(values)}
+	if points := finitePoints(values); filled && len(points) > 0 {
+		left, _ := c.plot(points[0])
+		drawn.Area = fmt.Sprintf("%sV%dH%gZ", drawn.Path, plotSize, left)
+	}
+	c.Lines = append(c.Lines, drawn)
+}
+
+// addStems draws each point as an upright line.
+func (c *chart) addStems(colour doc.Colour, values series.Series) {
+	var path strings.Builder
+	for _, point := range finitePoints(values) {
+		x, y := c.plot(point)
+		fmt.Fprintf(&path, "M%g %dV%g", x, plotSize, min(y, plotSize-8))
+	}
+	c.Lines = append(c.Lines, line{Colour: colour, Name: pageText(values.Name), Path: path.String(), Stems: true, Readings: c.readings(values)})
+}
+
+func (c *chart) plot(point series.Point) (x, y float64) {
+	return hundredths(position(c.axis, point.Ts) * plotSize / 100), math.Round(c.y(point.Value) * plotSize / 100)
+}
+
+func (c *chart) readings(values series.Series) string {
+	var readings struct {
+		At    []float64 `json:"at"`
+		Value string    `json:"value"` // joined by "|": quotes cost five bytes each in an attribute
+	}
+	var texts []string
+	for _, point := range finitePoints(values) {
+		readings.At = append(readings.At, position(c.axis, point.Ts))
+		texts = append(texts, formatReading(point.Value, c.unit))
+	}
+	readings.Value = strings.Join(texts, "|")
+	text, _ := json.Marshal(readings) // the numbers are finite
+	return string(text)
+}
+
+func formatReading(value float64, unit string) string {
+	switch {
+	case unit == "bytes":
+		return units.Bytes(value).String()
+	case unit == "ms":
+		return units.Duration(value * float64(units.Millisecond)).String()
+	case unit == "%":
+		return humanize.FtoaWithDigits(value, 1) + "%"
+	case unit == "" && math.Abs(value) >= 1e4:
+		return humanize.SIWithDigits(value, 1, "")
+	case math.Abs(value) < 1:
+		return strings.TrimSpace(strconv.FormatFloat(value, 'g', 2, 64) + " " + unit)
+	}
+	return strings.TrimSpace(strings.TrimSuffix(units.Decimal(value), ".0") + " " + unit)
+}
+
+func finitePoints(values series.Series) []series.Point {
+	return slices.DeleteFunc(slices.Clone(values.Points), func(point series.Point) bool { return !isFinite(point.Value) })
+}
+
+// isFinite also refuses what would overflow when an axis is rounded up.
+func isFinite(value float64) bool { return math.Abs(value) < 1e300 }
+
+func hundredths(value float64) float64 { return math.Round(value*100) / 100 }

@@ -1,0 +1,82 @@
+package page
+
+import (
+	"html/template"
+
+	"github.com/capture/capture/internal/doc"
+	"github.com/capture/capture/internal/units"
+)
+
+type figure struct {
+	Title, Note string
+	Legend      []doc.Key
+	Small       bool
+	Chart       *chart
+	Bars        []*bar
+	Steps       []segment
+	Widget      template.HTML
+}
+
+type bar struct {
+	Label, Value string
+	Segments     []segment
+	// Width is a percentage of the room that there is.
+	Width float64
+
+	total units.Duration
+	// keys has every segment's colour, those of no length too.
+	keys []doc.Key
+}
+
+type segment struct {
+	doc.Segment
+	// Left and Width are percentages of the whole.
+	Left, Width float64
+}
+
+func newFigure(from doc.Figure, maxWidgetBytes int) figure {
+	f := figure{Title: pageText(from.Title), Note: pageText(from.Note), Small: from.Small}
+	for _, key := range from.Legend {
+		f.Legend = append(f.Legend, doc.Key{Colour: key.Colour, Name: pageText(key.Name)})
+	}
+	if from.Chart != nil {
+		f.Chart = newChart(from.Chart)
+	}
+	for _, b := range from.Bars {
+		f.Bars = append(f.Bars, newBar(b))
+	}
+	shareScale(f.Bars)
+	f.Steps = newBar(doc.Bar{Segments: from.Steps}).Segments
+	if from.Widget != nil {
+		f.Widget = template.HTML(from.Widget.Markup(maxWidgetBytes))
+	}
+	return f
+}
+
+func newBar(from doc.Bar) *bar {
+	b := &bar{Label: pageText(from.Label), Value: pageText(from.Value), Width: 100}
+	for _, part := range from.Segments {
+		b.total += max(part.Dur, 0)
+	}
+	var elapsed units.Duration
+	for _, part := range from.Segments {
+		part.Name = pageText(part.Name)
+		b.keys = append(b.keys, doc.Key{Colour: part.Colour, Name: part.Name})
+		if part.Dur > 0 {
+			b.Segments = append(b.Segments, segment{part, float64(units.Share(elapsed, b.total)), float64(units.Share(part.Dur, b.total))})
+			elapsed += part.Dur
+		}
+	}
+	return b
+}
+
+// shareScale makes the lengths of bars comparable.
+func shareScale(bars []*bar) {
+	var longest units.Duration
+	for _, b := range bars {
+		longest = max(longest, b.total)
+	}
+	for _, b := range bars {
+		b.Width = float64(units.Share(b.total, longest))
+	}
+}

@@ -1,0 +1,135 @@
+// Package metric describes a report's named figures, and holds them to budgets.
+package metric
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/capture/capture/internal/suggest"
+	"github.com/capture/capture/internal/units"
+)
+
+// Values are a report's figures by name, such as "startup.duration_ms". A name starts with its
+// topic, ends with its unit and holds no pid. What was not measured has no entry.
+type Values map[string]float64
+
+// Names returns the metrics' names in order.
+func (v Values) Names() []string { return slices.Sorted(maps.Keys(v)) }
+
+// Reasons says why topics, or single metrics of a topic, are absent.
+type Reasons map[string]string
+
+// Why gives the reason that a metric is absent, or "" if none is known.
+func (r Reasons) Why(name string) string { return cmp.Or(r[name], r[TopicOf(name)]) }
+
+// TopicOf returns the name of the topic that measures a metric.
+func TopicOf(name string) string {
+	topic, _, _ := strings.Cut(name, ".")
+	return topic
+}
+
+// Direction says which way a metric improves.
+type Direction int
+
+// The directions.
+const (
+	LowerIsBetter Direction = iota
+	HigherIsBetter
+	// Neutral metrics describe the run, as the number of frames does; a change is no regression.
+	Neutral
+)
+
+// Info describes a metric that a report can hold.
+type Info struct {
+	// Name may hold a * where the trace supplies a part, such as the name of a power rail.
+	Name      string
+	Direction Direction
+	Meaning   string
+	// Watched says that a --fail-over with a pattern, or with no metric at all, covers this one.
+	Watched bool
+}
+
+// Lower describes a metric that improves as it falls.
+func Lower(name, meaning string) Info {
+	return Info{Name: name, Direction: LowerIsBetter, Meaning: meaning}
+}
+
+// Higher describes a metric that improves as it rises.
+func Higher(name, meaning string) Info {
+	return Info{Name: name, Direction: HigherIsBetter, Meaning: meaning}
+}
+
+// Fact describes a Neutral metric.
+func Fact(name, meaning string) Info { return Info{Name: name, Direction: Neutral, Meaning: meaning} }
+
+// Watched marks the metrics that a blanket --fail-over covers. That set is frozen, so list a new
+// metric outside this call: a gate over more metrics needs more runs, and would begin to fail.
+func Watched(metrics ...Info) Catalogue {
+	for i := range metrics {
+		metrics[i].Watched = metrics[i].Direction != Neutral
+	}
+	return metrics
+}
+
+// Catalogue lists metrics.
+type Catalogue []Info
+
+// Lookup describes the named metric. One that the catalogue lacks is Neutral.
+func (c Catalogue) Lookup(name string) (info Info, ok bool) {
+	for _, info := range c {
+		if matches, _ := path.Match(info.Name, name); matches {
+			return info, true
+		}
+	}
+	return Fact(name, ""), false
+}
+
+// Check refuses a name that no report can hold, and suggests the nearest one.
+func (c Catalogue) Check(name string) (Info, error) {
+	info, ok := c.Lookup(name)
+	if ok && !strings.Contains(name, "*") {
+		return info, nil
+	}
+	var known []string
+	for _, info := range c {
+		known = append(known, info.Name)
+	}
+	if nearest, ok := suggest.Nearest(name, known); ok && nearest != name {
+		return info, fmt.Errorf("there is no metric %q; did you mean %s?", name, nearest)
+	}
+	return info, fmt.Errorf("there is no metric %q; capture analyze --verbose lists those of a trace", name)
+}
+
+// Unit returns the unit that a metric's name ends with, such as "ms", or "" for a count.
+func Unit(name string) string {
+	for _, unit := range [][2]string{
+		{"_mb_per_s", "MB/s"}, {"_per_s", "/s"}, {"_per_min", "/min"}, {"_ms", "ms"}, {"_pct", "%"}, {"_mb", "MB"},
+		{"_bytes", "B"}, {"_mhz", "MHz"}, {"_mw", "mW"}, {"_mj", "mJ"}, {"_ma", "mA"}, {"_mah", "mAh"}, {"_celsius", "°C"},
+	} {
+		if strings.HasSuffix(name, unit[0]) {
+			return unit[1]
+		}
+	}
+	return ""
+}
+
+// Word turns a name from a trace into a part of a metric's name: "GPU % Busy" is "gpu_busy".
+func Word(name string) string {
+	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
+	}), "_")
+}
+
+// Format gives a value of the named metric in full, with its unit: "3468.9 ms", "12.5%", "3".
+func Format(name string, value float64) string {
+	number, unit := strconv.FormatFloat(units.Round(value), 'f', -1, 64), Unit(name)
+	if unit == "" || unit == "%" || unit[0] == '/' {
+		return number + unit
+	}
+	return number + " " + unit
+}

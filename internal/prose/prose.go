@@ -1,0 +1,20 @@
+// Package prose joins words into sentences.
+package prose
+
+import "strings"
+
+// JoinAnd lists items as a sentence does: "a, b and c".
+func JoinAnd(items []string) string {
+	if len(items) < 2 {
+		return strings.Join(items, "")
+	}
+	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
+}
+
+// After returns text behind its lead, or nothing if there is no text.
+func After(lead, text string) string {
+	if text == "" {
+		return ""
+	}
+	return lead + text
+}

@@ -1,0 +1,169 @@
+package report
+
+import (
+	"cmp"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/doc"
+	"github.com/capture/capture/internal/metric"
+	"github.com/capture/capture/internal/tally"
+	"github.com/capture/capture/internal/version"
+	"github.com/capture/capture/verdict"
+)
+
+// mostRows is the length of a short report's tables, where there is room.
+const mostRows = 5
+
+// layout arranges a report at one level of detail.
+type layout struct {
+	*analysis.Report
+	// full asks for all of each topic, as --verbose and --only do. Otherwise a table has at most rows.
+	full, verbose bool
+	rows          int
+}
+
+func newLayout(r *analysis.Report, verbose bool, rows int) layout {
+	return layout{Report: r, full: verbose || len(r.Only) > 0, verbose: verbose, rows: rows}
+}
+
+func (l layout) writer() *doc.Writer { return &doc.Writer{Full: l.full, Rows: l.rows} }
+
+// linear is the document that is read from top to bottom.
+func (l layout) linear() *doc.Document {
+	d := &doc.Document{
+		Title: cmp.Or(l.Trace.Path, "Trace"), Facts: traceFacts(l.Trace, l.verbose), Full: l.full, Appendix: l.appendix(),
+		Opening: slices.Concat(warnings(l.Report), []doc.Block{verdictNotice(l.Verdict, l.verbose)}, l.app(), l.findings(nil)),
+	}
+	if !l.full && len(l.Metrics) > 0 {
+		d.Opening = append(d.Opening, doc.Space{})
+	}
+	d.Chapters, _ = l.chapters()
+	if len(l.Budgets) > 0 {
+		d.Closing = append([]doc.Block{doc.Space{}}, budgetNotices(l.Budgets, "PASS", "FAIL")...)
+	}
+	return d
+}
+
+// page is the document that is skimmed and passed on. It has the trace's file name but not its folder.
+func (l layout) page(links []string) *doc.Document {
+	const tilesInARow = 6
+	chapters, tiles := l.chapters()
+	contents := l.writer()
+	contents.Heading("What the trace holds", "")
+	contents.Group().Blocks = slices.Concat(l.app(), verdictDetails(l.Verdict))
+	d := &doc.Document{
+		Title: filepath.Base(cmp.Or(l.Trace.Path, "Trace")), Facts: pageFacts(l.Report), Full: true,
+		Opening: slices.Concat(
+			warnings(l.Report), []doc.Block{verdictNotice(l.Verdict, false)},
+			budgetNotices(l.Budgets, "Budget kept.", "Budget failed."),
+			[]doc.Block{tally.First(tiles, tilesInARow)}, l.findings(links)),
+		Chapters: chapters, Appendix: append(contents.Sections, l.appendix()...),
+		Footer: "Written by capture " + version.String() + ". Times count from the start of the trace.",
+	}
+	if l.App != nil {
+		d.Facts = slices.Insert(d.Facts, 0, d.Title)
+		d.Title = strings.Join(l.App.Names, ", ")
+	}
+	return d
+}
+
+// chapters has each topic describe itself.
+func (l layout) chapters() (chapters []doc.Chapter, tiles doc.Tiles) {
+	for _, topic := range l.Results {
+		p := &analysis.Page{Writer: l.writer(), TraceInfo: l.Trace, App: l.App, Metrics: l.Metrics}
+		if err := analysis.Contain(func() { topic.Result.Describe(p) }); err != nil {
+			p.Heading(topic.Title, "is not shown in full: %v.", err)
+		}
+		if len(p.Sections) > 0 {
+			chapters = append(chapters, doc.Chapter{ID: string(topic.Name), Name: topic.Title, Sections: p.Sections})
+		}
+		for _, tile := range p.Tiles {
+			tile.Chapter = string(topic.Name)
+			tiles = append(tiles, tile)
+		}
+	}
+	return chapters, tiles
+}
+
+// app says which app the report is about, and how it was chosen.
+func (l layout) app() []doc.Block {
+	if l.App == nil {
+		if len(l.Metrics) == 0 {
+			return nil
+		}
+		return []doc.Block{doc.Paragraph{Text: "The trace names no app, so this covers the whole device. Choose one with --app."}}
+	}
+	text := strings.Join(l.App.Names, ", ")
+	var facts []string
+	if l.App.Debuggable {
+		facts = append(facts, "debuggable")
+	}
+	if l.App.Compilation != "" {
+		facts = append(facts, "compiled as "+l.App.Compilation)
+	}
+	if len(facts) > 0 {
+		text += " (" + strings.Join(facts, ", ") + ")"
+	}
+	switch l.App.Source {
+	case analysis.AppFromConfig:
+		text += ", taken from the trace's config."
+	case analysis.AppFromStartup:
+		text += ", taken from its startup in the trace."
+	}
+	if len(l.App.Others) > 0 {
+		text += " With --app there is also " + strings.Join(doc.Top(l.writer(), l.App.Others, 3), ", ") + "."
+	}
+	return []doc.Block{doc.Notice{Lead: "App:", Text: text}}
+}
+
+// findings gives a short report the worst few, and only the first of them with all their causes.
+func (l layout) findings(links []string) []doc.Block {
+	if len(l.Findings) == 0 && (len(l.Metrics) == 0 || l.Verdict.Status == verdict.Bad) {
+		return nil
+	}
+	shown, explained := l.Findings, len(l.Findings)
+	if !l.full {
+		shown, explained = tally.First(shown, mostRows), max(2, l.rows)
+	}
+	list := doc.Findings{LeftOut: len(l.Findings) - len(shown), None: "nothing in this data stands out as slow"}
+	tones := map[analysis.Severity]doc.Tone{analysis.High: doc.Bad, analysis.Medium: doc.Warning}
+	for i, f := range shown {
+		item := doc.Finding{
+			Severity: string(f.Severity), Tone: tones[f.Severity], Summary: f.Summary, Causes: f.Causes,
+			When: doc.Band{Ts: f.Ts, Dur: f.Dur}, Axis: l.Trace.Axis(),
+		}
+		if i >= explained {
+			item.Causes = tally.First(f.Causes, 1)
+		}
+		if i < len(links) {
+			item.Link = links[i]
+		}
+		list.Items = append(list.Items, item)
+	}
+	return []doc.Block{list}
+}
+
+// appendix says why topics are absent. A verbose one says so of single metrics too, and lists the rest.
+func (l layout) appendix() []*doc.Section {
+	w := l.writer()
+	absent := slices.DeleteFunc(slices.Sorted(maps.Keys(l.NotMeasured)), func(name string) bool {
+		return !l.verbose && metric.TopicOf(name) != name
+	})
+	if l.full && len(absent) > 0 {
+		w.Heading("Not measured", "")
+		for _, name := range absent {
+			w.Sentence("%s: %s", name, l.NotMeasured[name])
+		}
+	}
+	if l.verbose && len(l.Metrics) > 0 {
+		w.Heading("Metrics", "for --budget and capture compare")
+		w.Add(doc.NewTable(l.Metrics.Names(), []string{"metric", ">value"}, func(name string) []string {
+			return []string{name, metric.Format(name, l.Metrics[name])}
+		}))
+	}
+	return w.Sections
+}

@@ -1,0 +1,122 @@
+package scene
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/ingest"
+	"github.com/capture/capture/internal/metric"
+	"github.com/capture/capture/internal/testkit/testenv"
+	"github.com/capture/capture/internal/topics"
+	"github.com/capture/capture/internal/trace"
+)
+
+// Analyze also checks what holds of every report.
+func Analyze(t testing.TB, loaded *trace.Trace, o analysis.Options) *analysis.Report {
+	t.Helper()
+	r, err := topics.All().Analyze(t.Context(), loaded, o)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name := range r.Metrics {
+		if _, ok := topics.All().Metrics().Lookup(name); !ok {
+			t.Errorf("metric %s is in no topic's list", name)
+		}
+		if reason, ok := r.NotMeasured[name]; ok {
+			t.Errorf("metric %s is both measured and not: %s", name, reason)
+		}
+	}
+	for _, f := range r.Findings {
+		declares := func(topic analysis.Topic) bool { return topic.Name == f.Topic && slices.Contains(topic.Findings, f.ID) }
+		if !slices.ContainsFunc(topics.All(), declares) {
+			t.Errorf("finding %s is not in the list of %s", f.ID, f.Topic)
+		}
+	}
+	for _, warning := range r.Warnings {
+		t.Error(warning)
+	}
+	if _, err := json.Marshal(r); err != nil {
+		t.Error(err)
+	}
+	return r
+}
+
+// Equal fails the test with the difference.
+func Equal[Value any](t testing.TB, what string, got, want Value) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+// WantMetrics checks some of the metrics.
+func WantMetrics(t testing.TB, r *analysis.Report, want metric.Values) {
+	t.Helper()
+	for name, value := range want {
+		if got, ok := r.Metrics[name]; !ok || got != value {
+			t.Errorf("%s = %v (measured: %t), want %v", name, got, ok, value)
+		}
+	}
+}
+
+// WantUnmeasured checks that metrics are absent, each with a reason.
+func WantUnmeasured(t testing.TB, r *analysis.Report, metrics ...string) {
+	t.Helper()
+	for _, name := range metrics {
+		if value, ok := r.Metrics[name]; ok || r.NotMeasured.Why(name) == "" {
+			t.Errorf("%s = %v (measured: %t), with reason %q; want only a reason", name, value, ok, r.NotMeasured.Why(name))
+		}
+	}
+}
+
+// FindingIDs lists the findings in order.
+func FindingIDs(r *analysis.Report) []string {
+	var ids []string
+	for _, f := range r.Findings {
+		ids = append(ids, string(f.ID))
+	}
+	return ids
+}
+
+// WantFinding returns the worst finding of a kind, which must say each text.
+func WantFinding(t testing.TB, r *analysis.Report, id string, texts ...string) analysis.Finding {
+	t.Helper()
+	i := slices.Index(FindingIDs(r), id)
+	if i < 0 {
+		t.Fatalf("no %s finding among %+v", id, r.Findings)
+	}
+	said := r.Findings[i].Summary + "\n" + strings.Join(r.Findings[i].Causes, "\n")
+	for _, text := range texts {
+		if !strings.Contains(said, text) {
+			t.Errorf("the %s finding lacks %q:\n%s", id, text, said)
+		}
+	}
+	return r.Findings[i]
+}
+
+// AnalyzeBytes reads a trace as a report does, and calls Analyze.
+func AnalyzeBytes(t testing.TB, data []byte, o analysis.Options) *analysis.Report {
+	t.Helper()
+	loaded, err := ingest.Read(t.Context(), bytes.NewReader(data), topics.All().LoadOptions(o))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return Analyze(t, loaded, o)
+}
+
+// AnalyzePublic reports on a trace of ../shared/traces, and skips the test without it.
+func AnalyzePublic(t testing.TB, name string, apps ...string) *analysis.Report {
+	t.Helper()
+	data, err := os.ReadFile(testenv.Shared(t, "traces/"+name+".pftrace"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return AnalyzeBytes(t, data, analysis.Options{Apps: apps})
+}

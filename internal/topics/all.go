@@ -1,0 +1,38 @@
+// Package topics lists the parts of a report.
+package topics
+
+import (
+	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/topics/artruntime"
+	"github.com/capture/capture/internal/topics/binder"
+	"github.com/capture/capture/internal/topics/contention"
+	"github.com/capture/capture/internal/topics/cpu"
+	"github.com/capture/capture/internal/topics/frames"
+	"github.com/capture/capture/internal/topics/gc"
+	"github.com/capture/capture/internal/topics/gpu"
+	"github.com/capture/capture/internal/topics/lifecycle"
+	"github.com/capture/capture/internal/topics/longslices"
+	"github.com/capture/capture/internal/topics/memory"
+	"github.com/capture/capture/internal/topics/power"
+	"github.com/capture/capture/internal/topics/stacks"
+	"github.com/capture/capture/internal/topics/startup"
+)
+
+// All lists every topic, in the order of a report.
+func All() analysis.Topics {
+	return analysis.Topics{
+		lifecycle.Topic(),
+		startup.Topic(),
+		frames.Topic(),
+		contention.Topic(),
+		longslices.Topic(),
+		binder.Topic(),
+		cpu.Topic(),
+		gc.Topic(),
+		artruntime.Topic(),
+		stacks.Topic(),
+		memory.Topic(),
+		gpu.Topic(),
+		power.Topic(),
+	}
+}

@@ -1,0 +1,203 @@
+// Package cpu reports on who used the processors, and how fast they ran.
+package cpu
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/analysis/clock"
+	"github.com/capture/capture/internal/metric"
+	"github.com/capture/capture/internal/prose"
+	"github.com/capture/capture/internal/tally"
+	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/units"
+)
+
+// Topic declares the topic.
+func Topic() analysis.Topic {
+	return analysis.Topic{
+		Name: "cpu", Title: "CPU", Analyze: analyze,
+		Needs:    trace.StateTable | trace.CounterTable,
+		Findings: []analysis.FindingID{"cpu_saturated", "busy_thread"},
+		Metrics: metric.Watched(
+			metric.Lower("cpu.app_ms", "the running time of all of the app's threads"),
+			metric.Lower("cpu.main_thread_ms", "that of its main thread"),
+			metric.Lower("cpu.main_thread_runnable_ms", "the time that the main thread waited for a CPU"),
+			metric.Fact("cpu.busy_pct", "the share of all cores' time in which any thread of the device ran"),
+		),
+	}
+}
+
+// Result is who used the processors, and how fast they ran.
+type Result struct {
+	// Cores counts those that ran anything.
+	Cores int `json:"cores,omitempty"`
+	// Total is the running time of all threads, and Busy its share of all cores' time. They are nil
+	// without scheduling data.
+	Total *units.Duration `json:"total_ms,omitempty"`
+	Busy  *units.Percent  `json:"busy_pct,omitempty"`
+	// App is the running time of the app's threads. It is nil without an app.
+	App *units.Duration `json:"app_ms,omitempty"`
+	// Processes are the device's busiest, and Threads the app's, or without an app the device's.
+	Processes []Process `json:"processes,omitempty"`
+	Threads   []Thread  `json:"threads,omitempty"`
+	// Clusters group the cores that share a clock.
+	Clusters []Cluster `json:"clusters,omitempty"`
+}
+
+// Process is a process's running time. Share is of one core over the trace, so it can pass 100.
+type Process struct {
+	analysis.ProcessRef
+	Time  units.Duration `json:"cpu_ms"`
+	Share units.Percent  `json:"core_pct"`
+}
+
+// Thread is a thread's running time, and the time that it waited for a CPU.
+type Thread struct {
+	analysis.ThreadRef
+	Time     units.Duration `json:"cpu_ms"`
+	Share    units.Percent  `json:"core_pct"`
+	Runnable units.Duration `json:"runnable_ms"`
+}
+
+// Cluster is cores that ran at the same frequencies.
+type Cluster struct {
+	Cores []int `json:"cores"`
+	clock.Frequency
+}
+
+func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
+	result := &Result{Cores: coreCount(s.Trace), Clusters: clusters(s)}
+	if s.Trace.States.Len() == 0 {
+		out.Absent(analysis.NoScheduling)
+		if len(result.Clusters) == 0 {
+			return nil
+		}
+		return result
+	}
+	// Other sources may begin long before the scheduler's events do, and end after them.
+	scheduled := trace.Span{Start: s.Trace.States.At(0).TS, End: s.Trace.States.At(trace.StateID(s.Trace.States.Len() - 1)).TS}
+	span := units.Duration(s.Clip(scheduled).Dur())
+	var total, app units.Duration
+	var threads []trace.ThreadID
+	var processes tally.ByKey[analysis.ProcessRef, Process]
+	for i, thread := range s.Trace.Threads {
+		id := trace.ThreadID(i)
+		time := s.RunningTime(id)
+		if id == trace.IdleThread || time == 0 {
+			continue
+		}
+		total += time
+		if thread.Process != trace.NoProcess {
+			ref := s.ProcessRef(thread.Process)
+			process, _ := processes.At(ref)
+			*process = Process{ref, process.Time + time, units.Share(process.Time+time, span)}
+		}
+		if s.CoversThread(id) {
+			threads = append(threads, id)
+			app += time
+		}
+	}
+	result.Total, result.Busy = &total, new(units.Share(total, span*units.Duration(result.Cores)))
+	result.Processes = tally.GreatestFirst(processes.List(), analysis.MaxRows, func(p Process) units.Duration { return p.Time })
+	for _, id := range tally.GreatestFirst(threads, analysis.MaxRows, s.RunningTime) {
+		time := s.RunningTime(id)
+		result.Threads = append(result.Threads, Thread{s.ThreadRef(id), time, units.Share(time, span), s.TimeIn(id, trace.State.IsRunnable)})
+	}
+	out.Measure("cpu.busy_pct", float64(*result.Busy))
+	if s.App != nil && len(s.Processes) > 0 {
+		result.App = &app
+	}
+	measureAppCPU(s, out, result.App)
+	findBusyCPU(s, out, result, span)
+	return result
+}
+
+func measureAppCPU(s *analysis.Scope, out *analysis.Output, app *units.Duration) {
+	if app == nil {
+		for _, metric := range []string{"cpu.app_ms", "cpu.main_thread_ms", "cpu.main_thread_runnable_ms"} {
+			out.Unmeasured(metric, analysis.NoApp)
+		}
+		return
+	}
+	var running, runnable units.Duration
+	for _, id := range s.Processes {
+		if main := s.Trace.Processes[id].MainThread; main != trace.NoThread {
+			running += s.RunningTime(main)
+			runnable += s.TimeIn(main, trace.State.IsRunnable)
+		}
+	}
+	out.Measure("cpu.app_ms", app.Millis())
+	out.Measure("cpu.main_thread_ms", running.Millis())
+	out.Measure("cpu.main_thread_runnable_ms", runnable.Millis())
+}
+
+// coreCount counts the cores that ran anything. The device's own figure includes those switched off.
+func coreCount(t *trace.Trace) (cores int) {
+	seen := make([]bool, math.MaxUint16+1)
+	for _, state := range t.States.All() {
+		if state.State == trace.Running && !seen[state.CPU] {
+			seen[state.CPU] = true
+			if cores++; cores == t.Device.CPUs {
+				break
+			}
+		}
+	}
+	return cores
+}
+
+// findBusyCPU reports a device without spare cores, and a thread that hardly ever rests.
+func findBusyCPU(s *analysis.Scope, out *analysis.Output, cpu *Result, span units.Duration) {
+	if span < units.Second/2 {
+		return
+	}
+	if *cpu.Busy >= 80 {
+		f := analysis.Finding{
+			ID: "cpu_saturated", Severity: analysis.Medium, Ts: s.Window.Start, Dur: s.Length(), Cost: 1,
+			Summary: fmt.Sprintf("The device's %s were %v busy, so threads had to queue for them.", units.Count(cpu.Cores, "core"), *cpu.Busy),
+		}
+		var users []string
+		for _, process := range tally.First(cpu.Processes, 3) {
+			users = append(users, fmt.Sprintf("%s (%v)", cmp.Or(process.Process, process.ProcessLabel()), process.Time))
+		}
+		if len(users) > 0 {
+			f.Causes = []string{"The biggest users were " + prose.JoinAnd(users) + "."}
+		}
+		out.Find(f)
+	}
+	if len(cpu.Threads) > 0 && cpu.Threads[0].Share >= 75 {
+		thread := cpu.Threads[0]
+		out.Find(analysis.Finding{
+			ID: "busy_thread", Severity: analysis.Low, Ts: s.Window.Start, Dur: s.Length(), Pid: thread.Pid, Tid: thread.Tid, Cost: thread.Time,
+			Summary: fmt.Sprintf("Thread %s%s ran for %v, %v of the trace.", thread.ThreadLabel(), s.Of(thread.ProcessRef()), thread.Time, thread.Share),
+		})
+	}
+}
+
+// clusters groups neighbouring cores that were seen at the same frequencies.
+func clusters(s *analysis.Scope) []Cluster {
+	t := s.Trace
+	tracks := t.TracksOfType(trace.CPUFrequencyTrack)
+	slices.SortFunc(tracks, func(a, b trace.TrackID) int { return cmp.Compare(t.Tracks[a].Core, t.Tracks[b].Core) })
+	var all []Cluster
+	for _, track := range tracks {
+		frequency, core := clock.Of(s, track), int(t.Tracks[track].Core)
+		switch last := len(all) - 1; {
+		case frequency == nil:
+		case last >= 0 && sameClock(all[last].Frequency, *frequency):
+			all[last].Cores = append(all[last].Cores, core)
+		default:
+			all = append(all, Cluster{[]int{core}, *frequency})
+		}
+	}
+	return all
+}
+
+// sameClock allows for the cores of a cluster reporting a change a moment apart.
+func sameClock(a, b clock.Frequency) bool {
+	return math.Abs(a.MeanMHz-b.MeanMHz) <= a.MeanMHz/100 &&
+		slices.EqualFunc(a.Residency, b.Residency, func(a, b clock.Residency) bool { return a.MHz == b.MHz })
+}

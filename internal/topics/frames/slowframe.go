@@ -1,0 +1,113 @@
+package frames
+
+import (
+	"fmt"
+
+	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/analysis/blame"
+	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/units"
+)
+
+// Frame is one janky frame.
+type Frame struct {
+	analysis.ProcessRef
+	// ID is the vsync id, from Android 12.
+	ID  int64          `json:"id,omitempty"`
+	Ts  int64          `json:"ts_ns"`
+	Dur units.Duration `json:"duration_ms"`
+	// Budget is the time that it was given, and Late how long after its vsync it began.
+	Budget units.Duration `json:"budget_ms"`
+	Late   units.Duration `json:"late_start_ms,omitempty"`
+	Jank   string         `json:"jank"`
+	// The time from the vsync to the frame's end splits into these: the UI thread being busy with
+	// something else, its work on the frame, the render thread's work after that, and the GPU and
+	// buffer queue. They are absent without the app's slices.
+	Delay        *units.Duration `json:"start_delay_ms,omitempty"`
+	UIThread     *units.Duration `json:"ui_thread_ms,omitempty"`
+	RenderThread *units.Duration `json:"render_thread_ms,omitempty"`
+	AfterDraw    *units.Duration `json:"after_draw_ms,omitempty"`
+	// Breakdown follows the UI thread from the vsync until it hands the frame over, and then the
+	// render thread.
+	blame.Breakdown
+}
+
+func explainFrame(b blame.Blamer, f judgedFrame) Frame {
+	frame := Frame{
+		ProcessRef: b.ProcessRef(f.Process), ID: f.ID, Ts: f.Span.Start, Dur: f.dur(),
+		Budget: f.budget, Late: units.Duration(f.Span.Start - f.due), Jank: f.kinds,
+	}
+	whole := trace.Span{Start: f.due, End: f.Span.End}
+	if f.DoFrame == trace.NoSlice || len(f.Draws) == 0 {
+		frame.Breakdown = b.Breakdown(stretchesWithoutSlices(b, f, whole)...)
+		return frame
+	}
+	doFrame := b.Trace.SliceSpan(f.DoFrame).Clip(whole)
+	draws := trace.Span{Start: b.Trace.SliceSpan(f.Draws[0]).Start, End: b.Trace.SliceSpan(f.Draws[len(f.Draws)-1]).End}
+	draws = draws.Clip(trace.Span{Start: doFrame.Start, End: whole.End})
+	// A render thread that is busy with the previous frame starts after doFrame has ended.
+	handover := min(draws.Start, doFrame.End)
+	frame.Delay, frame.UIThread = new(units.Duration(doFrame.Start-whole.Start)), new(units.Duration(handover-doFrame.Start))
+	frame.RenderThread, frame.AfterDraw = new(units.Duration(draws.End-handover)), new(units.Duration(max(0, whole.End-draws.End)))
+	frame.Breakdown = b.Breakdown(
+		blame.On(b.Trace.SliceThread(f.DoFrame), trace.Span{Start: whole.Start, End: handover}),
+		blame.On(b.Trace.SliceThread(f.Draws[0]), trace.Span{Start: handover, End: draws.End}),
+	)
+	return frame
+}
+
+// stretchesWithoutSlices follows a frame that only the timeline shows in full. The main thread's last
+// waking of the render thread stands for the handover.
+func stretchesWithoutSlices(b blame.Blamer, f judgedFrame, whole trace.Span) []blame.Stretch {
+	process := &b.Trace.Processes[f.Process]
+	switch {
+	case len(f.Draws) > 0:
+		return []blame.Stretch{blame.On(b.Trace.SliceThread(f.Draws[0]), whole)}
+	case f.DoFrame != trace.NoSlice:
+		return []blame.Stretch{blame.On(b.Trace.SliceThread(f.DoFrame), whole)}
+	case process.MainThread == trace.NoThread:
+		return nil
+	}
+	render := blame.On(trace.NoThread, trace.Span{Start: whole.End, End: whole.End})
+	for _, thread := range process.Threads {
+		if b.Trace.Threads[thread].Name != "RenderThread" {
+			continue
+		}
+		for _, id := range b.Trace.StatesOverlapping(thread, f.Span) {
+			if state := b.Trace.States.At(id); state.Waker() == process.MainThread && state.TS >= f.Span.Start {
+				render.Thread, render.Span.Start = thread, state.TS
+			}
+		}
+	}
+	stretches := []blame.Stretch{blame.On(process.MainThread, trace.Span{Start: whole.Start, End: render.Span.Start})}
+	if render.Thread != trace.NoThread {
+		stretches = append(stretches, render)
+	}
+	return stretches
+}
+
+func frameFinding(b blame.Blamer, f judgedFrame, frame Frame) analysis.Finding {
+	took := frame.Late + frame.Dur
+	late := ""
+	if frame.Late >= took/5 {
+		late = fmt.Sprintf("began %v late and ", frame.Late)
+	}
+	finding := analysis.Finding{
+		ID: "slow_frame", Severity: analysis.Grade(took, 50*units.Millisecond, 200*units.Millisecond),
+		Summary: fmt.Sprintf("A frame%s at %s %stook %v, with a budget of %v.", b.Of(frame.ProcessRef), b.At(frame.Ts), late, frame.Dur, frame.Budget),
+		Ts:      f.due, Dur: took, Pid: frame.Pid, Tid: frame.Pid, Extent: analysis.FrameExtent,
+	}
+	if !f.byApp && took <= frame.Budget {
+		finding.Summary = fmt.Sprintf("A frame%s at %s was ready in %v, in good time, but missed the screen (%s).",
+			b.Of(frame.ProcessRef), b.At(frame.Ts), frame.Dur, frame.Jank)
+		return finding
+	}
+	if frame.AfterDraw != nil && *frame.AfterDraw >= took/3 {
+		finding.Causes = []string{fmt.Sprintf("The GPU and the buffer queue took %v after the app had drawn it.", *frame.AfterDraw)}
+	}
+	finding.Causes = append(finding.Causes, frame.Causes("It")...)
+	if len(finding.Causes) == 0 {
+		finding.Causes = []string{"The trace has neither slices nor thread states for it, so it cannot say why."}
+	}
+	return finding
+}

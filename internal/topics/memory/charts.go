@@ -1,0 +1,49 @@
+package memory
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/doc"
+	"github.com/capture/capture/internal/series"
+	"github.com/capture/capture/internal/tally"
+	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/units"
+)
+
+func (m *Result) charts(axis doc.Axis) []doc.Figure {
+	const mostProcesses = 3
+	var figures []doc.Figure
+	for _, process := range tally.First(m.Processes, mostProcesses) {
+		own := slices.Concat(
+			doc.Levels(axis, "Java heap of "+process.ProcessLabel(), series.OfLevels(process.JavaHeap)...),
+			doc.Levels(axis, "RSS of "+process.ProcessLabel(), series.OfLevels(process.RSS, process.Anon, process.File, process.Swap)...))
+		for _, figure := range own {
+			if len(process.collections) > 0 {
+				figure.Chart.Bands = process.collections
+				figure.Legend = append(figure.Legend, doc.Key{Colour: "gc", Name: "garbage collection"})
+			}
+			figures = append(figures, figure)
+		}
+	}
+	figures = append(figures, doc.Levels(axis, "Available on the device", series.OfLevels(m.DeviceAvailable)...)...)
+	for i := range figures {
+		figures[i].Small = i >= 2 && len(figures) > 3
+	}
+	return figures
+}
+
+// collectionBands marks a process's collections, or of very many the longest.
+func collectionBands(s *analysis.Scope, process trace.ProcessID) []doc.Band {
+	const most = 300
+	var bands []doc.Band
+	for _, c := range s.Collections() {
+		if c.Process == process {
+			dur := units.Duration(c.Span.Dur())
+			label := fmt.Sprintf("GC #%d (%s), %s", len(bands)+1, c.Cause, dur.Precise())
+			bands = append(bands, doc.Band{Ts: c.Span.Start, Dur: dur, Label: label})
+		}
+	}
+	return tally.GreatestFirst(bands, most, func(b doc.Band) units.Duration { return b.Dur })
+}

@@ -1,0 +1,218 @@
+// Package power reports on energy, the battery and heat.
+package power
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/metric"
+	"github.com/capture/capture/internal/series"
+	"github.com/capture/capture/internal/tally"
+	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/units"
+)
+
+// Topic declares the topic.
+func Topic() analysis.Topic {
+	return analysis.Topic{
+		Name: "power", Title: "Power", Analyze: analyze,
+		Needs:    trace.CounterTable,
+		Findings: []analysis.FindingID{"thermal_throttling"},
+		Metrics: metric.Watched(
+			metric.Lower("power.rails_mean_mw", "the mean power of all rails together"),
+			metric.Lower("power.rails_energy_mj", "their energy over the trace"),
+			metric.Lower("power.rail.*_mw", "the mean power of one rail"),
+			metric.Lower("power.battery_current_ma", "the battery's mean current, without its sign"),
+			metric.Lower("power.battery_used_mah", "the fall in the battery's charge"),
+			metric.Fact("power.temperature_max_celsius", "the highest reading of any thermal zone"),
+		),
+	}
+}
+
+// Result is the energy that the whole device used. A trace cannot tell one app's share of it.
+type Result struct {
+	// Total sums the Rails, which are in order of energy.
+	Total   *Rail    `json:"total,omitempty"`
+	Rails   []Rail   `json:"rails,omitempty"`
+	Battery *Battery `json:"battery,omitempty"`
+	// Hottest is the thermal zone with the highest temperature.
+	Hottest *Temperature `json:"hottest,omitempty"`
+}
+
+// Rail is the energy that one power rail delivered between its first and last sample.
+type Rail struct {
+	Name     string        `json:"name"`
+	EnergyMJ float64       `json:"energy_mj"`
+	MeanMW   float64       `json:"mean_mw"`
+	Share    units.Percent `json:"energy_pct"`
+	// Series is in mW. It is kept for the total and the first few rails only.
+	Series series.Series `json:"-"`
+}
+
+// Battery is what the battery's gauge reported. What it did not is nil.
+type Battery struct {
+	FirstLevel *units.Percent `json:"first_level_pct,omitempty"`
+	LastLevel  *units.Percent `json:"last_level_pct,omitempty"`
+	// UsedMAh is the fall in charge, and is negative while charging.
+	UsedMAh *float64 `json:"used_mah,omitempty"`
+	// MeanMA is the size of the mean current, since vendors differ on its sign.
+	MeanMA *float64 `json:"mean_current_ma,omitempty"`
+	MeanMW *float64 `json:"mean_mw,omitempty"`
+	// Current is in mA.
+	Current series.Series `json:"-"`
+}
+
+// Temperature is a thermal zone's highest reading.
+type Temperature struct {
+	Zone    string  `json:"zone"`
+	Celsius float64 `json:"celsius"`
+	Ts      int64   `json:"ts_ns"`
+}
+
+// maxCharts bounds the rails that keep their series.
+const maxCharts = 6
+
+func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
+	const noPower = "the trace has no such power data; record with --preset power, on a device that has the sensor"
+	result := &Result{Battery: battery(s), Hottest: hottest(s)}
+	result.Total, result.Rails = rails(s)
+	if result.Total == nil && result.Battery == nil && result.Hottest == nil {
+		out.Absent(noPower)
+		return nil
+	}
+	if result.Total != nil {
+		out.Measure("power.rails_mean_mw", result.Total.MeanMW)
+		out.Measure("power.rails_energy_mj", result.Total.EnergyMJ)
+	}
+	for _, rail := range result.Rails {
+		out.Measure("power.rail."+metric.Word(rail.Name)+"_mw", rail.MeanMW)
+	}
+	if result.Battery != nil && result.Battery.MeanMA != nil {
+		out.Measure("power.battery_current_ma", *result.Battery.MeanMA)
+	}
+	if result.Battery != nil && result.Battery.UsedMAh != nil {
+		out.Measure("power.battery_used_mah", *result.Battery.UsedMAh)
+	}
+	if result.Hottest != nil {
+		out.Measure("power.temperature_max_celsius", result.Hottest.Celsius)
+	}
+	for _, metric := range Topic().Metrics {
+		if !out.Measured(metric.Name) && !strings.Contains(metric.Name, "*") {
+			out.Unmeasured(metric.Name, noPower)
+		}
+	}
+	findThrottling(s, out)
+	return result
+}
+
+func rails(s *analysis.Scope) (*Rail, []Rail) {
+	t := s.Trace
+	var all []Rail
+	var powers [][]series.Point
+	total := Rail{Name: "total"}
+	for _, track := range t.TracksOfType(trace.PowerRailTrack) {
+		name := strings.TrimPrefix(strings.TrimPrefix(t.Tracks[track].Name, "power."), "rails.")
+		rail, power := railOf(strings.TrimSuffix(name, "_uws"), s.Points(track, 1e-3))
+		if len(power) > 0 {
+			all, powers = append(all, rail), append(powers, power)
+			total.EnergyMJ, total.MeanMW = units.Round(total.EnergyMJ+rail.EnergyMJ), units.Round(total.MeanMW+rail.MeanMW)
+		}
+	}
+	if len(all) == 0 {
+		return nil, nil
+	}
+	// Rails are read a moment apart, and their sum means something only once each has a value.
+	var known int64
+	for _, power := range powers {
+		known = max(known, power[0].Ts)
+	}
+	sums := slices.DeleteFunc(series.Sum(powers...), func(p series.Point) bool { return p.Ts < known })
+	total.Share, total.Series = 100, series.Of(total.Name, "mW", sums)
+	all = tally.GreatestFirst(all, len(all), func(r Rail) float64 { return r.EnergyMJ })
+	for i := range all {
+		all[i].Share = units.Share(all[i].EnergyMJ, total.EnergyMJ)
+		if i >= maxCharts {
+			all[i].Series = series.Series{}
+		}
+	}
+	return &total, all
+}
+
+// railOf turns a rail's running total in mJ into its power in mW between samples.
+func railOf(name string, energy []series.Point) (rail Rail, power []series.Point) {
+	var seconds, used float64
+	for i := 1; i < len(energy); i++ {
+		interval, rise := units.Duration(energy[i].Ts-energy[i-1].Ts).Seconds(), energy[i].Value-energy[i-1].Value
+		if interval > 0 && rise >= 0 { // a fall is the meter starting again
+			power = append(power, series.Point{Ts: energy[i-1].Ts, Value: rise / interval})
+			seconds, used = seconds+interval, used+rise
+		}
+	}
+	return Rail{Name: name, EnergyMJ: units.Round(used), MeanMW: units.Round(used / seconds), Series: series.Of(name, "mW", power)}, power
+}
+
+func battery(s *analysis.Scope) *Battery {
+	t := s.Trace
+	read := func(name string, scale float64) []series.Point {
+		return s.Points(t.NamedTrack(trace.BatteryTrack, "batt."+name), scale)
+	}
+	levels, charge, current, power := read("capacity_pct", 1), read("charge_uah", 1e-3), read("current_ua", 1e-3), read("power_mw", 1)
+	if len(levels)+len(current) == 0 && len(charge) < 2 {
+		return nil
+	}
+	result := &Battery{}
+	if len(levels) > 0 {
+		result.FirstLevel, result.LastLevel = new(units.Percent(units.Round(levels[0].Value))), new(units.Percent(units.Round(levels[len(levels)-1].Value)))
+	}
+	if len(charge) > 1 {
+		result.UsedMAh = new(units.Round(charge[0].Value - charge[len(charge)-1].Value))
+	}
+	if len(current) > 0 {
+		result.MeanMA, result.Current = new(math.Abs(series.Mean(current))), series.Of("battery current", "mA", current)
+	}
+	if len(power) > 0 {
+		result.MeanMW = new(series.Mean(power))
+	}
+	return result
+}
+
+func hottest(s *analysis.Scope) *Temperature {
+	t := s.Trace
+	var found *Temperature
+	for _, track := range t.TracksOfType(trace.ThermalTrack) {
+		for _, point := range s.Points(track, 1) {
+			// ftrace gives thousandths of a degree, and polling whole degrees. Some zones are not
+			// thermometers at all, and report a voltage or a current.
+			celsius := point.Value
+			if celsius > 1000 {
+				celsius /= 1000
+			}
+			if celsius > 0 && celsius < 130 && (found == nil || celsius > found.Celsius) {
+				found = &Temperature{strings.TrimSuffix(t.Tracks[track].Name, " Temperature"), units.Round(celsius), point.Ts}
+			}
+		}
+	}
+	return found
+}
+
+// findThrottling reports the first time that the kernel slowed a CPU or the GPU to cool it.
+func findThrottling(s *analysis.Scope, out *analysis.Output) {
+	for id, track := range s.Trace.Tracks {
+		device, ok := strings.CutSuffix(track.Name, " Cooling Device")
+		if !ok || !strings.Contains(device, "cpu") && !strings.Contains(device, "gpu") {
+			continue
+		}
+		for _, point := range s.Points(trace.TrackID(id), 1) {
+			if point.Value > 0 {
+				out.Find(analysis.Finding{
+					ID: "thermal_throttling", Severity: analysis.Medium, Ts: point.Ts,
+					Summary: fmt.Sprintf("The device was hot enough to throttle %s at %s, so it ran slower than it can.", device, s.At(point.Ts)),
+				})
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,55 @@
+package startup
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/doc"
+)
+
+// Describe writes the topic.
+func (s *Result) Describe(p *analysis.Page) {
+	if first := s.Launches[0]; first.Unfinished {
+		p.Tile("Startup", first.Dur.String(), "or more: it is unfinished")
+	} else {
+		p.Tile("Startup", first.Dur.String(), first.Type)
+	}
+	for i, launch := range doc.Top(p.Writer, s.Launches, 3) {
+		facts := []string{fmt.Sprintf("%s at %s, %v", cmp.Or(launch.Type, "of unknown type"), p.At(launch.Ts), launch.Dur)}
+		if launch.Unfinished {
+			facts[0] += " and unfinished"
+		}
+		if launch.InitialDisplay != nil {
+			facts = append(facts, fmt.Sprintf("initial display %v", *launch.InitialDisplay))
+		}
+		if launch.FullDisplay != nil {
+			facts = append(facts, fmt.Sprintf("full display %v", *launch.FullDisplay))
+		}
+		if app := p.App; app == nil || len(app.Names) > 1 {
+			facts[0] = launch.Package + ", " + facts[0]
+		}
+		if i == 0 && s.Count > 1 {
+			facts = append(facts, fmt.Sprintf("the first of %d", s.Count))
+		}
+		p.Heading("Startup", "%s", strings.Join(facts, "; "))
+		if len(launch.Phases) > 0 && (i == 0 || p.Full) {
+			describePhases(p, launch.Phases)
+		}
+		if p.Full {
+			launch.Describe(p.Writer)
+		}
+	}
+}
+
+func describePhases(p *analysis.Page, phases []Phase) {
+	var texts []string
+	var steps []doc.Segment
+	for _, phase := range phases {
+		texts = append(texts, fmt.Sprintf("%s %v", phase.Name, phase.Dur))
+		steps = append(steps, doc.Segment{Name: phase.Name, Dur: phase.Dur})
+	}
+	p.Add(doc.Paragraph{Text: "Phases: " + strings.Join(texts, ", "), Pictured: true})
+	p.Illustrate(doc.Figure{Title: "Phases", Steps: steps})
+}

@@ -1,0 +1,250 @@
+// Package startup reports on how long the app's launches took, and why.
+package startup
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/analysis/blame"
+	"github.com/capture/capture/internal/android"
+	"github.com/capture/capture/internal/metric"
+	"github.com/capture/capture/internal/tally"
+	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/units"
+)
+
+// Topic declares the topic.
+func Topic() analysis.Topic {
+	return analysis.Topic{
+		Name: "startup", Title: "Startup", Analyze: analyze,
+		Needs:    trace.StateTable | trace.CounterTable,
+		Findings: []analysis.FindingID{"startup"},
+		Metrics: metric.Watched(
+			metric.Fact("startup.count", "launches of the app; the other metrics describe the first"),
+			metric.Lower("startup.duration_ms", "from the intent to the first window being drawn, as the system measures it"),
+			metric.Lower("startup.initial_display_ms", "from the intent to the end of the app's first frame"),
+			metric.Lower("startup.full_display_ms", "from the intent to the end of the frame that follows reportFullyDrawn"),
+			metric.Lower("startup.running_ms", "the main thread's time on a CPU"),
+			metric.Lower("startup.runnable_ms", "the main thread's time waiting for a CPU"),
+			metric.Lower("startup.sleeping_ms", "the main thread's time asleep"),
+			metric.Lower("startup.uninterruptible_ms", "the main thread's time in uninterruptible sleep, IO included"),
+		),
+	}
+}
+
+// Result is the app's launches. The metrics describe the first.
+type Result struct {
+	Count int `json:"count"`
+	// Launches are in time order. Of very many, the first and the slowest are kept.
+	Launches []Launch `json:"launches"`
+}
+
+// Launch is one launch of an app.
+type Launch struct {
+	Package string `json:"package"`
+	Pid     int    `json:"pid,omitempty"`
+	// Type is cold, warm or hot, or "" if the trace does not show it.
+	Type string         `json:"type,omitempty"`
+	Ts   int64          `json:"ts_ns"`
+	Dur  units.Duration `json:"duration_ms"`
+	// Unfinished reports that the trace ended first, so that Dur is a lower bound.
+	Unfinished bool `json:"unfinished,omitempty"`
+	// InitialDisplay and FullDisplay run from Ts to the end of the first frame, and to the end of the
+	// frame that follows reportFullyDrawn.
+	InitialDisplay *units.Duration `json:"initial_display_ms,omitempty"`
+	FullDisplay    *units.Duration `json:"full_display_ms,omitempty"`
+	// Phases split Dur by the main thread's outermost slices, in time order.
+	Phases []Phase `json:"phases,omitempty"`
+	// Breakdown is that of the main thread, from when it first had work.
+	blame.Breakdown
+}
+
+// Phase is a step of a startup, such as bindApplication.
+type Phase struct {
+	Name string         `json:"name"`
+	Dur  units.Duration `json:"duration_ms"`
+
+	longest trace.Span
+}
+
+// maxLaunches bounds the startups that get a breakdown.
+const maxLaunches = 5
+
+func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
+	own := s.Launches()
+	if len(own) == 0 {
+		out.Absent("the trace has no launch of the app; record with --preset startup --launch cold")
+		return nil
+	}
+	result := &Result{Count: len(own)}
+	slowest := tally.GreatestFirst(slices.Clone(own[1:]), maxLaunches-1, func(s android.Startup) trace.Nanos { return s.Span.Dur() })
+	b := blame.New(s)
+	for i, startup := range own {
+		if i > 0 && !slices.Contains(slowest, startup) {
+			continue
+		}
+		// What the process draws after its next launch is not this one's.
+		until := s.Trace.Span.End + 1
+		if next := slices.IndexFunc(own[i+1:], func(n android.Startup) bool { return n.Package == startup.Package }); next >= 0 {
+			until = own[i+1+next].Span.Start
+		}
+		result.Launches = append(result.Launches, explainLaunch(b, startup, until))
+	}
+	out.Measure("startup.count", float64(result.Count))
+	measureStartup(out, result.Launches[0])
+	told := map[[2]string]bool{}
+	for _, launch := range tally.GreatestFirst(slices.Clone(result.Launches), maxLaunches, func(l Launch) units.Duration { return l.Dur }) {
+		if kind := [2]string{launch.Package, launch.Type}; !told[kind] {
+			told[kind] = true
+			out.Find(startupFinding(s, launch))
+		}
+	}
+	return result
+}
+
+func explainLaunch(b blame.Blamer, event android.Startup, until trace.Nanos) Launch {
+	startup := Launch{
+		Package: event.Package, Pid: b.ProcessRef(event.Process).Pid, Type: string(event.Type),
+		Ts: event.Span.Start, Dur: units.Duration(event.Span.Dur()), Unfinished: event.Unfinished,
+	}
+	if event.Process == trace.NoProcess || b.Trace.Processes[event.Process].MainThread == trace.NoThread {
+		return startup
+	}
+	main := b.Trace.Processes[event.Process].MainThread
+	window := trace.Span{Start: event.Span.Start, End: until}
+	startup.InitialDisplay = displayedAfter(b, event.Process, window, window.Start)
+	for _, id := range b.Trace.SlicesStartingIn(b.Trace.Threads[main].Track, window) {
+		if strings.HasPrefix(b.Trace.SliceName(id), "reportFullyDrawn") {
+			startup.FullDisplay = displayedAfter(b, event.Process, window, b.Trace.Slices.At(id).TS)
+			// An app that reports after its last frame was fully drawn when it said so.
+			startup.FullDisplay = cmp.Or(startup.FullDisplay, new(units.Duration(b.Trace.Slices.At(id).TS-window.Start)))
+			break
+		}
+	}
+	own := blame.On(main, trace.Span{Start: firstPart(b, main, event), End: event.Span.End})
+	if end := b.Trace.ThreadEnd(main); end > own.Span.Start {
+		own.Span.End = min(own.Span.End, end)
+	}
+	startup.Phases = phasesOf(b, own, event)
+	startup.Breakdown = b.Breakdown(own)
+	return startup
+}
+
+// firstPart returns when the main thread's part of a startup began: when it was created or first
+// left the sleep in which the launch found it.
+func firstPart(b blame.Blamer, main trace.ThreadID, event android.Startup) trace.Nanos {
+	for id, piece := range blame.StatePieces(b.Trace, main, event.Span) {
+		if id != trace.NoState && (b.Trace.States.At(id).State != trace.Sleeping || b.Trace.SliceAt(b.Trace.Threads[main].Track, piece.Start) != trace.NoSlice) {
+			return piece.Start
+		}
+	}
+	if inside := b.Trace.SlicesStartingIn(b.Trace.Threads[main].Track, event.Span); len(inside) > 0 {
+		return b.Trace.Slices.At(inside[0]).TS
+	}
+	return event.Span.Start
+}
+
+// displayedAfter returns the time from the window's start to the end of the first draw in it that
+// ends after ts, or nil.
+func displayedAfter(b blame.Blamer, process trace.ProcessID, window trace.Span, ts trace.Nanos) *units.Duration {
+	for _, frame := range b.Events.Frames() {
+		if frame.Process != process || len(frame.Draws) == 0 || frame.Span.Start < window.Start || frame.Span.Start >= window.End {
+			continue
+		}
+		if draw := b.Trace.Slices.At(frame.Draws[0]); draw.Dur != trace.Unfinished && draw.TS+draw.Dur > ts {
+			return new(units.Duration(draw.TS + draw.Dur - window.Start))
+		}
+	}
+	return nil
+}
+
+// phasesOf splits a startup by the main thread's outermost slices. Small ones join the time between them.
+func phasesOf(b blame.Blamer, own blame.Stretch, event android.Startup) []Phase {
+	var sums tally.ByKey[string, Phase]
+	add := func(name string, span trace.Span) {
+		phase, _ := sums.At(name)
+		phase.Dur += units.Duration(span.Dur())
+		if span.Dur() > phase.longest.Dur() {
+			phase.Name, phase.longest = name, span
+		}
+	}
+	add("before the app ran", trace.Span{Start: event.Span.Start, End: own.Span.Start})
+	covered := own.Span.Start
+	for id := range b.Trace.SlicesOverlapping(b.Trace.Threads[own.Thread].Track, own.Span) {
+		if span := b.Trace.SliceSpan(id).Clip(own.Span); span.Start >= covered && !android.LostItsEnd(b.Trace, id) {
+			add(b.PhaseName(id), span)
+			covered = span.End
+		}
+	}
+	rest := units.Duration(event.Span.Dur())
+	phases := slices.DeleteFunc(sums.List(), func(p Phase) bool { return p.Dur <= rest/50 })
+	slices.SortFunc(phases, func(a, b Phase) int { return cmp.Compare(a.longest.Start, b.longest.Start) })
+	for _, phase := range phases {
+		rest -= phase.Dur
+	}
+	if rest > 0 {
+		phases = append(phases, Phase{Name: "other", Dur: rest})
+	}
+	return phases
+}
+
+func measureStartup(out *analysis.Output, first Launch) {
+	set := func(metric string, value *units.Duration, reason string) {
+		if value == nil {
+			out.Unmeasured(metric, reason)
+			return
+		}
+		out.Measure(metric, value.Millis())
+	}
+	set("startup.initial_display_ms", first.InitialDisplay, "the trace has no frame of the app after its launch; record with --app")
+	set("startup.full_display_ms", first.FullDisplay, "the app did not call reportFullyDrawn during the trace")
+	if first.Unfinished {
+		out.Unmeasured("startup", "the trace ends before the launch does; record for longer")
+		return
+	}
+	out.Measure("startup.duration_ms", first.Dur.Millis())
+	if first.States == nil {
+		for _, state := range []string{"running", "runnable", "sleeping", "uninterruptible"} {
+			out.Unmeasured("startup."+state+"_ms", analysis.NoScheduling)
+		}
+		return
+	}
+	out.Measure("startup.running_ms", first.States.Running.Millis())
+	out.Measure("startup.runnable_ms", first.States.Runnable.Millis())
+	out.Measure("startup.sleeping_ms", first.States.Sleeping.Millis())
+	out.Measure("startup.uninterruptible_ms", (first.States.IO + first.States.Uninterruptible).Millis())
+}
+
+// startupGoal is the time within which Android's guidance wants a launch of each type to end.
+func startupGoal(kind string) units.Duration {
+	switch android.StartupType(kind) {
+	case android.Warm:
+		return 200 * units.Millisecond
+	case android.Hot:
+		return 150 * units.Millisecond
+	}
+	return 500 * units.Millisecond
+}
+
+func startupFinding(s *analysis.Scope, launch Launch) analysis.Finding {
+	goal := startupGoal(launch.Type)
+	subject := fmt.Sprintf("The %s of %s at %s", strings.TrimSpace(launch.Type+" start"), launch.Package, s.At(launch.Ts))
+	f := analysis.Finding{
+		ID: "startup", Severity: analysis.Grade(launch.Dur, goal, 3*goal), Causes: launch.Causes("The main thread"),
+		Summary: fmt.Sprintf("%s took %v.", subject, launch.Dur),
+		Ts:      launch.Ts, Dur: launch.Dur, Pid: launch.Pid, Tid: launch.Pid, Extent: analysis.StartupExtent,
+	}
+	if launch.Unfinished {
+		f.Summary = fmt.Sprintf("%s had not finished when the trace ended, %v later.", subject, launch.Dur)
+	}
+	if len(launch.Slices) == 0 || len(launch.Slices) == 1 && launch.Slices[0].Name == blame.NoSliceName {
+		f.Causes = append(f.Causes, "The trace has no slices of the app: record with --app to see what took the time.")
+	}
+	if s.App != nil && s.App.Debuggable && f.Severity != analysis.Low {
+		f.Causes = append(f.Causes, "The app is debuggable, which makes it much slower than a release build.")
+	}
+	return f
+}

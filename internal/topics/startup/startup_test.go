@@ -1,0 +1,87 @@
+package startup_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/analysis/blame"
+	"github.com/capture/capture/internal/metric"
+	"github.com/capture/capture/internal/testkit/scene"
+	"github.com/capture/capture/internal/topics/startup"
+	"github.com/capture/capture/internal/tracegen"
+	"github.com/capture/capture/internal/units"
+)
+
+var resultOf = analysis.ResultOf[*startup.Result]
+
+func TestStartupIsBlamedOnTheSlicesThatTookItsTime(t *testing.T) {
+	for _, sdk := range []int{28, 31, 34} {
+		s := scene.New(sdk)
+		s.ColdStart(sdk)
+		r := s.Analyze(t)
+		scene.Equal(t, "app", [2]string{r.App.Names[0], string(r.App.Source)}, [2]string{scene.App, "startup"})
+		f := scene.WantFinding(t, r, "startup", "cold start of com.example at 0.100 s took 2000 ms", "Database.open (900 ms), Fonts.load (500 ms)")
+		scene.Equal(t, "severity", f.Severity, analysis.High)
+		scene.Equal(t, "worst finding", r.Findings[0].ID, "startup")
+		for _, id := range scene.FindingIDs(r) {
+			if id == "slow_frame" || id == "long_slice" || id == "slow_binder_call" {
+				t.Errorf("a %s finding tells of the startup again", id)
+			}
+		}
+		launch := resultOf(r).Launches[0]
+		var sum units.Duration
+		for _, phase := range launch.Phases {
+			sum += phase.Dur
+		}
+		scene.Equal(t, "the phases' sum", sum, launch.Dur)
+		scene.Equal(t, "first phases", [2]string{launch.Phases[0].Name, launch.Phases[1].Name}, [2]string{"before the app ran", "bindApplication"})
+		classes := launch.Slices[6]
+		scene.Equal(t, "class loads", fmt.Sprintf("%s %d %v", classes.Name, classes.Count, classes.Self), "class loading 60 60.0 ms")
+	}
+}
+
+func TestTimesToDisplay(t *testing.T) {
+	s := scene.New(34)
+	s.ColdStart(34)
+	r := s.Analyze(t, scene.App)
+	scene.WantMetrics(t, r, metric.Values{"startup.duration_ms": 2000, "startup.initial_display_ms": 1990, "startup.running_ms": 1938, "startup.count": 1})
+	scene.WantUnmeasured(t, r, "startup.full_display_ms")
+
+	s = scene.New(34)
+	s.ColdStart(34)
+	s.Frame(2, 2500, 2510, tracegen.JankNone)
+	scene.Slice(s.Main, 3000, 3001, "reportFullyDrawn() for ComponentActivity")
+	s.Frame(3, 3010, 3020, tracegen.JankNone)
+	scene.WantMetrics(t, s.Analyze(t, scene.App), metric.Values{"startup.full_display_ms": 2920})
+}
+
+func TestALaunchThatOutlastsTheTraceHasNoDuration(t *testing.T) {
+	s := scene.New(34)
+	s.System.AsyncBegin(scene.At(9000), "launching: "+scene.App, 1)
+	s.Main.Begin(scene.At(9100), "bindApplication")
+	r := s.Analyze(t, scene.App)
+	scene.WantFinding(t, r, "startup", "had not finished when the trace ended, 1000 ms later", "bindApplication (900 ms)")
+	scene.WantUnmeasured(t, r, "startup.duration_ms")
+}
+
+func TestAWarmStartIsNotBlamedOnTheSleepBeforeIt(t *testing.T) {
+	s := scene.New(34)
+	scene.Run(s.Main, 10, 20)
+	s.System.Launch(scene.At(1000), 300*tracegen.Ms, 34, scene.App, "warm")
+	scene.Slice(s.Main, 1200, 1290, "activityStart")
+	scene.Run(s.Main, 1200, 1300)
+	launch := resultOf(s.Analyze(t, scene.App)).Launches[0]
+	scene.Equal(t, "states", *launch.States, blame.States{Running: 100 * scene.Ms})
+	scene.Equal(t, "before the app ran", launch.Phases[0].Dur, 200*scene.Ms)
+}
+
+func TestSlowInitializersOnAndroid16(t *testing.T) {
+	r := scene.AnalyzePublic(t, "a16-cf-startup-before")
+	scene.Equal(t, "worst finding", r.Findings[0].ID, "startup")
+	scene.WantFinding(t, r, "startup", "cold start", "took 3469 ms", "ImageLoader.init (1201 ms), CrashReporter.init (801 ms) and Analytics.init (551 ms)")
+}
+
+func TestColdStartThatNeverResumesOnAndroid7(t *testing.T) {
+	scene.WantFinding(t, scene.AnalyzePublic(t, "a7-nexus5x-startup-cold"), "startup", "cold start", "took 270 ms")
+}
