@@ -11,11 +11,11 @@ import (
 	"time"
 )
 
-// connection is a socket to a server, on which no read or write waits longer than patience.
+// connection is a socket to a server, on which no read or write waits longer than stallTimeout.
 type connection struct {
-	server   *Server
-	socket   net.Conn
-	patience time.Duration
+	server       *Server
+	socket       net.Conn
+	stallTimeout time.Duration
 }
 
 func newConnection(server *Server, socket net.Conn) *connection {
@@ -23,12 +23,12 @@ func newConnection(server *Server, socket net.Conn) *connection {
 }
 
 func (c *connection) Read(p []byte) (int, error) {
-	_ = c.socket.SetReadDeadline(time.Now().Add(c.patience)) // fails only when Read will
+	_ = c.socket.SetReadDeadline(time.Now().Add(c.stallTimeout)) // fails only when Read will
 	return c.socket.Read(p)
 }
 
 func (c *connection) Write(p []byte) (int, error) {
-	_ = c.socket.SetWriteDeadline(time.Now().Add(c.patience)) // fails only when Write will
+	_ = c.socket.SetWriteDeadline(time.Now().Add(c.stallTimeout)) // fails only when Write will
 	return c.socket.Write(p)
 }
 

@@ -21,7 +21,7 @@ func (d *Device) viaLibrary(ctx context.Context, transfer func(gadb.Device, *gat
 	if d.Server.network != "tcp" || d.ambiguous || strings.ContainsAny(d.Serial, " \t") {
 		return errUnreachable
 	}
-	patience := d.Server.stallTimeout()
+	stallTimeout := d.Server.stallTimeout()
 	g := &gate{lastUse: time.Now()}
 	defer g.close()
 	done := make(chan error, 1)
@@ -33,7 +33,7 @@ func (d *Device) viaLibrary(ctx context.Context, transfer func(gadb.Device, *gat
 		done <- err
 	}()
 	for {
-		left := patience - g.idle()
+		left := stallTimeout - g.idle()
 		if left <= 0 {
 			return errStalled
 		}

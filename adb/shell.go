@@ -65,9 +65,9 @@ func (sh *Shell) Run(ctx context.Context, script string) (Output, error) {
 		_ = sh.Close()
 		return Output{}, err
 	}
-	sh.stream.patience = sh.stream.server.stallTimeout()
+	sh.stream.stallTimeout = sh.stream.server.stallTimeout()
 	if deadline, ok := ctx.Deadline(); ok {
-		sh.stream.patience = time.Until(deadline) + time.Second
+		sh.stream.stallTimeout = time.Until(deadline) + time.Second
 	}
 	defer sh.stream.closeWhenDone(ctx)()
 	output, err := sh.exchange(script)

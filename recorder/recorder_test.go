@@ -18,6 +18,7 @@ import (
 	"github.com/capture/capture/config"
 	"github.com/capture/capture/internal/simulator"
 	"github.com/capture/capture/internal/testkit/simtest"
+	"github.com/capture/capture/internal/testkit/testenv"
 	"github.com/capture/capture/presets"
 	"github.com/capture/capture/recorder"
 )
@@ -278,7 +279,6 @@ func TestASecondCollectorCannotHarmTheFirstsFile(t *testing.T) {
 		failed <- err
 	}()
 	<-pulling
-	time.Sleep(300 * time.Millisecond)
 	b.Phone().Intercept(nil)
 	result := b.collect(b.list()[0])
 	err := <-failed
@@ -291,11 +291,9 @@ func TestOnlyAnEarlyEndIsAnInterruption(t *testing.T) {
 	b := newBench(t, simulator.DeviceSpec{})
 	request := fromText(t, "write_into_file: true file_write_period_ms: 100 duration_ms: 1500")
 	b.start(request).Close()
-	for len(b.Phone().Sessions()[0].Trace) == 0 {
-		time.Sleep(20 * time.Millisecond)
-	}
+	testenv.Eventually(t, "a first write", func() bool { return len(b.Phone().Sessions()[0].Trace) > 0 })
 	b.Phone().Kill(b.Phone().Sessions()[0].PID)
-	time.Sleep(1500 * time.Millisecond)
+	time.Sleep(1500 * time.Millisecond) // so that its age says it ran its time, which its trace does not
 	expectProblem(t, b.collect(b.list()[0]), "ended by itself")
 
 	session := b.start(request)
@@ -317,7 +315,7 @@ func TestAForgottenCaptureEndsAndSaysSo(t *testing.T) {
 func TestANearlyFullDeviceCapsTheFile(t *testing.T) {
 	b := newBench(t, simulator.DeviceSpec{FreeBytes: 20 << 20})
 	b.collect(b.start(presets.Request{}))
-	b.expectWarning("capped at 10 MiB")
+	b.expectWarning("capped at 10.5 MB")
 	if limit := b.Phone().Sessions()[0].Config.GetMaxFileSizeBytes(); limit == 0 || limit > 10<<20 {
 		t.Errorf("max_file_size_bytes is %d", limit)
 	}
@@ -341,9 +339,7 @@ func TestADeviceThatFillsUpCanStillBeStopped(t *testing.T) {
 func TestARebootKeepsWhatWasStreamed(t *testing.T) {
 	b := newBench(t, simulator.DeviceSpec{})
 	session := b.start(fromText(t, "write_into_file: true file_write_period_ms: 100"))
-	for len(b.Phone().Sessions()[0].Trace) == 0 {
-		time.Sleep(20 * time.Millisecond)
-	}
+	testenv.Eventually(t, "a first write", func() bool { return len(b.Phone().Sessions()[0].Trace) > 0 })
 	b.Phone().Reboot()
 	session.Wait(t.Context())
 	expectProblem(t, b.collect(session), "rebooted")
@@ -399,9 +395,9 @@ func TestEverySnapshotOfATriggerIsCollected(t *testing.T) {
 	session := b.start(fromText(t, `trigger_config { trigger_mode: CLONE_SNAPSHOT trigger_timeout_ms: 60000 triggers { name: "jank" } }`))
 	for fired := 1; fired <= 3; fired++ {
 		b.Phone().Trigger("jank")
-		for !slices.ContainsFunc(simtest.Leftovers(b.Phone()), func(f string) bool { return strings.HasSuffix(f, fmt.Sprint(".pftrace.", fired-1)) }) {
-			time.Sleep(10 * time.Millisecond)
-		}
+		testenv.Eventually(t, "the snapshot", func() bool {
+			return slices.ContainsFunc(simtest.Leftovers(b.Phone()), func(f string) bool { return strings.HasSuffix(f, fmt.Sprint(".pftrace.", fired-1)) })
+		})
 	}
 	result, err := session.Collect(t.Context(), b.output)
 	must(t, err)

@@ -49,7 +49,7 @@ func (s *Session) remove(ctx context.Context) error {
 
 // removeSaved deletes the device's copy. The trace is safe, so a failure is only worth a warning.
 func (s *Session) removeSaved(ctx context.Context) {
-	s.link.Patience = min(s.link.Patience, link.ShortPatience)
+	s.link.MaxOutage = min(s.link.MaxOutage, link.BriefWait)
 	if err := s.remove(ctx); err != nil {
 		s.warnf("the trace is saved, but its copy may still be on the device; `capture stop --id %s --discard` deletes it", s.record.ID)
 	}

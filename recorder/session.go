@@ -143,9 +143,9 @@ func newSession(device *adb.Device, r record, o Options) *Session {
 
 func newLink(device *adb.Device, o Options) *link.Link {
 	return &link.Link{
-		Device:   device,
-		Patience: min(link.ShortPatience, o.ReconnectTimeout),
-		Prelude:  compact(deviceFunctions),
+		Device:    device,
+		MaxOutage: min(link.BriefWait, o.ReconnectTimeout),
+		Prelude:   compact(deviceFunctions),
 		Changed: func(lost error) {
 			if lost == nil {
 				o.Progress(Event{Kind: EventReconnected})

@@ -22,7 +22,7 @@ func (s *Session) Snapshot(ctx context.Context, path string) (*Result, error) {
 	case r.Streams:
 		return nil, fmt.Errorf("%w: this capture streams to a file, so its buffers hold no past; start one with --ring, or `capture stop` this one", ErrUnsupported)
 	}
-	s.link.Patience = s.options.ReconnectTimeout
+	s.link.MaxOutage = s.options.ReconnectTimeout
 	file, err := s.clone(ctx)
 	if err != nil {
 		return nil, err

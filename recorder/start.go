@@ -56,7 +56,7 @@ func (s *Session) Start(ctx context.Context) error {
 	if s.config == nil || s.status.state != StatePrepared {
 		return errors.New("only a capture that Prepare returned can be started, and only once")
 	}
-	s.link.Patience = s.options.ReconnectTimeout
+	s.link.MaxOutage = s.options.ReconnectTimeout
 	for {
 		if err := s.launch(ctx); errors.Is(err, ErrRejected) || errors.Is(err, ErrNoSpace) {
 			if s.status.state == StateRecording {

@@ -15,6 +15,7 @@ import (
 	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/simulator"
 	"github.com/capture/capture/internal/testkit/simtest"
+	"github.com/capture/capture/internal/testkit/testenv"
 	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/presets"
 	"github.com/capture/capture/recorder"
@@ -66,9 +67,7 @@ func TestACaptureThatDiesWithADBSaysSo(t *testing.T) {
 
 	b.options.Tracebox = fakeTracebox(t)
 	session = b.start(fromText(t, "write_into_file: true file_write_period_ms: 100"))
-	for len(b.Phone().Sessions()[1].Trace) == 0 {
-		time.Sleep(20 * time.Millisecond)
-	}
+	testenv.Eventually(t, "a first write", func() bool { return len(b.Phone().Sessions()[1].Trace) > 0 })
 	b.Phone().RestartADB()
 	session.Wait(t.Context())
 	expectProblem(t, b.collect(session), "tracebox runs under adbd")
@@ -107,9 +106,7 @@ func TestAFullFileEndsTheWaitAndFreesTheSession(t *testing.T) {
 func TestATimedProfileKeepsItsLastDump(t *testing.T) {
 	b := newBench(t, simulator.DeviceSpec{UserBuild: true})
 	b.start(presets.Request{Presets: []string{"heap-dump"}, Apps: exampleApp, Duration: 300 * time.Millisecond}).Close()
-	for b.Phone().Sessions()[0].Running {
-		time.Sleep(20 * time.Millisecond)
-	}
+	testenv.Eventually(t, "the session's end", func() bool { return !b.Phone().Sessions()[0].Running })
 	if recorded := b.collect(b.list()[0]).Verdict.Apps[0].Recorded; !slices.Contains(recorded, "heap_dump") {
 		t.Errorf("it has only %v", recorded)
 	}
@@ -160,8 +157,8 @@ func TestAFailedLastFlushIsALoss(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			b := newBench(t, simulator.DeviceSpec{FlushFails: true})
 			session := b.start(request)
-			for name == "at its time" && b.Phone().Sessions()[0].Running {
-				time.Sleep(20 * time.Millisecond)
+			if name == "at its time" {
+				testenv.Eventually(t, "the session's end", func() bool { return !b.Phone().Sessions()[0].Running })
 			}
 			expectProblem(t, b.collect(session), "did not hand over its last data")
 		})
@@ -331,9 +328,7 @@ func TestOneFileTakesOneCaptureAtATime(t *testing.T) {
 		_, err := recorder.Record(t.Context(), device, cfg, b.output, stop, recorder.Options{})
 		done <- err
 	}()
-	for len(b.Phone().Sessions()) == 0 {
-		time.Sleep(10 * time.Millisecond)
-	}
+	testenv.Eventually(t, "a session", func() bool { return len(b.Phone().Sessions()) > 0 })
 	if _, err := recorder.Record(t.Context(), device, cfg, b.output, stop, recorder.Options{}); !errors.Is(err, recorder.ErrOutput) {
 		t.Errorf("the second capture: %v", err)
 	}

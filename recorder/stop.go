@@ -38,8 +38,8 @@ func (s *Session) Wait(ctx context.Context) {
 	}
 	waiting, cancel := context.WithDeadline(ctx, end.Add(grace))
 	defer cancel()
-	s.link.Patience = math.MaxInt64
-	defer func() { s.link.Patience = s.options.ReconnectTimeout }()
+	s.link.MaxOutage = math.MaxInt64
+	defer func() { s.link.MaxOutage = s.options.ReconnectTimeout }()
 	growth := growthWatch{Session: s, size: -1}
 	for s.status.running() && !s.endedByItself {
 		pause := min(time.Until(end), waitingPoll)
@@ -60,7 +60,7 @@ func endingPause(waited time.Duration) time.Duration { return min(endingPoll+wai
 // Stop ends the capture, waits until its trace is complete on the device, and restores the system
 // properties. It does no harm to a capture that has ended or is stopping.
 func (s *Session) Stop(ctx context.Context) error {
-	s.link.Patience = s.options.ReconnectTimeout
+	s.link.MaxOutage = s.options.ReconnectTimeout
 	if err := s.end(ctx); err != nil {
 		return leftOnDevice(err)
 	}

@@ -8,6 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/capture/capture/analyze"
+	"github.com/capture/capture/internal/ingest"
+	"github.com/capture/capture/internal/testkit/scene"
 	"github.com/capture/capture/internal/testkit/testenv"
 	"github.com/capture/capture/internal/tracegen"
 )
@@ -93,5 +96,33 @@ func TestAnalyzeJudgesPublicTraces(t *testing.T) {
 	for _, name := range []string{"lossy/rig-buffer-full", "lossy/rig-ring-wrapped", "a12-emu-perf-sched-stacks"} {
 		runCapture(t, "analyze", public(name)).expect(t, exitOK, "incomplete")
 		runCapture(t, "analyze", "--strict", public(name)).expect(t, exitBadTrace)
+	}
+}
+func TestTheLibraryMarshalsToWhatTheCommandPrints(t *testing.T) {
+	path := launchTrace().File(t)
+	for _, app := range []string{"com.example", "com.absent"} {
+		report, err := analyze.File(t.Context(), path, analyze.Options{Apps: []string{app}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		var marshalled strings.Builder
+		encoder := json.NewEncoder(&marshalled)
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		if err := encoder.Encode(report); err != nil {
+			t.Fatal(err)
+		}
+		scene.Equal(t, app, marshalled.String(), runCapture(t, "analyze", path, "--json", "--app", app).stdout)
+	}
+}
+
+func TestMarkdownIsWrittenButNeverOverATrace(t *testing.T) {
+	path, summary := launchTrace().File(t), filepath.Join(t.TempDir(), "summary.md")
+	result := runCapture(t, "analyze", path, "--markdown", summary)
+	if text, _ := os.ReadFile(summary); result.code != 0 || !strings.Contains(string(text), "### Startup") {
+		t.Errorf("%+v\n%s", result, text)
+	}
+	if result := runCapture(t, "analyze", path, "--markdown", path); result.code != exitUsage || !ingest.IsTrace(path) {
+		t.Errorf("%+v", result)
 	}
 }

@@ -86,7 +86,7 @@ func listEvents(c *cli.Context, con *console) error {
 	if err != nil {
 		return err
 	}
-	shell := &link.Link{Device: targets[0].Device, Patience: link.ShortPatience}
+	shell := &link.Link{Device: targets[0].Device, MaxOutage: link.BriefWait}
 	defer shell.Close()
 	ask := probe.AskCategories
 	if c.Bool("list-ftrace") {

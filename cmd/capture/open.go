@@ -98,7 +98,7 @@ type opener struct {
 // newOpener reads --app and viewerFlags. Call it before recording: its errors are the user's.
 func newOpener(c *cli.Context, con *console) (*opener, error) {
 	o := &opener{con: con, addresses: con.stderr, finding: c.Int("finding"), noBrowser: c.Bool("no-browser") || c.Bool("no-open-browser"),
-		analysis: analysisOptions(c), options: viewer.Options{Patience: c.Duration("ui-wait")}}
+		analysis: analysisOptions(c), options: viewer.Options{Timeout: c.Duration("ui-wait")}}
 	var err error
 	if o.options.UI, err = viewer.ParseUI(c.String("ui-origin")); err != nil {
 		return nil, usagef("--ui-origin: %w", err)
@@ -109,7 +109,7 @@ func newOpener(c *cli.Context, con *console) (*opener, error) {
 	if c.IsSet("finding") && o.finding < 1 {
 		return nil, usagef("--finding counts from 1, as capture analyze does")
 	}
-	if o.options.Patience <= 0 {
+	if o.options.Timeout <= 0 {
 		return nil, usagef("--ui-wait must be above zero, such as 5m")
 	}
 	return o, nil

@@ -65,7 +65,7 @@ func (r *running) await(text string, count int) *running {
 
 func (r *running) interrupt() *running {
 	r.signals <- os.Interrupt
-	time.Sleep(10 * echoWindow)
+	time.Sleep(10 * echoWindow) // a signal that follows sooner is taken for an echo of this one
 	return r
 }
 
@@ -140,7 +140,6 @@ func TestAnInterruptDuringSetupLeavesNothing(t *testing.T) {
 	})
 	r := d.begin("--setprop", "debug.a=1", "-o", d.path("trace.pb"))
 	<-reached
-	time.Sleep(200 * time.Millisecond)
 	r.interrupt().end().expect(t, exitFault, "stopped before recording began")
 	if left, _ := os.ReadDir(d.dir); len(left)+len(simtest.Leftovers(d.Phone())) > 0 || d.Phone().Property("debug.a") != "" {
 		t.Errorf("left: %v %v %q", left, simtest.Leftovers(d.Phone()), d.Phone().Property("debug.a"))
@@ -310,7 +309,7 @@ func TestDevicesAndDoctor(t *testing.T) {
 		t.Error("a device's name reached the terminal unescaped")
 	}
 	d.run("doctor", "-s", "sim-1", "-a", "com.example", "-a", "com.exmaple").
-		expect(t, exitFault, "2 checks failed", "only 1.0 MiB", "did you mean com.example", "profileable android:shell")
+		expect(t, exitFault, "2 checks failed", "only 1.0 MB", "did you mean com.example", "profileable android:shell")
 	d.run("doctor", "-s", "sim-2").expect(t, exitFault, "Allow USB")
 	d.run("doctor", "-s", "sim-3", "-a", "com.example", "--categories", "--sources").expect(t, exitOK, "can be profiled", "  dalvik\n", "  linux.ftrace\n")
 }

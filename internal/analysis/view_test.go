@@ -38,7 +38,7 @@ func TestAWindowLeavesOutWhatLiesOutsideIt(t *testing.T) {
 	scene.WantMetrics(t, r, metric.Values{
 		"frames.count": 1, "frames.max_ms": 40, "slices.long_count": 2, "slices.long_ms": 78,
 		"contention.monitor_ms": 2, "binder.count": 1, "binder.main_thread_ms": 2,
-		"cpu.main_thread_ms": 20, "cpu.app_ms": 32, "runtime.verify_ms": 2,
+		"cpu.main_thread_ms": 20, "cpu.app_ms": 32, "runtime.class_verify_ms": 2,
 		"gc.count": 1, "gc.time_ms": 20, "gc.rate_per_min": 120, "gc.peak_heap_mb": 2.048,
 		"memory.anon_peak_mb": 2, "gpu.frequency_mean_mhz": 200,
 	})

@@ -188,3 +188,16 @@ func TestSlicesThatChanged(t *testing.T) {
 		t.Error("the text holds an escape")
 	}
 }
+func TestAPatternCoversOnlyWatchedMetrics(t *testing.T) {
+	newer := &Metric{Name: "frames.newer_ms", info: metric.Lower("frames.newer_ms", "")}
+	newTopic := &Metric{Name: "heap.retained_mb", info: metric.Lower("heap.retained_mb", "")}
+	watched := &Metric{Name: "frames.p90_ms", info: describe("frames.p90_ms")}
+	for pattern, want := range map[string][3]bool{
+		"*": {true, false, false}, "frames.*": {true, false, false}, "frames.newer_ms": {false, true, false}, "heap.*": {false, false, true},
+	} {
+		limit := Limit{Pattern: pattern}
+		if got := [3]bool{limit.covers(watched), limit.covers(newer), limit.covers(newTopic)}; got != want {
+			t.Errorf("%s covers %v, want %v", pattern, got, want)
+		}
+	}
+}

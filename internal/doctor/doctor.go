@@ -84,7 +84,7 @@ func Examine(ctx context.Context, selection fleet.Selection, o Options) *Diagnos
 }
 
 func (d *Diagnosis) examineDevice(ctx context.Context, device *adb.Device, o Options) error {
-	shell := &link.Link{Device: device, Patience: link.ShortPatience}
+	shell := &link.Link{Device: device, MaxOutage: link.BriefWait}
 	defer shell.Close()
 	facts, err := probe.Ask(ctx, shell, len(o.Apps) > 0)
 	if err != nil {

@@ -127,5 +127,5 @@ func (w *worker) recorderOptions() recorder.Options {
 }
 
 func (w *worker) newLink() *link.Link {
-	return &link.Link{Device: w.target.Device, Patience: min(link.ShortPatience, cmp.Or(w.Recorder.ReconnectTimeout, link.ShortPatience))}
+	return &link.Link{Device: w.target.Device, MaxOutage: min(link.BriefWait, cmp.Or(w.Recorder.ReconnectTimeout, link.BriefWait))}
 }

@@ -1,41 +1,99 @@
-// Package ingest reads a file into the trace model.
+// Package ingest reads a file into the model of a trace, whatever its format and its containers.
 package ingest
 
 import (
 	"context"
+	"errors"
 	"io"
+	"io/fs"
+	"os"
 
+	"github.com/capture/capture/internal/ingest/container"
 	"github.com/capture/capture/internal/trace"
 )
 
-// InputError says that a file is unreadable, is not a trace, or is past a limit.
-type InputError = trace.InputError
+// InputError says that a file is unreadable, is in no known format, or is past a limit.
+type InputError struct {
+	Path string // "" for Read
+	Err  error
+}
+
+func (e *InputError) Error() string {
+	if e.Path == "" {
+		return e.Err.Error()
+	}
+	return e.Path + ": " + e.Err.Error()
+}
+
+func (e *InputError) Unwrap() error { return e.Err }
 
 // Options says what to load.
-type Options struct {
-	// Tables names the large tables to fill. The others stay empty, which saves their memory and some time.
-	Tables trace.Tables
-	// EndAtGaps ends runs, states and threads' slices where one of Loss.Gaps begins.
-	EndAtGaps bool
-	Reclaim   func()
-}
+type Options = trace.Options
 
-func (o Options) skipping() trace.Options {
-	return trace.Options{Skip: trace.AllTables &^ o.Tables, EndAtGaps: o.EndAtGaps}
-}
-
-// Load reads the trace in a file.
+// Load reads the trace in a file: plain, gzip, zstd, or a zip that holds one trace.
 func Load(ctx context.Context, path string, o Options) (*trace.Trace, error) {
-	return trace.Load(ctx, path, o.skipping())
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, inputError(path, err)
+	}
+	defer file.Close()
+	defer context.AfterFunc(ctx, func() { file.Close() })() // which ends a wait on a pipe
+	if info, err := file.Stat(); err == nil && info.IsDir() {
+		return nil, inputError(path, errors.New("this is a folder; name a trace file in it"))
+	}
+	return readStream(ctx, path, file, o)
 }
 
-// Read reads a trace from a stream.
+// Read reads a trace from a stream, in any of the forms that Load accepts.
 func Read(ctx context.Context, r io.Reader, o Options) (*trace.Trace, error) {
-	return trace.Read(ctx, r, o.skipping())
+	return readStream(ctx, "", r, o)
 }
 
-// Survey reads what a file holds and what it lost, but keeps no events.
-func Survey(ctx context.Context, path string) (*trace.Trace, error) { return trace.Survey(ctx, path) }
+// Survey reads what a file holds and what it lost, but keeps no events, so it needs little memory
+// at any size.
+func Survey(ctx context.Context, path string) (*trace.Trace, error) {
+	return Load(ctx, path, Options{FactsOnly: true})
+}
 
-// IsTrace reports whether a file starts as a trace does.
-func IsTrace(path string) bool { return trace.IsTrace(path) }
+func readStream(ctx context.Context, path string, stream io.Reader, o Options) (*trace.Trace, error) {
+	in, err := container.Open(stream, isRecognized)
+	if err != nil {
+		return nil, inputError(path, err)
+	}
+	defer in.Close()
+	format := formatOf(in.Head)
+	if format == nil {
+		return nil, inputError(path, whatIsIt(in.Head))
+	}
+	b := trace.NewBuilder(o)
+	err = format.read(ctx, in, b)
+	switch {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case err != nil:
+		return nil, inputError(path, err)
+	}
+	return b.Finish(), nil
+}
+
+func inputError(path string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Path == path {
+		err = pathErr.Err
+	}
+	return &InputError{path, err}
+}
+
+// IsTrace reports whether a file starts as a trace does, in any of the forms that Load accepts.
+func IsTrace(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	in, err := container.Open(file, isRecognized)
+	if err != nil {
+		return false
+	}
+	defer in.Close()
+	return isRecognized(in.Head)
+}

@@ -26,7 +26,7 @@ func (j *judge) judgeGaps() {
 	}
 	var spans []string
 	for _, gap := range gaps {
-		j.verdict.Gaps = append(j.verdict.Gaps, verdict.Span{gap.Start, gap.End})
+		j.verdict.Gaps = append(j.verdict.Gaps, verdict.Span{StartNS: gap.Start, EndNS: gap.End})
 		spans = append(spans, fmt.Sprintf("from %s to %s", j.at(gap.Start), j.at(gap.End)))
 	}
 	cause := "another program switched ftrace off, or traced_probes was not running"

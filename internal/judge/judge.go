@@ -80,7 +80,8 @@ func (j *judge) noTrigger() {
 
 // add notes a problem. Its text may quote the trace or the device, so it is made safe to print.
 func (j *judge) add(s severity, id, message, remedy string) {
-	j.problems = append(j.problems, rankedProblem{verdict.Problem{id, safetext.Line(message), safetext.Line(remedy)}, s})
+	problem := verdict.Problem{ID: id, Message: safetext.Line(message), Remedy: safetext.Line(remedy)}
+	j.problems = append(j.problems, rankedProblem{problem, s})
 }
 
 func (j *judge) note(format string, args ...any) {
@@ -107,7 +108,7 @@ func (j *judge) conclude() verdict.Verdict {
 		}
 	}
 	if j.hasLoss && !j.isScattered && j.whole.Dur() > 0 {
-		v.Whole = &verdict.Span{j.whole.Start, j.whole.End}
+		v.Whole = &verdict.Span{StartNS: j.whole.Start, EndNS: j.whole.End}
 	}
 	if !isExplained || j.probesDied() {
 		v.DeviceLog = telling(j.request.DeviceLog)

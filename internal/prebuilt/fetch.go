@@ -27,7 +27,7 @@ type Options struct {
 	// Downloading is called before a download begins.
 	Downloading func(address string, size int64)
 
-	patience time.Duration // with a silent server; by default 30 s
+	stallTimeout time.Duration // with a silent server; by default 30 s
 }
 
 // Fetch puts a tool into the cache, unless the pinned file is there, and returns its path.
@@ -143,7 +143,7 @@ func (p pin) download(ctx context.Context, path string, o Options) error {
 		o.Downloading(address.Redacted(), p.size)
 	}
 	err = install(path, func(w io.Writer) error {
-		return get(ctx, address.String(), cmp.Or(o.patience, 30*time.Second), func(body io.Reader) error { return p.copyChecked(w, body) })
+		return get(ctx, address.String(), cmp.Or(o.stallTimeout, 30*time.Second), func(body io.Reader) error { return p.copyChecked(w, body) })
 	})
 	if urlErr, ok := errors.AsType[*url.Error](err); ok { // it repeats the address
 		err = urlErr.Err
@@ -155,10 +155,10 @@ func (p pin) download(ctx context.Context, path string, o Options) error {
 }
 
 // get downloads an address. It gives up on a server that falls silent, never on a slow one.
-func get(ctx context.Context, address string, patience time.Duration, use func(body io.Reader) error) error {
+func get(ctx context.Context, address string, stallTimeout time.Duration, use func(body io.Reader) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	watchdog := time.AfterFunc(patience, func() { cancel(fmt.Errorf("the server sent nothing for %v", patience)) })
+	watchdog := time.AfterFunc(stallTimeout, func() { cancel(fmt.Errorf("the server sent nothing for %v", stallTimeout)) })
 	defer watchdog.Stop()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
 	if err != nil {
@@ -172,7 +172,7 @@ func get(ctx context.Context, address string, patience time.Duration, use func(b
 	if response.StatusCode != http.StatusOK {
 		return fmt.Errorf("the server answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
 	}
-	return use(io.TeeReader(response.Body, resetter{watchdog, patience}))
+	return use(io.TeeReader(response.Body, resetter{watchdog, stallTimeout}))
 }
 
 // resetter puts a timer back whenever it is written to.

@@ -98,7 +98,7 @@ func TestABadDownloadIsNotKept(t *testing.T) {
 			cache := emptyCache(t)
 			options := Options{Mirror: strings.Replace(mirror(t, handler), "//", "//user:secret@", 1)}
 			if strings.Contains(want, "nothing") {
-				options.patience = 50 * time.Millisecond
+				options.stallTimeout = 50 * time.Millisecond
 			}
 			_, err := testPin().fetch(t.Context(), options)
 			if wantError(t, err, want); strings.Contains(err.Error(), "secret") {

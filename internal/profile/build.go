@@ -67,7 +67,7 @@ type Options struct {
 
 // TraceOptions asks for the tables of a trace that Build would read.
 func (o Options) TraceOptions() ingest.Options {
-	load := ingest.Options{EndAtGaps: true}
+	load := ingest.Options{Tables: trace.StackTables, EndAtGaps: true}
 	if o.Source == "" || o.Source == SourceSlices {
 		load.Tables |= trace.SliceTable
 	}

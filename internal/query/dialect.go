@@ -1,8 +1,6 @@
 package query
 
 import (
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/capture/capture/internal/query/tables"
@@ -10,8 +8,8 @@ import (
 
 // execute carries out a statement, translating what PerfettoSQL adds to SQLite.
 func (s *session) execute(statement statement, out Sink) error {
-	if module, ok := statement.cut("INCLUDE", "PERFETTO", "MODULE"); ok {
-		return checkModule(s.script.source(module))
+	if pattern, ok := s.script.included(statement); ok {
+		return s.include(pattern)
 	}
 	if rest, ok := statement.cut("CREATE", "PERFETTO"); ok {
 		return s.create(rest, false)
@@ -29,22 +27,6 @@ func (s *session) execute(statement statement, out Sink) error {
 }
 
 func (s *session) exec(sql string) error { return s.query(sql, discard{}) }
-
-// checkModule accepts the modules that we have tables or functions of. Those are there regardless.
-func checkModule(name string) error {
-	known := []string{timeModule}
-	for _, table := range tables.All() {
-		if table.Module != "" && !slices.Contains(known, table.Module) {
-			known = append(known, table.Module)
-		}
-	}
-	prefix, isWildcard := strings.CutSuffix(name, "*")
-	if slices.ContainsFunc(known, func(module string) bool { return module == name || isWildcard && strings.HasPrefix(module, prefix) }) {
-		return nil
-	}
-	slices.Sort(known)
-	return mistake(fmt.Sprintf("no such module: %s%s\nThe modules here are %s. %s", name, nearest(name, known), strings.Join(known, ", "), fullEngineHint))
-}
 
 // create carries out what follows CREATE PERFETTO.
 func (s *session) create(definition statement, replace bool) error {

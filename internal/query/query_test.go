@@ -306,3 +306,13 @@ func FuzzScript(f *testing.F) {
 		}
 	})
 }
+func TestModulesWrittenInSQL(t *testing.T) {
+	const rows = "SELECT thread_name, process_name, cpu FROM sched_with_thread_process WHERE ts = 1100"
+	expectRows(t, smallTrace(), "INCLUDE PERFETTO MODULE sched.with_context; INCLUDE PERFETTO MODULE sched.*; "+rows, "worker,com.example,1")
+	if _, err := csvOf(t, smallTrace(), rows); err == nil {
+		t.Error("the view is there without its module")
+	}
+	for _, name := range Modules() {
+		expectRows(t, smallTrace(), "INCLUDE PERFETTO MODULE "+name+"; SELECT 1", "1")
+	}
+}

@@ -35,6 +35,8 @@ type session struct {
 	conn   *sqlite3.Conn
 	// functions are the bodies of the script's own.
 	functions []*sqlite3.Stmt
+	// included are the SQL modules that have run.
+	included []*Script
 	// stepping says that the current statement compiled, and is being carried out.
 	stepping bool
 }

@@ -76,11 +76,11 @@ func (s *Script) Options() ingest.Options {
 	return load
 }
 
-// tables lists those whose name appears anywhere in the script.
+// tables lists those whose name appears anywhere in the script, or in a module that it includes.
 func (s *Script) tables() []tables.Definition {
 	named := map[string]bool{}
-	for _, statement := range s.statements {
-		for _, token := range statement {
+	for _, script := range s.withModules(nil) {
+		for _, token := range slices.Concat(script.statements...) {
 			named[strings.ToLower(token.name())] = true
 		}
 	}

@@ -182,8 +182,7 @@ func TestJSONKeysNameTheirUnits(t *testing.T) {
 }
 
 func TestPublicTracesFitAScreen(t *testing.T) {
-	paths, _ := filepath.Glob(filepath.Join(testenv.Shared(t, "traces"), "*.pftrace"))
-	for _, path := range paths {
+	for _, path := range testenv.Traces(t) {
 		data, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)

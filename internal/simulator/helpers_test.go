@@ -13,6 +13,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/capture/capture/internal/ingest"
+	"github.com/capture/capture/internal/testkit/testenv"
 	"github.com/capture/capture/internal/trace"
 )
 
@@ -80,11 +81,7 @@ func (d testDevice) record(config string) int {
 
 func (d testDevice) await(what string, done func() bool) {
 	d.t.Helper()
-	for deadline := time.Now().Add(20 * time.Second); !done(); time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			d.t.Fatal("gave up waiting for ", what)
-		}
-	}
+	testenv.Eventually(d.t, what, done)
 }
 
 func (d testDevice) alive(pid int) bool {

@@ -1,21 +1,36 @@
 package trace
 
-// binderKind is what a binder_transaction event sends.
-type binderKind uint8
-
-const (
-	syncCall binderKind = iota
-	oneWayCall
-	replyCall
+import (
+	"github.com/capture/capture/internal/trace/lookup"
 )
 
-// lockStep is where a thread stands with the global lock of binder drivers before Linux 4.14.
-type lockStep uint8
+// BinderKind is what a binder_transaction event sends.
+type BinderKind uint8
 
+// The kinds of transaction.
 const (
-	unlocked lockStep = iota
-	awaitingLock
-	holdingLock
+	SyncCall BinderKind = iota
+	OneWayCall
+	Reply
+)
+
+// Transaction is what a thread sends.
+type Transaction struct {
+	// ID is the driver's number for it.
+	ID    int32
+	Kind  BinderKind
+	ToPID int32
+	Code  uint32
+}
+
+// LockStep is where a thread stands with the global lock of binder drivers before Linux 4.14.
+type LockStep uint8
+
+// The steps, in the order in which they repeat.
+const (
+	Unlocked LockStep = iota
+	AwaitingLock
+	HoldingLock
 )
 
 // Commands to and from the driver, from the kernel's binder.h.
@@ -33,13 +48,17 @@ const (
 	bcReplySG       = 0x40486312
 )
 
-type binderState struct {
+// BinderBuilder makes slices of binder transactions, and links their two ends.
+type BinderBuilder struct {
+	*common
+	slices *SliceBuilder
+	args   *ArgBuilder
 	// inFlight has the transactions that were sent but not yet received, by id.
 	inFlight map[int32]sentTransaction
 }
 
 type sentTransaction struct {
-	kind binderKind
+	kind BinderKind
 	call BinderID // or -1
 }
 
@@ -50,80 +69,74 @@ type binderFrame struct {
 	isSent bool
 }
 
-func (b *builder) binderEvent(e *event, t *threadState) {
-	switch e.kind {
-	case binderSend:
-		b.binderSend(e, t)
-	case binderReceive:
-		b.binderReceive(e, t)
-	case binderCommand:
-		switch uint32(e.arg) {
-		case bcTransaction, bcTransactionSG, bcReply, bcReplySG:
-			t.calls = append(t.calls, binderFrame{})
-		}
-	case binderReturn:
-		b.binderReturn(e, t)
-	case binderLock:
-		b.binderLock(e, t)
+// Command notes a command that a thread gives the driver.
+func (b *BinderBuilder) Command(t *Task, command uint32) {
+	switch command {
+	case bcTransaction, bcTransactionSG, bcReply, bcReplySG:
+		t.calls = append(t.calls, binderFrame{})
 	}
 }
 
-func (b *builder) binderSend(e *event, t *threadState) {
-	sent, client := sentTransaction{binderKind(e.flag), -1}, NoSlice
+// Send starts a call, or ends the serving of one.
+func (b *BinderBuilder) Send(ts Nanos, t *Task, x Transaction) {
+	sent, client := sentTransaction{x.Kind, -1}, NoSlice
 	switch sent.kind {
-	case syncCall:
-		client = b.addThreadSlice(e.ts, Unfinished, t, b.names.call, BinderCategory)
-	case oneWayCall:
-		client = b.addThreadSlice(e.ts, 0, t, b.names.oneWayCall, BinderCategory)
-	case replyCall:
-		b.endThreadSlice(e.ts, t, NoString, NoCategory)
+	case SyncCall:
+		client = b.slices.AddOnThread(ts, Unfinished, t, b.names.call, BinderCategory)
+	case OneWayCall:
+		client = b.slices.AddOnThread(ts, 0, t, b.names.oneWayCall, BinderCategory)
+	case Reply:
+		b.slices.EndOnThread(ts, t, NoString, NoCategory)
 	}
 	if client != NoSlice {
+		b.args.Number(client, "transaction id", int64(x.ID))
+		b.args.Number(client, "destination process", int64(x.ToPID))
 		var call *BinderCall
-		sent.call, call = b.trace.Binder.add()
-		*call = BinderCall{Client: client, Server: NoSlice, ToPID: b.extra.tid, Code: uint32(b.extra.arg), OneWay: sent.kind == oneWayCall}
+		sent.call, call = b.Trace.Binder.add()
+		*call = BinderCall{Client: client, Server: NoSlice, ToPID: x.ToPID, Code: x.Code, OneWay: sent.kind == OneWayCall}
 	}
-	put(&b.binder.inFlight, e.arg, sent)
+	lookup.Put(&b.inFlight, x.ID, sent)
 	if n := len(t.calls); n > 0 && !t.calls[n-1].isSent {
 		t.calls[n-1] = binderFrame{sent, true}
 	}
 }
 
-func (b *builder) binderReceive(e *event, t *threadState) {
-	sent, ok := b.binder.inFlight[e.arg]
+// Receive starts the serving of a call, or ends the wait for a reply.
+func (b *BinderBuilder) Receive(ts Nanos, t *Task, id int32) {
+	sent, ok := b.inFlight[id]
 	if !ok {
 		return
 	}
-	delete(b.binder.inFlight, e.arg)
+	delete(b.inFlight, id)
 	server := NoSlice
 	switch sent.kind {
-	case syncCall:
-		server = b.addThreadSlice(e.ts, Unfinished, t, b.names.reply, BinderCategory)
-	case oneWayCall:
-		server = b.addThreadSlice(e.ts, 0, t, b.names.oneWayReceipt, BinderCategory)
-	case replyCall:
-		b.endThreadSlice(e.ts, t, NoString, NoCategory)
+	case SyncCall:
+		server = b.slices.AddOnThread(ts, Unfinished, t, b.names.reply, BinderCategory)
+	case OneWayCall:
+		server = b.slices.AddOnThread(ts, 0, t, b.names.oneWayReceipt, BinderCategory)
+	case Reply:
+		b.slices.EndOnThread(ts, t, NoString, NoCategory)
 	}
 	if server != NoSlice && sent.call >= 0 {
-		b.trace.Binder.At(sent.call).Server = server
-		b.trace.index.binderByServer = append(b.trace.index.binderByServer, sent.call)
+		b.Trace.Binder.At(sent.call).Server = server
+		b.Trace.index.binderByServer = append(b.Trace.index.binderByServer, sent.call)
 	}
 }
 
-// binderReturn ends the slice of a call that fails, for which no reply will come.
-func (b *builder) binderReturn(e *event, t *threadState) {
+// Return ends the slice of a call that fails, for which no reply will come.
+func (b *BinderBuilder) Return(ts Nanos, t *Task, command uint32) {
 	if len(t.calls) == 0 {
 		return
 	}
 	frame := t.calls[len(t.calls)-1]
-	awaitsReply := frame.isSent && frame.kind == syncCall
-	switch command := uint32(e.arg); command {
+	awaitsReply := frame.isSent && frame.kind == SyncCall
+	switch command {
 	case brDeadReply, brFailedReply, brFrozenReply, brPendingFrozen:
 		if awaitsReply {
-			b.endThreadSlice(e.ts, t, NoString, NoCategory)
+			b.slices.EndOnThread(ts, t, NoString, NoCategory)
 		}
 		if frame.isSent && frame.call >= 0 && command != brPendingFrozen {
-			b.trace.Binder.At(frame.call).Failed = true
+			b.Trace.Binder.At(frame.call).Failed = true
 		}
 	case brComplete, brSpamSuspect:
 		if awaitsReply {
@@ -136,18 +149,18 @@ func (b *builder) binderReturn(e *event, t *threadState) {
 	t.calls = t.calls[:len(t.calls)-1]
 }
 
-func (b *builder) binderLock(e *event, t *threadState) {
-	const lock, locked, unlock = 0, 1, 2
+// Lock takes a thread to a step with the driver's global lock.
+func (b *BinderBuilder) Lock(ts Nanos, t *Task, step LockStep) {
 	switch {
-	case e.flag == lock:
-		t.lock = awaitingLock
-		b.addThreadSlice(e.ts, Unfinished, t, b.intern("binder lock waiting"), BinderCategory)
-	case e.flag == locked && t.lock == awaitingLock:
-		t.lock = holdingLock
-		b.endThreadSlice(e.ts, t, NoString, NoCategory)
-		b.addThreadSlice(e.ts, Unfinished, t, b.intern("binder lock held"), BinderCategory)
-	case e.flag == unlock && t.lock == holdingLock:
-		t.lock = unlocked
-		b.endThreadSlice(e.ts, t, b.intern("binder lock held"), BinderCategory)
+	case step == AwaitingLock:
+		t.lock = AwaitingLock
+		b.slices.AddOnThread(ts, Unfinished, t, b.Intern("binder lock waiting"), BinderCategory)
+	case step == HoldingLock && t.lock == AwaitingLock:
+		t.lock = HoldingLock
+		b.slices.EndOnThread(ts, t, NoString, NoCategory)
+		b.slices.AddOnThread(ts, Unfinished, t, b.Intern("binder lock held"), BinderCategory)
+	case step == Unlocked && t.lock == HoldingLock:
+		t.lock = Unlocked
+		b.slices.EndOnThread(ts, t, b.Intern("binder lock held"), BinderCategory)
 	}
 }

@@ -1,19 +1,40 @@
 package trace
 
-import "strings"
+import (
+	"github.com/capture/capture/internal/trace/lookup"
+)
 
-// rssMembers is how many parts of a process's memory rss_stat reports.
-const rssMembers = 4
+// RSSMembers is how many parts of a process's memory the kernel reports: file, anonymous, swap, shared.
+const RSSMembers = 4
 
-type counterState struct {
+// The kinds of counter that both the builder and the formats add to.
+var (
+	CPUFrequencyKind = CounterKind(CPUFrequencyTrack, CPUScope, "")
+	MemoryKind       = CounterKind(MemoryTrack, ProcessScope, "")
+	OOMScoreKind     = CounterKind("oom_score_adj", ProcessScope, "")
+	ScreenStateKind  = CounterKind("screen_state", GlobalScope, "")
+)
+
+var (
+	cpuIdleKind          = CounterKind(CPUIdleTrack, CPUScope, "")
+	gpuMemoryKind        = CounterKind(GPUMemoryTrack, GlobalScope, "bytes")
+	processGPUMemoryKind = CounterKind(GPUProcessTrack, ProcessScope, "bytes")
+	threadMemoryKind     = CounterKind("process_memory_thread_fallback", ThreadScope, "")
+	threadOOMScoreKind   = CounterKind("oom_score_adj_thread_fallback", ThreadScope, "")
+)
+
+// CounterBuilder adds the values of counters.
+type CounterBuilder struct {
+	*common
+	tasks  *TaskBuilder
+	tracks *TrackBuilder
+	// idleTracks and frequencyTracks spare a map lookup for the most frequent counters. They are by CPU.
+	idleTracks, frequencyTracks []TrackID
 	// rssOwners has the thread last seen using each address space.
 	rssOwners map[int32]ThreadID
 	// unplaced has the values about threads whose process was not yet known.
 	unplaced []unplacedCounter
-	gpuSpecs map[uint64]gpuCounterSpec
-	// gpuRows has the last row of each GPU counter's track.
-	gpuRows map[TrackID]*Counter
-	// discarded stands in for a row when the table is skipped.
+	// discarded stands in for a row when the table is not filled.
 	discarded Counter
 }
 
@@ -23,120 +44,109 @@ type unplacedCounter struct {
 	name   StringID
 }
 
-func (b *builder) addCounter(ts Nanos, track TrackID, value float64) *Counter {
-	b.touch(ts)
-	row := &b.counters.discarded
-	if b.skip&CounterTable == 0 {
-		_, row = b.trace.Counters.add()
+// Add adds a value to a track, and returns its row.
+func (b *CounterBuilder) Add(ts Nanos, track TrackID, value float64) *Counter {
+	b.Touch(ts)
+	row := &b.discarded
+	if b.Wants(CounterTable) {
+		_, row = b.Trace.Counters.add()
 	}
 	*row = Counter{TS: ts, Value: value, Track: track, Writer: NoThread}
 	return row
 }
 
-func (b *builder) cpuCounter(e *event) {
-	cpu := b.cpu(e.aux)
-	track, kind, name := &cpu.idleTrack, cpuIdleKind, b.names.cpuIdle
-	if e.kind == cpuFrequency {
-		track, kind, name = &cpu.frequencyTrack, cpuFrequencyKind, b.names.cpuFrequency
+// AddTo is Add on the track of a kind, owner and name.
+func (b *CounterBuilder) AddTo(ts Nanos, kind *TrackKind, owner int32, name StringID, value float64) *Counter {
+	return b.Add(ts, b.tracks.Get(kind, owner, name), value)
+}
+
+// CPUFrequency adds a CPU's clock rate.
+func (b *CounterBuilder) CPUFrequency(ts Nanos, cpu uint16, khz uint32) {
+	b.Add(ts, b.cpuTrack(&b.frequencyTracks, cpu, CPUFrequencyKind, b.names.cpuFrequency), float64(khz))
+}
+
+// CPUIdle adds the idle state that a CPU enters.
+func (b *CounterBuilder) CPUIdle(ts Nanos, cpu uint16, state uint32) {
+	track := b.cpuTrack(&b.idleTracks, cpu, cpuIdleKind, b.names.cpuIdle)
+	if b.Wants(IdleCounters) {
+		b.Add(ts, track, float64(state))
 	}
+}
+
+func (b *CounterBuilder) cpuTrack(known *[]TrackID, cpu uint16, kind *TrackKind, name StringID) TrackID {
+	for len(*known) <= int(cpu) {
+		*known = append(*known, NoTrack)
+	}
+	track := &(*known)[cpu]
 	if *track == NoTrack {
-		*track = b.track(kind, int32(e.aux), name)
+		*track = b.tracks.Get(kind, int32(cpu), name)
 	}
-	if e.kind == cpuFrequency || b.skip&IdleCounters == 0 {
-		b.addCounter(e.ts, *track, float64(uint32(e.arg)))
-	}
+	return *track
 }
 
-func (b *builder) atraceCounter(e *event, writer *threadState) {
-	value := b.extra.value()
-	switch name := b.trace.Text(e.name); {
-	case name == "ScreenState":
-		b.addCounter(e.ts, b.track(screenStateKind, 0, e.name), float64(value))
-		return
-	case strings.HasPrefix(name, "battery_stats."):
-		b.addCounter(e.ts, b.track(batteryStatsKind, 0, e.name), float64(value))
-		return
-	case name == "kill_one_process" && int32(value) != 0: // older lmkd reports its victim's pid so
-		b.addKill(LowMemoryKill{TS: e.ts, PID: int32(value), Process: b.process(int32(value))})
-	}
-	track := b.track(atraceCounterKind, int32(b.process(e.arg)), e.name)
-	b.addCounter(e.ts, track, float64(value)).Writer = writer.id
-}
-
-func (b *builder) counterEvent(e *event, emitter *threadState) {
-	switch e.kind {
-	case ftraceCounter:
-		b.addCounter(e.ts, b.track(trackKind(e.flag), e.arg, e.name), b.extra.float())
-	case gpuMemory:
-		if e.arg == 0 || b.liveThread(e.arg) != nil { // a dead process still reports what it frees
-			b.gpuMemory(e.ts, e.arg, b.extra.float())
-		}
-	case rssStat:
-		if owner := b.rssOwner(e, emitter); owner != nil {
-			b.addThreadCounter(e.ts, owner, b.names.rss[e.aux], b.extra.float())
-		}
-	case oomScore:
-		b.addThreadCounter(e.ts, b.thread(e.arg), b.names.oomScore, float64(int16(e.aux)))
-	case kernelKill:
-		kill := LowMemoryKill{TS: e.ts, PID: e.arg, Process: NoProcess}
-		if victim := b.liveThread(e.arg); victim != nil {
-			kill.Process = victim.process
-		}
-		b.trace.Kills = append(b.trace.Kills, kill)
-	}
-}
-
-func (b *builder) gpuMemory(ts Nanos, pid int32, bytes float64) {
+// GPUMemory adds the GPU memory of a process or, for pid 0, of the device.
+func (b *CounterBuilder) GPUMemory(ts Nanos, pid int32, bytes float64) {
 	if pid == 0 {
-		b.addCounter(ts, b.track(gpuMemoryKind, 0, b.names.gpuMemory), bytes)
+		b.AddTo(ts, gpuMemoryKind, 0, b.names.gpuMemory, bytes)
 		return
 	}
-	b.addCounter(ts, b.track(processGPUMemoryKind, int32(b.threadIn(pid, pid).process), b.names.gpuMemory), bytes)
+	b.AddTo(ts, processGPUMemoryKind, int32(b.tasks.ThreadIn(pid, pid).process), b.names.gpuMemory, bytes)
 }
 
-// rssOwner returns the thread whose memory an rss_stat event is about, or nil. The kernel also
-// changes one process's memory on behalf of another, and then names only the address space.
-func (b *builder) rssOwner(e *event, emitter *threadState) *threadState {
-	switch Maybe(e.flag) {
-	case Unknown:
-		return emitter
+// RSS is the size of one part of an address space.
+type RSS struct {
+	Member       uint16 // below RSSMembers
+	Bytes        float64
+	AddressSpace int32
+	// IsEmitters says whether the address space is that of the thread that reports it. The kernel also
+	// changes one process's memory on behalf of another.
+	IsEmitters Maybe
+}
+
+// RSS adds a size to the counters of the address space's process, if that is known.
+func (b *CounterBuilder) RSS(ts Nanos, emitter *Task, rss RSS) {
+	owner := emitter
+	switch rss.IsEmitters {
 	case Yes:
-		put(&b.counters.rssOwners, e.arg, emitter.id)
-		return emitter
+		lookup.Put(&b.rssOwners, rss.AddressSpace, emitter.ID)
+	case No:
+		id, ok := b.rssOwners[rss.AddressSpace]
+		if !ok || b.tasks.At(id).isDead {
+			delete(b.rssOwners, rss.AddressSpace)
+			return
+		}
+		owner = b.tasks.At(id)
 	}
-	id, ok := b.counters.rssOwners[e.arg]
-	if !ok {
-		return nil
-	}
-	if owner := b.threads.At(id); !owner.isDead {
-		return owner
-	}
-	delete(b.counters.rssOwners, e.arg)
-	return nil
+	b.addForThread(ts, owner, b.names.rss[rss.Member], rss.Bytes)
 }
 
-// addThreadCounter adds a value to a counter of a thread's process, which may be learnt only later.
-func (b *builder) addThreadCounter(ts Nanos, t *threadState, name StringID, value float64) {
+// OOMScore adds the oom_score_adj of a thread's process.
+func (b *CounterBuilder) OOMScore(ts Nanos, t *Task, score int16) {
+	b.addForThread(ts, t, b.names.oomScore, float64(score))
+}
+
+// addForThread adds a value to a counter of a thread's process, which may be learnt only later.
+func (b *CounterBuilder) addForThread(ts Nanos, t *Task, name StringID, value float64) {
 	if t.process != NoProcess {
-		b.addCounter(ts, b.trackOfThreadCounter(t, name), value)
+		b.Add(ts, b.trackOfThreadCounter(t, name), value)
 		return
 	}
-	b.counters.unplaced = append(b.counters.unplaced, unplacedCounter{b.addCounter(ts, NoTrack, value), t.id, name})
+	b.unplaced = append(b.unplaced, unplacedCounter{b.Add(ts, NoTrack, value), t.ID, name})
 }
 
-func (b *builder) trackOfThreadCounter(t *threadState, name StringID) TrackID {
-	processKind, threadKind := memoryKind, threadMemoryKind
+func (b *CounterBuilder) trackOfThreadCounter(t *Task, name StringID) TrackID {
+	processKind, threadKind := MemoryKind, threadMemoryKind
 	if name == b.names.oomScore {
-		processKind, threadKind = oomScoreKind, threadOOMScoreKind
+		processKind, threadKind = OOMScoreKind, threadOOMScoreKind
 	}
 	if t.process == NoProcess {
-		return b.track(threadKind, int32(t.id), name)
+		return b.tracks.Get(threadKind, int32(t.ID), name)
 	}
-	return b.track(processKind, int32(t.process), name)
+	return b.tracks.Get(processKind, int32(t.process), name)
 }
 
-func (b *builder) placeThreadCounters() {
-	for _, c := range b.counters.unplaced {
-		c.row.Track = b.trackOfThreadCounter(b.threads.At(c.thread), c.name)
+func (b *CounterBuilder) finish() {
+	for _, c := range b.unplaced {
+		c.row.Track = b.trackOfThreadCounter(b.tasks.At(c.thread), c.name)
 	}
 }

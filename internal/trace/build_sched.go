@@ -1,179 +1,152 @@
 package trace
 
-import "fmt"
-
-// scheduler follows what runs on each CPU.
-type scheduler struct {
-	cpus   []cpuState
-	states stateDecoder
+// SchedBuilder follows what runs on each CPU, and what each thread is doing.
+type SchedBuilder struct {
+	*common
+	tasks *TaskBuilder
+	cpus  []cpuState
 }
 
 type cpuState struct {
 	current ThreadID // or NoThread before the first switch
-	// since is when the current thread's run began, if hasRun. run is its row, unless those are skipped.
+	// since is when the current thread's run began, if hasRun. run is its row, if Sched is filled.
 	since  Nanos
 	hasRun bool
 	run    *Sched
-
-	idleTrack, frequencyTrack TrackID
 }
 
-func (b *builder) cpu(number uint16) *cpuState {
+// Switch is a context switch.
+type Switch struct {
+	CPU uint16
+	// EndState is what the previous thread goes on to.
+	EndState State
+	// Priority is that of the next thread.
+	Priority int32
+}
+
+func (b *SchedBuilder) cpu(number uint16) *cpuState {
 	for len(b.cpus) <= int(number) {
-		b.cpus = append(b.cpus, cpuState{current: NoThread, idleTrack: NoTrack, frequencyTrack: NoTrack})
+		b.cpus = append(b.cpus, cpuState{current: NoThread})
 	}
 	return &b.cpus[number]
 }
 
-// stateDecoder reads sched_switch's prev_state, whose bits depend on the kernel's version.
-type stateDecoder struct {
-	isModern  bool // 4.14 or later
-	preempted uint16
-}
+// Current returns the thread on a CPU, or NoThread before its first switch.
+func (b *SchedBuilder) Current(cpu uint16) ThreadID { return b.cpu(cpu).current }
 
-func newStateDecoder(d Device) stateDecoder {
-	var major, minor int
-	if n, _ := fmt.Sscanf(d.KernelRelease, "%d.%d", &major, &minor); n < 2 || d.System != "Linux" {
-		major, minor = 4, 4
-	}
-	switch {
-	case major > 4 || major == 4 && minor >= 14:
-		return stateDecoder{isModern: true, preempted: 0x100}
-	case major == 4 && minor >= 8:
-		return stateDecoder{preempted: 0x1000}
-	}
-	return stateDecoder{preempted: 0x800}
-}
-
-func (d stateDecoder) decode(raw uint16) State {
-	const sameInAllKernels = 0x3f
-	state := State(raw & sameInAllKernels)
-	if d.isModern {
-		if raw&0xfe00 != 0 {
-			return 0
-		}
-		state |= State(raw&0x40) | State(raw&0x80)<<4 // Parked, Idle
-	} else {
-		state |= State(raw&0x1c0)<<1 | State(raw&0x200)>>3 | State(raw&0x400) // TaskDead to Waking, Parked, NoLoad
-		if state == Uninterruptible|NoLoad {
-			state = Idle
-		}
-	}
-	switch {
-	case state != 0:
-		return state
-	case raw&d.preempted != 0:
-		return Preempted
-	}
-	return Runnable
-}
-
-// earlySwitch notes a compact switch that makes no row. A CPU's first has no previous task, so it
-// does not even count towards the bounds.
-func (b *builder) earlySwitch(e *event) {
-	next, cpu := b.thread(e.tid), b.cpu(e.aux)
-	next.rename(e.name, ftraceName)
+// Assume notes which thread is on a CPU, and makes no row. A CPU's first switch has no previous
+// thread, so it does not even count towards the trace's bounds.
+func (b *SchedBuilder) Assume(ts Nanos, number uint16, next *Task) {
+	cpu := b.cpu(number)
 	if cpu.current != NoThread {
-		b.touch(e.ts)
+		b.Touch(ts)
 	}
-	cpu.current = next.id
+	cpu.current = next.ID
 }
 
-func (b *builder) compactSwitch(e *event) {
-	cpu := b.cpu(e.aux)
-	if cpu.current == NoThread {
-		b.earlySwitch(e)
-		return
+// SwitchTo applies a switch from whichever thread is on the CPU.
+func (b *SchedBuilder) SwitchTo(ts Nanos, s Switch, next *Task) {
+	if cpu := b.cpu(s.CPU); cpu.current == NoThread {
+		cpu.current = next.ID
+	} else {
+		b.apply(ts, s, cpu, b.tasks.At(cpu.current), next)
 	}
-	next := b.thread(e.tid)
-	next.rename(e.name, ftraceName)
-	b.switchTo(e, cpu, b.threads.At(cpu.current), next)
 }
 
-func (b *builder) fullSwitch(e *event) {
-	next, previous, cpu := b.thread(e.tid), b.thread(b.extra.tid), b.cpu(e.aux)
-	next.rename(e.name, ftraceName)
-	previous.rename(b.extra.name, ftraceName)
-	if cpu.hasRun && b.threads.At(cpu.current).tid != previous.tid {
+// SwitchFrom applies a switch that names both of its threads.
+func (b *SchedBuilder) SwitchFrom(ts Nanos, s Switch, previous, next *Task) {
+	cpu := b.cpu(s.CPU)
+	if cpu.hasRun && b.tasks.At(cpu.current).tid != previous.tid {
 		cpu.hasRun = false // events were lost, so its end is unknown
 	}
-	b.switchTo(e, cpu, previous, next)
+	b.apply(ts, s, cpu, previous, next)
 }
 
-func (b *builder) switchTo(e *event, cpu *cpuState, previous, next *threadState) {
-	ts, endState := e.ts, b.states.decode(e.previousState())
-	b.touch(ts)
-	if cpu.hasRun {
-		b.threads.At(cpu.current).cpuTime += ts - cpu.since
-		if cpu.run != nil {
-			cpu.run.Dur, cpu.run.EndState = ts-cpu.since, endState
-		}
+func (b *SchedBuilder) apply(ts Nanos, s Switch, cpu *cpuState, previous, next *Task) {
+	b.Touch(ts)
+	b.endRun(ts, cpu, s.EndState)
+	cpu.current, cpu.since, cpu.hasRun = next.ID, ts, true
+	if b.Wants(SchedTable) {
+		_, cpu.run = b.Trace.Sched.add()
+		*cpu.run = Sched{TS: ts, Dur: Unfinished, Thread: next.ID, Priority: s.Priority, CPU: s.CPU}
 	}
-	cpu.current, cpu.since, cpu.hasRun = next.id, ts, true
-	if b.skip&SchedTable == 0 {
-		_, cpu.run = b.trace.Sched.add()
-		*cpu.run = Sched{TS: ts, Dur: Unfinished, Thread: next.id, Priority: e.nextPriority(), CPU: e.aux}
-	}
-	if b.skip&StateTable != 0 {
+	if !b.Wants(StateTable) {
 		return
 	}
-	if previous.id != IdleThread {
+	if previous.ID != IdleThread {
 		// Any other open state means that events were lost, and its end with them.
 		if previous.state == Running {
 			b.closeState(ts, previous)
 		}
-		if b.openState(ts, previous, endState); endState != Runnable {
+		b.openState(ts, previous, s.EndState)
+		if s.EndState != Runnable {
 			previous.blocked = previous.row
 		}
 	}
-	if next.id != IdleThread {
+	if next.ID != IdleThread {
 		b.closeState(ts, next)
-		b.openState(ts, next, Running).CPU = e.aux
+		b.openState(ts, next, Running).CPU = s.CPU
 		next.blocked = NoState
 	}
 }
 
-func (b *builder) openState(ts Nanos, t *threadState, state State) *ThreadState {
-	id, row := b.trace.States.add()
-	row.TS, row.Dur, row.Thread, row.State = ts, Unfinished, t.id, state
+func (b *SchedBuilder) endRun(ts Nanos, cpu *cpuState, endState State) {
+	if !cpu.hasRun {
+		return
+	}
+	b.tasks.At(cpu.current).cpuTime += ts - cpu.since
+	if cpu.run != nil {
+		cpu.run.Dur, cpu.run.EndState = ts-cpu.since, endState
+	}
+}
+
+func (b *SchedBuilder) openState(ts Nanos, t *Task, state State) *ThreadState {
+	id, row := b.Trace.States.add()
+	row.TS, row.Dur, row.Thread, row.State = ts, Unfinished, t.ID, state
 	t.row, t.state, t.since = id, state, ts
-	b.trace.index.statesByThread.count(int32(t.id))
+	b.Trace.index.statesByThread.count(int32(t.ID))
 	return row
 }
 
-func (b *builder) closeState(ts Nanos, t *threadState) {
+func (b *SchedBuilder) closeState(ts Nanos, t *Task) {
 	if t.row != NoState {
-		b.trace.States.At(t.row).Dur = ts - t.since
+		b.Trace.States.At(t.row).Dur = ts - t.since
 	}
 }
 
-func (b *builder) compactWaking(e *event) {
-	if waker := b.cpu(e.aux).current; waker != NoThread {
-		b.touch(e.ts)
-		b.wake(e.ts, b.thread(e.tid), waker, maybe(e.flag != 0))
-	}
-}
-
-func (b *builder) wake(ts Nanos, t *threadState, waker ThreadID, fromIRQ Maybe) {
+// Wake makes a thread runnable, unless it is already.
+func (b *SchedBuilder) Wake(ts Nanos, t *Task, waker ThreadID, fromIRQ Maybe) {
 	if t.state != Running && t.state != Runnable {
 		b.closeState(ts, t)
 		b.makeRunnable(ts, t, waker, fromIRQ)
 	}
 }
 
-func (b *builder) makeRunnable(ts Nanos, t *threadState, waker ThreadID, fromIRQ Maybe) {
-	if t.id != IdleThread && b.skip&StateTable == 0 {
+func (b *SchedBuilder) makeRunnable(ts Nanos, t *Task, waker ThreadID, fromIRQ Maybe) {
+	if t.ID != IdleThread && b.Wants(StateTable) {
 		row := b.openState(ts, t, Runnable)
 		row.detail, row.FromIRQ = int32(waker)+1, fromIRQ
 	}
 }
 
-// explain records why a thread was blocked, as far as it is known.
-func (s *ThreadState) explain(ioWait Maybe, function StringID) {
+// Spawn makes a new thread of its creator's process, or else a new process, which is then runnable.
+func (b *SchedBuilder) Spawn(ts Nanos, creator *Task, tid int32, name StringID, isThread bool) {
+	if tid != 0 {
+		b.makeRunnable(ts, b.tasks.spawn(ts, creator, tid, name, isThread), creator.ID, No)
+	}
+}
+
+// Blocked records why a thread was last off the run queue, as far as that is known.
+func (b *SchedBuilder) Blocked(tid int32, ioWait Maybe, function StringID) {
+	t := b.tasks.Live(tid)
+	if t == nil || t.blocked == NoState {
+		return
+	}
+	state := b.Trace.States.At(t.blocked)
 	if ioWait != Unknown {
-		s.IOWait = ioWait
+		state.IOWait = ioWait
 	}
 	if function != NoString {
-		s.detail = int32(function)
+		state.detail = int32(function)
 	}
 }

@@ -1,46 +1,47 @@
 package trace
 
 import (
-	"bytes"
-	"strings"
+	"github.com/capture/capture/internal/trace/lookup"
 )
 
-// nameRank says how far a name's origin is trusted. A name yields only to an equal or higher rank.
-type nameRank uint8
+// NameRank says how far a name's origin is trusted. A name yields only to an equal or higher rank.
+type NameRank uint8
 
+// The origins of names, the least trusted first.
 const (
-	ftraceName nameRank = iota
-	processTreeName
-	descriptorName
+	KernelName NameRank = iota
+	ListedName
+	DeclaredName
 	permanentName
 )
 
 const recentThreads = 2048
 
-// tasks follows the lifetimes of thread and process ids.
-type tasks struct {
-	threads   Table[ThreadID, threadState]
+// TaskBuilder follows the lifetimes of thread and process ids.
+type TaskBuilder struct {
+	*common
+	threads   Table[ThreadID, Task]
 	processes []processState
 	// byTID and byPID hold one more than an id's latest ThreadID or ProcessID.
-	byTID, byPID idMap
+	byTID, byPID lookup.IDMap
 	// recent is a cache in front of byTID, which nearly every event goes through. No entry is nil.
-	recent [recentThreads]*threadState
+	recent [recentThreads]*Task
 	// siblings and children wait for a thread's process to become known.
 	siblings map[ThreadID][]ThreadID
 	children map[ThreadID][]ProcessID
 }
 
-// threadState is a thread while it is being built.
-type threadState struct {
-	id      ThreadID
+// Task is a thread while it is being built.
+type Task struct {
+	ID      ThreadID
 	tid     int32
 	process ProcessID
 	pid     int32 // valid if it has a process
 	name    StringID
-	rank    nameRank
+	rank    NameRank
 	isDead  bool
 	inWrite bool // in the write system call
-	lock    lockStep
+	lock    LockStep
 	// previous is the thread that had the tid before, or NoThread.
 	previous ThreadID
 	track    TrackID
@@ -62,61 +63,62 @@ type processState struct {
 	hasRealName bool
 }
 
-func (b *builder) startIdleTask() {
-	idle := b.startThread(0, 0)
+func (b *TaskBuilder) startIdleTask() {
+	idle := b.Start(0, 0)
 	for i := range b.recent {
 		b.recent[i] = idle
 	}
-	b.join(idle, b.process(0))
-	idle.name, idle.rank = b.intern("swapper"), permanentName
+	b.join(idle, b.Process(0))
+	idle.name, idle.rank = b.Intern("swapper"), permanentName
 }
 
-func (b *builder) startThread(tid int32, ts Nanos) *threadState {
+// Start begins a new life of a tid. ts is 0 if the time is unknown.
+func (b *TaskBuilder) Start(tid int32, ts Nanos) *Task {
 	id, t := b.threads.add()
-	*t = threadState{
-		id: id, tid: tid, process: NoProcess, previous: ThreadID(b.byTID.get(tid) - 1),
+	*t = Task{
+		ID: id, tid: tid, process: NoProcess, previous: ThreadID(b.byTID.Get(tid) - 1),
 		track: NoTrack, row: NoState, blocked: NoState, creator: NoThread, start: ts,
 	}
-	b.byTID.set(tid, int32(id)+1)
+	b.byTID.Set(tid, int32(id)+1)
 	b.recent[uint32(tid)%recentThreads] = t
 	return t
 }
 
-// liveThread returns the latest living thread with a tid, or nil.
-func (b *builder) liveThread(tid int32) *threadState {
-	for id := ThreadID(b.byTID.get(tid) - 1); id != NoThread; {
+// Live returns the latest living thread with a tid, or nil.
+func (b *TaskBuilder) Live(tid int32) *Task {
+	for id := ThreadID(b.byTID.Get(tid) - 1); id != NoThread; {
 		t := b.threads.At(id)
 		if !t.isDead {
 			return t
 		}
 		id = t.previous
-		b.byTID.set(tid, int32(id)+1)
+		b.byTID.Set(tid, int32(id)+1)
 	}
 	return nil
 }
 
-// thread returns the latest living thread with a tid, creating one if need be.
-func (b *builder) thread(tid int32) *threadState {
+// Thread returns the latest living thread with a tid, creating one if need be.
+func (b *TaskBuilder) Thread(tid int32) *Task {
 	if t := b.recent[uint32(tid)%recentThreads]; t.tid == tid && !t.isDead {
 		return t
 	}
 	return b.findThread(tid)
 }
 
-func (b *builder) findThread(tid int32) *threadState {
-	t := b.liveThread(tid)
+func (b *TaskBuilder) findThread(tid int32) *Task {
+	t := b.Live(tid)
 	if t == nil {
-		t = b.startThread(tid, 0)
+		t = b.Start(tid, 0)
 	}
 	b.recent[uint32(tid)%recentThreads] = t
 	return t
 }
 
-// threadIn returns the thread with a tid in the process with a pid, creating either if need be.
-func (b *builder) threadIn(tid, pid int32) *threadState {
+// ThreadIn returns the thread with a tid in the process with a pid, creating either if need be.
+func (b *TaskBuilder) ThreadIn(tid, pid int32) *Task {
 	// A tid that is claimed by ever more pids must not make each lookup slower.
 	const maxLookBack = 64
-	t := b.liveThread(tid)
+	t := b.Live(tid)
 	if tid == 0 { // drivers write markers from interrupts, in the name of any process
 		return t
 	}
@@ -128,189 +130,134 @@ func (b *builder) threadIn(tid, pid int32) *threadState {
 		t = b.threads.At(t.previous)
 	}
 	if t == nil {
-		t = b.startThread(tid, 0)
+		t = b.Start(tid, 0)
 	}
 	if t.process == NoProcess {
-		b.join(t, b.process(pid))
+		b.join(t, b.Process(pid))
 	}
 	return t
 }
 
-// process returns the living process with a pid, creating it and its main thread if need be.
-func (b *builder) process(pid int32) ProcessID {
-	if id := ProcessID(b.byPID.get(pid) - 1); id != NoProcess {
+// Process returns the living process with a pid, creating it and its main thread if need be.
+func (b *TaskBuilder) Process(pid int32) ProcessID {
+	if id := ProcessID(b.byPID.Get(pid) - 1); id != NoProcess {
 		return id
 	}
-	t := b.trace
+	t := b.Trace
 	id := ProcessID(len(t.Processes))
 	t.Processes = append(t.Processes, Process{PID: pid, Parent: NoProcess, UID: NoUID})
 	b.processes = append(b.processes, processState{})
-	b.byPID.set(pid, int32(id)+1)
-	t.Processes[id].MainThread = b.threadIn(pid, pid).id
+	b.byPID.Set(pid, int32(id)+1)
+	t.Processes[id].MainThread = b.ThreadIn(pid, pid).ID
 	return id
 }
 
 // join puts a thread in a process, along with the threads that were waiting to learn theirs from it.
-func (b *builder) join(t *threadState, id ProcessID) {
-	process := &b.trace.Processes[id]
-	for pending := []ThreadID{t.id}; len(pending) > 0; pending = pending[1:] {
+func (b *TaskBuilder) join(t *Task, id ProcessID) {
+	process := &b.Trace.Processes[id]
+	for pending := []ThreadID{t.ID}; len(pending) > 0; pending = pending[1:] {
 		t := b.threads.At(pending[0])
 		if t.process != NoProcess {
 			continue
 		}
-		t.process, t.pid, t.isDead = id, process.PID, t.isDead || b.processes[id].isDead
-		process.Threads = append(process.Threads, t.id)
-		for _, child := range b.children[t.id] {
-			b.trace.Processes[child].Parent = id
+		t.process, t.pid = id, process.PID
+		t.isDead = t.isDead || b.processes[id].isDead
+		process.Threads = append(process.Threads, t.ID)
+		for _, child := range b.children[t.ID] {
+			b.Trace.Processes[child].Parent = id
 		}
-		pending = append(pending, b.siblings[t.id]...)
-		delete(b.children, t.id)
-		delete(b.siblings, t.id)
+		pending = append(pending, b.siblings[t.ID]...)
+		delete(b.children, t.ID)
+		delete(b.siblings, t.ID)
 	}
 }
 
-// endProcess frees a pid. The process's threads count as dead, but get no end.
-func (b *builder) endProcess(pid int32) {
-	id := ProcessID(b.byPID.get(pid) - 1)
+// EndProcess frees a pid. The process's threads count as dead, but get no end.
+func (b *TaskBuilder) EndProcess(pid int32) {
+	id := ProcessID(b.byPID.Get(pid) - 1)
 	if id == NoProcess || pid == 0 {
 		return
 	}
-	b.byPID.set(pid, 0)
+	b.byPID.Set(pid, 0)
 	b.processes[id].isDead = true
-	for _, thread := range b.trace.Processes[id].Threads {
+	for _, thread := range b.Trace.Processes[id].Threads {
 		b.threads.At(thread).isDead = true
 	}
 }
 
-func (t *threadState) rename(name StringID, rank nameRank) {
+// Rename names the thread, unless it has a name of a higher rank.
+func (t *Task) Rename(name StringID, rank NameRank) {
 	if name != NoString && rank >= t.rank {
 		t.name, t.rank = name, rank
 	}
 }
 
-func (b *builder) nameProcess(id ProcessID, name string) {
-	b.trace.Processes[id].Name, b.processes[id].hasRealName = name, true
+// At returns a thread by its id.
+func (b *TaskBuilder) At(id ThreadID) *Task { return b.threads.At(id) }
+
+// NameProcess gives a process the name that the kernel has for it.
+func (b *TaskBuilder) NameProcess(id ProcessID, name string) {
+	b.Trace.Processes[id].Name, b.processes[id].hasRealName = name, true
 }
 
-func (b *builder) taskEvent(e *event, emitter *threadState) {
-	switch e.kind {
-	case fullWaking:
-		woken := b.thread(e.arg)
-		woken.rename(e.name, ftraceName)
-		b.wake(e.ts, woken, emitter.id, Unknown)
-	case blockedReason:
-		if t := b.liveThread(e.arg); t != nil && t.blocked != NoState {
-			b.trace.States.At(t.blocked).explain(Maybe(e.flag), e.name)
-		}
-	case newTask:
-		if e.arg != 0 {
-			b.newTask(e, emitter)
-		}
-	case renameTask:
-		t := b.thread(e.arg)
-		t.rename(e.name, ftraceName)
-		if t.process != NoProcess && t.pid == t.tid {
-			b.nameProcess(t.process, b.trace.Text(e.name))
-		}
-	case freeTask:
-		if t := b.liveThread(e.arg); t != nil && t.tid != 0 {
-			t.end, t.isDead = e.ts, true
-			if t.process != NoProcess && t.pid == t.tid {
-				b.trace.Processes[t.process].End = e.ts
-				b.endProcess(t.pid)
-			}
-		}
+// SuggestName gives a process the name that it gave itself, unless the kernel's is known.
+func (b *TaskBuilder) SuggestName(id ProcessID, name string) {
+	if !b.processes[id].hasRealName {
+		b.Trace.Processes[id].Name = name
 	}
 }
 
-func (b *builder) newTask(e *event, creator *threadState) {
-	isThread := e.flag != 0
+// Rename applies a thread's change of name, which for a main thread is its process's too.
+func (b *TaskBuilder) Rename(tid int32, name StringID) {
+	t := b.Thread(tid)
+	t.Rename(name, KernelName)
+	if t.isMain() {
+		b.NameProcess(t.process, b.Trace.Text(name))
+	}
+}
+
+// Free ends a thread and, if it is a main thread, its process.
+func (b *TaskBuilder) Free(ts Nanos, tid int32) {
+	t := b.Live(tid)
+	if t == nil || tid == 0 {
+		return
+	}
+	t.end, t.isDead = ts, true
+	if t.isMain() {
+		b.Trace.Processes[t.process].End = ts
+		b.EndProcess(t.pid)
+	}
+}
+
+func (t *Task) isMain() bool { return t.process != NoProcess && t.pid == t.tid }
+
+// spawn adds a thread to its creator's process, or else a process.
+func (b *TaskBuilder) spawn(ts Nanos, creator *Task, tid int32, name StringID, isThread bool) *Task {
 	if !isThread {
-		b.endProcess(e.arg)
+		b.EndProcess(tid)
 	}
-	t := b.startThread(e.arg, e.ts)
-	t.name, t.creator = e.name, creator.id
+	t := b.Start(tid, ts)
+	t.name, t.creator = name, creator.ID
 	switch {
 	case !isThread:
 		t.previous = NoThread
-		id := b.process(e.arg)
-		b.nameProcess(id, b.trace.Text(e.name))
-		b.trace.Processes[id].Start, b.trace.Processes[id].Parent = e.ts, creator.process
+		id := b.Process(tid)
+		b.NameProcess(id, b.Trace.Text(name))
+		b.Trace.Processes[id].Start, b.Trace.Processes[id].Parent = ts, creator.process
 		if creator.process == NoProcess {
-			put(&b.children, creator.id, append(b.children[creator.id], id))
+			lookup.Put(&b.children, creator.ID, append(b.children[creator.ID], id))
 		}
 	case creator.process != NoProcess:
 		b.join(t, creator.process)
 	default:
-		put(&b.siblings, creator.id, append(b.siblings[creator.id], t.id))
-		put(&b.siblings, t.id, []ThreadID{creator.id})
+		lookup.Put(&b.siblings, creator.ID, append(b.siblings[creator.ID], t.ID))
+		lookup.Put(&b.siblings, t.ID, []ThreadID{creator.ID})
 	}
-	b.makeRunnable(e.ts, t, creator.id, No)
+	return t
 }
 
-// commandLine returns the name and the whole command line of a process in a ProcessTree.
-func commandLine(process *message) (name, cmdline string) {
-	const kernelThreadParent = 2
-	var parts [][]byte
-	for part := range each(process.data, 3) {
-		parts = append(parts, part)
-	}
-	if len(parts) == 0 {
-		return "", ""
-	}
-	name, cmdline = string(parts[0]), string(bytes.Join(parts, []byte(" ")))
-	if len(parts) == 1 { // some programs rewrite their arguments as one string
-		name, _, _ = strings.Cut(name, " ")
-	}
-	if worker := withoutWork(name); process.uint(2) == kernelThreadParent && worker != name {
-		return worker, worker
-	}
-	return name, cmdline
-}
-
-// withoutWork cuts the work at hand off the name of one of the kernel's workers.
-func withoutWork(name string) string {
-	if i := strings.IndexAny(name, "+-"); i >= 0 && strings.HasPrefix(name, "kworker/") {
-		return name[:i]
-	}
-	return name
-}
-
-func (b *builder) processTree(tree []byte) {
-	for entry := range each(tree, 1) {
-		if m := parse(entry); m.has(3) {
-			b.listedProcess(&m)
-		}
-	}
-	for entry := range each(tree, 2) {
-		m := parse(entry)
-		b.threadIn(m.int32(1), m.int32(3)).rename(b.intern(withoutWork(m.text(2))), processTreeName)
-	}
-}
-
-func (b *builder) listedProcess(m *message) {
-	parent := b.process(m.int32(2))
-	id := b.process(m.int32(1))
-	name, cmdline := commandLine(m)
-	b.nameProcess(id, name)
-	p := &b.trace.Processes[id]
-	p.Cmdline = cmdline
-	if p.Parent == NoProcess && parent != id {
-		p.Parent = parent
-	}
-	if m.has(5) {
-		p.UID = m.int32(5)
-	}
-	if m.int(7) > 0 && p.Start == 0 {
-		p.Start, _ = b.clocks.convert(bootClock, m.int(7))
-	}
-	if m.bool(9) {
-		b.threads.At(p.MainThread).rename(b.intern(cmdline), processTreeName)
-	}
-}
-
-func (b *builder) finishTasks() {
-	t := b.trace
+func (b *TaskBuilder) finish() {
+	t := b.Trace
 	t.Threads = make([]Thread, b.threads.Len())
 	for id, s := range b.threads.All() {
 		t.Threads[id] = Thread{

@@ -1,58 +1,61 @@
 package trace
 
-import (
-	"math"
-	"sort"
-)
+import "math"
 
-// builder takes events in time order and fills the Trace's tables.
-type builder struct {
-	trace  *Trace
-	skip   Tables
-	clocks *clocks
-	ftrace *ftraceState
-	names  fixedNames
+// Options says what to build.
+type Options struct {
+	// Tables names the large tables to fill. The others stay empty, which saves their memory and some
+	// time. Everything else stays the same, including ids, Span and each thread's CPUTime.
+	Tables Tables
+	// EndAtGaps ends runs, states and threads' slices where one of Loss.Gaps begins. trace_processor
+	// lets them last through it.
+	EndAtGaps bool
+	// FactsOnly lets a format stop at what the file holds and what it lost, and keep no events.
+	FactsOnly bool
+	// Reclaim, if not nil, is called a few times during a large load, whenever much memory has just
+	// fallen free. A program may pass runtime.GC, to lower its peak. A library should pass nothing.
+	Reclaim func()
+}
 
+// Builder fills a Trace. A format calls it with its events in time order, from one goroutine at a
+// time, and sets the Trace's facts itself.
+type Builder struct {
+	*common
+	Tasks    TaskBuilder
+	Sched    SchedBuilder
+	Slices   SliceBuilder
+	Tracks   TrackBuilder
+	Counters CounterBuilder
+	Binder   BinderBuilder
+	Markers  MarkerBuilder
+	Syscalls SyscallBuilder
+	Stacks   StackBuilder
+	Args     ArgBuilder
+}
+
+// common is what all parts of a Builder share.
+type common struct {
+	Trace   *Trace
+	Options Options
+	names   fixedNames
 	// first and last are the trace's bounds so far.
 	first, last Nanos
-	// extra is the extension of the event at hand, and earlierExtra the one before it.
-	extra, earlierExtra event
-
-	// Ftrace events before dropBefore vanish. Those before useFrom, when not every CPU was being
-	// recorded, count only towards the bounds.
-	dropBefore, useFrom Nanos
-	hasFtrace           bool
-	// gaps are those still to come, if the options ask to stop at them.
-	gaps         []Gap
-	appliedUntil Nanos
-
-	held  Table[int32, heldData]
-	arena arena
-
-	tasks
-	scheduler
-	tracks
-	binder      binderState
-	counters    counterState
-	syscalls    syscallTable
-	timeline    timelineState
-	trackEvents trackEventState
-	stacks      stackState
 }
 
-// heldData is a packet that waits for its turn undecoded.
-type heldData struct {
-	payload  []byte
-	heap     *heapPacket
-	kind     payloadKind
-	heapDump int32 // its place in Trace.HeapDumps
-}
-
-func newBuilder(t *Trace, o Options, clocks *clocks, ftrace *ftraceState) *builder {
-	b := &builder{trace: t, skip: o.Skip, clocks: clocks, ftrace: ftrace, first: math.MaxInt64, last: math.MinInt64}
-	b.names = newFixedNames(&t.strings)
-	t.index.categories = []string{NoCategory: "", BinderCategory: "binder", workqueueCategory: "workqueue"}
-	b.startIdleTask()
+// NewBuilder returns a builder of an empty trace.
+func NewBuilder(o Options) *Builder {
+	t := &Trace{strings: newStringTable()}
+	t.index.categories = []string{NoCategory: "", BinderCategory: "binder", WorkqueueCategory: "workqueue"}
+	c := &common{Trace: t, Options: o, names: newFixedNames(&t.strings), first: math.MaxInt64, last: math.MinInt64}
+	b := &Builder{common: c}
+	b.Tasks.common, b.Tracks.common, b.Stacks.common, b.Args.common = c, c, c, c
+	b.Sched = SchedBuilder{common: c, tasks: &b.Tasks}
+	b.Slices = SliceBuilder{common: c, tracks: &b.Tracks}
+	b.Counters = CounterBuilder{common: c, tasks: &b.Tasks, tracks: &b.Tracks}
+	b.Binder = BinderBuilder{common: c, slices: &b.Slices, args: &b.Args}
+	b.Syscalls = SyscallBuilder{common: c, slices: &b.Slices}
+	b.Markers = MarkerBuilder{b}
+	b.Tasks.startIdleTask()
 	return b
 }
 
@@ -60,7 +63,7 @@ func newBuilder(t *Trace, o Options, clocks *clocks, ftrace *ftraceState) *build
 type fixedNames struct {
 	emptySlice, call, oneWayCall, reply, oneWayReceipt StringID
 	oomScore, gpuMemory, cpuFrequency, cpuIdle         StringID
-	rss                                                [rssMembers]StringID
+	rss                                                [RSSMembers]StringID
 }
 
 func newFixedNames(s *stringTable) fixedNames {
@@ -78,180 +81,56 @@ func newFixedNames(s *stringTable) fixedNames {
 	}
 }
 
-func (b *builder) intern(text string) StringID { return b.trace.strings.intern(text) }
+// Intern returns the id of a string.
+func (c *common) Intern(text string) StringID { return c.Trace.strings.intern(text) }
 
-// touch extends the trace's bounds.
-func (b *builder) touch(ts Nanos) {
-	b.first, b.last = min(b.first, ts), max(b.last, ts)
-}
+// InternBytes is Intern, and copies the text only if it is new.
+func (c *common) InternBytes(text []byte) StringID { return c.Trace.strings.internBytes(text) }
 
-func (b *builder) hold(ts Nanos, data heldData) event {
-	place, row := b.held.add()
-	*row = data
-	return event{ts: ts, kind: heldPacket, arg: place}
-}
+// Touch extends the trace's bounds.
+func (c *common) Touch(ts Nanos) { c.first, c.last = min(c.first, ts), max(c.last, ts) }
 
-func (b *builder) apply(events []event) {
-	if len(events) == 0 {
-		return
+// Wants reports whether a table is to be filled.
+func (c *common) Wants(table Tables) bool { return c.Options.Tables&table != 0 }
+
+// Log adds a line of the device's log.
+func (b *Builder) Log(line Log) {
+	b.Touch(line.TS)
+	if b.Wants(LogTable) {
+		_, row := b.Trace.Logs.add()
+		*row = line
 	}
-	b.appliedUntil = events[len(events)-1].ts
-	for len(b.gaps) > 0 && b.gaps[0].Start < b.appliedUntil {
-		gap := b.gaps[0]
-		before := sort.Search(len(events), func(i int) bool { return events[i].ts > gap.Start })
-		b.applyEach(events[:before])
-		b.endAtGap(gap.Start)
-		events, b.gaps = events[before:], b.gaps[1:]
-	}
-	b.applyEach(events)
 }
 
-func (b *builder) applyEach(events []event) {
-	for i := range events {
-		switch e := &events[i]; {
-		case e.kind == extension:
-			b.earlierExtra, b.extra = b.extra, *e
-		case e.kind > lastFtraceEvent:
-			b.applyPacket(e)
-		case e.ts < b.useFrom || !b.hasFtrace:
-			b.applyEarlyFtrace(e)
-		default:
-			b.applyFtrace(e)
+// EndAtGap ends every run, state and thread's slice where a gap begins, since their true ends are lost.
+func (b *Builder) EndAtGap(ts Nanos) {
+	for i := range b.Sched.cpus {
+		b.Sched.endRun(ts, &b.Sched.cpus[i], 0)
+		b.Sched.cpus[i] = cpuState{current: NoThread}
+	}
+	for _, t := range b.Tasks.threads.All() {
+		b.Sched.closeState(ts, t)
+		t.row, t.blocked, t.state, t.calls = NoState, NoState, 0, nil
+		if t.track != NoTrack {
+			for range b.Tracks.open[t.track].depth {
+				b.Slices.EndOnThread(ts, t, NoString, NoCategory)
+			}
 		}
 	}
 }
 
-func (b *builder) applyEarlyFtrace(e *event) {
-	if !b.hasFtrace {
-		b.hasFtrace = true
-		if !b.ftrace.keepsOldEvents {
-			b.dropBefore = b.trace.Contents.Started
-		}
-		b.useFrom = max(b.dropBefore, b.ftrace.allCPUsFrom)
-		b.states = newStateDecoder(b.trace.Device)
-	}
-	switch {
-	case e.ts >= b.useFrom:
-		b.applyFtrace(e)
-	case e.ts < b.dropBefore, e.kind == fullSwitch:
-	case e.kind == compactSwitch:
-		b.earlySwitch(e)
-	case e.kind == compactWaking:
-		if b.cpu(e.aux).current != NoThread {
-			b.touch(e.ts)
-		}
-	default:
-		b.thread(e.tid)
-		b.touch(e.ts)
-	}
-}
-
-func (b *builder) applyFtrace(e *event) {
-	switch e.kind {
-	case compactSwitch:
-		b.compactSwitch(e)
-		return
-	case compactWaking:
-		b.compactWaking(e)
-		return
-	case fullSwitch:
-		b.fullSwitch(e)
-		return
-	}
-	b.touch(e.ts)
-	emitter := b.thread(e.tid)
-	switch e.kind {
-	case marker:
-		b.marker(e, emitter)
-	case cpuIdle, cpuFrequency:
-		b.cpuCounter(e)
-	case fullWaking, blockedReason, newTask, renameTask, freeTask:
-		b.taskEvent(e, emitter)
-	case binderSend, binderReceive, binderCommand, binderReturn, binderLock:
-		b.binderEvent(e, emitter)
-	case ftraceCounter, gpuMemory, rssStat, oomScore, kernelKill:
-		b.counterEvent(e, emitter)
-	case syscallEnter, syscallExit:
-		b.syscall(e, emitter)
-	case kernelBegin, kernelInstant, kernelEnd, suspendResume, gpuWork:
-		b.kernelSlice(e, emitter)
-	}
-}
-
-func (b *builder) applyPacket(e *event) {
-	switch e.kind {
-	case ignoredPacket:
-		if e.flag != 0 {
-			b.touch(e.ts)
-		}
-	case heldPacket:
-		held := b.held.At(e.arg)
-		b.applyHeld(e.ts, held)
-		*held = heldData{}
-	case logLine:
-		b.logLine(e)
-	case railEnergy:
-		b.addCounter(e.ts, b.track(railKind, e.arg, e.name), b.extra.float())
-	case cpuSample:
-		b.sample(e)
-	case trackEvent:
-		b.trackEvent(e)
-	}
-}
-
-func (b *builder) applyHeld(ts Nanos, held *heldData) {
-	switch payload := held.payload; held.kind {
-	case processTreePayload:
-		b.processTree(payload)
-	case processStatsPayload:
-		b.processStats(ts, payload)
-	case sysStatsPayload:
-		b.sysStats(ts, payload)
-	case batteryPayload:
-		b.battery(ts, payload)
-	case gpuCountersPayload:
-		b.gpuCounters(ts, payload)
-	case gpuMemoryPayload:
-		b.initialGPUMemory(ts, payload)
-	case displayStatePayload:
-		m := parse(payload)
-		b.addCounter(ts, b.track(screenStateKind, 0, b.intern("ScreenState")), float64(m.int32(1)))
-	case timelinePayload:
-		b.timelineEvent(ts, payload)
-	case trackDescriptorPayload:
-		b.describeTrack(payload)
-	case legacyProcessPayload:
-		b.describeProcess(parse(payload))
-	case legacyThreadPayload:
-		b.describeThread(parse(payload))
-	case heapProfilePayload:
-		b.heapProfile(ts, held.heap)
-	case heapGraphPayload:
-		b.heapGraph(ts, held.heapDump)
-	}
-}
-
-func (b *builder) finish() {
-	t := b.trace
-	b.placeThreadCounters()
-	b.finishTasks()
+// Finish returns the trace. The builder must not be used again.
+func (b *Builder) Finish() *Trace {
+	t := b.Trace
+	b.Counters.finish()
+	b.Tasks.finish()
+	b.Args.finish()
 	if b.first <= b.last {
 		t.Span = Span{b.first, max(b.last, b.first+1)}
 	}
-	if b.skip&SliceTable != 0 {
+	if !b.Wants(SliceTable) {
 		t.Slices, t.Binder, t.Timeline = Table[SliceID, Slice]{}, Table[BinderID, BinderCall]{}, Table[TimelineID, TimelineFrame]{}
-		t.index.slicesByTrack.ends, t.index.slicesByName.ends = nil, nil
+		t.index.slicesByTrack.ends, t.index.slicesByName.ends, t.index.args = nil, nil, nil
 	}
-}
-
-// arena copies small byte strings into large blocks, to save an allocation for each.
-type arena struct{ block []byte }
-
-func (a *arena) copy(data []byte) []byte {
-	const blockSize = 64 << 10
-	if len(data) > cap(a.block)-len(a.block) {
-		a.block = make([]byte, 0, max(blockSize, len(data)))
-	}
-	a.block = append(a.block, data...)
-	return tail(a.block, uint64(len(data)), len(a.block))
+	return t
 }

@@ -52,13 +52,13 @@ type BufferSetup struct {
 // EventKinds is a set of the commonest ftrace events.
 type EventKinds uint64
 
-// Each kind is the bit of its field in FtraceEvent.
+// The kinds of event.
 const (
-	Wakings            EventKinds = 1 << ftSchedWaking
-	Wakeups            EventKinds = 1 << ftSchedWakeup
-	BlockedReasons     EventKinds = 1 << ftBlockedReason
-	IdleStates         EventKinds = 1 << ftCPUIdle
-	BinderTransactions EventKinds = 1 << ftBinderTransaction
+	Wakings EventKinds = 1 << iota
+	Wakeups
+	BlockedReasons
+	IdleStates
+	BinderTransactions
 )
 
 // Contents says what a trace holds, without the events themselves.
@@ -166,6 +166,13 @@ type Loss struct {
 	Damaged int
 	// SeizedForBugreport reports that a bug report took the trace's data.
 	SeizedForBugreport bool
+}
+
+// Gap is a time in the middle of a trace for which it has no ftrace event, although some happened.
+type Gap struct {
+	Span
+	// Restarted says that another traced_probes wrote what follows.
+	Restarted bool
 }
 
 // BufferStats is the fate of the data in one of the service's buffers.

@@ -7,6 +7,8 @@ type index struct {
 	categories     []string
 	threadDurs     map[SliceID]Nanos
 	binderByServer []BinderID
+	// args is in the order of the slices.
+	args []Arg
 
 	slicesByTrack, slicesByName grouping[SliceID]
 	statesByThread              grouping[StateID]

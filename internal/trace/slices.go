@@ -76,7 +76,7 @@ type CategoryID uint16
 const (
 	NoCategory CategoryID = iota
 	BinderCategory
-	workqueueCategory
+	WorkqueueCategory
 )
 
 // Slice is a named span of time on a track. An instant has Dur 0.

@@ -76,7 +76,8 @@ const (
 	Yes
 )
 
-func maybe(b bool) Maybe {
+// MaybeOf turns a truth value that is known into a Maybe.
+func MaybeOf(b bool) Maybe {
 	if b {
 		return Yes
 	}

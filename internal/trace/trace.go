@@ -1,6 +1,6 @@
-// Package trace reads a Perfetto trace into a compact model: threads, slices, thread states,
-// counters and stacks. It follows the import rules of Perfetto's trace_processor, so the two agree
-// row for row.
+// Package trace is a compact model of a trace: threads, slices, thread states, counters and stacks.
+// Its Builder follows the import rules of Perfetto's trace_processor, so the two agree row for row.
+// It knows no file format: package ingest has those.
 //
 // Events live in tables of small pointer-free rows, in time order, and refer to each other and to
 // interned strings by typed ids. A loaded Trace never changes and is safe for concurrent use. The
@@ -36,7 +36,7 @@ type Trace struct {
 	// first and last event's time.
 	Span Span
 
-	// Threads and Processes are indexed by their ids. Survey leaves them empty.
+	// Threads and Processes are indexed by their ids. A survey has only the idle task.
 	Threads   []Thread
 	Processes []Process
 	// Tracks holds both slice and counter tracks, indexed by id.
@@ -77,7 +77,7 @@ type Trace struct {
 // Tables is a set of the Trace's large tables.
 type Tables uint
 
-// The tables that can be left out.
+// The tables that are filled only on request.
 const (
 	SliceTable Tables = 1 << iota // with Binder and Timeline
 	StateTable
@@ -86,19 +86,11 @@ const (
 	LogTable
 	// IdleCounters is the part of Counters that holds the CPUs' idle states, and is often most of it.
 	IdleCounters
+	StackTables // Samples and Allocations
+	ArgTable    // the arguments of slices
 
-	AllTables = SliceTable | StateTable | SchedTable | CounterTable | LogTable | IdleCounters
+	AllTables = SliceTable | StateTable | SchedTable | CounterTable | LogTable | IdleCounters | StackTables | ArgTable
 )
-
-// Options says what to load. The zero value loads everything.
-type Options struct {
-	// Skip names the tables to leave empty, which saves their memory and some time. Everything else
-	// stays the same, including the other tables' ids, Span and each thread's CPUTime.
-	Skip Tables
-	// EndAtGaps ends runs, states and threads' slices where one of Loss.Gaps begins. trace_processor
-	// lets them last through it.
-	EndAtGaps bool
-}
 
 // SpanOf returns the time that a row covers. An unfinished one lasts to the end of the trace.
 func (t *Trace) SpanOf(ts, dur Nanos) Span {

@@ -72,8 +72,8 @@ type Options struct {
 	Route Route
 	// Processor is the path of trace_processor, for the traces that need it.
 	Processor string
-	// Patience is how long to wait without a request from a browser.
-	Patience time.Duration
+	// Timeout is how long to wait without a request from a browser.
+	Timeout time.Duration
 
 	port int // replaces uiPort in tests
 }
@@ -264,7 +264,7 @@ func (s *Session) Stays() bool {
 }
 
 // Wait returns when the browser has every trace, or ctx ends. A served report lasts until the
-// browser has been quiet for Options.Patience, and trace_processor for as long as it runs.
+// browser has been quiet for Options.Timeout, and trace_processor for as long as it runs.
 func (s *Session) Wait(ctx context.Context) error {
 	if len(s.processors) > 0 {
 		return waitForAny(ctx, s.processors)
@@ -278,14 +278,14 @@ func (s *Session) Wait(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case <-s.server.activity:
-		case <-time.After(s.options.Patience):
+		case <-time.After(s.options.Timeout):
 			if s.server.sending.Load() > 0 {
 				continue
 			}
 			if requested && s.Stays() {
 				return nil
 			}
-			return fmt.Errorf("%w within %s", ErrNotFetched, s.options.Patience)
+			return fmt.Errorf("%w within %s", ErrNotFetched, s.options.Timeout)
 		}
 	}
 }

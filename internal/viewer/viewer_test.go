@@ -103,8 +103,8 @@ func start(t *testing.T, o Options, traces ...Trace) *Session {
 		o.port, listener = takenPort(t)
 		listener.Close()
 	}
-	if o.Patience == 0 {
-		o.Patience = time.Minute
+	if o.Timeout == 0 {
+		o.Timeout = time.Minute
 	}
 	session, err := Start(t.Context(), traces, o)
 	if err != nil {
@@ -161,7 +161,7 @@ func TestBothRoutesDeliverTheExactBytesAndTheView(t *testing.T) {
 func TestTwoTracesOfOneName(t *testing.T) {
 	ui, page := startUI(t, nil), browsertest.New(t)
 	traces := []Trace{randomTrace(t, "trace.pb"), randomTrace(t, "trace.pb")}
-	session := start(t, Options{UI: ui.ui, Route: RouteAuto, Patience: 200 * time.Millisecond}, traces...)
+	session := start(t, Options{UI: ui.ui, Route: RouteAuto, Timeout: 200 * time.Millisecond}, traces...)
 	for i, tab := range session.Tabs() {
 		if err := session.Wait(t.Context()); !errors.Is(err, ErrNotFetched) {
 			t.Errorf("with %d of 2 traces fetched, the wait ends with %v", i, err)
@@ -188,7 +188,7 @@ func TestAReportLinksToEachFinding(t *testing.T) {
 		return err
 	}
 	for _, route := range []Route{RouteURL, RoutePage} {
-		session := start(t, Options{UI: ui.ui, Route: route, Patience: 100 * time.Millisecond}, trace)
+		session := start(t, Options{UI: ui.ui, Route: route, Timeout: 100 * time.Millisecond}, trace)
 		page.Open(session.Tabs()[0].Address)
 		browsertest.Eval[bool](page, "document.links[0].click() ?? true")
 		ui.expect(t, trace, map[string]string{"route": string(route), "ts": "2000000000"})
@@ -220,7 +220,7 @@ func TestTheServerGivesAwayNothingElse(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(filepath.Dir(trace.Path), "secret"), []byte("x"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	session := start(t, Options{UI: ui, Route: RouteURL, Patience: 50 * time.Millisecond}, trace)
+	session := start(t, Options{UI: ui, Route: RouteURL, Timeout: 50 * time.Millisecond}, trace)
 	if address := session.server.listener.Addr().(*net.TCPAddr); !address.IP.IsLoopback() {
 		t.Errorf("it listens on %v", address)
 	}

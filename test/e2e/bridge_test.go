@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-	"time"
 )
 
 // bridge relays a Unix socket to the guest's adb server, and says that the device has no features,
@@ -60,7 +59,6 @@ func TestADeviceWithoutShellV2(t *testing.T) {
 	s.Restore(t)
 	p.await("Reconnected")
 	s.mark("after")
-	time.Sleep(500 * time.Millisecond)
 	p.signal(os.Interrupt).expect(0, "Saved trace.pb")
 	s.expectMarks("trace.pb", "before", "after")
 

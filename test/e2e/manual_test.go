@@ -103,7 +103,14 @@ func runExample(t *testing.T, dir string, env []string, line string) {
 	_ = p.Wait()
 	code := p.ProcessState.ExitCode()
 	checks := strings.Contains(line, "--budget") || strings.Contains(line, "--fail-over")
-	if code != 0 && (code != 4 || !checks) && !strings.Contains(p.text(), "no browser fetched") {
+	if strings.Contains(line, "capture open") && code == 1 {
+		// There is no browser. All else must have worked: the trace is on offer, and that is the only error.
+		errs := regexp.MustCompile(`(?m)^capture: .*`).FindAllString(p.text(), -1)
+		if len(errs) == 1 && strings.HasPrefix(errs[0], "capture: no browser fetched") && strings.Contains(p.text(), "http://127.0.0.1:") {
+			return
+		}
+	}
+	if code != 0 && (code != 4 || !checks) {
 		t.Errorf("%s\nexit %d:\n%s", line, code, p.text())
 	}
 }

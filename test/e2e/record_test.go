@@ -37,7 +37,7 @@ func TestTheMainJob(t *testing.T) {
 			s.StartApp(t, "com.example")
 			p := s.capture("--preset", "cpu", "--app", "com.example", "-o", "trace.pb").await("Recording")
 			s.mark("at once")
-			time.Sleep(time.Second)
+			time.Sleep(time.Second) // of the app's work
 			s.mark("last")
 			p.signal(os.Interrupt).expect(0, "Saved trace.pb", "App: com.example")
 			s.expectMarks("trace.pb", "at once", "last")
@@ -63,7 +63,7 @@ func TestWaitingStartsNoProcess(t *testing.T) {
 	p := s.capture("-p", "cpu,apps", "-o", "trace.pb", "--no-analyze").await("Recording")
 	time.Sleep(time.Second)
 	s.mark("from")
-	time.Sleep(3 * time.Second)
+	time.Sleep(3 * time.Second) // the wait that is under test
 	s.mark("to")
 	p.signal(syscall.SIGTERM).expect(0)
 	// Each mark's own shell is the one that wrote it. Kernel threads are not ours.

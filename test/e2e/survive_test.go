@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/capture/capture/internal/testkit/testenv"
 )
 
 const killed = -1
@@ -74,9 +76,7 @@ func TestFaultsWhilePulling(t *testing.T) {
 	stop := func(s *station) *process { return s.capture("stop", "-o", "trace.pb", "--no-analyze") }
 	midway := func(s *station) *process {
 		sent, p := s.Sent(), stop(s)
-		for began := time.Now(); s.Sent() < sent+3_000_000 && time.Since(began) < time.Minute; {
-			time.Sleep(time.Millisecond)
-		}
+		testenv.Eventually(t, "3 MB to be pulled", func() bool { return s.Sent() >= sent+3_000_000 })
 		return p
 	}
 	for name, pull := range map[string]func(*station){
@@ -98,7 +98,7 @@ func TestFaultsWhilePulling(t *testing.T) {
 		},
 		"two interrupts": func(s *station) {
 			p := midway(s).signal(os.Interrupt)
-			time.Sleep(50 * time.Millisecond)
+			time.Sleep(50 * time.Millisecond) // or the second is taken for an echo of the first
 			p.signal(os.Interrupt).expect(130, "capture stop")
 			stop(s).expect(0)
 		},

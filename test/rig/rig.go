@@ -21,8 +21,8 @@ import (
 	"github.com/capture/capture/internal/testkit/testenv"
 )
 
-// patience is generous, since the guest is emulated and may share its cores.
-const patience = 3 * time.Minute
+// guestTimeout is generous, since the guest is emulated and may share its cores.
+const guestTimeout = 3 * time.Minute
 
 // Guest is a running guest with an adb server of its own.
 type Guest struct {
@@ -147,7 +147,7 @@ func must(t testing.TB, err error) {
 
 func await(t testing.TB, what string, check func() error) {
 	t.Helper()
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(guestTimeout)
 	for err := check(); err != nil; err = check() {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting for %s: %v", what, err)
@@ -185,7 +185,7 @@ func (g *Guest) Command(ctx context.Context, args ...string) *exec.Cmd {
 }
 
 func (g *Guest) adb(args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), patience) // not the test's: it also runs in clean-ups
+	ctx, cancel := context.WithTimeout(context.Background(), guestTimeout) // not the test's: it also runs in clean-ups
 	defer cancel()
 	output, err := g.Command(ctx, args...).CombinedOutput()
 	if err != nil {

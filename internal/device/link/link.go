@@ -11,15 +11,15 @@ import (
 	"github.com/capture/capture/adb"
 )
 
-// ShortPatience suits steps whose failure loses nothing.
-const ShortPatience = 5 * time.Second
+// BriefWait suits steps whose failure loses nothing.
+const BriefWait = 5 * time.Second
 
 // Link is a connection to a device that mends itself. Whatever runs over it may run twice.
 // It is not safe for concurrent use.
 type Link struct {
 	Device *adb.Device
-	// Patience is how long a lost device is waited for.
-	Patience time.Duration
+	// MaxOutage is how long a lost device is waited for.
+	MaxOutage time.Duration
 	// Prelude starts each new shell.
 	Prelude string
 	// Changed, if set, hears why the device was lost, and nil when it is back.
@@ -66,7 +66,7 @@ func (l *Link) RunOnce(ctx context.Context, limit time.Duration, script string) 
 	return output, err
 }
 
-// Retry repeats an operation while the transport fails it, until Patience passes without progress.
+// Retry repeats an operation while the transport fails it, until MaxOutage passes without progress.
 func (l *Link) Retry(ctx context.Context, attempt func(context.Context) (progressed bool, err error)) error {
 	var failingSince time.Time
 	var pause time.Duration
@@ -88,7 +88,7 @@ func (l *Link) Retry(ctx context.Context, attempt func(context.Context) (progres
 		}
 		l.report(err)
 		for reached := false; !reached; pause = min(2*pause+5*time.Millisecond, time.Second) {
-			left := l.Patience - time.Since(failingSince)
+			left := l.MaxOutage - time.Since(failingSince)
 			if left <= 0 {
 				return l.giveUp(err)
 			}
@@ -104,7 +104,7 @@ func (l *Link) Retry(ctx context.Context, attempt func(context.Context) (progres
 	}
 }
 
-func (l *Link) giveUp(err error) error { return fmt.Errorf("gave up after %v: %w", l.Patience, err) }
+func (l *Link) giveUp(err error) error { return fmt.Errorf("gave up after %v: %w", l.MaxOutage, err) }
 
 func (l *Link) report(lost error) {
 	if l.lost != (lost != nil) && l.Changed != nil {

@@ -25,7 +25,7 @@ func TestAFrozenServerIsGivenUpOnWithoutWaitingForAStall(t *testing.T) {
 		t.Fatal(err)
 	}
 	server.StallTimeout = time.Hour
-	l := &link.Link{Device: &adb.Device{Server: server, Serial: "a"}, Patience: time.Second}
+	l := &link.Link{Device: &adb.Device{Server: server, Serial: "a"}, MaxOutage: time.Second}
 	if _, err := l.Run(t.Context(), "true"); !errors.Is(err, adb.ErrDisconnected) || !strings.Contains(err.Error(), "server has stopped answering") {
 		t.Errorf("got %v", err)
 	}
@@ -33,7 +33,7 @@ func TestAFrozenServerIsGivenUpOnWithoutWaitingForAStall(t *testing.T) {
 
 func TestASlowScriptIsNoFrozenServer(t *testing.T) {
 	t.Parallel()
-	l := &link.Link{Device: simtest.Start(t, simulator.DeviceSpec{}).Device(t), Patience: time.Second}
+	l := &link.Link{Device: simtest.Start(t, simulator.DeviceSpec{}).Device(t), MaxOutage: time.Second}
 	defer l.Close()
 	if output, err := l.Run(t.Context(), "sleep 2.5; echo done"); err != nil || output.Text != "done\n" {
 		t.Errorf("got %q, %v", output.Text, err)
@@ -44,7 +44,7 @@ func TestANewShellHasThePreludeAndItsLossIsReported(t *testing.T) {
 	t.Parallel()
 	lab := simtest.Start(t, simulator.DeviceSpec{})
 	var news []bool
-	l := &link.Link{Device: lab.Device(t), Patience: time.Minute, Prelude: "a=kept", Changed: func(lost error) { news = append(news, lost != nil) }}
+	l := &link.Link{Device: lab.Device(t), MaxOutage: time.Minute, Prelude: "a=kept", Changed: func(lost error) { news = append(news, lost != nil) }}
 	defer l.Close()
 	for range 2 {
 		if output, err := l.Run(t.Context(), "echo $a"); err != nil || output.Text != "kept\n" {

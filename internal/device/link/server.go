@@ -15,12 +15,12 @@ const serverCheckPeriod = time.Second
 
 var errFrozen = fmt.Errorf("%w: the adb server has stopped answering; restart it", adb.ErrDisconnected)
 
-// watchServer returns a context that ends once the server has been silent for Patience. A device may
+// watchServer returns a context that ends once the server has been silent for MaxOutage. A device may
 // rightly say nothing for a long time, but its server answers a question at once. release ends the
 // watch, and returns errFrozen if it struck.
 func (l *Link) watchServer(ctx context.Context) (watched context.Context, release func() error) {
 	watched, cancel := context.WithCancelCause(ctx)
-	patience, finished := l.Patience, make(chan struct{})
+	timeout, finished := l.MaxOutage, make(chan struct{})
 	askVersion := func(ctx context.Context) error {
 		_, err := l.Device.Server.Version(ctx)
 		return err
@@ -28,7 +28,7 @@ func (l *Link) watchServer(ctx context.Context) (watched context.Context, releas
 	go func() {
 		defer close(finished)
 		for Sleep(watched, serverCheckPeriod) == nil {
-			if err := askServer(watched, patience, askVersion); errors.Is(err, errFrozen) {
+			if err := askServer(watched, timeout, askVersion); errors.Is(err, errFrozen) {
 				cancel(err)
 			}
 		}

@@ -92,7 +92,10 @@ func (sh *shell) command(command syntax.Command, last bool) {
 	case *syntax.CaseClause:
 		sh.choose(c)
 	case *syntax.FuncDecl:
-		sh.functions[c.Name.Value], sh.status = c.Body, 0
+		sh.status = 1 // the parser lets zsh's functions without a name through
+		if c.Name != nil {
+			sh.functions[c.Name.Value], sh.status = c.Body, 0
+		}
 	case *syntax.DeclClause:
 		sh.declare(c)
 	}

@@ -23,7 +23,7 @@ import (
 	"github.com/capture/capture/internal/testkit/testenv"
 )
 
-const patience = 2 * time.Minute
+const timeout = 2 * time.Minute
 
 // Page is a tab in a browser of its own. Its methods end the test when they fail.
 type Page struct {
@@ -50,7 +50,7 @@ func New(t testing.TB) *Page {
 	if os.Geteuid() == 0 { // Chromium has no sandbox for root, and refuses to start without being told
 		options = append(options, chromedp.NoSandbox)
 	}
-	ctx, cancelTimeout := context.WithTimeout(context.Background(), patience)
+	ctx, cancelTimeout := context.WithTimeout(context.Background(), timeout)
 	ctx, cancelBrowser := chromedp.NewExecAllocator(ctx, options...)
 	ctx, cancelTab := chromedp.NewContext(ctx)
 	t.Cleanup(func() {

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+	"time"
 )
 
 // Root returns the repository's top folder.
@@ -66,4 +67,19 @@ func Traces(t testing.TB) []string {
 	}
 	public, _ := filepath.Glob(filepath.Join(Root(t), "..", "shared", "traces", "*.pftrace"))
 	return append(committed, public...)
+}
+
+// Eventually waits for something that another process or a simulated device does, and that has no
+// signal of its own. It fails the test after a minute.
+func Eventually(t testing.TB, what string, happened func() bool) {
+	t.Helper()
+	timeout, ticker := time.After(time.Minute), time.NewTicker(2*time.Millisecond)
+	defer ticker.Stop()
+	for !happened() {
+		select {
+		case <-ticker.C:
+		case <-timeout:
+			t.Fatalf("still waiting for %s", what)
+		}
+	}
 }

@@ -16,7 +16,7 @@ import (
 func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "gc", Title: "GC", Analyze: analyze,
-		Needs:    trace.StateTable | trace.CounterTable,
+		Needs:    trace.StateTable | trace.CounterTable | trace.StackTables,
 		Findings: []analysis.FindingID{"gc_blocked_main", "gc_pause", "gc_pressure", "gc_long"},
 		Metrics: metric.Watched(
 			metric.Lower("gc.count", "garbage collections"),

@@ -19,6 +19,7 @@ import (
 func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "stacks", Title: "Call stacks", Analyze: analyze,
+		Needs:    trace.StackTables,
 		Findings: []analysis.FindingID{"hot_function", "native_retained", "java_allocated"},
 		Metrics: metric.Watched(
 			metric.Lower("stacks.cpu_samples", "CPU samples with a stack"),

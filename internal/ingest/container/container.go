@@ -1,0 +1,258 @@
+// Package container takes a file out of gzip, zstd and zip, within limits on what it may expand to.
+package container
+
+import (
+	"archive/zip"
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/capture/capture/internal/units"
+)
+
+// Limits on input. Real traces compress 3 to 10 times.
+const (
+	maxExpansion      = 200
+	freeExpansion     = 32 << 20 // allowed however small the file
+	maxContainers     = 3        // one inside another
+	maxUnseekableZip  = 1 << 30
+	maxZstdWindow     = 128 << 20
+	sniffBytes        = 1024
+	maxNamesInMessage = 5
+)
+
+// ErrExpansion refuses data that expands past MaxExpanded.
+var ErrExpansion = fmt.Errorf("it expands to more than %d times its size, which no real trace does; "+
+	"if you trust it, decompress it first", maxExpansion)
+
+// Input is the data inside a file's containers.
+type Input struct {
+	io.Reader
+	// Head is the start of the data, at most 1 KiB.
+	Head []byte
+	// stored counts the bytes taken from the file itself.
+	stored  atomic.Int64
+	closers []func()
+	wanted  func(head []byte) bool
+}
+
+// Close releases the decompressors, but not the file.
+func (in *Input) Close() {
+	for _, closer := range in.closers {
+		closer()
+	}
+}
+
+// MaxExpanded is the most data that compressed bytes may give.
+func MaxExpanded(stored int64) int64 { return freeExpansion + maxExpansion*stored }
+
+// CheckExpansion refuses a file that has given more data than its size can honestly hold.
+func (in *Input) CheckExpansion(expanded int64) error {
+	if expanded > MaxExpanded(in.stored.Load()) {
+		return ErrExpansion
+	}
+	return nil
+}
+
+// Refusal returns the error for a failed read that is not the data's fault, or else nil. What came
+// before any other failure can be used, as the start of a file that is cut off or damaged.
+func Refusal(err error) error {
+	if _, ok := errors.AsType[storageError](err); ok {
+		return err
+	}
+	if errors.Is(err, zstd.ErrWindowSizeExceeded) {
+		return fmt.Errorf("its zstd window is over %s; decompress it first", units.Bytes(maxZstdWindow).Binary())
+	}
+	return nil
+}
+
+// storageError is a failure to read the file, as opposed to something wrong with its bytes.
+type storageError struct{ error }
+
+func (e storageError) Unwrap() error { return e.error }
+
+// storage reads the file itself.
+type storage struct {
+	file  io.Reader
+	count *atomic.Int64
+}
+
+func (s storage) Read(p []byte) (int, error) { return s.note(s.file.Read(p)) }
+
+func (s storage) ReadAt(p []byte, offset int64) (int, error) {
+	return s.note(s.file.(io.ReaderAt).ReadAt(p, offset))
+}
+
+func (s storage) note(n int, err error) (int, error) {
+	s.count.Add(int64(n))
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = storageError{err}
+	}
+	return n, err
+}
+
+// Open unwraps a stream until it finds data that is in no container. wanted picks among a zip's
+// entries, by their heads.
+func Open(stream io.Reader, wanted func(head []byte) bool) (*Input, error) {
+	in := &Input{wanted: wanted}
+	in.Reader = storage{stream, &in.stored}
+	for depth := 0; ; depth++ {
+		buffered := bufio.NewReaderSize(in.Reader, 32<<10)
+		head, err := buffered.Peek(sniffBytes)
+		in.Reader = buffered
+		switch {
+		case len(head) == 0 && !errors.Is(err, io.EOF):
+			err = fmt.Errorf("cannot read it: %w", err)
+		case !isContainer(head):
+			in.Head = bytes.Clone(head)
+			return in, nil
+		case depth == maxContainers:
+			err = fmt.Errorf("it is compressed more than %d times over; unpack it first", maxContainers)
+		default:
+			err = in.unwrap(head, stream, depth)
+		}
+		if err != nil {
+			in.Close()
+			return nil, err
+		}
+	}
+}
+
+// The first bytes of each container.
+const (
+	GzipMagic     = "\x1f\x8b"
+	zstdMagic     = "\x28\xb5\x2f\xfd"
+	zstdSkipMagic = "\x50\x2a\x4d\x18" // pzstd starts with a skippable frame
+	zipMagic      = "PK\x03\x04"
+	emptyZipMagic = "PK\x05\x06"
+)
+
+// HasPrefix reports whether b starts with any of the prefixes.
+func HasPrefix(b []byte, prefixes ...string) bool {
+	for _, prefix := range prefixes {
+		if len(b) >= len(prefix) && string(b[:len(prefix)]) == prefix {
+			return true
+		}
+	}
+	return false
+}
+
+func isContainer(head []byte) bool {
+	return HasPrefix(head, GzipMagic, zstdMagic, zstdSkipMagic, zipMagic, emptyZipMagic)
+}
+
+func (in *Input) unwrap(head []byte, stream io.Reader, depth int) error {
+	switch {
+	case HasPrefix(head, GzipMagic):
+		inner, err := gzip.NewReader(in.Reader)
+		if err != nil {
+			return fmt.Errorf("it is a damaged gzip file: %w", err)
+		}
+		in.Reader = inner
+	case HasPrefix(head, zstdMagic, zstdSkipMagic):
+		inner, err := NewZstdReader(in.Reader)
+		if err != nil {
+			return err
+		}
+		in.Reader, in.closers = inner, append(in.closers, inner.Close)
+	default:
+		archive, err := in.openZip(stream, depth)
+		if err != nil {
+			return fmt.Errorf("it is a damaged or incomplete zip file: %w", err)
+		}
+		return in.enterZip(archive)
+	}
+	return nil
+}
+
+// NewZstdReader returns a reader whose memory is bounded.
+func NewZstdReader(r io.Reader) (*zstd.Decoder, error) {
+	return zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
+}
+
+// openZip reads a zip's index, which is at its end: in place for a file, from memory otherwise.
+func (in *Input) openZip(stream io.Reader, depth int) (*zip.Reader, error) {
+	if file, ok := stream.(*os.File); ok && depth == 0 {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			return zip.NewReader(storage{file, &in.stored}, info.Size())
+		}
+	}
+	var whole bytes.Buffer
+	for {
+		if _, err := io.CopyN(&whole, in.Reader, 1<<20); errors.Is(err, io.EOF) {
+			return zip.NewReader(bytes.NewReader(whole.Bytes()), int64(whole.Len()))
+		} else if err != nil {
+			return nil, err
+		}
+		if whole.Len() > maxUnseekableZip {
+			return nil, errors.New("a zip over 1 GiB must be a plain file")
+		}
+		if err := in.CheckExpansion(int64(whole.Len())); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (in *Input) enterZip(archive *zip.Reader) error {
+	var traces []*zip.File
+	var names []string
+	for _, entry := range archive.File {
+		if entry.Flags&1 != 0 {
+			return errors.New("the zip file has a password; unpack it first")
+		}
+		// macOS adds a "._" file beside each one that it packs.
+		if !strings.HasPrefix(path.Base(entry.Name), "._") && in.wanted(headOf(entry)) {
+			traces, names = append(traces, entry), append(names, fmt.Sprintf("%q", entry.Name))
+		}
+	}
+	switch {
+	case len(traces) == 0:
+		return errors.New("the zip file holds no Perfetto trace")
+	case len(traces) > 1:
+		return fmt.Errorf("the zip file holds %d traces (%s); unpack it and name one",
+			len(traces), strings.Join(names[:min(len(names), maxNamesInMessage)], ", "))
+	}
+	entry, err := traces[0].Open()
+	if err != nil {
+		return err
+	}
+	in.Reader, in.closers = entry, append(in.closers, func() { entry.Close() })
+	return nil
+}
+
+// headOf returns the start of a zip's entry, compressed or not, or nil.
+func headOf(entry *zip.File) []byte {
+	contents, err := entry.Open()
+	if err != nil {
+		return nil
+	}
+	defer contents.Close()
+	buffered := bufio.NewReader(contents)
+	if magic, _ := buffered.Peek(len(zipMagic)); HasPrefix(magic, zipMagic, emptyZipMagic) {
+		return nil
+	}
+	in := &Input{Reader: buffered}
+	defer in.Close()
+	if magic, _ := buffered.Peek(len(zstdMagic)); isContainer(magic) && in.unwrap(magic, nil, 1) != nil {
+		return nil
+	}
+	head, _ := io.ReadAll(io.LimitReader(in, sniffBytes))
+	return head
+}
+
+// IsText reports that there is no control character. Every trace has some in its first packet.
+func IsText(head []byte) bool {
+	return !slices.ContainsFunc(head, func(c byte) bool {
+		return c < ' ' && c != '\n' && c != '\r' && c != '\t' && c != '\x1b'
+	})
+}

@@ -1,0 +1,33 @@
+package ingest
+
+import (
+	"context"
+	"slices"
+
+	"github.com/capture/capture/internal/ingest/container"
+	"github.com/capture/capture/internal/ingest/perfetto"
+	"github.com/capture/capture/internal/trace"
+)
+
+// format is a kind of file that can be read.
+type format struct {
+	// recognize looks at the start of the data, which may be empty.
+	recognize func(head []byte) bool
+	// read passes the events to the builder, and reads a file that is cut off up to the cut.
+	read func(ctx context.Context, in *container.Input, b *trace.Builder) error
+}
+
+// formats lists every format. The first that recognises a file reads it.
+var formats = []format{
+	{perfetto.Recognize, perfetto.Read},
+}
+
+// formatOf returns nil for data that no format recognises.
+func formatOf(head []byte) *format {
+	if i := slices.IndexFunc(formats, func(f format) bool { return f.recognize(head) }); i >= 0 {
+		return &formats[i]
+	}
+	return nil
+}
+
+func isRecognized(head []byte) bool { return formatOf(head) != nil }

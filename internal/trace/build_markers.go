@@ -1,0 +1,155 @@
+package trace
+
+import (
+	"strconv"
+	"strings"
+)
+
+// Marker is a line of atrace's text, such as "B|1234|inflate".
+type Marker struct {
+	// Letter is the first field, or 0 for text that means nothing.
+	Letter byte
+	// ByDriver says that a kernel driver emitted it. Otherwise the thread wrote it to trace_marker.
+	ByDriver bool
+	PID      int32
+	Name     StringID
+	// Track is set for the letters G, H and N, and Value is a counter's value or a slice's cookie.
+	Track StringID
+	Value int64
+}
+
+var (
+	asyncKind         = SliceKind(AsyncTrack, ProcessScope)
+	namedAsyncKind    = SliceKind("atrace_async_slice_for_track", ProcessScope)
+	killKind          = SliceKind("android_lmk", ProcessScope)
+	deviceStateKind   = SliceKind("android_device_state", GlobalScope)
+	atraceCounterKind = CounterKind(AtraceCounter, ProcessScope, "")
+	batteryStatsKind  = CounterKind("battery_stats", GlobalScope, "")
+)
+
+// MarkerBuilder turns atrace's markers into slices and counters.
+type MarkerBuilder struct{ all *Builder }
+
+// Add applies a marker that a thread emitted.
+func (mb MarkerBuilder) Add(ts Nanos, t *Task, m Marker) {
+	b := mb.all
+	if t.inWrite && !m.ByDriver {
+		b.Syscalls.cutWriteShort(ts, t)
+	}
+	switch m.Letter {
+	case 'B', 'E', 'I':
+	case 'C':
+		mb.counter(ts, t, m)
+		return
+	default:
+		mb.async(ts, m)
+		return
+	}
+	if m.PID != 0 && (t.pid != m.PID || t.process == NoProcess) {
+		t = b.Tasks.ThreadIn(t.tid, m.PID)
+	}
+	switch m.Letter {
+	case 'B':
+		if m.Name == NoString && !m.ByDriver {
+			m.Name = b.names.emptySlice
+		}
+		b.Slices.AddOnThread(ts, Unfinished, t, m.Name, NoCategory)
+		if b.Trace.strings.isKill(m.Name) {
+			mb.lmkdKill(ts, b.Trace.Text(m.Name))
+		}
+	case 'E':
+		b.Slices.EndOnThread(ts, t, NoString, NoCategory)
+	case 'I':
+		b.Slices.AddOnThread(ts, 0, t, m.Name, NoCategory)
+	}
+}
+
+func (mb MarkerBuilder) async(ts Nanos, m Marker) {
+	b := mb.all
+	if m.Letter == 0 {
+		return
+	}
+	if m.Letter == 'N' && b.Trace.Text(m.Track) == "DeviceStateChanged" {
+		b.Slices.Add(ts, 0, b.Tracks.Get(deviceStateKind, 0, m.Track), m.Name, NoCategory)
+		return
+	}
+	process, cookie := int32(b.Tasks.Process(m.PID)), m.Value
+	switch m.Letter {
+	case 'S':
+		// Wake locks, for one, begin many times and end once.
+		lanes := b.Slices.Lanes(asyncKind, process, m.Name)
+		if _, isOpen := lanes.byCookie[cookie]; !isOpen {
+			b.Args.Number(b.Slices.BeginOnLane(ts, lanes, cookie, m.Name), "cookie", cookie)
+		}
+	case 'F':
+		b.Slices.EndOnLane(ts, b.Slices.Lanes(asyncKind, process, m.Name), cookie)
+	case 'G':
+		lanes := b.Slices.Lanes(namedAsyncKind, process, m.Track)
+		b.Args.Number(b.Slices.BeginOnLane(ts, lanes, cookie, m.Name), "cookie", cookie)
+	case 'H':
+		b.Slices.EndOnLane(ts, b.Slices.Lanes(namedAsyncKind, process, m.Track), cookie)
+	case 'N':
+		b.Slices.Add(ts, 0, b.Tracks.Get(namedAsyncKind, process, m.Track), m.Name, NoCategory)
+	}
+}
+
+func (mb MarkerBuilder) counter(ts Nanos, writer *Task, m Marker) {
+	b := mb.all
+	switch name := b.Trace.Text(m.Name); {
+	case name == "ScreenState":
+		b.Counters.AddTo(ts, ScreenStateKind, 0, m.Name, float64(m.Value))
+		return
+	case strings.HasPrefix(name, "battery_stats."):
+		b.Counters.AddTo(ts, batteryStatsKind, 0, m.Name, float64(m.Value))
+		return
+	case name == "kill_one_process" && int32(m.Value) != 0: // older releases of lmkd give the victim's pid as this counter's value
+		victim := int32(m.Value)
+		mb.addKill(LowMemoryKill{TS: ts, PID: victim, Process: b.Tasks.Process(victim)})
+	}
+	b.Counters.AddTo(ts, atraceCounterKind, int32(b.Tasks.Process(m.PID)), m.Name, float64(m.Value)).Writer = writer.ID
+}
+
+// lmkdKill reads a slice named "lmk,<pid>,<reason>,<oom score>,…".
+func (mb MarkerBuilder) lmkdKill(ts Nanos, name string) {
+	b := mb.all
+	parts := strings.Split(name, ",")
+	if len(parts) < 4 {
+		return
+	}
+	pid, pidErr := strconv.ParseInt(parts[1], 10, 32)
+	score, scoreErr := strconv.ParseInt(parts[3], 10, 32)
+	if pidErr != nil || scoreErr != nil {
+		return
+	}
+	victim := b.Tasks.Process(int32(pid))
+	b.Counters.AddTo(ts, OOMScoreKind, int32(victim), b.names.oomScore, float64(score))
+	mb.addKill(LowMemoryKill{TS: ts, PID: int32(pid), Process: victim, Reason: killReason(parts[2]), OOMScore: int32(score), HasDetails: true})
+}
+
+// killReason names the number that lmkd gives as its reason.
+func killReason(number string) string {
+	reasons := []string{
+		"pressure after a kill", "not responding", "low swap and thrashing", "low memory and swap",
+		"low memory and thrashing", "direct reclaim and thrashing", "low memory and swap use",
+		"low file cache after thrashing", "low memory", "direct reclaim stuck",
+	}
+	if i, err := strconv.Atoi(number); err == nil && i >= 0 && i < len(reasons) {
+		return reasons[i]
+	}
+	return "reason " + number
+}
+
+func (mb MarkerBuilder) addKill(kill LowMemoryKill) {
+	b := mb.all
+	b.Slices.Add(kill.TS, 0, b.Tracks.Get(killKind, int32(kill.Process), NoString), b.Intern("mem.lmk"), NoCategory)
+	b.Trace.Kills = append(b.Trace.Kills, kill)
+}
+
+// KernelKill records a victim of the kernel's own low-memory killer, which lmkd replaced in Linux 4.12.
+func (b *Builder) KernelKill(ts Nanos, pid int32) {
+	kill := LowMemoryKill{TS: ts, PID: pid, Process: NoProcess}
+	if victim := b.Tasks.Live(pid); victim != nil {
+		kill.Process = victim.process
+	}
+	b.Trace.Kills = append(b.Trace.Kills, kill)
+}
