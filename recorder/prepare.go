@@ -210,7 +210,18 @@ func (s *Session) pushRecord(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.push(ctx, append(description, '\n'), ".json", 0o644)
+	description = append(description, '\n')
+	if !s.hasRecord {
+		err = s.push(ctx, description, ".json", 0o644)
+		s.hasRecord = err == nil
+		return err
+	}
+	// adbd deletes the target of a push that is cut short, and the record says what must be undone.
+	if err := s.push(ctx, description, ".json.new", 0o644); err != nil {
+		return err
+	}
+	_, err = s.link.Run(ctx, "[ -e $B.json.new ] && mv $B.json.new $B.json")
+	return err
 }
 
 func (s *Session) pushConfig(ctx context.Context) error {

@@ -73,6 +73,8 @@ type Session struct {
 	isDisabled bool
 	// restored says that the system properties have their old values again.
 	restored bool
+	// hasRecord says that this process has put the record on the device.
+	hasRecord bool
 }
 
 // Info describes the capture. It does not ask the device.
@@ -113,7 +115,9 @@ func (s *Session) giveUp(ctx context.Context, cause error) error {
 	// The cause may be a cancelled context, and a moment's tidying is still worth it.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyTimeout)
 	defer cancel()
-	if err := errors.Join(s.restoreProperties(ctx), s.remove(ctx)); err != nil && !s.restored {
+	if s.restoreProperties(ctx) == nil {
+		_ = s.remove(ctx) // what stays behind holds no trace, and `capture status` lists it
+	} else {
 		s.warnf("system properties may still be changed; `capture stop --id %s --discard` restores them", s.record.ID)
 	}
 	s.Close()
