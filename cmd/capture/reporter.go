@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -18,6 +19,7 @@ import (
 	"github.com/capture/capture/internal/r8"
 	"github.com/capture/capture/internal/report"
 	"github.com/capture/capture/internal/topics"
+	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/verdict"
 )
 
@@ -91,7 +93,13 @@ func textWidth(w io.Writer) int {
 	return 0
 }
 
-// analysisOptions reads --app. The program is ours alone, so a load may run the garbage collector.
+// load reads a trace. The process is ours alone, so that may run the garbage collector.
+func load(ctx context.Context, path string, o ingest.Options) (*trace.Trace, error) {
+	o.Reclaim = runtime.GC
+	return ingest.Load(ctx, path, o)
+}
+
+// analysisOptions reads --app, and reclaims memory as load does.
 func analysisOptions(c *cli.Context) analysis.Options {
 	return analysis.Options{Apps: namedApps(c), Reclaim: runtime.GC}
 }
