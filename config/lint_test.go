@@ -6,7 +6,7 @@ func TestSlipsAreWarnedOfWithoutADevice(t *testing.T) {
 	for text, want := range map[string]string{
 		ftrace("write_into_file: true"):                               "my.pbtx:2: write_into_file is in the wrong block; it belongs at the top level",
 		source("linux.ftrace", `atrace_apps: "a"`):                    "it belongs in ftrace_config",
-		ftrace(`atrace_categorie: "gfx"`):                            "did you mean atrace_categories?",
+		ftrace(`atrace_categorie: "gfx"`):                             "did you mean atrace_categories?",
 		ftrace("") + "durationMs: 5":                                  "did you mean duration_ms?",
 		ftrace("") + "buffers { size_kb: 4 fill_policy: RINGBUFFER }": "did you mean RING_BUFFER?",
 		ftrace(`atrace_categories: "dalvic"`):                         "did you mean dalvik?",

@@ -63,7 +63,7 @@ func TestATopicThatPanicsIsNotMeasuredAndTheOthersAre(t *testing.T) {
 		{Name: "broken", Analyze: func(s *analysis.Scope, out *analysis.Output) analysis.Result {
 			out.Measure("broken.count", 1)
 			out.Find(analysis.Finding{ID: "half_done"})
-			return remark(s.Trace.Threads[len(s.Trace.Threads)].Name)
+			return remark(s.Trace.Threads[1000].Name)
 		}},
 		{Name: "sound", Analyze: func(_ *analysis.Scope, out *analysis.Output) analysis.Result {
 			out.Measure("sound.count", 2)

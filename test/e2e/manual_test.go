@@ -65,7 +65,7 @@ func TestTheManualsExamplesRun(t *testing.T) {
 	testenv.Program(t, "sh")
 	root, samples := testenv.Root(t), sampleFolder(t)
 	pages, _ := filepath.Glob(filepath.Join(root, "docs", "*.md"))
-	for _, page := range append(pages, filepath.Join(root, "README.md")) {
+	for _, page := range append(pages, filepath.Join(root, "README.md"), filepath.Join(root, "CONTRIBUTING.md")) {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			t.Parallel()
 			text, err := os.ReadFile(page)

@@ -8,7 +8,6 @@ import (
 	"github.com/capture/capture/internal/units"
 )
 
-// breakdown writes all that is known of where a span's time went.
 // Describe writes all that is known of where a span's time went. A page folds it up behind a bar of
 // the states.
 func (b Breakdown) Describe(p *doc.Writer) {

@@ -45,7 +45,7 @@ func (c *Result) Describe(p *analysis.Page) {
 	}))
 	if p.Full || p.Rows > 3 {
 		for _, cluster := range c.Clusters {
-			cluster.Frequency.Describe(p.Writer, cores(cluster.Cores))
+			cluster.Describe(p.Writer, cores(cluster.Cores))
 		}
 	}
 }

@@ -89,7 +89,7 @@ func gcStallFinding(s *analysis.Scope, p *Process) *analysis.Finding {
 }
 
 // gcPressureFinding reports a process that allocates so fast that it keeps the collector busy.
-func gcPressureFinding(s *analysis.Scope, p *Process) *analysis.Finding {
+func gcPressureFinding(_ *analysis.Scope, p *Process) *analysis.Finding {
 	var count int
 	for _, group := range p.ByCause {
 		if android.GCCause(group.Name) != android.GCCollectorTransition {
