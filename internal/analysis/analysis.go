@@ -94,7 +94,11 @@ func (all Topics) Analyze(ctx context.Context, t *trace.Trace, o Options) (*Repo
 	indexing.Go(func() { _ = Contain(func() { buildIndexes(t) }) })
 	var s *Scope
 	var r *Report
-	if err := Contain(func() { s = newScope(t, o); r = newReport(s, o) }); err != nil {
+	err := Contain(func() {
+		s = newScope(t, o)
+		r = newReport(s, o)
+	})
+	if err != nil {
 		return nil, err
 	}
 	topics := all.wanted(o)
@@ -139,7 +143,8 @@ type topicRun struct {
 
 func (topic Topic) run(s *Scope) topicRun {
 	run := topicRun{out: newOutput(topic.Name)}
-	if run.fault = Contain(func() { run.result = topic.Analyze(s, run.out) }); run.fault != nil {
+	run.fault = Contain(func() { run.result = topic.Analyze(s, run.out) })
+	if run.fault != nil {
 		run.out = newOutput(topic.Name) // what it said before it failed may be wrong too
 		run.out.Absent(run.fault.Error())
 	}

@@ -77,7 +77,8 @@ func (s *Scope) profiledProcess() trace.ProcessID {
 	for _, dump := range s.Trace.HeapDumps {
 		processes = append(processes, dump.Process)
 	}
-	if processes = slices.Compact(processes); len(processes) != 1 {
+	processes = slices.Compact(processes)
+	if len(processes) != 1 {
 		return trace.NoProcess
 	}
 	return processes[0]

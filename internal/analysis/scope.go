@@ -109,7 +109,9 @@ func (s *Scope) IsUIThread(id trace.ThreadID) bool {
 // so that finding none means there were none.
 func (s *Scope) Recorded(category string) bool {
 	return slices.Contains(s.Trace.Setup.AtraceCategories, category) && slices.ContainsFunc(s.Processes, func(id trace.ProcessID) bool {
-		return slices.ContainsFunc(s.Trace.Processes[id].Threads, func(thread trace.ThreadID) bool { return s.Trace.Threads[thread].Track != trace.NoTrack })
+		return slices.ContainsFunc(s.Trace.Processes[id].Threads, func(thread trace.ThreadID) bool {
+			return s.Trace.Threads[thread].Track != trace.NoTrack
+		})
 	})
 }
 

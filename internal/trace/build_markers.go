@@ -102,7 +102,7 @@ func (mb MarkerBuilder) counter(ts Nanos, writer *Task, m Marker) {
 	case strings.HasPrefix(name, "battery_stats."):
 		b.Counters.AddTo(ts, batteryStatsKind, 0, m.Name, float64(m.Value))
 		return
-	case name == "kill_one_process" && int32(m.Value) != 0: // older releases of lmkd give the victim's pid as this counter's value
+	case name == "kill_one_process" && int32(m.Value) != 0: // lmkd's older form: the value is the victim's pid
 		victim := int32(m.Value)
 		mb.addKill(LowMemoryKill{TS: ts, PID: victim, Process: b.Tasks.Process(victim)})
 	}
@@ -145,7 +145,7 @@ func (mb MarkerBuilder) addKill(kill LowMemoryKill) {
 	b.Trace.Kills = append(b.Trace.Kills, kill)
 }
 
-// KernelKill records a victim of the kernel's own low-memory killer, which lmkd replaced in Linux 4.12.
+// KernelKill records a victim of the kernel's own low-memory killer, which left Linux in 4.12.
 func (b *Builder) KernelKill(ts Nanos, pid int32) {
 	kill := LowMemoryKill{TS: ts, PID: pid, Process: NoProcess}
 	if victim := b.Tasks.Live(pid); victim != nil {

@@ -41,7 +41,8 @@ func (b Blamer) chain(event waitEvent) []Link {
 		sums := b.sum(Stretch{event.other, event.during})
 		link := Link{ThreadRef: b.ThreadRef(event.other), Via: event.kind, What: event.what, State: sums.states.Mostly()}
 		// These names would only repeat what the link says.
-		if longest := sums.longestSlices(1); len(longest) > 0 && !slices.Contains([]string{NoSliceName, "binder reply", event.what}, longest[0].name) {
+		redundant := []string{NoSliceName, "binder reply", event.what}
+		if longest := sums.longestSlices(1); len(longest) > 0 && !slices.Contains(redundant, longest[0].name) {
 			link.Slice = longest[0].name
 		}
 		chain = append(chain, link)
@@ -119,7 +120,8 @@ func marksInterrupts(t *trace.Trace) bool {
 			return true
 		}
 		if state.Waker() == trace.IdleThread {
-			if unmarked++; unmarked == 100 {
+			unmarked++
+			if unmarked == 100 {
 				break
 			}
 		}

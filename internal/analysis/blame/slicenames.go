@@ -84,8 +84,8 @@ func withoutInstallFolder(name string) string {
 	return before + path[strings.LastIndexByte(path[:length], '/')+1:]
 }
 
-// PhaseName is an outermost slice's name. Newer releases wrap the activity's steps, and a
-// frame, in slices whose own names say little.
+// PhaseName is an outermost slice's name. In traces from Android 15 and 16 the activity's steps, and a
+// frame, are wrapped in slices whose own names say little.
 func (b Blamer) PhaseName(id trace.SliceID) string {
 	name := b.kinds.of(id).name
 	if strings.HasSuffix(name, "Choreographer$FrameDisplayEventReceiver") {

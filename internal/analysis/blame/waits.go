@@ -54,7 +54,7 @@ type Link struct {
 	// State is the one in which it spent most of the wait, such as "running".
 	State string `json:"state,omitempty"`
 	// Uncertain marks a waker that may only have been on the CPU when an interrupt did the waking.
-	// Traces from older releases do not tell the two apart.
+	// Traces from Android 12 lack the kernel's common_flags that tell the two apart; those from 15 have them.
 	Uncertain bool `json:"uncertain,omitempty"`
 	// Released marks a lock's owner that let go early in the wait, and then queued for it again.
 	Released bool `json:"released,omitempty"`

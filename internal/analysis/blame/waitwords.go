@@ -54,7 +54,8 @@ func describeChain(chain []Link) string {
 	switch {
 	case len(chain) > 1:
 		next := chain[1]
-		return "waited " + WaitTarget(next.Via, next.What, ThreadSeenFrom(next.ThreadRef, link.ThreadRef)) + prose.After(", which ", describeChain(chain[1:]))
+		target := WaitTarget(next.Via, next.What, ThreadSeenFrom(next.ThreadRef, link.ThreadRef))
+		return "waited " + target + prose.After(", which ", describeChain(chain[1:]))
 	case link.Uncertain:
 		return "may only have been on the CPU when an interrupt ended the wait"
 	case link.Deadlocked:

@@ -122,7 +122,8 @@ func parseDecimal(text []byte) (int64, bool) {
 	negative := false
 	if len(text) > 0 && text[0] < '0' {
 		text = bytes.TrimLeft(text, " ")
-		if negative = container.HasPrefix(text, "-"); negative || container.HasPrefix(text, "+") {
+		negative = container.HasPrefix(text, "-")
+		if negative || container.HasPrefix(text, "+") {
 			text = text[1:]
 		}
 	}

@@ -82,7 +82,10 @@ func (c *clocks) readSnapshot(payload []byte, sequence uint32) {
 	var readings []reading
 	for entry := range each(payload, snapshotClocks) {
 		m := parse(entry)
-		readings = append(readings, reading{clockOf(uint32(m.uint(readingClock)), sequence), m.int(readingTime), max(1, m.int(readingUnit)), m.bool(readingIsIncremental)})
+		readings = append(readings, reading{
+			clock: clockOf(uint32(m.uint(readingClock)), sequence), value: m.int(readingTime),
+			unit: max(1, m.int(readingUnit)), isIncremental: m.bool(readingIsIncremental),
+		})
 	}
 	if m := parse(payload); m.uint(snapshotPrimary) != 0 && !c.isFixed {
 		c.primary = clockID(m.uint(snapshotPrimary))

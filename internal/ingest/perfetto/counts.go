@@ -158,7 +158,8 @@ func readPackages(r *reader, p *packet) {
 			c.packages[name] = true
 			c.trace.Contents.Records[datasource.Packages]++
 			c.trace.Packages = append(c.trace.Packages, trace.Package{
-				Name: name, UID: m.int32(packageUID), VersionCode: m.int(packageVersion), Debuggable: m.bool(packageDebuggable), Profileable: m.bool(packageProfileable),
+				Name: name, UID: m.int32(packageUID), VersionCode: m.int(packageVersion),
+				Debuggable: m.bool(packageDebuggable), Profileable: m.bool(packageProfileable),
 			})
 		}
 	}

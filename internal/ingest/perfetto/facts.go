@@ -36,7 +36,8 @@ func readSystemInfo(r *reader, p *packet) {
 		text string
 	}{
 		{&d.System, kernel.text(kernelSystem)}, {&d.KernelRelease, kernel.text(kernelRelease)}, {&d.Machine, kernel.text(kernelMachine)},
-		{&d.Fingerprint, m.text(systemFingerprint)}, {&d.PerfettoVersion, m.text(systemVersion)}, {&d.SoC, m.text(systemSoC)}, {&d.Manufacturer, m.text(systemManufacturer)},
+		{&d.Fingerprint, m.text(systemFingerprint)}, {&d.PerfettoVersion, m.text(systemVersion)},
+		{&d.SoC, m.text(systemSoC)}, {&d.Manufacturer, m.text(systemManufacturer)},
 	} {
 		if f.text != "" {
 			*f.to = f.text

@@ -92,7 +92,7 @@ type driverMarker struct {
 	// The letter is given as such, as whether a slice begins, or as one bit each for B, E and C.
 	letter, begins, letterBits uint
 	isInt64                    bool
-	// pidOnlyForCounters is for Pixel's display driver, whose slices name an unrelated process.
+	// pidOnlyForCounters is for the DPU's driver, whose pid trace_processor distrusts in slices.
 	pidOnlyForCounters bool
 }
 

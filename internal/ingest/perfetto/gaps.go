@@ -66,7 +66,8 @@ func (c *coverage) addStretch(s trace.Span) {
 }
 
 func (c *coverage) addWitness(ts trace.Nanos) {
-	if c.witnesses = append(c.witnesses, ts); len(c.witnesses) > c.pruneAt {
+	c.witnesses = append(c.witnesses, ts)
+	if len(c.witnesses) > c.pruneAt {
 		c.witnesses = slices.DeleteFunc(c.witnesses, c.covers)
 		c.pruneAt = 2*len(c.witnesses) + 1024
 	}
@@ -88,7 +89,8 @@ func (r *reader) findGaps() []trace.Gap {
 	slices.Sort(c.witnesses)
 	for i := 1; i < len(c.stretches); i++ {
 		silence := trace.Span{Start: c.stretches[i-1].End, End: c.stretches[i].Start}
-		if silence.Start < r.ftrace.allCPUsFrom || slices.ContainsFunc(gaps, func(g trace.Gap) bool { return g.Restarted && g.Overlap(silence) > 0 }) {
+		isRestart := slices.ContainsFunc(gaps, func(g trace.Gap) bool { return g.Restarted && g.Overlap(silence) > 0 })
+		if silence.Start < r.ftrace.allCPUsFrom || isRestart {
 			continue
 		}
 		next, _ := slices.BinarySearch(c.witnesses, silence.Start+witnessMargin)

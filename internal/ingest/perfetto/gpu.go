@@ -34,7 +34,10 @@ func declareGPUCounters(r *reader, p timedPacket) {
 		if per := gpuUnits(appendInts(nil, entry, specPerUnits)); per != "" {
 			unit += "/" + per
 		}
-		lookup.Put(&b.gpu.specs, spec.uint(specID), gpuCounterSpec{b.Intern(spec.text(specName)), spec.text(specDescription), unit, spec.uint(specDirection) == forward})
+		lookup.Put(&b.gpu.specs, spec.uint(specID), gpuCounterSpec{
+			name: b.Intern(spec.text(specName)), description: spec.text(specDescription),
+			unit: unit, looksForward: spec.uint(specDirection) == forward,
+		})
 	}
 }
 

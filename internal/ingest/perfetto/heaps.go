@@ -168,8 +168,10 @@ func (p *heapPacket) apply(b *importer, packetTS trace.Nanos, _ []byte) {
 			}
 			for sample := range each(entry, dumpSamples) {
 				m.reset(sample)
-				if row.Callsite = callsite(b.Builder, tables, m.uint(heapSampleCallstack)); row.Callsite != trace.NoCallsite {
-					allocate(b.Builder, row, allocationKey{row.Process, row.Heap, m.uint(heapSampleCallstack), row.Callsite}, totalsOf(&m, &dump), p.totals)
+				row.Callsite = callsite(b.Builder, tables, m.uint(heapSampleCallstack))
+				if row.Callsite != trace.NoCallsite {
+					stack := allocationKey{row.Process, row.Heap, m.uint(heapSampleCallstack), row.Callsite}
+					allocate(b.Builder, row, stack, totalsOf(&m, &dump), p.totals)
 				}
 			}
 		}
@@ -178,7 +180,10 @@ func (p *heapPacket) apply(b *importer, packetTS trace.Nanos, _ []byte) {
 
 func totalsOf(sample, dump *message) heapTotals {
 	if !sample.has(heapSamplePeak) {
-		return heapTotals{sample.int(heapSampleAllocCount), sample.int(heapSampleAllocated), sample.int(heapSampleFreeCount), sample.int(heapSampleFreed)}
+		return heapTotals{
+			count: sample.int(heapSampleAllocCount), size: sample.int(heapSampleAllocated),
+			freedCount: sample.int(heapSampleFreeCount), freedSize: sample.int(heapSampleFreed),
+		}
 	}
 	// A dump of the peak has only what was live then. Its counts are sound from the version that
 	// also gives the original sampling interval.

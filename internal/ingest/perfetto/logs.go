@@ -15,7 +15,10 @@ func enqueueLogs(r *reader, p timedPacket) {
 		if !ok {
 			continue
 		}
-		e := event{ts: ts, kind: logLine, tid: m.int32(lineTID), arg: m.int32(linePID), flag: uint8(m.uint(linePriority)), aux: uint16(m.uint(lineBuffer))}
+		e := event{
+			ts: ts, kind: logLine, tid: m.int32(lineTID), arg: m.int32(linePID),
+			flag: uint8(m.uint(linePriority)), aux: uint16(m.uint(lineBuffer)),
+		}
 		if e.flag == 0 {
 			e.flag = defaultPriority
 		}

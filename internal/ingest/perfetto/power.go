@@ -48,7 +48,8 @@ func declareRails(r *reader, p timedPacket) {
 	for entry := range each(rails, railsDescriptors) {
 		described := parse(entry)
 		name := described.text(railName)
-		lookup.Put(&r.rails, railKey{m.uint(railsSession), described.uint(railIndex)}, rail{r.builder.Intern(name), r.builder.Intern(railCounter(name))})
+		key := railKey{m.uint(railsSession), described.uint(railIndex)}
+		lookup.Put(&r.rails, key, rail{r.builder.Intern(name), r.builder.Intern(railCounter(name))})
 	}
 }
 

@@ -87,7 +87,8 @@ func (t *internTables) stringID(b *trace.Builder, table uint32, iid uint64) trac
 	key := internKey{table, iid}
 	id, ok := t.strings[key]
 	if !ok {
-		if id = b.InternBytes(t.bytes(table, iid)); id != trace.NoString {
+		id = b.InternBytes(t.bytes(table, iid))
+		if id != trace.NoString {
 			lookup.Put(&t.strings, key, id)
 		}
 	}
@@ -124,7 +125,8 @@ func (r *reader) sequenceOf(p *packet) *sequence {
 func (r *reader) readDefaults(s *sequence, defaults []byte) {
 	m := parse(defaults)
 	trackEvents := m.message(defaultsTrackEvents)
-	s.defaultClock, s.defaultTrack, s.hasDefaultTrack = uint32(m.uint(defaultsClock)), trackEvents.uint(eventDefaultsTrack), trackEvents.has(eventDefaultsTrack)
+	s.defaultClock = uint32(m.uint(defaultsClock))
+	s.defaultTrack, s.hasDefaultTrack = trackEvents.uint(eventDefaultsTrack), trackEvents.has(eventDefaultsTrack)
 	if m.has(defaultsSamples) {
 		samples := m.message(defaultsSamples)
 		r.trace.Timebase = readTimebase(samples.message(sampleDefaultsTimebase))

@@ -71,7 +71,8 @@ func addSource(s *trace.Setup, source *pb.DataSourceConfig) {
 
 // addApp adds a target unless it is a pattern, or lmkd, which is traced only to show its kills.
 func addApp(s *trace.Setup, target string) {
-	if target = strings.TrimSuffix(target, ":*"); !strings.ContainsAny(target, "*?[") && target != "lmkd" {
+	target = strings.TrimSuffix(target, ":*")
+	if !strings.ContainsAny(target, "*?[") && target != "lmkd" {
 		s.Apps = addName(s.Apps, target)
 	}
 }

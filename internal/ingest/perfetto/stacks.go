@@ -65,7 +65,8 @@ func mappingOf(b *trace.Builder, tables *internTables, iid uint64) (trace.Mappin
 	}
 	mapping := trace.Mapping{
 		Name: path.String(), BuildID: hex.EncodeToString(tables.bytes(internedBuildIDs, m.uint(mappingBuildID))),
-		StartOffset: m.uint(mappingStartOffset), Start: m.uint(mappingStart), End: m.uint(mappingEnd), LoadBias: m.uint(mappingLoadBias), ExactOffset: m.uint(mappingExactOffset),
+		StartOffset: m.uint(mappingStartOffset), Start: m.uint(mappingStart), End: m.uint(mappingEnd),
+		LoadBias: m.uint(mappingLoadBias), ExactOffset: m.uint(mappingExactOffset),
 	}
 	if strings.HasPrefix(mapping.Name, "//") {
 		mapping.Name = mapping.Name[1:]
@@ -107,7 +108,8 @@ func enqueueSample(r *reader, p timedPacket) {
 			"thread_does_not_exist", "bad_arch", "maps_parse", "invalid_parameter", "ptrace_call")
 	}
 	r.push(valueExtension(ts, m.int(sampleCount), r.builder.Intern(unwindError)), event{
-		ts: ts, kind: cpuSample, tid: m.int32(sampleTID), arg: m.int32(samplePID), name: trace.StringID(site), aux: uint16(m.uint(sampleCPU)), flag: uint8(m.uint(sampleMode)),
+		ts: ts, kind: cpuSample, tid: m.int32(sampleTID), arg: m.int32(samplePID), name: trace.StringID(site),
+		aux: uint16(m.uint(sampleCPU)), flag: uint8(m.uint(sampleMode)),
 	})
 }
 

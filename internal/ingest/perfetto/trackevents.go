@@ -47,7 +47,8 @@ func enqueueTrackEvent(r *reader, p timedPacket) {
 		}
 	case e.flag == 0 && m.has(eventLegacy):
 		legacy := m.message(eventLegacy)
-		if e.flag = legacyType(legacy.uint(legacyPhase)); e.flag == completeEvent {
+		e.flag = legacyType(legacy.uint(legacyPhase))
+		if e.flag == completeEvent {
 			r.sorter.push(queue, valueExtension(ts, max(0, legacy.int(legacyDuration)*nanosPerMicro), trace.NoString))
 		}
 	case e.flag > counterEvent:

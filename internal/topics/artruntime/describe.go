@@ -70,7 +70,8 @@ func runtimeTally(t *Tally) string {
 }
 
 func describeThreadChurn(p *analysis.Page, t *ThreadChurn) {
-	line := fmt.Sprintf("Threads: %s created (%.1f a second), %s by a main thread", units.Number(t.Created), t.PerSecond, units.Number(t.ByMain))
+	line := fmt.Sprintf("Threads: %s created (%.1f a second), %s by a main thread",
+		units.Number(t.Created), t.PerSecond, units.Number(t.ByMain))
 	if t.InStartup != nil {
 		line += fmt.Sprintf(" and %s in startup", units.Number(*t.InStartup))
 	}
@@ -79,7 +80,8 @@ func describeThreadChurn(p *analysis.Page, t *ThreadChurn) {
 		line += fmt.Sprintf(" The new ones used %s of CPU.", t.CPU)
 	}
 	p.Subheading("%s", line)
-	p.Add(doc.NewTable(t.Groups, []string{"name", ">created", ">exited", ">median life", "mostly started by"}, func(g ThreadGroup) []string {
+	headers := []string{"name", ">created", ">exited", ">median life", "mostly started by"}
+	p.Add(doc.NewTable(t.Groups, headers, func(g ThreadGroup) []string {
 		creator := strings.TrimSuffix(p.In(g.Process, g.Creator.ThreadLabel())+" in "+g.CreatorSlice, " in ")
 		return []string{g.Name, units.Number(g.Created), units.Number(g.Exited), units.Optional(g.MedianLife), creator}
 	}))

@@ -225,8 +225,9 @@ func isChurn(s *analysis.Scope, g ThreadGroup) bool {
 func churnFinding(s *analysis.Scope, g ThreadGroup) analysis.Finding {
 	f := analysis.Finding{
 		ID: "thread_churn", Severity: analysis.Medium, Ts: g.Ts, Dur: g.Dur, Pid: g.Pid, Tid: g.Creator.Tid,
-		Cost:    units.Duration(g.Created) * threadCost,
-		Summary: fmt.Sprintf("Thread churn: %s created %s named %s in %s, from %s.", g.ProcessLabel(), units.Count(g.Created, "thread"), g.Name, g.Dur, s.At(g.Ts)),
+		Cost: units.Duration(g.Created) * threadCost,
+		Summary: fmt.Sprintf("Thread churn: %s created %s named %s in %s, from %s.",
+			g.ProcessLabel(), units.Count(g.Created, "thread"), g.Name, g.Dur, s.At(g.Ts)),
 	}
 	creator := g.Creator.ThreadLabel()
 	if g.CreatorSlice != "" {

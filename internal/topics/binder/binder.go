@@ -132,7 +132,8 @@ func binderFinding(s *analysis.Scope, call Call) analysis.Finding {
 		Ts: call.Ts, Dur: call.Dur, Pid: call.Client.Pid, Tid: call.Client.Tid, Extent: analysis.CallExtent,
 	}
 	if call.States != nil && call.States.Total() < call.Dur/2 {
-		f.Causes = []string{fmt.Sprintf("The server needed only %v. The rest went on waiting for one of its threads to take the call, or for a CPU.", call.States.Total())}
+		f.Causes = []string{fmt.Sprintf("The server needed only %v. The rest went on waiting for one of its threads to take the call, or for a CPU.",
+			call.States.Total())}
 	}
 	return f
 }

@@ -31,13 +31,15 @@ func (c *Result) Describe(p *analysis.Page) {
 		return
 	}
 	monitors, worst := c.Elsewhere.Monitors, c.Elsewhere.Locks[0]
-	summary := fmt.Sprintf("Other processes: %s (%v), %s with a known owner", units.Count(monitors.Count, "monitor wait"), monitors.Total, units.Number(monitors.OwnerKnown))
+	summary := fmt.Sprintf("Other processes: %s (%v), %s with a known owner",
+		units.Count(monitors.Count, "monitor wait"), monitors.Total, units.Number(monitors.OwnerKnown))
 	switch {
 	case p.Full:
 		p.Subheading("%s", summary)
 		describeLocks(p, c.Elsewhere.Locks, true)
 	case monitors.Total >= max(10*units.Millisecond, c.Monitors.Total) && len(worst.Owners) > 0:
-		p.Sentence("%s; most for %s, held by %s", summary, lockPlace(worst, false)+" in "+analysis.ProgramName(worst.Process), worst.Owners[0].ThreadLabel())
+		p.Sentence("%s; most for %s, held by %s",
+			summary, lockPlace(worst, false)+" in "+analysis.ProgramName(worst.Process), worst.Owners[0].ThreadLabel())
 	}
 }
 

@@ -78,13 +78,15 @@ func findBusyMonitors(b blame.Blamer, out *analysis.Output, sums []*lockSum) {
 		if i > 0 {
 			which = "Of the waits that name their code, the most time"
 		}
-		causes = append(causes, fmt.Sprintf("%s (%v in %s) went to %s.", which, locks[i].Total, units.Count(locks[i].Count, "wait"), b.LockName(worst.Contention)))
+		causes = append(causes, fmt.Sprintf("%s (%v in %s) went to %s.",
+			which, locks[i].Total, units.Count(locks[i].Count, "wait"), b.LockName(worst.Contention)))
 	}
 	waiter := b.ThreadRef(worst.Waiter)
 	out.Find(analysis.Finding{
 		ID: "monitor_contention", Severity: analysis.Grade(background(p), b.Length()/4, 2*b.Length()),
-		Summary: fmt.Sprintf("Threads%s spent %v in %s, %s.", b.Of(b.ProcessRef(locks[0].process)), p.Total, units.Count(p.Count, "monitor wait"), onMain),
-		Causes:  append(causes, holderCause(b, worst)),
-		Ts:      worst.span.Start, Dur: units.Duration(worst.span.Dur()), Pid: waiter.Pid, Tid: waiter.Tid, Cost: background(p),
+		Summary: fmt.Sprintf("Threads%s spent %v in %s, %s.",
+			b.Of(b.ProcessRef(locks[0].process)), p.Total, units.Count(p.Count, "monitor wait"), onMain),
+		Causes: append(causes, holderCause(b, worst)),
+		Ts:     worst.span.Start, Dur: units.Duration(worst.span.Dur()), Pid: waiter.Pid, Tid: waiter.Tid, Cost: background(p),
 	})
 }

@@ -141,7 +141,8 @@ func coreCount(t *trace.Trace) (cores int) {
 	for _, state := range t.States.All() {
 		if state.State == trace.Running && !seen[state.CPU] {
 			seen[state.CPU] = true
-			if cores++; cores == t.Device.CPUs {
+			cores++
+			if cores == t.Device.CPUs {
 				break
 			}
 		}
@@ -157,7 +158,8 @@ func findBusyCPU(s *analysis.Scope, out *analysis.Output, cpu *Result, span unit
 	if *cpu.Busy >= 80 {
 		f := analysis.Finding{
 			ID: "cpu_saturated", Severity: analysis.Medium, Ts: s.Window.Start, Dur: s.Length(), Cost: 1,
-			Summary: fmt.Sprintf("The device's %s were %v busy, so threads had to queue for them.", units.Count(cpu.Cores, "core"), *cpu.Busy),
+			Summary: fmt.Sprintf("The device's %s were %v busy, so threads had to queue for them.",
+				units.Count(cpu.Cores, "core"), *cpu.Busy),
 		}
 		var users []string
 		for _, process := range tally.First(cpu.Processes, 3) {
@@ -172,7 +174,8 @@ func findBusyCPU(s *analysis.Scope, out *analysis.Output, cpu *Result, span unit
 		thread := cpu.Threads[0]
 		out.Find(analysis.Finding{
 			ID: "busy_thread", Severity: analysis.Low, Ts: s.Window.Start, Dur: s.Length(), Pid: thread.Pid, Tid: thread.Tid, Cost: thread.Time,
-			Summary: fmt.Sprintf("Thread %s%s ran for %v, %v of the trace.", thread.ThreadLabel(), s.Of(thread.ProcessRef()), thread.Time, thread.Share),
+			Summary: fmt.Sprintf("Thread %s%s ran for %v, %v of the trace.",
+				thread.ThreadLabel(), s.Of(thread.ProcessRef()), thread.Time, thread.Share),
 		})
 	}
 }

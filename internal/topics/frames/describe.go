@@ -30,12 +30,14 @@ func (f *Result) Describe(p *analysis.Page) {
 		p.Sentence("With no frame timeline, a frame counts as janky when it takes over %v.", f.Budget)
 	}
 	if len(f.Processes) > 1 {
-		p.Add(doc.NewTable(doc.Top(p.Writer, f.Processes, 3), []string{">frames", ">janky", ">p50", ">p90", ">p99", ">max", "process"}, func(s ProcessFrames) []string {
+		headers := []string{">frames", ">janky", ">p50", ">p90", ">p99", ">max", "process"}
+		p.Add(doc.NewTable(doc.Top(p.Writer, f.Processes, 3), headers, func(s ProcessFrames) []string {
 			return []string{units.Number(s.Count), units.Number(s.Janky), s.P50.String(), s.P90.String(), s.P99.String(), s.Max.String(), s.ProcessLabel()}
 		}))
 	}
 	if !p.Full && len(f.Processes) == 1 {
-		p.Add(doc.NewTable(doc.Top(p.Writer, f.Worst, 3), append(append([]string{">at", ">frame", ">began late"}, blame.StateHeaders()...), "most time in"), func(w Frame) []string {
+		headers := slices.Concat([]string{">at", ">frame", ">began late"}, blame.StateHeaders(), []string{"most time in"})
+		p.Add(doc.NewTable(doc.Top(p.Writer, f.Worst, 3), headers, func(w Frame) []string {
 			return append(append([]string{p.At(w.Ts), w.Dur.String(), w.Late.String()}, blame.StateCells(w.States)...), w.Culprit())
 		}))
 	}

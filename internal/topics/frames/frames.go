@@ -173,7 +173,8 @@ func refreshPeriod(t *trace.Trace) units.Duration {
 		ticks := t.TrackCounters(trace.TrackID(id))
 		for i := 1; i < len(ticks); i++ {
 			// Vsyncs pause while nothing draws; displays run at 24 to 250 Hz.
-			if gap := units.Duration(t.Counters.At(ticks[i]).TS - t.Counters.At(ticks[i-1]).TS); gap >= units.Second/250 && gap <= units.Second/24 {
+			gap := units.Duration(t.Counters.At(ticks[i]).TS - t.Counters.At(ticks[i-1]).TS)
+			if gap >= units.Second/250 && gap <= units.Second/24 {
 				gaps = append(gaps, gap)
 			}
 		}

@@ -94,8 +94,9 @@ func frameFinding(b blame.Blamer, f judgedFrame, frame Frame) analysis.Finding {
 	}
 	finding := analysis.Finding{
 		ID: "slow_frame", Severity: analysis.Grade(took, 50*units.Millisecond, 200*units.Millisecond),
-		Summary: fmt.Sprintf("A frame%s at %s %stook %v, with a budget of %v.", b.Of(frame.ProcessRef), b.At(frame.Ts), late, frame.Dur, frame.Budget),
-		Ts:      f.due, Dur: took, Pid: frame.Pid, Tid: frame.Pid, Extent: analysis.FrameExtent,
+		Summary: fmt.Sprintf("A frame%s at %s %stook %v, with a budget of %v.",
+			b.Of(frame.ProcessRef), b.At(frame.Ts), late, frame.Dur, frame.Budget),
+		Ts: f.due, Dur: took, Pid: frame.Pid, Tid: frame.Pid, Extent: analysis.FrameExtent,
 	}
 	if !f.byApp && took <= frame.Budget {
 		finding.Summary = fmt.Sprintf("A frame%s at %s was ready in %v, in good time, but missed the screen (%s).",

@@ -70,7 +70,8 @@ func headline(p *analysis.Page, gc *Result) string {
 }
 
 func describeProcessTable(p *analysis.Page, processes []Process) {
-	p.Add(doc.NewTable(processes, []string{"process", ">GCs", ">time", ">paused", ">max pause", ">CPU", ">allocated", ">peak heap"}, func(r Process) []string {
+	headers := []string{"process", ">GCs", ">time", ">paused", ">max pause", ">CPU", ">allocated", ">peak heap"}
+	p.Add(doc.NewTable(processes, headers, func(r Process) []string {
 		return []string{
 			r.ProcessLabel(), units.Number(r.Count), r.Time.Precise(), units.Optional(r.Pause), units.Optional(r.LongestPause),
 			units.Optional(r.CPUShare), units.Optional(r.Allocated), units.Optional(r.PeakHeap),
@@ -85,7 +86,8 @@ func describeProcess(p *analysis.Page, r Process, threshold units.Duration) {
 		p.Heading("GC in "+r.ProcessLabel(), "%s in %s, %.1f a minute", units.Count(r.Count, "collection"), r.Observed, r.PerMinute)
 	}
 	if r.MeanPause != nil {
-		p.Sentence("Paused %s, %s of the time: mean %s, longest %s. Concurrent for %s.", r.Pause, r.Paused, r.MeanPause, r.LongestPause, r.Concurrent.Precise())
+		p.Sentence("Paused %s, %s of the time: mean %s, longest %s. Concurrent for %s.",
+			r.Pause, r.Paused, r.MeanPause, r.LongestPause, r.Concurrent.Precise())
 	}
 	if r.Count > 0 && r.CPUShare != nil {
 		p.Sentence("The collector used %s of CPU, %s of the process's.", r.CPU, r.CPUShare)

@@ -42,7 +42,8 @@ func newJavaDumps(s *analysis.Scope) *javaDumps {
 		slices.Sort(ends)
 		start := s.Life(process).Start
 		for _, end := range slices.Compact(ends) {
-			d.byProcess[process] = append(d.byProcess[process], javaDump{span: trace.Span{Start: min(start, end-1), End: end}, sites: allocs.NewSums()})
+			span := trace.Span{Start: min(start, end-1), End: end}
+			d.byProcess[process] = append(d.byProcess[process], javaDump{span: span, sites: allocs.NewSums()})
 			start = end
 		}
 	}
@@ -89,7 +90,8 @@ func (d *javaDumps) between(process trace.ProcessID, span trace.Span, heap *heap
 		return nil
 	}
 	basis := Inferred
-	if sums.Allocated = max(sums.Allocated, units.Bytes(total)); certain >= total/2 {
+	sums.Allocated = max(sums.Allocated, units.Bytes(total))
+	if certain >= total/2 {
 		basis = Measured
 	}
 	return &AllocatedStacks{basis, sums.Top(listedPerCollection, false)}

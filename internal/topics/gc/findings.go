@@ -77,9 +77,11 @@ func gcStallFinding(s *analysis.Scope, p *Process) *analysis.Finding {
 		}
 	case orZero(p.LongestPause) >= noticeableGCStall && paused.Pause != nil:
 		f = analysis.Finding{ID: "gc_pause", Ts: paused.Ts, Dur: paused.Dur, Tid: paused.Tid, Cost: *paused.Pause, Causes: paused.Explain()}
-		f.Summary = fmt.Sprintf("A garbage collection paused every thread of %s for %s at %s.", p.ProcessLabel(), paused.Pause.Precise(), s.At(f.Ts))
+		f.Summary = fmt.Sprintf("A garbage collection paused every thread of %s for %s at %s.",
+			p.ProcessLabel(), paused.Pause.Precise(), s.At(f.Ts))
 		if paused.Suspending > *paused.Pause/2 {
-			f.Causes = slices.Insert(f.Causes, 0, fmt.Sprintf("%s of that was spent waiting for threads to stop.", paused.Suspending.Precise()))
+			f.Causes = slices.Insert(f.Causes, 0, fmt.Sprintf("%s of that was spent waiting for threads to stop.",
+				paused.Suspending.Precise()))
 		}
 	default:
 		return nil
@@ -203,7 +205,8 @@ func explainAllocation(growth *HeapGrowth, stacks *AllocatedStacks) []string {
 	}
 	if stacks != nil && stacks.Basis == Inferred {
 		top := stacks.Top[0]
-		lines = append(lines, fmt.Sprintf("In the longer time that heapprofd's dumps cover, %s was allocated by %s (%s).", top.Share, top.Site(2), stacks.Basis))
+		lines = append(lines, fmt.Sprintf("In the longer time that heapprofd's dumps cover, %s was allocated by %s (%s).",
+			top.Share, top.Site(2), stacks.Basis))
 	}
 	return lines
 }

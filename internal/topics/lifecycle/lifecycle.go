@@ -191,7 +191,8 @@ func findLifeEvent(b blame.Blamer, out *analysis.Output, events []Event, i int) 
 	case Crashed:
 		f.ID, f.Summary = "crash", fmt.Sprintf("%s crashed at %s%s.", event.ProcessLabel(), b.At(event.Ts), prose.After(": ", event.Detail))
 	case ANR:
-		f.ID, f.Summary = "anr", fmt.Sprintf("%s was declared not responding (ANR) at %s%s.", event.ProcessLabel(), b.At(event.Ts), prose.After(": ", event.Detail))
+		f.ID, f.Summary = "anr", fmt.Sprintf("%s was declared not responding (ANR) at %s%s.",
+			event.ProcessLabel(), b.At(event.Ts), prose.After(": ", event.Detail))
 		explainANR(b, &f)
 	case Died:
 		if event.Detail == diedOfCrash {

@@ -1,6 +1,8 @@
 package longslices
 
 import (
+	"slices"
+
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/analysis/blame"
 	"github.com/capture/capture/internal/doc"
@@ -14,7 +16,8 @@ func (s *Result) Describe(p *analysis.Page) {
 	}
 	p.Heading("Long slices", "%s on the main thread took 16 ms or more", units.Number(s.LongCount))
 	if !p.Full {
-		p.Add(doc.NewTable(doc.Top(p.Writer, s.Long, 3), append(append([]string{">at", ">slice"}, blame.StateHeaders()...), "name"), func(l LongSlice) []string {
+		headers := slices.Concat([]string{">at", ">slice"}, blame.StateHeaders(), []string{"name"})
+		p.Add(doc.NewTable(doc.Top(p.Writer, s.Long, 3), headers, func(l LongSlice) []string {
 			return append(append([]string{p.At(l.Ts), l.Dur.String()}, blame.StateCells(l.States)...), p.In(l.Process, l.Name))
 		}))
 		return
@@ -28,7 +31,8 @@ func (s *Result) Describe(p *analysis.Page) {
 		long.Describe(p.Writer)
 	}
 	p.Subheading("Slices of all threads, by self time")
-	p.Add(doc.NewTable(s.Names, []string{">self", ">on main", ">total", ">count", ">longest", "name"}, func(t SliceTotal) []string {
+	headers := []string{">self", ">on main", ">total", ">count", ">longest", "name"}
+	p.Add(doc.NewTable(s.Names, headers, func(t SliceTotal) []string {
 		return []string{t.Self.Precise(), t.MainSelf.Precise(), t.Total.Precise(), units.Number(t.Count), t.Max.Precise(), t.Name}
 	}))
 }

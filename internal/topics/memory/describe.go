@@ -36,7 +36,8 @@ func (m *Result) Describe(p *analysis.Page) {
 	}
 	p.Illustrate(m.charts(p.Axis())...)
 	if !single {
-		p.Add(doc.NewTable(doc.Top(p.Writer, m.Processes, 3), []string{">peak RSS", ">anon", ">file", ">swap", ">Java heap", "process"}, func(m Process) []string {
+		headers := []string{">peak RSS", ">anon", ">file", ">swap", ">Java heap", "process"}
+		p.Add(doc.NewTable(doc.Top(p.Writer, m.Processes, 3), headers, func(m Process) []string {
 			return []string{peak(m.RSS), peak(m.Anon), peak(m.File), peak(m.Swap), peak(m.JavaHeap), m.ProcessLabel()}
 		}))
 	}

@@ -93,7 +93,8 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 		result.DeviceTotal = new(units.Bytes(total))
 	}
 	for _, kill := range tally.First(kills, analysis.MaxRows) {
-		result.Kills = append(result.Kills, Kill{analysis.ProcessRef{Pid: int(kill.PID), Process: s.ProcessRef(kill.Process).Process}, kill.TS, kill.Reason, nil})
+		victim := analysis.ProcessRef{Pid: int(kill.PID), Process: s.ProcessRef(kill.Process).Process}
+		result.Kills = append(result.Kills, Kill{ProcessRef: victim, Ts: kill.TS, Reason: kill.Reason})
 		if kill.HasDetails {
 			result.Kills[len(result.Kills)-1].OOMScore = new(int(kill.OOMScore))
 		}
@@ -194,7 +195,8 @@ func findMemory(s *analysis.Scope, out *analysis.Output, memory *Result) {
 		dump := memory.HeapDumps[0]
 		out.Find(analysis.Finding{
 			ID: "heap_dump", Severity: analysis.Low, Ts: dump.Ts, Pid: dump.Pid,
-			Summary: fmt.Sprintf("The trace has a Java heap dump of %s at %s. Explore it in the Perfetto UI with capture open.", dump.ProcessLabel(), s.At(dump.Ts)),
+			Summary: fmt.Sprintf("The trace has a Java heap dump of %s at %s. Explore it in the Perfetto UI with capture open.",
+				dump.ProcessLabel(), s.At(dump.Ts)),
 		})
 	}
 	for _, process := range memory.Processes {
@@ -221,7 +223,8 @@ func growthFinding(s *analysis.Scope, process Process) (analysis.Finding, bool) 
 	dur := units.Duration(points[len(points)-1].Ts - points[0].Ts)
 	return analysis.Finding{
 		ID: "memory_growth", Severity: analysis.Grade(growth, 100e6, 1e9), Ts: points[0].Ts, Dur: dur, Pid: process.Pid, Cost: 1,
-		Summary: fmt.Sprintf("The %s memory%s grew from %v to %v in %v.", level.Series.Name, s.Of(process.ProcessRef), level.First, level.Last, dur),
-		Causes:  []string{"To see which code allocates, record with --preset native-heap or java-alloc."},
+		Summary: fmt.Sprintf("The %s memory%s grew from %v to %v in %v.",
+			level.Series.Name, s.Of(process.ProcessRef), level.First, level.Last, dur),
+		Causes: []string{"To see which code allocates, record with --preset native-heap or java-alloc."},
 	}, true
 }

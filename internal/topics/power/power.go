@@ -165,7 +165,8 @@ func battery(s *analysis.Scope) *Battery {
 	}
 	result := &Battery{}
 	if len(levels) > 0 {
-		result.FirstLevel, result.LastLevel = new(units.Percent(units.Round(levels[0].Value))), new(units.Percent(units.Round(levels[len(levels)-1].Value)))
+		result.FirstLevel = new(units.Percent(units.Round(levels[0].Value)))
+		result.LastLevel = new(units.Percent(units.Round(levels[len(levels)-1].Value)))
 	}
 	if len(charge) > 1 {
 		result.UsedMAh = new(units.Round(charge[0].Value - charge[len(charge)-1].Value))
@@ -209,7 +210,8 @@ func findThrottling(s *analysis.Scope, out *analysis.Output) {
 			if point.Value > 0 {
 				out.Find(analysis.Finding{
 					ID: "thermal_throttling", Severity: analysis.Medium, Ts: point.Ts,
-					Summary: fmt.Sprintf("The device was hot enough to throttle %s at %s, so it ran slower than it can.", device, s.At(point.Ts)),
+					Summary: fmt.Sprintf("The device was hot enough to throttle %s at %s, so it ran slower than it can.",
+						device, s.At(point.Ts)),
 				})
 				return
 			}

@@ -188,7 +188,8 @@ func measureStacks(s *analysis.Scope, out *analysis.Output, stacks *Result) {
 		out.Measure("stacks.native_retained_mb", heap.Retained.MB())
 		if *heap.Retained >= 1e6 {
 			out.Find(heapFinding(s, heap, "native_retained", analysis.Grade(*heap.Retained, 10e6, 200e6), heap.Retainers,
-				fmt.Sprintf("%s of native memory%s was allocated and still not freed at %s.", heap.Retained, s.Of(heap.owner), s.At(heap.last))))
+				fmt.Sprintf("%s of native memory%s was allocated and still not freed at %s.",
+					heap.Retained, s.Of(heap.owner), s.At(heap.last))))
 		}
 	} else {
 		for _, name := range []string{"stacks.native_allocated_mb", "stacks.native_retained_mb"} {
@@ -208,7 +209,10 @@ func measureStacks(s *analysis.Scope, out *analysis.Output, stacks *Result) {
 }
 
 func heapFinding(s *analysis.Scope, heap *HeapStacks, id analysis.FindingID, severity analysis.Severity, rows []allocs.Allocator, summary string) analysis.Finding {
-	f := analysis.Finding{ID: id, Severity: severity, Summary: summary, Ts: s.Window.Start, Dur: units.Duration(heap.last - s.Window.Start), Pid: heap.owner.Pid, Cost: 1}
+	f := analysis.Finding{
+		ID: id, Severity: severity, Summary: summary,
+		Ts: s.Window.Start, Dur: units.Duration(heap.last - s.Window.Start), Pid: heap.owner.Pid, Cost: 1,
+	}
 	for i, row := range tally.First(rows, 3) {
 		if i == 0 || row.Share >= 10 {
 			f.Causes = append(f.Causes, fmt.Sprintf("%s by %s.", *cmp.Or(row.Retained, &row.Allocated), row.Site(2)))

@@ -137,7 +137,8 @@ func explainLaunch(b blame.Blamer, event android.Startup, until trace.Nanos) Lau
 // left the sleep in which the launch found it.
 func firstPart(b blame.Blamer, main trace.ThreadID, event android.Startup) trace.Nanos {
 	for id, piece := range blame.StatePieces(b.Trace, main, event.Span) {
-		if id != trace.NoState && (b.Trace.States.At(id).State != trace.Sleeping || b.Trace.SliceAt(b.Trace.Threads[main].Track, piece.Start) != trace.NoSlice) {
+		inSlice := b.Trace.SliceAt(b.Trace.Threads[main].Track, piece.Start) != trace.NoSlice
+		if id != trace.NoState && (b.Trace.States.At(id).State != trace.Sleeping || inSlice) {
 			return piece.Start
 		}
 	}
