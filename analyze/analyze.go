@@ -4,6 +4,9 @@ package analyze
 import (
 	"context"
 	"errors"
+	"time"
+
+	"github.com/capture/capture/internal/trace"
 
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/metric"
@@ -21,6 +24,12 @@ type Options struct {
 	Only []string
 	// MappingFile is the path of an R8 or ProGuard mapping, which restores Java names.
 	MappingFile string
+	// From and To narrow the report to a time after the trace's start. A To of 0 is its end.
+	From, To time.Duration
+	// During narrows it to the span of the slices with this name, as --during does.
+	During string
+	// Sections name the slices to make metrics of, as --section does.
+	Sections []string
 }
 
 // Report is what a trace says. Text from the trace is kept as it is: escape it before showing it.
@@ -59,15 +68,24 @@ type Finding struct {
 	Summary string
 	// Causes are a few sentences that say why, the weightiest first.
 	Causes []string
+	// Advice is one sentence on what to try, or "" where the cause implies nothing.
+	Advice string
 }
 
-// File reports on the trace in a file. A trace that can be read gives no error, whatever its verdict.
+// File reports on the trace in a file. A trace that can be read gives no error, whatever its verdict,
+// unless it lacks the window that was asked for.
 //
 // File is safe for concurrent use. Calls wait for one another so that their traces take about 1 GiB
 // of memory at most, and a larger trace is analysed alone.
 func File(ctx context.Context, path string, o Options) (*Report, error) {
 	all := topics.All()
-	options := analysis.Options{Apps: o.Apps}
+	options := analysis.Options{Apps: o.Apps, Sections: o.Sections, Window: analysis.Window{During: o.During}}
+	if o.From > 0 {
+		options.Window.From = trace.MomentAfter(o.From)
+	}
+	if o.To != 0 {
+		options.Window.To = trace.MomentAfter(o.To)
+	}
 	for _, name := range o.Only {
 		topic, err := all.Parse(name)
 		if err != nil {
@@ -86,9 +104,12 @@ func File(ctx context.Context, path string, o Options) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
+	if whole.WindowFault != nil {
+		return nil, whole.WindowFault
+	}
 	r := &Report{Verdict: whole.Verdict, Metrics: whole.Metrics, NotMeasured: whole.NotMeasured, whole: whole}
 	for _, f := range whole.Findings {
-		r.Findings = append(r.Findings, Finding{string(f.ID), Severity(f.Severity), f.Summary, f.Causes})
+		r.Findings = append(r.Findings, Finding{string(f.ID), Severity(f.Severity), f.Summary, f.Causes, f.Advice})
 	}
 	return r, nil
 }

@@ -18,7 +18,7 @@ func ExampleFile() {
 		log.Fatal(report.Verdict.Problems[0].Message)
 	}
 	for _, finding := range report.Findings {
-		fmt.Println(finding.Severity, finding.Summary, finding.Causes)
+		fmt.Println(finding.Severity, finding.Summary, finding.Advice)
 	}
 	for _, name := range []string{"cpu.app_ms", "slices.long_count", "frames.jank_pct"} {
 		if value, ok := report.Metrics[name]; ok {
@@ -28,7 +28,8 @@ func ExampleFile() {
 		}
 	}
 	// Output:
+	// medium The main thread lost 471 ms in 38 short sleeps in inflate. Replace the sleep or timed wait with a callback.
 	// cpu.app_ms: 170
 	// slices.long_count: 16
-	// frames.jank_pct: the trace has no frames of the app; record with --preset frames while it draws
+	// frames.jank_pct: the trace has no frames, although its config asked for that
 }

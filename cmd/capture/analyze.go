@@ -17,6 +17,7 @@ table for each topic. It exits with 3 if the trace is bad, and with 4 if a budge
 Examples:
    capture analyze trace.pb
    capture analyze trace.pb --app com.example --only frames,contention
+   capture analyze trace.pb --from 2s --to 5s --section 'RV OnBindView'
    capture analyze trace.pb --html report.html --mapping mapping.txt
    capture analyze trace.pb --json --budget startup.duration_ms=500 --budget frames.jank_pct=5`,
 		Flags: append([]cli.Flag{
@@ -36,6 +37,9 @@ Examples:
 			result, err := topics.All().AnalyzeFile(c.Context, c.Args().First(), reporter.options)
 			if err != nil {
 				return blameInput(err)
+			}
+			if result.WindowFault != nil {
+				return usagef("%s: %w", c.Args().First(), result.WindowFault)
 			}
 			return reporter.present(result)
 		},

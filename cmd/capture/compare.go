@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/capture/capture/internal/analysis"
+
 	"github.com/urfave/cli/v2"
 
 	"github.com/capture/capture/internal/atomicfile"
@@ -24,8 +26,9 @@ the runs; record about 10 a side. A gate that fails, or that cannot be judged, e
    capture compare before.pb after.pb
    capture compare baseline/ results/ --fail-over 5%
    capture compare baseline/ results/ --fail-over startup.duration_ms=3% --budget frames.jank_pct=5
+   capture compare baseline/ results/ --during scroll --fail-over section.bind.mean_ms=10%
    capture compare baseline/ results/ --format markdown --junit gate.xml`,
-		Flags: []cli.Flag{
+		Flags: append([]cli.Flag{
 			&cli.StringSliceFlag{Name: "fail-over", Usage: "fail if a metric is significantly worse by more than `[METRIC=]PERCENT`; METRIC may hold *"},
 			&cli.StringSliceFlag{Name: "budget", Usage: "fail if the median in NEW is worse than `METRIC=VALUE`"},
 			&cli.StringSliceFlag{Name: "app", Aliases: []string{"a"}, Usage: "measure this `PACKAGE`", DefaultText: "that of the manifest or the trace"},
@@ -34,7 +37,7 @@ the runs; record about 10 a side. A gate that fails, or that cannot be judged, e
 			&cli.BoolFlag{Name: "json", Usage: "the same as --format json"},
 			&cli.StringFlag{Name: "junit", Usage: "also write JUnit XML to `FILE`", TakesFile: true},
 			&cli.BoolFlag{Name: "verbose", Usage: "show every metric, changed or not"},
-		},
+		}, questionFlags()...),
 		Action: func(c *cli.Context) error { return runCompare(c, con) },
 	}
 }
@@ -52,7 +55,16 @@ func runCompare(c *cli.Context, con *console) error {
 	if err := guardOutputs(c, "junit"); err != nil {
 		return err
 	}
-	result, err := compareSides(c, gate)
+	options, err := questionFromFlags(c)
+	if err != nil {
+		return err
+	}
+	if options.Window.From.IsTimestamp() || options.Window.To.IsTimestamp() {
+		return usagef("a timestamp belongs to one trace; give --from and --to as times from the start, such as 1.5s")
+	}
+	gate.CoverQuestions(options)
+	options.Sections = append(options.Sections, gate.Sections()...)
+	result, err := compareSides(c, gate, options)
 	if errors.Is(err, compare.ErrBadTrace) {
 		return withExit(exitBadTrace, err)
 	} else if err != nil {
@@ -86,12 +98,8 @@ func gateFromFlags(c *cli.Context) (gate compare.Gate, err error) {
 	return gate, nil
 }
 
-func compareSides(c *cli.Context, gate compare.Gate) (*compare.Result, error) {
-	base, err := compare.Load(c.Context, c.Args().Get(0), analysisOptions(c))
-	if err != nil {
-		return nil, err
-	}
-	next, err := compare.Load(c.Context, c.Args().Get(1), analysisOptions(c))
+func compareSides(c *cli.Context, gate compare.Gate, options analysis.Options) (*compare.Result, error) {
+	base, next, err := compare.LoadSides(c.Context, c.Args().Get(0), c.Args().Get(1), options)
 	if err != nil {
 		return nil, err
 	}

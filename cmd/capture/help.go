@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capture/capture/internal/prose"
+
 	"github.com/urfave/cli/v2"
 
 	"github.com/capture/capture/internal/grid"
@@ -60,7 +62,7 @@ func appHelp(app *cli.App) string {
 }
 
 func commandHelp(command *cli.Command) string {
-	text := fmt.Sprintf("%s%s.\n\nUsage:\n  %s\n", strings.ToUpper(command.Usage[:1]), command.Usage[1:],
+	text := fmt.Sprintf("%s.\n\nUsage:\n  %s\n", prose.Capital(command.Usage),
 		strings.TrimSpace("capture "+command.Name+" [flags] "+command.ArgsUsage))
 	if command.Description != "" {
 		text += "\n" + command.Description + "\n"

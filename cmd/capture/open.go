@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -43,7 +44,7 @@ Examples:
    capture open trace.pb --finding 2
    capture open before.pb after.pb
    capture open trace.pb --report`,
-		Flags: append(viewerFlags(),
+		Flags: append(slices.Concat(viewerFlags(), windowFlags()),
 			&cli.BoolFlag{Name: "report", Category: viewerCategory, Usage: "show the HTML report, in which each finding links to its moment in the UI"},
 			&cli.StringSliceFlag{Name: "app", Aliases: []string{"a"}, Usage: "pin and explain this `PACKAGE`, as in capture analyze; repeatable"},
 			&cli.StringFlag{Name: "mapping", TakesFile: true, Usage: "restore the report's Java names from this R8 mapping `FILE`"}),
@@ -95,11 +96,14 @@ type opener struct {
 	addresses io.Writer
 }
 
-// newOpener reads --app and viewerFlags. Call it before recording: its errors are the user's.
+// newOpener reads --app, windowFlags and viewerFlags. Call it before recording: its errors are the user's.
 func newOpener(c *cli.Context, con *console) (*opener, error) {
 	o := &opener{con: con, addresses: con.stderr, finding: c.Int("finding"), noBrowser: c.Bool("no-browser") || c.Bool("no-open-browser"),
 		analysis: analysisOptions(c), options: viewer.Options{Timeout: c.Duration("ui-wait")}}
 	var err error
+	if o.analysis.Window, err = windowFromFlags(c); err != nil {
+		return nil, err
+	}
 	if o.options.UI, err = viewer.ParseUI(c.String("ui-origin")); err != nil {
 		return nil, usagef("--ui-origin: %w", err)
 	}

@@ -40,6 +40,7 @@ func guardNamedFiles(c *cli.Context, output, path string) error {
 	if c.Command.Name == "record" { // those are a command's, which may well mention the output
 		named = nil
 	}
+	named = append(named, metricFiles(c)...)
 	for _, flag := range c.Command.Flags {
 		if file, ok := flag.(*cli.StringFlag); ok && file.TakesFile && file.Name != output && c.String(file.Name) != "" {
 			named = append(named, c.String(file.Name), filepath.Join(c.String(file.Name), results.ManifestName))

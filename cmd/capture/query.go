@@ -114,12 +114,7 @@ func scriptFromArguments(c *cli.Context, con *console) (*query.Script, []string,
 		script, err := query.Read("stdin", con.stdin)
 		return script, operands, err
 	case path != "":
-		f, err := os.Open(path)
-		if err != nil {
-			return nil, nil, err
-		}
-		defer f.Close()
-		script, err := query.Read(path, f)
+		script, err := readScript(path)
 		return script, operands, err
 	}
 	sql := operands[len(operands)-1]
@@ -131,6 +126,15 @@ func scriptFromArguments(c *cli.Context, con *console) (*query.Script, []string,
 	}
 	script, err := query.Read("SQL", strings.NewReader(sql))
 	return script, operands[:len(operands)-1], err
+}
+
+func readScript(path string) (*query.Script, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return query.Read(path, f)
 }
 
 // expandTraces replaces folders with their traces. A folder counts as several traces even if it

@@ -26,7 +26,7 @@ import (
 // reportFlags are those of every command that ends with a report.
 func reportFlags() []cli.Flag {
 	const category = "Report"
-	return []cli.Flag{
+	return append([]cli.Flag{
 		&cli.BoolFlag{Name: "json", Category: category, Usage: "print JSON instead of text"},
 		&cli.StringFlag{Name: "html", Category: category, TakesFile: true, Usage: "also write the report to `FILE`, as one page that needs no network"},
 		&cli.StringFlag{Name: "markdown", Category: category, TakesFile: true, Usage: "also write the report to `FILE`, for a pull request or a CI summary"},
@@ -36,7 +36,7 @@ func reportFlags() []cli.Flag {
 		&cli.BoolFlag{Name: "strict", Category: category, Usage: "exit with 3 if anything is missing from the trace or was lost"},
 		&cli.StringFlag{Name: "mapping", Category: category, TakesFile: true, Usage: "restore Java names from this R8 or ProGuard mapping `FILE`"},
 		&cli.DurationFlag{Name: "gc-threshold", Category: category, Value: analysis.DefaultGCThreshold, Usage: "list the garbage collections that take this `TIME` or longer"},
-	}
+	}, questionFlags()...)
 }
 
 // reporter analyses traces and shows the results as reportFlags ask.
@@ -50,9 +50,13 @@ type reporter struct {
 
 // newReporter reads --app and reportFlags. Call it before recording: its errors are the user's.
 func newReporter(c *cli.Context, con *console) (*reporter, error) {
+	options, err := questionFromFlags(c)
+	if err != nil {
+		return nil, err
+	}
 	r := &reporter{
 		con: con, json: c.Bool("json"), strict: c.Bool("strict"), htmlPath: c.String("html"), markdownPath: c.String("markdown"),
-		options: analysisOptions(c),
+		options: options,
 		text:    report.TextOptions{Verbose: c.Bool("verbose"), Screen: doc.Screen{Color: wantsColor(con.stdout), Width: textWidth(con.stdout)}},
 	}
 	r.options.GCThreshold = c.Duration("gc-threshold")
@@ -80,7 +84,7 @@ func newReporter(c *cli.Context, con *console) (*reporter, error) {
 		}
 		r.options.Mapping = mapping
 	}
-	return r, nil
+	return r, checkSQLBudgets(r.options)
 }
 
 // textWidth is the terminal's width, within what reads well, or 0 for the default.

@@ -26,6 +26,11 @@ func afterCaptureFlags() []cli.Flag {
 	})
 }
 
+// analysisFlagNames lists the flags that --no-analyze contradicts.
+func analysisFlagNames() []string {
+	return []string{"budget", "html", "markdown", "only", "from", "to", "during", "section", "metric"}
+}
+
 // saving presents the traces of a job.
 type saving struct {
 	c        *cli.Context
@@ -44,7 +49,7 @@ func prepareSaving(c *cli.Context, con *console, job *farm.Job, several bool) (*
 	if err != nil {
 		return nil, err
 	}
-	for _, flag := range []string{"budget", "html", "markdown", "only"} {
+	for _, flag := range analysisFlagNames() {
 		if c.Bool("no-analyze") && c.IsSet(flag) {
 			return nil, usagef("--%s needs the analysis that --no-analyze skips; give one of them", flag)
 		}

@@ -6,10 +6,11 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/capture/capture/internal/trace"
+
 	"github.com/urfave/cli/v2"
 
 	"github.com/capture/capture/internal/ingest"
-	"github.com/capture/capture/internal/profile"
 	"github.com/capture/capture/internal/results"
 )
 
@@ -39,17 +40,18 @@ func inheritedFlags(command *cli.Command, line commandLine) []string {
 // isForAnotherCommand reports a value that this command would refuse, and that another's flag of the
 // same name takes.
 func isForAnotherCommand(command, flag, value string) bool {
-	_, err := profile.ParseMoment(value)
+	_, err := trace.ParseMoment(value)
 	isMoment := err == nil
+	if flag == "from" && command != "fetch" {
+		_, err := os.Stat(os.Getenv("CAPTURE_FROM"))
+		return !isMoment && (err == nil || command != "profile")
+	}
 	switch command + " " + flag {
 	case "profile output":
 		return isFolderPath(value) || results.IsTraceName(value) && !strings.HasSuffix(value, ".pb.gz") || ingest.IsTrace(value)
 	case "profile format", "query format", "compare format":
 		takesIt := func(command string) bool { return slices.Contains(valueOffers(command, flag), offer{word: value}) }
 		return !takesIt(command) && slices.ContainsFunc([]string{"profile", "query", "compare"}, takesIt)
-	case "profile from":
-		_, err := os.Stat(os.Getenv("CAPTURE_FROM"))
-		return !isMoment && err == nil
 	case "fetch from":
 		return isMoment
 	case "config sdk": // the simulator has older devices than any that has Perfetto
@@ -62,10 +64,13 @@ func isForAnotherCommand(command, flag, value string) bool {
 // rivalsOf returns the flags that contradict one, and so override its variable.
 func rivalsOf(name string) []string {
 	var rivals []string
-	for _, pair := range [][2]string{
+	pairs := [][2]string{
 		{"all", "serial"}, {"output", "discard"}, {"demo", "server"}, {"json", "format"}, {"open", "no-open"}, {"report", "finding"},
-		{"no-analyze", "budget"}, {"no-analyze", "html"}, {"no-analyze", "markdown"}, {"no-analyze", "only"},
-	} {
+	}
+	for _, flag := range analysisFlagNames() {
+		pairs = append(pairs, [2]string{"no-analyze", flag})
+	}
+	for _, pair := range pairs {
 		if i := slices.Index(pair[:], name); i >= 0 {
 			rivals = append(rivals, pair[1-i])
 		}

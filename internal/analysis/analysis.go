@@ -40,12 +40,18 @@ type Options struct {
 	Judged *verdict.Verdict
 	// Path is the trace's file, for the report's heading.
 	Path string
-	// Window, if not nil, narrows the report to a span of the trace's clock.
-	Window *trace.Span
+	// Window narrows the report.
+	Window Window
+	// Sections name the slices to make metrics of, besides those that Budgets name.
+	Sections []string
+	// Questions are metrics of the user's own. Only AnalyzeFile asks them.
+	Questions []Question
 	// Inspect, if not nil, is called with the report while its trace is in memory. It must not keep the trace.
 	Inspect func(*trace.Trace, *Report)
 	// Reclaim is that of ingest.Options.
 	Reclaim func()
+
+	answers []Answer
 }
 
 const (
@@ -69,6 +75,7 @@ func (all Topics) AnalyzeFile(ctx context.Context, path string, o Options) (*Rep
 		return nil, err
 	}
 	defer memory.Release(weight)
+	o.answers = ask(ctx, path, o)
 	t, err := ingest.Load(ctx, path, all.LoadOptions(o))
 	if err != nil {
 		return nil, err
@@ -79,7 +86,7 @@ func (all Topics) AnalyzeFile(ctx context.Context, path string, o Options) (*Rep
 
 // LoadOptions asks for the tables that Analyze needs.
 func (all Topics) LoadOptions(o Options) ingest.Options {
-	load := ingest.Options{Tables: scopeNeeds, EndAtGaps: true, Reclaim: o.Reclaim}
+	load := ingest.Options{Tables: scopeNeeds, Corrected: true, Reclaim: o.Reclaim}
 	for _, topic := range all.wanted(o) {
 		load.Tables |= topic.Needs
 	}
@@ -119,8 +126,7 @@ func (all Topics) Analyze(ctx context.Context, t *trace.Trace, o Options) (*Repo
 	for i, run := range runs {
 		r.add(topics[i], run)
 	}
-	Rank(r.Findings)
-	r.Findings = distinctFindings(r.Findings)
+	r.Findings = rankedCauses(r.Findings)
 	r.Budgets = metric.CheckBudgets(r.Metrics, r.NotMeasured, o.Budgets)
 	if o.Inspect != nil {
 		o.Inspect(t, r)
@@ -143,7 +149,16 @@ type topicRun struct {
 
 func (topic Topic) run(s *Scope) topicRun {
 	run := topicRun{out: newOutput(topic.Name)}
+	if s.windowFault != nil {
+		run.out.Absent(s.windowFault.Error())
+		return run
+	}
+	if reason := s.Evidence.WhyNot(topic.Evidence); reason != "" {
+		run.out.Absent(reason)
+		return run
+	}
 	run.fault = Contain(func() { run.result = topic.Analyze(s, run.out) })
+	run.out.holdToEvidence(topic, s.Evidence)
 	if run.fault != nil {
 		run.out = newOutput(topic.Name) // what it said before it failed may be wrong too
 		run.out.Absent(run.fault.Error())
@@ -164,13 +179,21 @@ func Contain(work func()) (err error) {
 }
 
 func newReport(s *Scope, o Options) *Report {
-	r := &Report{Trace: s.info, App: s.App, Only: o.Only, NotMeasured: metric.Reasons{}, Metrics: metric.Values{}}
+	r := &Report{
+		Trace: s.info, App: s.App, Evidence: s.Evidence, WindowFault: s.windowFault, Only: o.Only,
+		NotMeasured: metric.Reasons{}, Metrics: metric.Values{},
+	}
+	if s.windowFault != nil {
+		r.Warnings = []string{fmt.Sprintf("Nothing was measured: %v.", s.windowFault)}
+	} else if s.Narrowed {
+		r.Window = &Part{s.Window.Start, s.Length(), o.Window.During}
+	}
 	if o.Judged != nil {
 		r.Verdict = *o.Judged
 	} else {
 		r.Verdict = judge.Trace(s.Trace, judge.Request{Apps: o.Apps})
 	}
-	if launches := s.Launches(); len(launches) > 0 {
+	if launches := s.allLaunches(); len(launches) > 0 {
 		r.Launch = &launches[0].Type
 	}
 	return r
@@ -178,8 +201,14 @@ func newReport(s *Scope, o Options) *Report {
 
 func (r *Report) add(topic Topic, run topicRun) {
 	r.Findings = append(r.Findings, run.out.findings...)
+	r.Warnings = append(r.Warnings, run.out.warnings...)
 	maps.Copy(r.Metrics, run.out.metrics)
 	maps.Copy(r.NotMeasured, run.out.notMeasured)
+	if len(topic.Findings) > 0 && (run.result != nil || len(run.out.metrics) > 0) {
+		r.Searched = append(r.Searched, topic.Name)
+	} else if len(topic.Findings) > 0 {
+		r.NotSearched = append(r.NotSearched, topic.Name)
+	}
 	if run.result != nil {
 		r.Results = append(r.Results, TopicResult{topic.Name, topic.Title, run.result})
 	}

@@ -35,6 +35,19 @@ type App struct {
 // isNamed reports whether there is one app, and this is its name. The receiver may be nil.
 func (a *App) isNamed(name string) bool { return a != nil && len(a.Names) == 1 && a.Names[0] == name }
 
+// Users lists the Android users whose copies of the app ran. The receiver may be nil.
+func (a *App) Users() []int {
+	if a == nil {
+		return nil
+	}
+	var users []int
+	for _, process := range a.Processes {
+		users = append(users, process.User)
+	}
+	slices.Sort(users)
+	return slices.Compact(users)
+}
+
 // chooseApp settles which processes the report is about.
 func (s *Scope) chooseApp(requested []string) {
 	s.App = &App{Names: requested, Source: AppRequested}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/capture/capture/internal/trace"
+
 	"github.com/capture/capture/internal/units"
 )
 
@@ -40,16 +42,23 @@ type Finding struct {
 	Summary string `json:"summary"`
 	// Causes are a few sentences that say why, the weightiest first.
 	Causes []string `json:"causes,omitempty"`
+	// Advice is one sentence on what to try, where the cause implies it.
+	Advice string `json:"advice,omitempty"`
 	// Ts and Dur are the span to look at, Pid and Tid the track. Tid is 0 for a whole process.
 	Ts  int64          `json:"ts_ns"`
 	Dur units.Duration `json:"duration_ms"`
 	Pid int            `json:"pid,omitempty"`
 	Tid int            `json:"tid,omitempty"`
 
-	// Cost orders findings of one severity: the time that was lost. Dur stands in for 0.
+	// Cost is the time that the user lost to it in all. It is 0 for what is not measured in time.
 	Cost units.Duration `json:"-"`
-	// Extent is set on a finding about one span of a main thread's time.
-	Extent Extent `json:"-"`
+	// Culprits names the code or the resource to blame, and then any behind it, such as the work of a
+	// lock's owner. A finding is left out if a worse one has its first culprit.
+	Culprits []string `json:"-"`
+	// Extent is set on a finding about time for which a user was waiting. Spans has each occasion, in
+	// time order; Ts and Dur stand in for none.
+	Extent Extent       `json:"-"`
+	Spans  []trace.Span `json:"-"`
 }
 
 // Extent orders the spans that nest: a call lies in a slice, which lies in a frame, and so on.
@@ -61,37 +70,23 @@ const (
 	SliceExtent
 	FrameExtent
 	StartupExtent
+	ANRExtent
 )
 
-// tellsOf reports whether f covers the time of a finding about a part of it.
-func (f Finding) tellsOf(part Finding) bool {
-	shared := min(f.Ts+int64(f.Dur), part.Ts+int64(part.Dur)) - max(f.Ts, part.Ts)
-	return part.Extent != 0 && f.Extent > part.Extent && f.Pid == part.Pid && units.Duration(shared) >= part.Dur*3/4
+// InBackground is the Cost of time that nobody was waiting for. It still takes battery and cores.
+func InBackground(time units.Duration) units.Duration { return time / 10 }
+
+// GradeTotal grades delays that add up. A longer window needs more of them.
+func (v View) GradeTotal(total units.Duration) Severity {
+	return Grade(total, max(250*units.Millisecond, v.Length()/100), max(2*units.Second, v.Length()/10))
 }
 
-// distinctFindings drops those whose story another tells, such as a slow frame in a slow startup,
-// and keeps a few of each kind.
-func distinctFindings(findings []Finding) []Finding {
-	const maxOfAKind = 3
-	distinct, counts := []Finding{}, map[FindingID]int{}
-	for _, f := range findings {
-		told := slices.ContainsFunc(findings, func(whole Finding) bool { return whole.tellsOf(f) })
-		if !told && counts[f.ID] < maxOfAKind {
-			distinct = append(distinct, f)
-			counts[f.ID]++
-		}
+// Worst returns the worse of two severities.
+func Worst(a, b Severity) Severity {
+	if a.rank() < b.rank() {
+		return a
 	}
-	return distinct
-}
-
-// Rank puts the worst first. Equals keep the order of their topics.
-func Rank(findings []Finding) {
-	slices.SortStableFunc(findings, func(a, b Finding) int {
-		return cmp.Or(
-			cmp.Compare(a.Severity.rank(), b.Severity.rank()),
-			cmp.Compare(cmp.Or(b.Cost, b.Dur), cmp.Or(a.Cost, a.Dur)),
-		)
-	})
+	return b
 }
 
 // Grade returns High from high upwards, Medium from medium upwards, and Low below that.

@@ -26,7 +26,7 @@ func (p *Page) Tile(label, value, detail string) {
 // OneProcess reports whether the report is about a single process, which rows then need not name.
 func (p *Page) OneProcess() bool {
 	return p.App != nil && !slices.ContainsFunc(p.App.Processes, func(process ProcessRef) bool {
-		return process.Process != p.App.Processes[0].Process
+		return process.Process != p.App.Processes[0].Process || process.User != p.App.Processes[0].User
 	})
 }
 

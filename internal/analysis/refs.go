@@ -10,15 +10,23 @@ import (
 type ProcessRef struct {
 	Pid     int    `json:"pid"`
 	Process string `json:"process,omitempty"`
+	// User is the Android user who runs the process, such as 10 for a work profile.
+	User int `json:"user,omitempty"`
 }
 
-// ProcessLabel gives the process's name and pid: "com.example (4242)".
-func (r ProcessRef) ProcessLabel() string { return label(r.Process, "process", r.Pid) }
+// ProcessLabel gives the process's name and pid: "com.example (4242)", "com.example (4243, user 10)".
+func (r ProcessRef) ProcessLabel() string {
+	if r.User != 0 && r.Process != "" {
+		return fmt.Sprintf("%s (%d, user %d)", r.Process, r.Pid, r.User)
+	}
+	return label(r.Process, "process", r.Pid)
+}
 
 // ThreadRef names a thread. Pid is 0 if its process is unknown.
 type ThreadRef struct {
 	Pid     int    `json:"pid,omitempty"`
 	Process string `json:"process,omitempty"`
+	User    int    `json:"user,omitempty"`
 	Tid     int    `json:"tid"`
 	Thread  string `json:"thread,omitempty"`
 }
@@ -27,7 +35,7 @@ type ThreadRef struct {
 func (r ThreadRef) IsMain() bool { return r.Pid != 0 && r.Pid == r.Tid }
 
 // ProcessRef names the thread's process.
-func (r ThreadRef) ProcessRef() ProcessRef { return ProcessRef{r.Pid, r.Process} }
+func (r ThreadRef) ProcessRef() ProcessRef { return ProcessRef{r.Pid, r.Process, r.User} }
 
 // ThreadLabel gives the thread's name and tid: "RenderThread (4250)", "main (4242)".
 func (r ThreadRef) ThreadLabel() string {
@@ -46,6 +54,9 @@ func ProgramName(process string) string {
 }
 
 func label(name, kind string, id int) string {
+	if id == 0 && name != "" {
+		return name
+	}
 	if name == "" {
 		return fmt.Sprintf("%s %d", kind, id)
 	}

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/capture/capture/internal/analysis/evidence"
+
 	"github.com/capture/capture/internal/android"
 	"github.com/capture/capture/internal/doc"
 	"github.com/capture/capture/internal/metric"
@@ -21,6 +23,13 @@ type Report struct {
 	Verdict verdict.Verdict
 	// App is nil when the report covers the whole device.
 	App *App
+	// Window is nil unless the report was narrowed. WindowFault says why the trace has no such window,
+	// and nothing is then measured.
+	Window      *Part
+	WindowFault error
+	Evidence    evidence.Evidence
+	// Searched are the topics that looked for findings, and NotSearched those that had no data to look in.
+	Searched, NotSearched []TopicName
 	// Findings are in order, the worst first.
 	Findings []Finding
 	// Results lacks the topics that were not asked for, and those for which the trace has no data.
@@ -33,7 +42,7 @@ type Report struct {
 	NotMeasured metric.Reasons
 	Metrics     metric.Values
 	Budgets     []metric.BudgetResult
-	// Warnings tell of topics that failed.
+	// Warnings tell of topics and questions that failed.
 	Warnings []string
 }
 
@@ -60,18 +69,20 @@ func (r *Report) MarshalJSON() ([]byte, error) {
 		Trace    TraceInfo       `json:"trace"`
 		Verdict  verdict.Verdict `json:"verdict"`
 		App      *App            `json:"app,omitempty"`
+		Window   *Part           `json:"window,omitempty"`
 		Findings []Finding       `json:"findings"`
-	}{r.Trace, r.Verdict, r.App, r.Findings}}
+	}{r.Trace, r.Verdict, r.App, r.Window, r.Findings}}
 	for _, topic := range r.Results {
 		parts = append(parts, map[TopicName]Result{topic.Name: topic.Result})
 	}
 	return JoinObjects(append(parts, struct {
 		Only        []TopicName           `json:"only,omitempty"`
+		Evidence    []evidence.Item       `json:"evidence"`
 		NotMeasured metric.Reasons        `json:"not_measured,omitempty"`
 		Metrics     metric.Values         `json:"metrics"`
 		Budgets     []metric.BudgetResult `json:"budgets,omitempty"`
 		Warnings    []string              `json:"warnings,omitempty"`
-	}{r.Only, r.NotMeasured, r.Metrics, r.Budgets, r.Warnings})...)
+	}{r.Only, r.Evidence.Items, r.NotMeasured, r.Metrics, r.Budgets, r.Warnings})...)
 }
 
 // JoinObjects returns one JSON object with the keys of all the parts, in order. Each part must

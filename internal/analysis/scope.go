@@ -2,8 +2,13 @@ package analysis
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
+	"sync"
+
+	"github.com/capture/capture/internal/analysis/evidence"
+	"github.com/capture/capture/internal/metric"
 
 	"github.com/capture/capture/internal/android"
 	"github.com/capture/capture/internal/r8"
@@ -14,8 +19,8 @@ import (
 // MaxRows bounds a report's lists, so that its size does not depend on the trace's.
 const MaxRows = 50
 
-// scopeNeeds are the tables from which the app is chosen.
-const scopeNeeds = trace.SliceTable
+// scopeNeeds are the tables from which the app is chosen and the evidence is decided.
+const scopeNeeds = trace.SliceTable | trace.StateTable
 
 // Scope is what a topic analyses: a view of the trace, and the processes that the report is about.
 // It is safe for concurrent use.
@@ -28,14 +33,25 @@ type Scope struct {
 	// Mapping may be nil.
 	Mapping     *r8.Mapping
 	GCThreshold units.Duration
+	Evidence    evidence.Evidence
+	// SliceNames gives the name that a slice shares with those that differ only in a number.
+	SliceNames func() android.SliceNames
+	// Sections, Budgets and Answers are for the topics that answer the user's own questions.
+	Sections []string
+	Budgets  []metric.Budget
+	Answers  []Answer
 
-	info    TraceInfo
-	covered []bool
+	windowFault error
+	info        TraceInfo
+	covered     []bool
 }
 
 func newScope(t *trace.Trace, o Options) *Scope {
 	s := &Scope{
-		View: newView(t, o.Window), Mapping: o.Mapping, GCThreshold: units.Duration(cmp.Or(o.GCThreshold, DefaultGCThreshold)),
+		View:    View{Trace: t, Events: android.EventsOf(t), Window: t.Span},
+		Mapping: o.Mapping, GCThreshold: units.Duration(cmp.Or(o.GCThreshold, DefaultGCThreshold)),
+		SliceNames: sync.OnceValue(func() android.SliceNames { return android.NameSlices(t, o.Mapping) }),
+		Sections:   o.Sections, Budgets: o.Budgets, Answers: o.answers,
 		covered: make([]bool, len(t.Processes)),
 		info: TraceInfo{
 			Path: o.Path, UUID: t.UUID, Start: t.Span.Start, Dur: units.Duration(t.Span.Dur()),
@@ -43,14 +59,33 @@ func newScope(t *trace.Trace, o Options) *Scope {
 		},
 	}
 	s.chooseApp(o.Apps)
+	s.windowFault = s.narrow(o.Window)
+	subject := evidence.Subject{Processes: s.Processes}
+	if s.App != nil {
+		subject.Apps = s.App.Names
+	}
+	if s.Narrowed {
+		subject.Window = &s.Window
+	}
+	s.Evidence = evidence.Of(t, s.Events, subject)
 	return s
 }
 
 // Launches lists the app's launches, or without an app all.
 func (s *Scope) Launches() []android.Startup {
+	return Within(s.View, s.allLaunches(), func(startup android.Startup) trace.Nanos { return startup.Span.Start })
+}
+
+// IsInStartup reports whether most of a span of a process's time lies in one of its launches.
+func (s *Scope) IsInStartup(process trace.ProcessID, span trace.Span) bool {
+	return slices.ContainsFunc(s.Events.Startups(), func(startup android.Startup) bool {
+		return startup.Process == process && startup.Span.Overlap(span) > span.Dur()/2
+	})
+}
+
+func (s *Scope) allLaunches() []android.Startup {
 	return slices.DeleteFunc(slices.Clone(s.Events.Startups()), func(startup android.Startup) bool {
-		own := s.App == nil || slices.Contains(s.App.Names, startup.Package) || s.Covers(startup.Process)
-		return !own || !s.Holds(startup.Span.Start)
+		return s.App != nil && !slices.Contains(s.App.Names, startup.Package) && !s.Covers(startup.Process)
 	})
 }
 
@@ -73,7 +108,7 @@ func (s *Scope) ProcessRef(id trace.ProcessID) ProcessRef {
 		return ProcessRef{}
 	}
 	process := &s.Trace.Processes[id]
-	ref := ProcessRef{int(process.PID), process.Name}
+	ref := ProcessRef{Pid: int(process.PID), Process: process.Name, User: int(max(0, process.UserID()))}
 	if ref.Process == "" && process.MainThread != trace.NoThread {
 		ref.Process = s.Trace.Threads[process.MainThread].Name
 	}
@@ -90,7 +125,7 @@ func (s *Scope) ProcessRef(id trace.ProcessID) ProcessRef {
 func (s *Scope) ThreadRef(id trace.ThreadID) ThreadRef {
 	thread := &s.Trace.Threads[id]
 	process := s.ProcessRef(thread.Process)
-	return ThreadRef{process.Pid, process.Process, int(thread.TID), thread.Name}
+	return ThreadRef{Pid: process.Pid, Process: process.Process, User: process.User, Tid: int(thread.TID), Thread: thread.Name}
 }
 
 // SliceName returns a slice's name for display, with Java names restored.
@@ -105,20 +140,23 @@ func (s *Scope) IsUIThread(id trace.ThreadID) bool {
 	return s.Trace.IsMainThread(id) && (s.App != nil || s.Events.Draws(s.Trace.Threads[id].Process))
 }
 
-// Recorded reports whether the covered processes would have left the slices of an atrace category,
-// so that finding none means there were none.
-func (s *Scope) Recorded(category string) bool {
-	return slices.Contains(s.Trace.Setup.AtraceCategories, category) && slices.ContainsFunc(s.Processes, func(id trace.ProcessID) bool {
-		return slices.ContainsFunc(s.Trace.Processes[id].Threads, func(thread trace.ThreadID) bool {
-			return s.Trace.Threads[thread].Track != trace.NoTrack
-		})
-	})
+// RoleOf says why a user may be waiting for one of the covered threads, or is NoRole.
+func (s *Scope) RoleOf(id trace.ThreadID) android.Role {
+	if role := s.Events.RoleOf(id); s.CoversThread(id) && (role != android.MainRole || s.IsUIThread(id)) {
+		return role
+	}
+	return android.NoRole
 }
 
-// Of names a process in a sentence, as " of com.example:sync", unless it is the one app's own.
+// Of names a process in a sentence, as " of com.example:sync", unless it is the one app's own. It
+// says whose copy that is if it is not the device's first user's, or if several ran.
 func (s *Scope) Of(process ProcessRef) string {
-	if process.Pid == 0 || s.App.isNamed(process.Process) {
+	name := cmp.Or(process.Process, process.ProcessLabel())
+	switch {
+	case process.User != 0 || process.Pid != 0 && len(s.App.Users()) > 1:
+		return fmt.Sprintf(" of %s (user %d)", name, process.User)
+	case process.Pid == 0 || s.App.isNamed(process.Process):
 		return ""
 	}
-	return " of " + cmp.Or(process.Process, process.ProcessLabel())
+	return " of " + name
 }

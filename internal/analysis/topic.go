@@ -2,14 +2,14 @@ package analysis
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
+
+	"github.com/capture/capture/internal/analysis/evidence"
 
 	"github.com/capture/capture/internal/metric"
 	"github.com/capture/capture/internal/suggest"
 	"github.com/capture/capture/internal/trace"
-	"github.com/capture/capture/internal/units"
 )
 
 // TopicName names a topic. It is its key in JSON, and the first word of its metrics' names.
@@ -22,6 +22,13 @@ type Topic struct {
 	Title string
 	// Needs are the tables that it reads, besides the slices, which are always loaded.
 	Needs trace.Tables
+	// Evidence is what all of the topic needs, its tables included. Without it the topic is not run.
+	Evidence evidence.Kinds
+	// Further is what else some metrics and findings need, by their name, id or a pattern. Without
+	// it they are left out, whatever Analyze says.
+	Further map[string]evidence.Kinds
+	// OnRequest marks a topic that answers the user's own question. It runs even if Options.Only omits it.
+	OnRequest bool
 	// Metrics and Findings list all that Analyze may report.
 	Metrics  metric.Catalogue
 	Findings []FindingID
@@ -72,51 +79,22 @@ func (all Topics) Metrics() metric.Catalogue {
 func (all Topics) wanted(o Options) Topics {
 	return slices.DeleteFunc(slices.Clone(all), func(topic Topic) bool {
 		budgeted := slices.ContainsFunc(o.Budgets, func(b metric.Budget) bool { return metric.TopicOf(b.Metric) == string(topic.Name) })
-		return len(o.Only) > 0 && !slices.Contains(o.Only, topic.Name) && !budgeted
+		return len(o.Only) > 0 && !slices.Contains(o.Only, topic.Name) && !budgeted && !topic.OnRequest
 	})
 }
 
 // Reasons that several topics give for what they cannot measure.
 const (
-	NoApp        = "the report is about no app in the trace; name one with --app"
-	NoScheduling = "the trace has no scheduling events; record with --preset cpu"
+	NoApp     = "the report is about no app in the trace; name one with --app"
+	NoProcess = "the app has no process in the trace"
 )
 
-// Output collects what one topic adds to the report besides its own result.
-type Output struct {
-	topic       TopicName
-	findings    []Finding
-	metrics     metric.Values
-	notMeasured metric.Reasons
-}
-
-func newOutput(topic TopicName) *Output {
-	return &Output{topic: topic, metrics: metric.Values{}, notMeasured: metric.Reasons{}}
-}
-
-// Find adds a finding.
-func (out *Output) Find(f Finding) {
-	f.Topic = out.topic
-	out.findings = append(out.findings, f)
-}
-
-// Measure sets a metric.
-func (out *Output) Measure(name string, value float64) {
-	if !math.IsNaN(value) && !math.IsInf(value, 0) {
-		out.metrics[name] = units.Round(value)
+// needs returns the further evidence that a metric or a kind of finding needs.
+func (topic Topic) needs(name string) (kinds evidence.Kinds) {
+	for pattern, further := range topic.Further {
+		if metric.Matches(pattern, name) {
+			kinds |= further
+		}
 	}
-}
-
-// Absent says why the whole topic has no result, as a clause: "the trace has no frames; record
-// with --preset frames". It takes the place of the reasons given so far for single metrics.
-func (out *Output) Absent(reason string) { out.notMeasured = metric.Reasons{string(out.topic): reason} }
-
-// Unmeasured says why a metric is absent. Given the topic's name, it speaks for all of its metrics
-// that have no value and no reason of their own.
-func (out *Output) Unmeasured(name, reason string) { out.notMeasured[name] = reason }
-
-// Measured reports whether a metric has been set.
-func (out *Output) Measured(name string) bool {
-	_, ok := out.metrics[name]
-	return ok
+	return kinds
 }

@@ -23,13 +23,8 @@ type View struct {
 	Narrowed bool
 }
 
-func newView(t *trace.Trace, window *trace.Span) View {
-	v := View{Trace: t, Events: android.EventsOf(t), Window: t.Span}
-	if window != nil {
-		v.Window, v.Narrowed = window.Clip(t.Span), true
-	}
-	return v
-}
+// LostItsEnd reports whether a slice's end mark is missing, so that it says nothing.
+func (v View) LostItsEnd(id trace.SliceID) bool { return v.Events.LostEnds().Has(id) }
 
 // Length is that of the window.
 func (v View) Length() units.Duration { return units.Duration(v.Window.Dur()) }
@@ -96,10 +91,18 @@ func (v View) Peak(track trace.TrackID) (peak float64) {
 	return peak
 }
 
-// Life returns the part of the window in which a process existed. It is never empty.
+// Recorded returns the part of the window for which ftrace was recorded, over which rates are taken.
+func (v View) Recorded() trace.Span { return v.Clip(v.Trace.FtraceSpan()) }
+
+// Life returns the part of Recorded in which a process existed. It is never empty.
 func (v View) Life(id trace.ProcessID) trace.Span {
-	process := &v.Trace.Processes[id]
-	start, end := max(v.Window.Start, process.Start), min(v.Window.End, cmp.Or(process.End, v.Window.End))
+	process, recorded := &v.Trace.Processes[id], v.Recorded()
+	start, end := max(recorded.Start, process.Start), min(recorded.End, cmp.Or(process.End, recorded.End))
+	for _, launch := range v.Events.Startups() {
+		if process.Start == 0 && launch.Process == id && launch.Type == android.Cold { // it is no older than that
+			start = max(start, launch.Span.Start)
+		}
+	}
 	return trace.Span{Start: start, End: max(start+1, end)}
 }
 
@@ -108,7 +111,7 @@ func (v View) RunningTime(thread trace.ThreadID) units.Duration {
 	if !v.Narrowed {
 		return units.Duration(v.Trace.Threads[thread].CPUTime)
 	}
-	return v.TimeIn(thread, func(state trace.State) bool { return state == trace.Running })
+	return v.TimeIn(thread, trace.State.IsRunning)
 }
 
 // ProcessTime sums RunningTime over the threads of processes.
@@ -122,11 +125,6 @@ func (v View) ProcessTime(processes ...trace.ProcessID) (sum units.Duration) {
 }
 
 // TimeIn is how long a thread was in the states that match. One that never ended does not count.
-func (v View) TimeIn(thread trace.ThreadID, matches func(trace.State) bool) (total units.Duration) {
-	for _, id := range v.Trace.ThreadStates(thread) {
-		if state := v.Trace.States.At(id); state.Dur > 0 && matches(state.State) {
-			total += units.Duration(v.Clip(v.Trace.SpanOf(state.TS, state.Dur)).Dur())
-		}
-	}
-	return total
+func (v View) TimeIn(thread trace.ThreadID, matches func(trace.State) bool) units.Duration {
+	return units.Duration(v.Trace.TimeIn(thread, v.Window, matches))
 }

@@ -2,12 +2,12 @@ package analysis_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/android"
 	"github.com/capture/capture/internal/metric"
 	"github.com/capture/capture/internal/testkit/scene"
-	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/internal/tracegen"
 )
 
@@ -27,7 +27,7 @@ func busyMoment(s scene.Scene, from, size float64) {
 }
 
 func TestAWindowLeavesOutWhatLiesOutsideIt(t *testing.T) {
-	window := analysis.Options{Apps: []string{scene.App}, Window: &trace.Span{Start: scene.At(4000), End: scene.At(4500)}}
+	window := analysis.Options{Apps: []string{scene.App}, Window: scene.Between(4*time.Second, 4500*time.Millisecond)}
 	s := scene.New(34)
 	s.ColdStart(34)
 	busyMoment(s, 3000, 4)
@@ -44,7 +44,7 @@ func TestAWindowLeavesOutWhatLiesOutsideIt(t *testing.T) {
 	})
 	scene.WantUnmeasured(t, r, "startup.duration_ms")
 	for _, f := range r.Findings {
-		if f.Ts < window.Window.Start || f.Ts >= window.Window.End {
+		if f.Ts < scene.At(4000) || f.Ts >= scene.At(4500) {
 			t.Errorf("outside the window: %s", f.Summary)
 		}
 	}

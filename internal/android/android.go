@@ -7,7 +7,6 @@
 package android
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/capture/capture/internal/trace"
@@ -33,19 +32,4 @@ func slicesPrefixed(t *trace.Trace, prefix string) []trace.SliceID {
 func onMainThread(t *trace.Trace, id trace.SliceID) bool {
 	thread := t.SliceThread(id)
 	return thread != trace.NoThread && t.IsMainThread(thread)
-}
-
-// LostItsEnd reports whether a slice is unfinished although its thread plainly went on to other
-// work, by drawing a frame or by starting the same slice again. Such a slice says nothing.
-func LostItsEnd(t *trace.Trace, id trace.SliceID) bool {
-	slice := t.Slices.At(id)
-	if slice.Dur != trace.Unfinished {
-		return false
-	}
-	ids := t.TrackSlices(slice.Track)
-	position, _ := slices.BinarySearch(ids, id)
-	return slices.ContainsFunc(ids[position+1:], func(later trace.SliceID) bool {
-		name := t.SliceName(later)
-		return t.Slices.At(later).Name == slice.Name || strings.HasPrefix(name, "Choreographer#doFrame") && !strings.Contains(name, "resynced")
-	})
 }

@@ -1,7 +1,6 @@
 package android
 
 import (
-	"slices"
 	"sort"
 	"sync"
 
@@ -10,14 +9,17 @@ import (
 
 // Events finds each kind of event in a trace once, on first use. It is safe for concurrent use.
 type Events struct {
+	// Frames has those of every engine, and Startups those that only the app's own slices show too.
 	Frames      func() []Frame
 	Startups    func() []Startup
+	LostEnds    func() *LostEnds
 	Locks       func() *Locks
 	Collections func() []Collection
 
 	t                    *trace.Trace
 	collectionsByProcess func() map[trace.ProcessID][]*Collection
 	drawing              func() []bool
+	roles                func() []Role
 	// byPID lists the lives of each pid in order.
 	byPID func() map[int32][]trace.ProcessID
 }
@@ -25,8 +27,13 @@ type Events struct {
 // EventsOf returns a trace's events, and does no work yet.
 func EventsOf(t *trace.Trace) *Events {
 	e := &Events{t: t}
-	e.Frames = sync.OnceValue(func() []Frame { return Frames(t) })
-	e.Startups = sync.OnceValue(func() []Startup { return Startups(t, e.Frames()) })
+	e.LostEnds = sync.OnceValue(func() *LostEnds { return FindLostEnds(t) })
+	e.Frames = sync.OnceValue(func() []Frame { return withEngineFrames(t, withoutLostEnds(t, Frames(t), e.LostEnds()), e.LostEnds()) })
+	e.Startups = sync.OnceValue(func() []Startup {
+		marked := withoutLostLaunches(t, Startups(t, e.Frames()), e.Frames(), e.LostEnds())
+		return withUnmarkedStartups(t, marked, e.Frames())
+	})
+	e.roles = sync.OnceValue(func() []Role { return findRoles(t, e.Frames()) })
 	e.Locks = sync.OnceValue(func() *Locks { return FindLocks(t) })
 	e.Collections = sync.OnceValue(func() []Collection { return Collections(t) })
 	e.collectionsByProcess = sync.OnceValue(func() map[trace.ProcessID][]*Collection {
@@ -77,8 +84,5 @@ func (e *Events) CollectionDuring(thread trace.ThreadID, span trace.Span) *Colle
 	return own[n-1]
 }
 
-// TracesART reports whether the dalvik category was on, so that no event means that none happened.
-func (e *Events) TracesART() bool {
-	return slices.Contains(e.t.Setup.AtraceCategories, "dalvik") && e.t.Slices.Len() > 0 || len(e.Collections()) > 0 ||
-		slices.ContainsFunc(e.t.Tracks, func(track trace.Track) bool { return track.Name == HeapCounter })
-}
+// RoleOf says why a user may be waiting for a thread.
+func (e *Events) RoleOf(thread trace.ThreadID) Role { return e.roles()[thread] }

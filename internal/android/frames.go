@@ -39,9 +39,11 @@ type Frame struct {
 	Span trace.Span
 	// Unfinished reports that the trace ends before the frame does.
 	Unfinished bool
+	// Engine is what drew it. Perfetto knows only the frames of Views.
+	Engine Engine
 }
 
-// Frames lists the frames of all processes by start time.
+// Frames lists the frames that the views of all processes drew, by start time.
 func Frames(t *trace.Trace) []Frame {
 	finder := frameFinder{t: t, byID: map[frameKey]int{}}
 	for _, id := range t.SlicesNamed(func(name string) bool {
@@ -163,6 +165,29 @@ func (f *Frame) measure(t *trace.Trace) {
 		f.Span.End = max(f.Span.End, t.SliceSpan(id).End)
 	}
 	f.Unfinished = slices.ContainsFunc(parts, unfinished)
+}
+
+// DrawnAt returns when the app had drawn the frame's first window, or without slices when the frame ended.
+func (f *Frame) DrawnAt(t *trace.Trace) trace.Nanos {
+	if len(f.Draws) == 0 {
+		return f.Span.End
+	}
+	return t.SliceSpan(f.Draws[0]).End
+}
+
+// withoutLostEnds takes the slices whose end was lost out of the frames. A frame that the timeline
+// has is still measured by that.
+func withoutLostEnds(t *trace.Trace, frames []Frame, lost *LostEnds) []Frame {
+	for i := range frames {
+		if frame := &frames[i]; frame.DoFrame != trace.NoSlice && lost.Has(frame.DoFrame) || slices.ContainsFunc(frame.Draws, lost.Has) {
+			frame.DoFrame, frame.FirstDoFrame, frame.Draws = trace.NoSlice, trace.NoSlice, nil
+			if len(frame.Actual) > 0 {
+				frame.Span = trace.Span{}
+				frame.measure(t)
+			}
+		}
+	}
+	return slices.DeleteFunc(frames, func(f Frame) bool { return len(f.Actual)+len(f.Draws) == 0 })
 }
 
 // HasActualTimeline reports whether a trace has any slice of the actual timeline, which is how

@@ -101,3 +101,20 @@ func CompilationFilter(t *trace.Trace, processes []trace.ProcessID) string {
 	}
 	return ""
 }
+
+// MayBeApp reports whether a process is an installed app's, as far as its uid or else its name shows.
+// It may be given NoProcess.
+func MayBeApp(t *trace.Trace, id trace.ProcessID) bool {
+	if id == trace.NoProcess {
+		return false
+	}
+	process := &t.Processes[id]
+	if process.UID > 0 {
+		return process.AppID() >= firstAppUID
+	}
+	name := process.Name
+	if name == "" && process.MainThread != trace.NoThread {
+		name = t.Threads[process.MainThread].Name
+	}
+	return strings.Contains(name, ".") && !strings.ContainsAny(name, "/@")
+}

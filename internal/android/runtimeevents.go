@@ -48,6 +48,12 @@ func RuntimeKindOf(name string) RuntimeKind {
 	return ""
 }
 
+// IsRuntimeSlice reports whether ART wrote a slice of this name, under the dalvik category.
+func IsRuntimeSlice(name string) bool {
+	kind := RuntimeKindOf(name)
+	return kind != "" && kind != LibraryLoading || IsCollection(name) || IsGCWait(name) || parseContention(name) != nil
+}
+
 // RuntimeSubject returns what a runtime event worked on: the method, class, file or thread.
 func RuntimeSubject(name string) string {
 	switch RuntimeKindOf(name) {

@@ -2,11 +2,12 @@ package android
 
 import "strings"
 
-// WithoutSerialNumbers makes one name of those that differ only in a frame id, fence, tid or time:
+// withoutSerialNumbers makes one name of those that differ only in a frame id, fence, tid or time:
 // "Choreographer#doFrame 5120" loses its number, and "(owner tid: 812)" becomes "(owner tid: N)".
-// A number that is part of a word, a message code ("#159") or a source line ("A.kt:12") stays.
+// So does "toggle#17". A number that is part of a word, a message code (": #159") or a source line
+// ("A.kt:12") stays.
 // An installed file's path loses the random parts that each install gives it.
-func WithoutSerialNumbers(name string) string {
+func withoutSerialNumbers(name string) string {
 	name = withoutInstallIDs(name)
 	if !strings.ContainsAny(name, digits) {
 		return name
@@ -15,7 +16,7 @@ func WithoutSerialNumbers(name string) string {
 	textEnd := 0 // where short ends, without the numbers that trail it
 	for i := 0; i < len(name); {
 		length := 0
-		if i > 0 && strings.IndexByte(" (=", name[i-1]) >= 0 {
+		if i > 0 && (strings.IndexByte(" (=", name[i-1]) >= 0 || name[i-1] == '#' && !strings.HasSuffix(name[:i], messageCode)) {
 			length = numberLength(name[i:])
 		}
 		if length == 0 {
@@ -53,7 +54,11 @@ func withoutInstallIDs(name string) string {
 	return before + root + app + "/" + withoutInstallIDs(file)
 }
 
-const digits = "0123456789"
+const (
+	digits = "0123456789"
+	// messageCode comes before the "what" of a Handler's message, which tells one kind from another.
+	messageCode = ": #"
+)
 
 // numberLength returns the length of the whole, decimal or hexadecimal number that text begins with.
 func numberLength(text string) int {

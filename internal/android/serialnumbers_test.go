@@ -15,7 +15,7 @@ func TestWithoutSerialNumbers(t *testing.T) {
 		"draw 3d sha256":                                       "draw 3d sha256",
 		"42":                                                   "42",
 	} {
-		if got := WithoutSerialNumbers(name); got != want {
+		if got := withoutSerialNumbers(name); got != want {
 			t.Errorf("%q became %q, want %q", name, got, want)
 		}
 	}

@@ -35,6 +35,8 @@ type Startup struct {
 	Unlisted bool
 	// Unfinished reports that the trace ends before the launch does. It implies Unlisted.
 	Unfinished bool
+	// Unmarked reports that only the app's own slices show the launch. Span then lacks the system's part.
+	Unmarked bool
 }
 
 const (

@@ -45,6 +45,7 @@ type Group struct {
 	NewRuns  int           `json:"new_runs"`
 	Metrics  []*Metric     `json:"metrics"`
 	Slices   []SliceChange `json:"slices,omitempty"`
+	Stacks   []StackChange `json:"stacks,omitempty"`
 	Warnings []string      `json:"warnings,omitempty"`
 
 	base, next []*Run
@@ -171,7 +172,7 @@ func (g *Group) compare(limits []Limit) {
 		metric.limit = limitFor(limits, metric)
 		g.Metrics = append(g.Metrics, metric)
 	}
-	g.Slices = changedSlices(g.base, g.next)
+	g.Slices, g.Stacks = changedSlices(g.base, g.next), changedStacks(g.base, g.next)
 	g.Warnings = g.doubts()
 }
 

@@ -25,6 +25,7 @@ func (g *Group) doubts() []string {
 	}{
 		{"model of device", func(r *Run) string { return r.Model }, false},
 		{"app", func(r *Run) string { return strings.Join(r.Apps, " and ") }, false},
+		{"window", (*Run).windowText, false},
 		{"compilation state", func(r *Run) string { return r.Compilation }, false},
 		{"type of launch", func(r *Run) string { return r.Launch }, false},
 		{"kind of build", func(r *Run) string { return r.Build }, false},

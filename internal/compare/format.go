@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/capture/capture/internal/prose"
+
 	"github.com/capture/capture/internal/doc"
 	"github.com/capture/capture/internal/metric"
 	"github.com/capture/capture/internal/units"
@@ -50,6 +52,7 @@ func (g *Group) describe(p *doc.Writer) {
 	}
 	if p.Full || !g.steady() {
 		p.Add(g.sliceTable())
+		p.Add(g.stackTable())
 	}
 }
 
@@ -77,26 +80,11 @@ func (g *Group) sliceTable() doc.Table {
 	})
 }
 
-// shown picks the metrics that everyone wants to see, those named in the gate, and those that changed.
-func (g *Group) shown(verbose bool) []*Metric {
-	headline := []string{
-		"startup.duration_ms", "startup.initial_display_ms", "startup.full_display_ms",
-		"frames.jank_pct", "frames.p50_ms", "frames.p90_ms", "frames.p99_ms", "cpu.app_ms", "memory.rss_peak_mb",
-	}
-	var shown []*Metric
-	for _, name := range headline {
-		if m := g.metric(name); m != nil {
-			shown = append(shown, m)
-		}
-	}
-	verbose = verbose || len(shown) == 0
-	for _, m := range g.Metrics {
-		notable := m.significant() || m.Outcome == Unsure || m.limit != nil && m.limit.isNamed()
-		if (verbose || notable) && !slices.Contains(headline, m.Name) {
-			shown = append(shown, m)
-		}
-	}
-	return shown
+func (g *Group) stackTable() doc.Table {
+	headers := []string{">base", ">new", "of", "call stacks that changed most (innermost first)"}
+	return doc.NewTable(g.Stacks, headers, func(s StackChange) []string {
+		return []string{s.Measure.Format(s.Base), s.Measure.Format(s.New), s.Measure.Title(), s.Stack}
+	})
 }
 
 func (r *Result) describeGate(p *doc.Writer) {
@@ -112,7 +100,7 @@ func (r *Result) describeGate(p *doc.Writer) {
 	}
 	is := func(status Status) func(Check) bool { return func(c Check) bool { return c.Status == status } }
 	message, metric := func(c Check) string { return c.Message }, func(c Check) string { return c.Metric }
-	p.Heading(strings.ToUpper(r.Gate.Summary()[:1])+r.Gate.Summary()[1:], "")
+	p.Heading(prose.Capital(r.Gate.Summary()), "")
 	p.Add(doc.Labelled("failed:", texts(is(Failed), message)))
 	p.Add(doc.Labelled("cannot judge:", texts(is(Unjudged), message)))
 	var notes []string

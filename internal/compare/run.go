@@ -11,6 +11,12 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/capture/capture/internal/analysis/evidence"
+	"github.com/capture/capture/internal/datasource"
+	"github.com/capture/capture/internal/prose"
+	"github.com/capture/capture/internal/topics/sqlmetrics"
+	"github.com/capture/capture/internal/topics/stacks"
+
 	"github.com/capture/capture/config"
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/metric"
@@ -36,7 +42,10 @@ type Run struct {
 	Length                   units.Duration
 	Metrics                  metric.Values
 	NotMeasured              metric.Reasons
-	// Slices is nil if the run has none, or if its trace is gone.
+	// Window is the part of the trace that was measured.
+	Window results.Window
+	// Slices and Stacks are nil if the run could not have had any, or if its trace is gone.
+	Stacks   map[stacks.Site]float64
 	Slices   map[string]longslices.SliceTotal
 	Warnings []string
 
@@ -53,7 +62,7 @@ func runOf(capture results.Capture) *Run {
 	run := &Run{
 		Path: capture.Trace.Path, savedBytes: capture.Trace.Bytes,
 		Model: capture.Device.Model, Fingerprint: capture.Device.Fingerprint, Simulated: capture.Device.Simulated,
-		SentConfig: capture.Config, Metrics: capture.Metrics, NotMeasured: capture.NotMeasured, Warnings: slices.Clone(capture.Warnings),
+		SentConfig: capture.Config, Window: capture.Window, Metrics: capture.Metrics, NotMeasured: capture.NotMeasured, Warnings: slices.Clone(capture.Warnings),
 	}
 	if capture.Launch != nil {
 		run.RequestedLaunch, run.Launch = string(capture.Launch.Requested), string(capture.Launch.Observed)
@@ -72,6 +81,11 @@ func runOf(capture results.Capture) *Run {
 		}
 	}
 	return run
+}
+
+func (r *Run) windowText() string {
+	text := prose.After(" --from ", r.Window.From) + prose.After(" --to ", r.Window.To) + prose.After(" --during ", r.Window.During)
+	return cmp.Or(strings.TrimSpace(text), "the whole trace")
 }
 
 func buildKind(debuggable bool) string {
@@ -99,10 +113,14 @@ func whyUnfit(capture results.Capture) string {
 // measure analyses the run's trace afresh, so that both sides get the same definitions whichever
 // version recorded them. If the trace is gone or changed, the manifest's metrics stand.
 func (r *Run) measure(ctx context.Context, o analysis.Options) error {
+	asked := results.Window{From: o.Window.From.String(), To: o.Window.To.String(), During: o.Window.During}
 	if r.savedBytes > 0 {
 		if info, err := os.Stat(r.Path); err != nil || info.Size() != r.savedBytes {
 			if len(r.Metrics) == 0 || len(o.Apps) > 0 && !slices.Equal(o.Apps, r.Apps) {
 				return errors.New("the trace is missing or has changed, and the manifest has no metrics for the app")
+			}
+			if cmp.Or(asked, r.Window) != r.Window {
+				return errors.New("the trace is missing or has changed, and the manifest's metrics are for another window")
 			}
 			r.Warnings = append(r.Warnings, "The trace is missing or has changed; the metrics are the manifest's, and there are no slices.")
 			return nil
@@ -111,7 +129,11 @@ func (r *Run) measure(ctx context.Context, o analysis.Options) error {
 	if len(o.Apps) == 0 {
 		o.Apps = r.Apps
 	}
-	o.Inspect = r.readTrace
+	r.Window = cmp.Or(asked, r.Window)
+	// A moment that is absent does not parse, and stays nil.
+	o.Window.From, _ = trace.ParseMoment(r.Window.From)
+	o.Window.To, _ = trace.ParseMoment(r.Window.To)
+	o.Window.During, o.Inspect = r.Window.During, r.readTrace
 	report, err := topics.All().AnalyzeFile(ctx, r.Path, o)
 	if err != nil {
 		return err
@@ -119,13 +141,23 @@ func (r *Run) measure(ctx context.Context, o analysis.Options) error {
 	if report.Verdict.Fails(false) {
 		return fmt.Errorf("%w: %s", ErrBadTrace, report.Verdict.Problems[0].Message)
 	}
-	return nil
+	return report.WindowFault
 }
 
 func (r *Run) readTrace(t *trace.Trace, report *analysis.Report) {
+	recorded := r.Metrics
 	r.Metrics, r.NotMeasured, r.Length = report.Metrics, report.NotMeasured, report.Trace.Dur
+	if report.Window != nil {
+		r.Length = report.Window.Dur
+	}
 	r.Fingerprint, r.Simulated = cmp.Or(r.Fingerprint, t.Device.Fingerprint), r.Simulated || t.Simulated
 	r.identity = fmt.Sprint(t.UUID, t.Span, t.Contents.Bytes, report.Metrics)
+	// A manifest keeps the number that some SQL gave, but not the SQL.
+	for name, value := range recorded {
+		if _, isFresh := r.Metrics[name]; strings.HasPrefix(name, sqlmetrics.Prefix) && !isFresh && r.NotMeasured[name] == "" {
+			r.Metrics[name] = value
+		}
+	}
 	if echoed, err := config.Read("", bytes.NewReader(t.Config)); err == nil {
 		r.EchoedConfig = echoed.Text()
 	}
@@ -143,10 +175,19 @@ func (r *Run) readTrace(t *trace.Trace, report *analysis.Report) {
 	if report.Launch != nil {
 		r.Launch = cmp.Or(r.Launch, string(*report.Launch))
 	}
-	if work := analysis.ResultOf[*longslices.Result](report); work != nil {
+	if profiled := analysis.ResultOf[*stacks.Result](report); profiled != nil {
+		r.Stacks = profiled.Sites
+	}
+	// The change may have taken away the app's last slice, and then having none is the result.
+	if work := analysis.ResultOf[*longslices.Result](report); work != nil || couldHaveSlices(t, report) {
 		r.Slices = map[string]longslices.SliceTotal{}
-		for _, total := range work.Totals {
+		for _, total := range cmp.Or(work, &longslices.Result{}).Totals {
 			r.Slices[total.Name] = total
 		}
 	}
+}
+
+func couldHaveSlices(t *trace.Trace, report *analysis.Report) bool {
+	lostEnds := t.Contents.Markers > 0 && t.Contents.Events&trace.EndMarks == 0 && t.Slices.Len() > 0
+	return t.Contents.Records[datasource.Ftrace] > 0 && !lostEnds && (report.Evidence.WasRecorded(evidence.Slices) || t.Config == nil)
 }

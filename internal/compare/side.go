@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/capture/capture/internal/topics/sections"
+
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/device/probe"
 	"github.com/capture/capture/internal/ingest"
@@ -30,32 +32,37 @@ type LeftOut struct {
 	Reason string `json:"reason"`
 }
 
-// Load measures a trace, a result folder, or a folder of traces from any tool. Without o.Apps, each
-// run is about those that its manifest or its trace names.
-func Load(ctx context.Context, path string, o analysis.Options) (*Side, error) {
-	side := &Side{Path: path}
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		side.IsFile, side.Runs = true, []*Run{{Path: path}}
-		err := side.Runs[0].measure(ctx, o)
-		if errors.Is(err, ErrBadTrace) {
-			err = fmt.Errorf("%s: %w", path, err)
+// LoadSides measures two sides. Each is a trace, a result folder, or a folder of traces from any tool.
+// Without o.Apps or o.Window, a run has those of its manifest or its trace. Both sides get the sections
+// that a manifest of either has.
+func LoadSides(ctx context.Context, basePath, nextPath string, o analysis.Options) (base, next *Side, err error) {
+	base, next = &Side{Path: basePath}, &Side{Path: nextPath}
+	for _, side := range []*Side{base, next} {
+		if err := side.list(); err != nil {
+			return nil, nil, err
 		}
-		return side, err
+		for _, run := range side.Runs {
+			for _, name := range run.Metrics.Names() {
+				if section := sections.NameIn(name); section != "" && !slices.Contains(o.Sections, section) {
+					o.Sections = append(slices.Clip(o.Sections), section)
+				}
+			}
+		}
 	}
-	if err := side.list(); err != nil {
-		return nil, err
+	for _, side := range []*Side{base, next} {
+		if err := side.measure(ctx, o); err != nil {
+			return nil, nil, err
+		}
 	}
-	if err := side.measure(ctx, o); err != nil {
-		return nil, err
-	}
-	if len(side.Runs) == 0 {
-		return nil, fmt.Errorf("%s: %w, as every run is left out. The first is %s: %s", path, ErrBadTrace, side.LeftOut[0].Name, side.LeftOut[0].Reason)
-	}
-	return side, nil
+	return base, next, nil
 }
 
 // list finds the runs: those of the manifests or, without any, the trace files.
 func (s *Side) list() error {
+	if info, err := os.Stat(s.Path); err != nil || !info.IsDir() {
+		s.IsFile, s.Runs = true, []*Run{{Path: s.Path}}
+		return nil
+	}
 	files, err := results.TraceFiles(s.Path)
 	if err != nil {
 		return err
@@ -111,6 +118,12 @@ func (s *Side) measure(ctx context.Context, o analysis.Options) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
+	if s.IsFile {
+		if _, namesFile := errors.AsType[*ingest.InputError](failures[0]); namesFile || failures[0] == nil {
+			return failures[0]
+		}
+		return fmt.Errorf("%s: %w", s.Path, failures[0])
+	}
 	var kept []*Run
 	originals := map[string]string{}
 	for i, run := range s.Runs {
@@ -127,6 +140,9 @@ func (s *Side) measure(ctx context.Context, o analysis.Options) error {
 		}
 	}
 	s.Runs = kept
+	if len(s.Runs) == 0 {
+		return fmt.Errorf("%s: %w, as every run is left out. The first is %s: %s", s.Path, ErrBadTrace, s.LeftOut[0].Name, s.LeftOut[0].Reason)
+	}
 	return nil
 }
 

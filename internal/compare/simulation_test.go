@@ -49,7 +49,7 @@ func (l lab) side(factor float64) *Side {
 func (l lab) failureRate(t *testing.T, trials int, factor, limit float64) float64 {
 	failures := 0
 	for range trials {
-		if mustCompare(t, l.side(1), l.side(factor), Gate{Limits: []Limit{{"*", limit}}}).Failed() {
+		if mustCompare(t, l.side(1), l.side(factor), Gate{Limits: []Limit{{Pattern: "*", Percent: limit}}}).Failed() {
 			failures++
 		}
 	}

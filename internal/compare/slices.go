@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/capture/capture/internal/android"
+
 	"github.com/capture/capture/internal/topics/longslices"
 )
 
@@ -44,6 +46,7 @@ func changedSlices(base, next []*Run) []SliceChange {
 			names[name] = true
 		}
 	}
+	joinFamilies(slices.Concat(base, next), names)
 	var changes []SliceChange
 	for name := range names {
 		if change, ok := sliceChange(name, true, base, next); ok {
@@ -56,13 +59,26 @@ func changedSlices(base, next []*Run) []SliceChange {
 	return greatest(changes)
 }
 
+// joinFamilies gives a numbered slice its family's name if another run had enough of them to make one.
+func joinFamilies(runs []*Run, names map[string]bool) {
+	for name := range names {
+		family := android.FamilyOf(name)
+		if family == name || !names[family] {
+			continue
+		}
+		delete(names, name)
+		for _, run := range runs {
+			member, sum := run.Slices[name], run.Slices[family]
+			sum.Count, sum.Self, sum.MainSelf = sum.Count+member.Count, sum.Self+member.Self, sum.MainSelf+member.MainSelf
+			run.Slices[family] = sum
+			delete(run.Slices, name)
+		}
+	}
+}
+
 func sliceChange(name string, onMain bool, base, next []*Run) (SliceChange, bool) {
 	summary := func(runs []*Run, figure func(longslices.SliceTotal) float64) *Summary {
-		values := make([]float64, len(runs))
-		for i, run := range runs {
-			values[i] = figure(run.Slices[name])
-		}
-		return summarize(values)
+		return summaryOf(runs, func(run *Run) float64 { return figure(run.Slices[name]) })
 	}
 	selfTime := func(total longslices.SliceTotal) float64 {
 		if onMain {

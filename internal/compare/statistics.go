@@ -86,6 +86,14 @@ func summarize(values []float64) *Summary {
 	return summary
 }
 
+func summaryOf(runs []*Run, figure func(*Run) float64) *Summary {
+	values := make([]float64, len(runs))
+	for i, run := range runs {
+		values[i] = figure(run)
+	}
+	return summarize(values)
+}
+
 // tidy drops the binary noise that averaging and dividing leave.
 func tidy(value float64) float64 { return math.Round(value*1e6) / 1e6 }
 

@@ -153,7 +153,7 @@ func (t Table) grid(lines [][]string) grid.Grid {
 func (p *textPrinter) findings(f Findings) {
 	p.WriteString("\n")
 	if len(f.Items) == 0 {
-		p.WriteString("No findings: " + safetext.Line(f.None) + ".\n")
+		p.wrap(plain, "No findings: ", indent, f.None+".")
 	}
 	const margin = "   "
 	for i, finding := range f.Items {

@@ -88,7 +88,8 @@ func (w *worker) analyze() {
 		o.NotMeasured["metrics"] = "the trace was not analysed: " + err.Error()
 		report = &analysis.Report{Budgets: metric.CheckBudgets(nil, nil, w.Analysis.Budgets)}
 	} else if w.Topics != nil {
-		o.Metrics = report.Metrics
+		window := w.Analysis.Window
+		o.Metrics, o.Window = report.Metrics, results.Window{From: window.From.String(), To: window.To.String(), During: window.During}
 		maps.Copy(o.NotMeasured, report.NotMeasured)
 		if w.KeepReports {
 			o.Report = report

@@ -1,17 +1,14 @@
 package judge
 
 import (
-	"path"
 	"slices"
 
 	"github.com/capture/capture/internal/trace"
 )
 
-// asksFor reports whether the config turns an ftrace event on, by its name, its group or an atrace category.
+// asksFor reports whether the config turns an ftrace event on, itself or by an atrace category.
 func (j *judge) asksFor(event, category string) bool {
-	return slices.Contains(j.Setup.AtraceCategories, category) || slices.ContainsFunc(j.Setup.FtraceEvents, func(asked string) bool {
-		return asked == event || asked == path.Base(event) || asked == path.Dir(event)+"/*"
-	})
+	return slices.Contains(j.Setup.AtraceCategories, category) || j.Setup.HasEvent(event)
 }
 
 // judgeAbsentEvents looks for events that were asked for and are not there, although other events

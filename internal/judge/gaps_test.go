@@ -53,7 +53,7 @@ func TestAHoleInFtraceIsALoss(t *testing.T) {
 		if diff := cmp.Diff([]verdict.Span{{StartNS: 103 * sec, EndNS: 107 * sec}}, v.Gaps); diff != "" {
 			t.Errorf("%s: %s", cause, diff)
 		}
-		loaded, err := ingest.Load(t.Context(), g.File(t), ingest.Options{Tables: trace.AllTables, EndAtGaps: true})
+		loaded, err := ingest.Load(t.Context(), g.File(t), ingest.Options{Tables: trace.AllTables, Corrected: true})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -33,7 +33,7 @@ func (b Budget) String() string {
 // ParseBudget reads METRIC=VALUE, the worst value that passes; or METRIC<=VALUE or METRIC>=VALUE.
 // VALUE may carry a unit that fits the metric: 1.5s, 200MB, 5%.
 func (c Catalogue) ParseBudget(text string) (Budget, error) {
-	left, value, ok := strings.Cut(text, "=")
+	left, value, ok := CutValue(text)
 	if !ok {
 		return Budget{}, fmt.Errorf("budget %q is not METRIC=VALUE, such as startup.duration_ms=500", text)
 	}
@@ -51,12 +51,21 @@ func (c Catalogue) ParseBudget(text string) (Budget, error) {
 	return Budget{name, limit, atLeast}, nil
 }
 
+// CutValue splits METRIC=VALUE at its last equals sign, since the name of a section may hold one.
+func CutValue(text string) (name, value string, ok bool) {
+	i := strings.LastIndexByte(text, '=')
+	if i < 0 {
+		return text, "", false
+	}
+	return text[:i], text[i+1:], true
+}
+
 // ParseBudgets reads budgets that commas separate. Any other comma stays, to be refused as part of
 // its value: 1,500 could be either of two numbers.
 func (c Catalogue) ParseBudgets(text string) ([]Budget, error) {
 	var items []string
 	for item := range strings.SplitSeq(strings.Trim(text, ", "), ",") {
-		if len(items) > 0 && !strings.Contains(item, "=") {
+		if len(items) > 0 && (!strings.Contains(item, "=") || !strings.Contains(items[len(items)-1], "=")) {
 			items[len(items)-1] += "," + item
 		} else {
 			items = append(items, item)

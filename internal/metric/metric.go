@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -52,6 +51,8 @@ type Info struct {
 	Meaning   string
 	// Watched says that a --fail-over with a pattern, or with no metric at all, covers this one.
 	Watched bool
+	// UserNamed says that the user supplies the part at the *, and that the metric exists only if asked for.
+	UserNamed bool
 }
 
 // Lower describes a metric that improves as it falls.
@@ -76,13 +77,38 @@ func Watched(metrics ...Info) Catalogue {
 	return metrics
 }
 
+// UserNamed marks metrics as Info.UserNamed.
+func UserNamed(metrics ...Info) Catalogue {
+	for i := range metrics {
+		metrics[i].UserNamed = true
+	}
+	return metrics
+}
+
+// Matches reports whether a name fits a pattern, in which * stands for any text. Nothing else is
+// special, since a part of a name may be a slice's.
+func Matches(pattern, name string) bool {
+	start, rest, hasStar := strings.Cut(pattern, "*")
+	if !hasStar {
+		return pattern == name
+	}
+	name, ok := strings.CutPrefix(name, start)
+	parts := strings.Split(rest, "*")
+	for _, part := range parts[:len(parts)-1] {
+		if ok {
+			_, name, ok = strings.Cut(name, part)
+		}
+	}
+	return ok && strings.HasSuffix(name, parts[len(parts)-1])
+}
+
 // Catalogue lists metrics.
 type Catalogue []Info
 
 // Lookup describes the named metric. One that the catalogue lacks is Neutral.
 func (c Catalogue) Lookup(name string) (info Info, ok bool) {
 	for _, info := range c {
-		if matches, _ := path.Match(info.Name, name); matches {
+		if Matches(info.Name, name) {
 			return info, true
 		}
 	}
@@ -92,7 +118,7 @@ func (c Catalogue) Lookup(name string) (info Info, ok bool) {
 // Check refuses a name that no report can hold, and suggests the nearest one.
 func (c Catalogue) Check(name string) (Info, error) {
 	info, ok := c.Lookup(name)
-	if ok && !strings.Contains(name, "*") {
+	if ok && (info.UserNamed || !strings.Contains(name, "*")) {
 		return info, nil
 	}
 	var known []string

@@ -67,12 +67,9 @@ type Options struct {
 
 // TraceOptions asks for the tables of a trace that Build would read.
 func (o Options) TraceOptions() ingest.Options {
-	load := ingest.Options{Tables: trace.StackTables, EndAtGaps: true}
+	load := ingest.Options{Tables: trace.StackTables, Corrected: true}
 	if o.Source == "" || o.Source == SourceSlices {
-		load.Tables |= trace.SliceTable
-	}
-	if o.Measure == CPUTime {
-		load.Tables |= trace.StateTable
+		load.Tables |= trace.SliceTable | trace.StateTable // states tell a lost end from a stall
 	}
 	return load
 }

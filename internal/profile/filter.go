@@ -22,45 +22,9 @@ type Filter struct {
 	// Threads are tids, globs for names, or "main".
 	Threads []string
 	// From and To bound the time. Nil is the trace's own start or end.
-	From, To *Moment
+	From, To *trace.Moment
 	// Within limits the processes to these, for a caller that has found them already.
 	Within []trace.ProcessID
-}
-
-// Moment is a time in a trace: an offset from its start, or a timestamp on its clock.
-type Moment struct {
-	nanos       trace.Nanos
-	isTimestamp bool
-}
-
-// MomentAt returns the moment of a timestamp on the trace's clock.
-func MomentAt(ts trace.Nanos) *Moment { return &Moment{nanos: ts, isTimestamp: true} }
-
-// ParseMoment reads an offset such as "1.5s", or a timestamp in nanoseconds as SQL gives it.
-func ParseMoment(text string) (*Moment, error) {
-	if offset, err := time.ParseDuration(text); err == nil && offset >= 0 {
-		return &Moment{nanos: offset.Nanoseconds()}, nil
-	}
-	if ts, err := strconv.ParseInt(text, 10, 64); err == nil && ts > 0 {
-		return &Moment{ts, true}, nil
-	}
-	return nil, fmt.Errorf("%q is neither a time from the trace's start, such as 1.5s or 200ms, nor a timestamp in nanoseconds", text)
-}
-
-// IsTimestamp reports whether the moment is tied to one trace's clock.
-func (m *Moment) IsTimestamp() bool { return m != nil && m.isTimestamp }
-
-func (m *Moment) in(whole trace.Span, otherwise trace.Nanos) (trace.Nanos, error) {
-	switch {
-	case m == nil:
-		return otherwise, nil
-	case !m.isTimestamp:
-		return whole.Start + min(m.nanos, whole.Dur()+1), nil
-	case m.nanos < whole.Start:
-		return 0, fmt.Errorf("the timestamp %d is before the trace, which begins at %d; for a time from its start, add a unit, as in %[1]ds",
-			m.nanos, whole.Start)
-	}
-	return m.nanos, nil
 }
 
 // selection is a Filter applied to a trace.
@@ -84,7 +48,7 @@ func (s *selection) holds(ts trace.Nanos) bool {
 func (f Filter) selectIn(t *trace.Trace) (selection, error) {
 	var s selection
 	var err error
-	if s.span, err = f.span(t.Span); err != nil {
+	if s.span, err = trace.Between(t.Span, f.From, f.To); err != nil {
 		return s, err
 	}
 	s.toEnd = s.span.End == t.Span.End
@@ -110,23 +74,6 @@ func (f Filter) selectIn(t *trace.Trace) (selection, error) {
 
 func offset(t *trace.Trace, ts trace.Nanos) string {
 	return fmt.Sprintf("%.3f s", time.Duration(ts-t.Span.Start).Seconds())
-}
-
-func (f Filter) span(whole trace.Span) (trace.Span, error) {
-	start, err := f.From.in(whole, whole.Start)
-	if err != nil {
-		return whole, fmt.Errorf("--from: %w", err)
-	}
-	end, err := f.To.in(whole, whole.End)
-	switch {
-	case err != nil:
-		return whole, fmt.Errorf("--to: %w", err)
-	case start > whole.End:
-		return whole, fmt.Errorf("--from is past the end of the trace, which lasts %.3f s", time.Duration(whole.Dur()).Seconds())
-	case f.From != nil && f.To != nil && end <= start:
-		return whole, fmt.Errorf("--to must be later than --from")
-	}
-	return trace.Span{Start: start, End: min(end, whole.End)}, nil
 }
 
 func (f Filter) processes(t *trace.Trace) (map[trace.ProcessID]bool, error) {

@@ -68,9 +68,9 @@ func function(t *testing.T, p *Profile, name string) *Function {
 	return nil
 }
 
-func moment(t *testing.T, text string) *Moment {
+func moment(t *testing.T, text string) *trace.Moment {
 	t.Helper()
-	m, err := ParseMoment(text)
+	m, err := trace.ParseMoment(text)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"fmt"
 	"sort"
 
@@ -28,8 +29,8 @@ func (b *builder) addSlices() error {
 	}
 	b.describe(title, timeType,
 		&pprof.ValueType{Type: callsType, Unit: string(UnitCount)}, &pprof.ValueType{Type: timeType, Unit: string(UnitNanoseconds)})
-	frames := make([]*pprof.Location, b.t.StringCount())
-	var odd oddSlices
+	frames := sliceFrames{make([]*pprof.Location, b.t.StringCount()), android.NameSlices(b.t, b.options.Mapping)}
+	odd := oddSlices{ends: android.FindLostEnds(b.t)}
 	for id, track := range b.t.Tracks {
 		if holdsCalls(track) && b.selection.has(threadOwner(b.t, track.Thread)) {
 			b.addTrack(trace.TrackID(id), frames, &odd)
@@ -51,10 +52,19 @@ const (
 )
 
 // oddSlices counts the slices that have no end.
-type oddSlices struct{ unfinished, lost int64 }
+type oddSlices struct {
+	ends             *android.LostEnds
+	unfinished, lost int64
+}
 
-// addTrack adds one track's slices. frames caches each name's frame.
-func (b *builder) addTrack(track trace.TrackID, frames []*pprof.Location, odd *oddSlices) {
+// sliceFrames has the frame for each name of a slice, once it has been needed.
+type sliceFrames struct {
+	byName []*pprof.Location
+	names  android.SliceNames
+}
+
+// addTrack adds one track's slices.
+func (b *builder) addTrack(track trace.TrackID, frames sliceFrames, odd *oddSlices) {
 	thread := b.t.Tracks[track].Thread
 	window := b.selection.span
 	if end := b.t.Threads[thread].End; end > 0 {
@@ -77,15 +87,15 @@ func (b *builder) addTrack(track trace.TrackID, frames []*pprof.Location, odd *o
 	}
 	for id := range b.t.SlicesOverlapping(track, visited) {
 		s := b.t.Slices.At(id)
-		if frames[s.Name] == nil {
-			frames[s.Name] = b.code.named(b.sliceName(s.Name))
+		if frames.byName[s.Name] == nil {
+			frames.byName[s.Name] = b.code.named(b.sliceName(s.Name, frames.names))
 		}
 		open = open[:min(int(s.Depth), len(open))]
-		c := call{callee: frames[s.Name]}
+		c := call{callee: frames.byName[s.Name]}
 		if len(open) > 0 {
 			c.caller = open[len(open)-1]
 		}
-		if android.LostItsEnd(b.t, id) {
+		if odd.ends.Has(id) {
 			open = append(open, c.caller) // what seems to be inside it is not
 			odd.lost++
 			continue
@@ -111,15 +121,12 @@ func (b *builder) addTrack(track trace.TrackID, frames []*pprof.Location, odd *o
 	}
 }
 
-func (b *builder) sliceName(id trace.StringID) string {
-	name := b.options.Mapping.SliceName(b.t.Text(id))
-	if !b.options.FullNames {
-		name = android.WithoutSerialNumbers(name)
+func (b *builder) sliceName(id trace.StringID, general android.SliceNames) string {
+	name := general.Of(id)
+	if b.options.FullNames {
+		name = b.options.Mapping.SliceName(b.t.Text(id))
 	}
-	if name == "" {
-		return "(no name)"
-	}
-	return name
+	return cmp.Or(name, "(no name)")
 }
 
 // runningTime answers how long a thread ran within any span.

@@ -18,3 +18,11 @@ func After(lead, text string) string {
 	}
 	return lead + text
 }
+
+// Capital starts our own words with a capital letter. A name from a trace must stay as it is.
+func Capital(text string) string {
+	if text == "" {
+		return ""
+	}
+	return strings.ToUpper(text[:1]) + text[1:]
+}

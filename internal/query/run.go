@@ -47,11 +47,13 @@ func (s *Script) Run(ctx context.Context, t *trace.Trace, out Sink) error {
 }
 
 // Check finds the mistakes that show without a trace, to spare the wait for a large one to load.
-func (s *Script) Check(ctx context.Context) error {
+func (s *Script) Check(ctx context.Context) error { return s.check(ctx, discard{}) }
+
+func (s *Script) check(ctx context.Context, out Sink) error {
 	ctx, cancel := context.WithTimeout(ctx, 200*time.Millisecond)
 	defer cancel()
 	trial := &session{script: s, memory: maxMemory}
-	if err := trial.run(ctx, &trace.Trace{}, discard{}); !trial.stepping && ctx.Err() == nil {
+	if err := trial.run(ctx, &trace.Trace{}, out); !trial.stepping && ctx.Err() == nil {
 		return err
 	}
 	return nil

@@ -2,10 +2,14 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/capture/capture/internal/analysis/evidence"
+	"github.com/capture/capture/internal/prose"
 
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/doc"
@@ -36,7 +40,7 @@ func (l layout) writer() *doc.Writer { return &doc.Writer{Full: l.full, Rows: l.
 func (l layout) linear() *doc.Document {
 	d := &doc.Document{
 		Title: cmp.Or(l.Trace.Path, "Trace"), Facts: traceFacts(l.Trace, l.verbose), Full: l.full, Appendix: l.appendix(),
-		Opening: slices.Concat(warnings(l.Report), []doc.Block{verdictNotice(l.Verdict, l.verbose)}, l.app(), l.findings(nil)),
+		Opening: slices.Concat(warnings(l.Report), []doc.Block{verdictNotice(l.Verdict, l.verbose)}, l.app(), l.window(), l.findings(nil)),
 	}
 	if !l.full && len(l.Metrics) > 0 {
 		d.Opening = append(d.Opening, doc.Space{})
@@ -58,7 +62,7 @@ func (l layout) page(links []string) *doc.Document {
 	d := &doc.Document{
 		Title: filepath.Base(cmp.Or(l.Trace.Path, "Trace")), Facts: pageFacts(l.Report), Full: true,
 		Opening: slices.Concat(
-			warnings(l.Report), []doc.Block{verdictNotice(l.Verdict, false)},
+			warnings(l.Report), []doc.Block{verdictNotice(l.Verdict, false)}, l.window(),
 			budgetNotices(l.Budgets, "Budget kept.", "Budget failed."),
 			[]doc.Block{tally.First(tiles, tilesInARow)}, l.findings(links)),
 		Chapters: chapters, Appendix: append(contents.Sections, l.appendix()...),
@@ -99,6 +103,13 @@ func (l layout) app() []doc.Block {
 	}
 	text := strings.Join(l.App.Names, ", ")
 	var facts []string
+	if users := l.App.Users(); len(users) > 1 || len(users) == 1 && users[0] != 0 {
+		var names []string
+		for _, user := range users {
+			names = append(names, fmt.Sprint("user ", user))
+		}
+		facts = append(facts, "run by "+prose.JoinAnd(names))
+	}
 	if l.App.Debuggable {
 		facts = append(facts, "debuggable")
 	}
@@ -120,6 +131,36 @@ func (l layout) app() []doc.Block {
 	return []doc.Block{doc.Notice{Lead: "App:", Text: text}}
 }
 
+// window says to what time the report was narrowed.
+func (l layout) window() []doc.Block {
+	w := l.Window
+	if w == nil {
+		return nil
+	}
+	text := fmt.Sprintf("from %s to %s%s.", l.Trace.At(w.Ts), l.Trace.At(w.Ts+int64(w.Dur)), prose.After(", during ", w.During))
+	return []doc.Block{doc.Notice{Lead: "Window:", Text: text}}
+}
+
+// searched says where findings were looked for, and where not, so that having none is no all-clear.
+func (l layout) searched() string {
+	list := func(topics []analysis.TopicName) string {
+		var names []string
+		for _, name := range topics {
+			names = append(names, string(name))
+		}
+		return prose.JoinAnd(names)
+	}
+	text := "nothing stands out in " + list(l.Searched)
+	if len(l.Searched) == 0 {
+		text = "there was nothing to look in"
+	}
+	text += prose.After(". The trace has no data for ", list(l.NotSearched))
+	if len(l.Only) > 0 {
+		text += ". --only left out the other topics"
+	}
+	return text
+}
+
 // findings gives a short report the worst few, and only the first of them with all their causes.
 func (l layout) findings(links []string) []doc.Block {
 	if len(l.Findings) == 0 && (len(l.Metrics) == 0 || l.Verdict.Status == verdict.Bad) {
@@ -129,7 +170,7 @@ func (l layout) findings(links []string) []doc.Block {
 	if !l.full {
 		shown, explained = tally.First(shown, mostRows), max(2, l.rows)
 	}
-	list := doc.Findings{LeftOut: len(l.Findings) - len(shown), None: "nothing in this data stands out as slow"}
+	list := doc.Findings{LeftOut: len(l.Findings) - len(shown), None: l.searched()}
 	tones := map[analysis.Severity]doc.Tone{analysis.High: doc.Bad, analysis.Medium: doc.Warning}
 	for i, f := range shown {
 		item := doc.Finding{
@@ -138,6 +179,8 @@ func (l layout) findings(links []string) []doc.Block {
 		}
 		if i >= explained {
 			item.Causes = tally.First(f.Causes, 1)
+		} else if f.Advice != "" {
+			item.Causes = append(slices.Clip(f.Causes), "Try: "+f.Advice)
 		}
 		if i < len(links) {
 			item.Link = links[i]
@@ -160,6 +203,11 @@ func (l layout) appendix() []*doc.Section {
 		}
 	}
 	if l.verbose && len(l.Metrics) > 0 {
+		w.Heading("Evidence", "what the trace can show, and when")
+		held := slices.DeleteFunc(slices.Clone(l.Evidence.Items), func(item evidence.Item) bool { return item.Absent != "" })
+		w.Add(doc.NewTable(held, []string{"kind", ">from", ">to"}, func(item evidence.Item) []string {
+			return []string{item.Kind, l.Trace.At(*item.Ts), l.Trace.At(*item.Ts + int64(*item.Dur))}
+		}))
 		w.Heading("Metrics", "for --budget and capture compare")
 		w.Add(doc.NewTable(l.Metrics.Names(), []string{"metric", ">value"}, func(name string) []string {
 			return []string{name, metric.Format(name, l.Metrics[name])}

@@ -57,6 +57,7 @@ func slowApp(suffix string) *tracegen.Trace {
 	main.Run(at(1850), 5*ms, 0, tracegen.Sleeping)
 	main.Slice(at(1855), 70*ms, "monitor contention with owner worker (102) at void com.example.Cache.load"+suffix+
 		"()(Cache.java:12) waiters=0 blocking from int com.example.Cache.size()(Cache.java:40)")
+	worker.Wake(at(1925), main)
 	main.Run(at(1925), 3*ms, 0, tracegen.Sleeping)
 	worker.Slice(at(1800), 130*ms, "decode"+suffix)
 	worker.Run(at(1800), 130*ms, 2, tracegen.Sleeping)

@@ -47,8 +47,10 @@ type Capture struct {
 	CommandExitCode *int   `json:"command_exit_code,omitempty"`
 	Trace           *Trace `json:"trace,omitempty"`
 	// Snapshots are the further traces that triggers wrote.
-	Snapshots []Trace            `json:"snapshots,omitempty"`
-	Metrics   map[string]float64 `json:"metrics,omitempty"`
+	Snapshots []Trace `json:"snapshots,omitempty"`
+	// Window is the part of the trace that Metrics cover, as it was asked for.
+	Window  Window             `json:"window,omitzero"`
+	Metrics map[string]float64 `json:"metrics,omitempty"`
 	// NotMeasured gives the reason for each key that is absent.
 	NotMeasured map[string]string `json:"not_measured,omitempty"`
 	Warnings    []string          `json:"warnings,omitempty"`
@@ -74,6 +76,13 @@ type Device struct {
 	Fingerprint string `json:"fingerprint,omitempty"`
 	Emulator    bool   `json:"emulator,omitempty"`
 	Simulated   bool   `json:"simulated,omitempty"`
+}
+
+// Window has the values of --from, --to and --during. The zero value is the whole trace.
+type Window struct {
+	From   string `json:"from,omitempty"`
+	To     string `json:"to,omitempty"`
+	During string `json:"during,omitempty"`
 }
 
 // Launch is an app launch that the capture made.

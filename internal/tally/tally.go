@@ -50,3 +50,12 @@ func GreatestFirst[Row any, Size cmp.Ordered](rows []Row, limit int, size func(R
 func Percentile[Value cmp.Ordered](sorted []Value, p int) Value {
 	return sorted[max(0, (p*len(sorted)+99)/100-1)]
 }
+
+// Median sorts values and returns their 50th Percentile, or the zero value if there are none.
+func Median[Value cmp.Ordered](values []Value) (median Value) {
+	if len(values) == 0 {
+		return median
+	}
+	slices.Sort(values)
+	return Percentile(values, 50)
+}

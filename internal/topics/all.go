@@ -14,6 +14,9 @@ import (
 	"github.com/capture/capture/internal/topics/longslices"
 	"github.com/capture/capture/internal/topics/memory"
 	"github.com/capture/capture/internal/topics/power"
+	"github.com/capture/capture/internal/topics/repeats"
+	"github.com/capture/capture/internal/topics/sections"
+	"github.com/capture/capture/internal/topics/sqlmetrics"
 	"github.com/capture/capture/internal/topics/stacks"
 	"github.com/capture/capture/internal/topics/startup"
 )
@@ -21,11 +24,14 @@ import (
 // All lists every topic, in the order of a report.
 func All() analysis.Topics {
 	return analysis.Topics{
+		sections.Topic(),
+		sqlmetrics.Topic(),
 		lifecycle.Topic(),
 		startup.Topic(),
 		frames.Topic(),
 		contention.Topic(),
 		longslices.Topic(),
+		repeats.Topic(),
 		binder.Topic(),
 		cpu.Topic(),
 		gc.Topic(),

@@ -79,6 +79,9 @@ func (b *BinderBuilder) Command(t *Task, command uint32) {
 
 // Send starts a call, or ends the serving of one.
 func (b *BinderBuilder) Send(ts Nanos, t *Task, x Transaction) {
+	if b.Options.Corrected && b.Trace.Contents.Events&BinderReceipts == 0 {
+		return // nothing would end the call but the end mark of the slice around it
+	}
 	sent, client := sentTransaction{x.Kind, -1}, NoSlice
 	switch sent.kind {
 	case SyncCall:

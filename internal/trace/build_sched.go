@@ -5,6 +5,8 @@ type SchedBuilder struct {
 	*common
 	tasks *TaskBuilder
 	cpus  []cpuState
+
+	hasSwitched, hasWakings bool
 }
 
 type cpuState struct {
@@ -64,6 +66,7 @@ func (b *SchedBuilder) SwitchFrom(ts Nanos, s Switch, previous, next *Task) {
 
 func (b *SchedBuilder) apply(ts Nanos, s Switch, cpu *cpuState, previous, next *Task) {
 	b.Touch(ts)
+	b.hasSwitched = true
 	b.endRun(ts, cpu, s.EndState)
 	cpu.current, cpu.since, cpu.hasRun = next.ID, ts, true
 	if b.Wants(SchedTable) {
@@ -116,9 +119,22 @@ func (b *SchedBuilder) closeState(ts Nanos, t *Task) {
 
 // Wake makes a thread runnable, unless it is already.
 func (b *SchedBuilder) Wake(ts Nanos, t *Task, waker ThreadID, fromIRQ Maybe) {
+	b.hasWakings = true
 	if t.state != Running && t.state != Runnable {
 		b.closeState(ts, t)
 		b.makeRunnable(ts, t, waker, fromIRQ)
+	}
+}
+
+// Woken applies a sched_wakeup, which is all that user builds of Android 10 and 11 give. It names no
+// waker, since the woken thread's own CPU may emit it.
+func (b *SchedBuilder) Woken(ts Nanos, tid int32) {
+	if !b.Options.Corrected || b.hasWakings {
+		return
+	}
+	if t := b.tasks.Thread(tid); t.state != Running && !t.state.IsRunnable() {
+		b.closeState(ts, t)
+		b.makeRunnable(ts, t, NoThread, Unknown)
 	}
 }
 

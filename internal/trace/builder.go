@@ -7,9 +7,10 @@ type Options struct {
 	// Tables names the large tables to fill. The others stay empty, which saves their memory and some
 	// time. Everything else stays the same, including ids, Span and each thread's CPUTime.
 	Tables Tables
-	// EndAtGaps ends runs, states and threads' slices where one of Loss.Gaps begins. trace_processor
-	// lets them last through it.
-	EndAtGaps bool
+	// Corrected departs from trace_processor where its rows would mislead. Runs, states and threads'
+	// slices end where one of Loss.Gaps begins, sched_wakeup stands in for sched_waking, and a trace
+	// without context switches has no thread states.
+	Corrected bool
 	// FactsOnly lets a format stop at what the file holds and what it lost, and keep no events.
 	FactsOnly bool
 	// Reclaim, if not nil, is called a few times during a large load, whenever much memory has just
@@ -127,6 +128,9 @@ func (b *Builder) Finish() *Trace {
 	b.Args.finish()
 	if b.first <= b.last {
 		t.Span = Span{b.first, max(b.last, b.first+1)}
+	}
+	if b.Options.Corrected && !b.Sched.hasSwitched { // a woken thread would seem to wait for a CPU for good
+		t.States, t.index.statesByThread.ends = Table[StateID, ThreadState]{}, nil
 	}
 	if !b.Wants(SliceTable) {
 		t.Slices, t.Binder, t.Timeline = Table[SliceID, Slice]{}, Table[BinderID, BinderCall]{}, Table[TimelineID, TimelineFrame]{}

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"cmp"
+	"path"
 	"slices"
 )
 
@@ -42,6 +43,14 @@ type Setup struct {
 	Triggers     []string
 }
 
+// HasEvent reports whether the config turns on an ftrace event, such as "sched/sched_switch", by its
+// name or by its group.
+func (s *Setup) HasEvent(event string) bool {
+	return slices.ContainsFunc(s.FtraceEvents, func(asked string) bool {
+		return asked == event || asked == path.Base(event) || asked == path.Dir(event)+"/*"
+	})
+}
+
 // BufferSetup is one of the service's buffers.
 type BufferSetup struct {
 	Bytes   int64
@@ -59,6 +68,8 @@ const (
 	BlockedReasons
 	IdleStates
 	BinderTransactions
+	BinderReceipts
+	EndMarks // atrace's "E"
 )
 
 // Contents says what a trace holds, without the events themselves.

@@ -38,6 +38,9 @@ const (
 
 const stateLetters = "SDTtXZPxKWNI"
 
+// IsRunning reports whether the thread is on a CPU.
+func (s State) IsRunning() bool { return s == Running }
+
 // IsRunnable reports whether the thread is waiting for a CPU.
 func (s State) IsRunnable() bool { return s&(Runnable|Preempted) != 0 }
 
@@ -185,4 +188,14 @@ func (t *Trace) ThreadEnd(id ThreadID) Nanos {
 		return t.Processes[thread.Process].End
 	}
 	return thread.End
+}
+
+// TimeIn is how long within a span a thread was in the states that match. One that never ended does not count.
+func (t *Trace) TimeIn(thread ThreadID, span Span, matches func(State) bool) (total Nanos) {
+	for _, id := range t.StatesOverlapping(thread, span) {
+		if state := t.States.At(id); state.Dur > 0 && matches(state.State) {
+			total += t.SpanOf(state.TS, state.Dur).Overlap(span)
+		}
+	}
+	return total
 }

@@ -13,23 +13,6 @@ type Nanos = int64
 // Unfinished is the duration of a slice, state or run whose end the trace does not hold.
 const Unfinished Nanos = -1
 
-// Span is the time from Start up to End.
-type Span struct{ Start, End Nanos }
-
-// Dur returns the span's length.
-func (s Span) Dur() Nanos { return s.End - s.Start }
-
-// Overlap returns how much time the two spans share.
-func (s Span) Overlap(other Span) Nanos {
-	return max(0, min(s.End, other.End)-max(s.Start, other.Start))
-}
-
-// Clip returns the part of s that lies within limit, which may be empty.
-func (s Span) Clip(limit Span) Span {
-	start := max(s.Start, limit.Start)
-	return Span{start, max(start, min(s.End, limit.End))}
-}
-
 // Trace is the contents of one trace file.
 type Trace struct {
 	// Span is Perfetto's trace_bounds, whichever tables were loaded. Survey gives an estimate: the

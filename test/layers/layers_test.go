@@ -36,7 +36,7 @@ var layers = map[string]layer{
 	"viewer":    {"internal/viewer internal/prebuilt", "analysis model"},
 	"farm":      {"internal/farm", "analysis config device recorder results"},
 	"compare":   {"internal/compare", "analysis config device doc ingest model results topics"},
-	"analyze":   {"analyze", "analysis report topics"},
+	"analyze":   {"analyze", "analysis model report topics"},
 	"simulator": {"internal/simulator internal/tracegen", ""},
 	"examples":  {"examples", "analyze config device recorder"},
 	"command": {"cmd", "analysis compare config device doc doctor farm ingest model profile query recorder report results " +

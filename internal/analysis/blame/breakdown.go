@@ -11,6 +11,9 @@ import (
 	"github.com/capture/capture/internal/units"
 )
 
+// Needs are the tables that a Blamer reads.
+const Needs = trace.StateTable | trace.StackTables
+
 // A breakdown keeps this many slices and waits.
 const (
 	maxSliceShares = 10
@@ -38,6 +41,10 @@ type SliceShare struct {
 	States *States `json:"states,omitempty"`
 	// Ts is the start of the one that took longest.
 	Ts int64 `json:"ts_ns"`
+	// Samples counts the CPU samples taken in Self, and Functions are those that most of them found.
+	// Only the first share has them, and the time outside any slice.
+	Samples   int        `json:"samples,omitempty"`
+	Functions []Function `json:"functions,omitempty"`
 }
 
 // Stretch is a span of one thread's time on the way to a result, such as a frame.
@@ -55,11 +62,16 @@ type Blamer struct {
 	kinds sliceKinds
 	// marksInterrupts reports whether the trace says which wakings came from interrupts.
 	marksInterrupts func() bool
+	samples         func() *sampleIndex
 }
 
 // New returns a blamer for one topic.
 func New(s *analysis.Scope) Blamer {
-	return Blamer{s, newSliceKinds(s), sync.OnceValue(func() bool { return marksInterrupts(s.Trace) })}
+	return Blamer{
+		Scope: s, kinds: newSliceKinds(s),
+		marksInterrupts: sync.OnceValue(func() bool { return marksInterrupts(s.Trace) }),
+		samples:         sync.OnceValue(func() *sampleIndex { return indexSamples(s) }),
+	}
 }
 
 // totals is the time of some stretches, summed three ways.
@@ -81,17 +93,22 @@ type shareSum struct {
 	// latest is the last slice to begin, so that returning to one does not count it again.
 	latest  trace.SliceID
 	longest trace.Span
+	sampled []trace.SampleID
 }
 
 // Breakdown says where the time of the stretches went, and who they waited for.
 func (b Blamer) Breakdown(stretches ...Stretch) Breakdown {
 	sums := b.sum(stretches...)
-	result := Breakdown{States: sums.states.orNil()}
-	for _, sum := range sums.longestSlices(maxSliceShares) {
-		result.Slices = append(result.Slices, SliceShare{
+	result := Breakdown{States: sums.states.shown(b.Evidence)}
+	for i, sum := range sums.longestSlices(maxSliceShares) {
+		share := SliceShare{
 			Name: sum.name, Thread: threadWord(b.ThreadRef(sum.thread)), Count: sum.count,
-			Self: sum.states.Total(), States: sum.states.orNil(), Ts: sum.longest.Start,
-		})
+			Self: sum.states.Total(), States: sum.states.shown(b.Evidence), Ts: sum.longest.Start,
+		}
+		if i == 0 || sum.name == NoSliceName {
+			share.Samples, share.Functions = len(sum.sampled), b.samples().functions(sum.sampled)
+		}
+		result.Slices = append(result.Slices, share)
 	}
 	for _, sum := range sums.longestWaits(maxWaits) {
 		if sum.total >= sums.states.Total()/100 {
@@ -121,7 +138,7 @@ func (sums *totals) longestWaits(limit int) []*waitSum {
 func (b Blamer) sum(stretches ...Stretch) *totals {
 	sums := &totals{}
 	for _, stretch := range stretches {
-		slicePieces(b.Trace, stretch.Thread, stretch.Span, func(slice trace.SliceID, piece trace.Span) {
+		b.slicePieces(stretch.Thread, stretch.Span, func(slice trace.SliceID, piece trace.Span) {
 			b.addPiece(sums, stretch, slice, piece)
 		})
 	}
@@ -140,6 +157,7 @@ func (b Blamer) addPiece(sums *totals, stretch Stretch, slice trace.SliceID, pie
 	if piece.Dur() > share.longest.Dur() {
 		share.longest = piece
 	}
+	share.sampled = append(share.sampled, b.samples().during(stretch.Thread, piece)...)
 	if marker != trace.NoSlice {
 		sums.addWait(b.markedWait(stretch, marker), work, piece)
 	}
@@ -162,18 +180,18 @@ func (b Blamer) splitWait(slice trace.SliceID) (marker, work trace.SliceID) {
 	marker = trace.NoSlice
 	for id := slice; id != trace.NoSlice; id = b.Trace.Slices.At(id).Parent {
 		// What nests in a binder call is a call back into this thread, and so is work again.
-		if wait := b.kinds.of(id).wait; wait != "" && (wait != WaitBinder || id == slice) && !android.LostItsEnd(b.Trace, id) {
+		if wait := b.kinds.of(id).wait; wait != "" && (wait != WaitBinder || id == slice) && !b.LostItsEnd(id) {
 			marker = id
 		}
 	}
 	if marker == trace.NoSlice {
-		return marker, slice
+		return marker, b.ownComposable(slice)
 	}
 	work = b.Trace.Slices.At(marker).Parent
 	if work != trace.NoSlice && android.IsClientMethod(b.Trace.SliceName(work)) {
 		work = b.Trace.Slices.At(work).Parent
 	}
-	if work == trace.NoSlice || android.LostItsEnd(b.Trace, work) {
+	if work == trace.NoSlice || b.LostItsEnd(work) {
 		work = marker
 	}
 	return marker, work

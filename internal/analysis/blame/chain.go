@@ -24,7 +24,7 @@ func (b Blamer) describe(sum *waitSum) Wait {
 	} else {
 		wait.Chain = b.chain(event)
 	}
-	wait.Description = describeWait(wait, b.ThreadRef(event.waiter), event.who)
+	wait.Description = describeWait(wait, b.waitVerb(wait.Kind), b.ThreadRef(event.waiter), event.who)
 	return wait
 }
 
@@ -39,11 +39,13 @@ func (b Blamer) chain(event waitEvent) []Link {
 			return append(chain, Link{ThreadRef: b.ThreadRef(event.other), Via: event.kind, Uncertain: true})
 		}
 		sums := b.sum(Stretch{event.other, event.during})
-		link := Link{ThreadRef: b.ThreadRef(event.other), Via: event.kind, What: event.what, State: sums.states.Mostly()}
+		link := Link{ThreadRef: b.ThreadRef(event.other), Via: event.kind, What: event.what, State: sums.states.shown(b.Evidence).Mostly()}
 		// These names would only repeat what the link says.
 		redundant := []string{NoSliceName, "binder reply", event.what}
 		if longest := sums.longestSlices(1); len(longest) > 0 && !slices.Contains(redundant, longest[0].name) {
 			link.Slice = longest[0].name
+		} else if len(longest) > 0 {
+			link.Function = hottest(b.samples().functions(longest[0].sampled))
 		}
 		chain = append(chain, link)
 		next := sums.longestWaits(1)
@@ -127,4 +129,13 @@ func marksInterrupts(t *trace.Trace) bool {
 		}
 	}
 	return false
+}
+
+// MayBeTimer reports whether a timer may have ended the sleep before a state.
+func (b Blamer) MayBeTimer(next *trace.ThreadState) bool {
+	waker := next.Waker()
+	if waker <= trace.IdleThread || next.FromIRQ == trace.Yes {
+		return true
+	}
+	return !b.marksInterrupts() && b.Trace.Threads[waker].Process != b.Trace.Threads[next.Thread].Process
 }

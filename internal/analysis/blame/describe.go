@@ -19,7 +19,7 @@ func (b Breakdown) Describe(p *doc.Writer) {
 	for _, wait := range b.Waits {
 		waits = append(waits, wait.Description)
 	}
-	p.Add(doc.Dashed(waits))
+	p.Add(doc.Dashed(append(waits, b.sampleSentences()...)))
 	var total units.Duration
 	for _, share := range b.Slices {
 		total += share.Self
@@ -31,15 +31,8 @@ func (b Breakdown) Describe(p *doc.Writer) {
 		}
 	}
 	p.Add(doc.NewTable(shares, []string{">self time", ">count", "mostly", "thread", "slice"}, func(s SliceShare) []string {
-		return []string{s.Self.Precise(), units.Number(s.Count), mostly(s.States), s.Thread, s.Name}
+		return []string{s.Self.Precise(), units.Number(s.Count), cmp.Or(s.States.Mostly(), "-"), s.Thread, s.Name}
 	}))
-}
-
-func mostly(states *States) string {
-	if states == nil {
-		return "-"
-	}
-	return cmp.Or(states.Mostly(), "-")
 }
 
 // StateHeaders head the columns that split a span by thread state.
@@ -55,6 +48,12 @@ func StateCells(s *States) []string {
 	var cells []string
 	for _, dur := range []units.Duration{s.Running, s.Runnable, s.Sleeping, s.IO, s.Uninterruptible} {
 		cells = append(cells, fmt.Sprintf("%.1f", dur.Millis()))
+	}
+	if s.NoWakeups {
+		cells[1], cells[2] = "-", "-"
+	}
+	if s.NoReasons {
+		cells[3] = "-"
 	}
 	return cells
 }
@@ -77,10 +76,11 @@ func WithMainThread(all string, total units.Duration, mainCount int, mainTotal u
 }
 
 func (s States) bar() doc.Bar {
+	runnable, sleeping := s.offCPUNames()
 	segments := []doc.Segment{
 		{Colour: "running", Name: "running", Dur: s.Running},
-		{Colour: "runnable", Name: "runnable", Dur: s.Runnable},
-		{Colour: "sleeping", Name: "sleeping", Dur: s.Sleeping},
+		{Colour: "runnable", Name: runnable, Dur: s.Runnable},
+		{Colour: "sleeping", Name: sleeping, Dur: s.Sleeping},
 		{Colour: "io", Name: "blocked on IO", Dur: s.IO},
 		{Colour: "blocked", Name: "uninterruptible", Dur: s.Uninterruptible},
 	}

@@ -19,6 +19,10 @@ type sliceKind struct {
 	name string
 	// wait is set if the slice marks a wait rather than work.
 	wait WaitKind
+	// isPhase marks a step of every frame, which says nothing of what the work was.
+	isPhase bool
+	// isOwnComposable and isLibraryComposable mark the slices of composition tracing.
+	isOwnComposable, isLibraryComposable bool
 }
 
 // sliceKinds classifies each name once. It is not safe for concurrent use.
@@ -34,7 +38,7 @@ func newSliceKinds(s *analysis.Scope) sliceKinds {
 // of classifies a slice. It may be given NoSlice.
 func (k sliceKinds) of(id trace.SliceID) sliceKind {
 	if id == trace.NoSlice {
-		return sliceKind{name: NoSliceName}
+		return sliceKind{name: NoSliceName, isPhase: true}
 	}
 	name := k.s.Trace.Slices.At(id).Name
 	kind, ok := k.known[name]
@@ -50,13 +54,13 @@ func (k sliceKinds) classify(id trace.SliceID) sliceKind {
 	switch {
 	case k.s.Events.Locks().IsWait(id):
 		if lock := k.s.Events.Locks().Wait(id).Lock; lock != "" {
-			return sliceKind{"Lock contention on " + lock, WaitLock}
+			return sliceKind{name: "Lock contention on " + lock, wait: WaitLock}
 		}
-		return sliceKind{"monitor contention", WaitLock}
+		return sliceKind{name: "monitor contention", wait: WaitLock}
 	case name == "binder transaction":
-		return sliceKind{name, WaitBinder}
+		return sliceKind{name: name, wait: WaitBinder}
 	case android.IsGCWait(name), android.IsCollection(name):
-		return sliceKind{name, WaitGC}
+		return sliceKind{name: name, wait: WaitGC}
 	}
 	switch android.RuntimeKindOf(name) {
 	case android.ClassLoading:
@@ -66,11 +70,27 @@ func (k sliceKinds) classify(id trace.SliceID) sliceKind {
 	case android.JITCompilation:
 		return sliceKind{name: "JIT compilation"}
 	}
-	words := strings.Fields(android.WithoutSerialNumbers(withoutInstallFolder(k.s.Mapping.SliceName(name))))
+	words := strings.Fields(withoutInstallFolder(k.s.SliceNames().Of(k.s.Trace.Slices.At(id).Name)))
 	for len(words) > 1 && words[len(words)-1] == "N" { // as in "Drawing 0.00 0.00 1080.00 2400.00"
 		words = words[:len(words)-1]
 	}
-	return sliceKind{name: strings.Join(words, " ")}
+	name = strings.Join(words, " ")
+	composable := android.Composable(name)
+	isLibrarys := strings.HasPrefix(composable, "androidx.")
+	return sliceKind{name: name, isPhase: android.IsFramePhase(name), isOwnComposable: composable != "" && !isLibrarys, isLibraryComposable: isLibrarys}
+}
+
+// ownComposable puts the time of one of Compose's composables, such as Text, down to the app's that
+// called it. Any other slice stays itself.
+func (b Blamer) ownComposable(id trace.SliceID) trace.SliceID {
+	caller := id
+	for b.kinds.of(caller).isLibraryComposable {
+		caller = b.Trace.Slices.At(caller).Parent
+	}
+	if b.kinds.of(caller).isOwnComposable {
+		return caller
+	}
+	return id
 }
 
 // withoutInstallFolder cuts an installed app's path to its file's name. The folders are long, and
@@ -105,6 +125,30 @@ func (b Blamer) PhaseName(id trace.SliceID) string {
 
 // WorkName is the name that a slice shares with others that differ only in an id. It may be given NoSlice.
 func (b Blamer) WorkName(id trace.SliceID) string { return b.kinds.of(id).name }
+
+// IsFramePhase reports whether a slice is a step of every frame, or is NoSlice.
+func (b Blamer) IsFramePhase(id trace.SliceID) bool { return b.kinds.of(id).isPhase }
+
+// Outermost lists the slices of a thread that begin in the window, and that no other encloses.
+func (b Blamer) Outermost(thread trace.ThreadID) []trace.SliceID {
+	var ids []trace.SliceID
+	var covered trace.Nanos
+	for _, id := range b.Trace.ThreadSlices(thread) {
+		if slice := b.Trace.Slices.At(id); slice.TS >= covered && slice.Dur != 0 && !b.LostItsEnd(id) {
+			ids, covered = append(ids, id), b.Trace.SliceSpan(id).End
+		}
+	}
+	return b.Slices(ids)
+}
+
+// OutermostAt returns the one of Outermost that is open at a time, or NoSlice.
+func (b Blamer) OutermostAt(thread trace.ThreadID, ts trace.Nanos) trace.SliceID {
+	outermost := trace.NoSlice
+	for id := b.Trace.SliceAt(b.Trace.Threads[thread].Track, ts); id != trace.NoSlice && !b.LostItsEnd(id); id = b.Trace.Slices.At(id).Parent {
+		outermost = id
+	}
+	return outermost
+}
 
 // WaitKindOf says what wait a slice marks, or is "" if it marks work.
 func (b Blamer) WaitKindOf(id trace.SliceID) WaitKind { return b.kinds.of(id).wait }

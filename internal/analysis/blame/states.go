@@ -1,11 +1,13 @@
 package blame
 
 import (
+	"encoding/json"
 	"fmt"
 	"iter"
 	"strings"
 
-	"github.com/capture/capture/internal/android"
+	"github.com/capture/capture/internal/analysis/evidence"
+
 	"github.com/capture/capture/internal/tally"
 	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/internal/units"
@@ -22,6 +24,28 @@ type States struct {
 	Uninterruptible units.Duration `json:"uninterruptible_other_ms"`
 	// Unknown is time that the trace has no state for.
 	Unknown units.Duration `json:"unknown_ms,omitempty"`
+	// NoWakeups says that Sleeping includes waiting for a CPU after a sleep, and that Runnable is only
+	// the time for which the thread was preempted. NoReasons says that Uninterruptible includes IO.
+	NoWakeups, NoReasons bool `json:"-"`
+}
+
+// MarshalJSON leaves out the states that the trace cannot tell apart.
+func (s States) MarshalJSON() ([]byte, error) {
+	type plain States
+	shown := struct {
+		plain
+		Runnable *units.Duration `json:"runnable_ms,omitempty"`
+		Sleeping *units.Duration `json:"sleeping_ms,omitempty"`
+		IO       *units.Duration `json:"uninterruptible_io_ms,omitempty"`
+		Either   *units.Duration `json:"sleeping_or_runnable_ms,omitempty"`
+	}{plain(s), &s.Runnable, &s.Sleeping, &s.IO, nil}
+	if s.NoWakeups {
+		shown.Runnable, shown.Sleeping, shown.Either = nil, nil, new(s.Sleeping+s.Runnable)
+	}
+	if s.NoReasons {
+		shown.IO = nil
+	}
+	return json.Marshal(shown)
 }
 
 // add counts dur towards a state, or with nil towards Unknown.
@@ -49,12 +73,22 @@ func (s States) known() units.Duration {
 	return s.Running + s.Runnable + s.Sleeping + s.IO + s.Uninterruptible
 }
 
-// orNil returns nil for a span of which the scheduler says nothing.
-func (s States) orNil() *States {
+// shown returns nil for a span of which the scheduler says nothing.
+func (s States) shown(e evidence.Evidence) *States {
 	if s.known() == 0 {
 		return nil
 	}
+	s.NoWakeups = !e.Has(evidence.Wakeups) && s.Sleeping+s.IO+s.Uninterruptible > 0
+	s.NoReasons = !e.Has(evidence.BlockedReasons) && s.Uninterruptible > 0
 	return &s
+}
+
+// offCPUNames returns what to call Runnable and Sleeping.
+func (s States) offCPUNames() (runnable, sleeping string) {
+	if s.NoWakeups {
+		return "preempted", "asleep or runnable"
+	}
+	return "runnable", "sleeping"
 }
 
 type statePart struct {
@@ -63,14 +97,18 @@ type statePart struct {
 }
 
 func (s States) parts() []statePart {
+	runnable, sleeping := s.offCPUNames()
 	return tally.GreatestFirst([]statePart{
-		{"running", s.Running}, {"runnable", s.Runnable}, {"sleeping", s.Sleeping},
+		{"running", s.Running}, {runnable, s.Runnable}, {sleeping, s.Sleeping},
 		{"blocked on IO", s.IO}, {"uninterruptible", s.Uninterruptible}, {"unknown", s.Unknown},
 	}, 6, func(p statePart) units.Duration { return p.dur })
 }
 
-// Mostly names the state that took the most time, or is "" if that is unknown.
-func (s States) Mostly() string {
+// Mostly names the state that took the most time, or is "" if that is unknown. The receiver may be nil.
+func (s *States) Mostly() string {
+	if s == nil {
+		return ""
+	}
 	if first := s.parts()[0]; first.dur > s.Unknown {
 		return first.name
 	}
@@ -113,7 +151,8 @@ func StatePieces(t *trace.Trace, thread trace.ThreadID, span trace.Span) iter.Se
 }
 
 // slicePieces cuts a span of a thread's time by its innermost slice. Time outside any comes as NoSlice.
-func slicePieces(t *trace.Trace, thread trace.ThreadID, span trace.Span, visit func(trace.SliceID, trace.Span)) {
+func (b Blamer) slicePieces(thread trace.ThreadID, span trace.Span, visit func(trace.SliceID, trace.Span)) {
+	t := b.Trace
 	open, done := []trace.SliceID{trace.NoSlice}, span.Start
 	advance := func(to trace.Nanos) {
 		for done < to {
@@ -131,7 +170,7 @@ func slicePieces(t *trace.Trace, thread trace.ThreadID, span trace.Span, visit f
 		}
 	}
 	for id := range t.SlicesOverlapping(t.Threads[thread].Track, span) {
-		if slice := t.Slices.At(id); slice.Dur != 0 && !android.LostItsEnd(t, id) {
+		if slice := t.Slices.At(id); slice.Dur != 0 && !b.LostItsEnd(id) {
 			advance(slice.TS)
 			open = append(open, id)
 		}

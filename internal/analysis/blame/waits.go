@@ -20,6 +20,7 @@ const (
 	WaitIO     WaitKind = "io"     // the disk
 	WaitKernel WaitKind = "kernel" // any other uninterruptible sleep
 	WaitCPU    WaitKind = "cpu"    // a CPU to run on
+	WaitGPU    WaitKind = "gpu"    // the GPU or the buffer queue, after a frame was drawn
 	WaitSleep  WaitKind = "sleep"  // something that the trace does not show
 )
 
@@ -51,6 +52,8 @@ type Link struct {
 	What string `json:"what,omitempty"`
 	// Slice is the one in which this thread spent most of the wait.
 	Slice string `json:"slice,omitempty"`
+	// Function is the one that most CPU samples found, where no slice says what the thread did.
+	Function string `json:"function,omitempty"`
 	// State is the one in which it spent most of the wait, such as "running".
 	State string `json:"state,omitempty"`
 	// Uncertain marks a waker that may only have been on the CPU when an interrupt did the waking.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/capture/capture/internal/analysis/evidence"
+
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/prose"
 )
@@ -12,11 +14,7 @@ import (
 // describeWait puts a wait into a clause whose subject is the waiter: "waited 12.0 ms in draw for
 // worker (101), which was running in decode". group names the process or threads that all of the
 // summed waits were for.
-func describeWait(wait Wait, waiter analysis.ThreadRef, group string) string {
-	verb := "waited"
-	if wait.Kind == WaitTimer || wait.Kind == WaitSleep {
-		verb = "slept"
-	}
+func describeWait(wait Wait, verb string, waiter analysis.ThreadRef, group string) string {
 	target := WaitTarget(wait.Kind, wait.What, group)
 	if len(wait.Chain) > 0 {
 		target = WaitTarget(wait.Kind, wait.What, ThreadSeenFrom(wait.Chain[0].ThreadRef, waiter))
@@ -45,6 +43,16 @@ func describeWait(wait Wait, waiter analysis.ThreadRef, group string) string {
 		verb, wait.Dur, prose.After(" ", common), wait.Count, wait.Longest, prose.After(" in ", wait.In), longest)
 }
 
+func (b Blamer) waitVerb(kind WaitKind) string {
+	switch {
+	case kind == WaitSleep && !b.Evidence.Has(evidence.Wakeups):
+		return "was asleep or runnable for"
+	case kind == WaitTimer || kind == WaitSleep:
+		return "slept"
+	}
+	return "waited"
+}
+
 // describeChain says what the first thread of a chain was doing, or "" if that is unknown.
 func describeChain(chain []Link) string {
 	if len(chain) == 0 {
@@ -65,7 +73,7 @@ func describeChain(chain []Link) string {
 	case link.State == "" && link.Slice == "":
 		return ""
 	}
-	return "was" + prose.After(" ", link.State) + prose.After(" in ", link.Slice)
+	return "was" + prose.After(" ", link.State) + prose.After(" in ", cmp.Or(link.Slice, link.Function))
 }
 
 // WaitTarget says what was waited for. Either of what and who may be empty.
@@ -85,6 +93,8 @@ func WaitTarget(kind WaitKind, what, who string) string {
 		return "for disk IO" + prose.After(" in the kernel's ", what)
 	case WaitKernel:
 		return "uninterruptibly in the kernel" + prose.After("'s ", what)
+	case WaitGPU:
+		return "for the GPU and the buffer queue"
 	case WaitCPU:
 		return "for a CPU" + prose.After(", behind ", who)
 	}

@@ -31,6 +31,7 @@ const (
 	compactWaking   // tid: woken; aux: CPU; flag: from an interrupt
 	fullSwitch      // as compactSwitch [tid, name: previous task]
 	fullWaking      // arg, name: woken
+	wakeup          // arg: woken
 	blockedReason   // arg: blocked thread; name: function; flag: io_wait as a Maybe
 	newTask         // arg, name: the task; flag: is a thread
 	renameTask      // arg, name: the task

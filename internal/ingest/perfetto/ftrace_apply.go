@@ -91,6 +91,8 @@ func (b *ftraceImporter) applyEmitted(e *event, emitter *trace.Task) {
 		b.Counters.CPUFrequency(e.ts, e.aux, uint32(e.arg))
 	case fullWaking:
 		b.Sched.Wake(e.ts, b.named(e.arg, e.name), emitter.ID, trace.Unknown)
+	case wakeup:
+		b.Sched.Woken(e.ts, e.arg)
 	case blockedReason:
 		b.Sched.Blocked(e.arg, trace.Maybe(e.flag), e.name)
 	case newTask:

@@ -22,7 +22,7 @@ func globalCounter(trackType string) *trace.TrackKind {
 var ftraceEvents = [...]ftraceRow{
 	// Scheduling and tasks.
 	4:   {name: "sched_switch", decode: decodeSwitch, inSurvey: true},
-	17:  {name: "sched_wakeup", kind: trace.Wakeups},
+	17:  {name: "sched_wakeup", decode: packed{kind: wakeup, arg: 2}.decode, kind: trace.Wakeups},
 	18:  {name: "sched_blocked_reason", decode: decodeBlockedReason, kind: trace.BlockedReasons},
 	20:  {name: "sched_waking", decode: decodeWaking, kind: trace.Wakings},
 	235: {name: "task_newtask", decode: decodeNewTask, inSurvey: true},
@@ -36,7 +36,7 @@ var ftraceEvents = [...]ftraceRow{
 
 	// Binder.
 	50:  {name: "binder_transaction", decode: decodeTransaction, kind: trace.BinderTransactions},
-	51:  {name: "binder_transaction_received", decode: packed{kind: binderReceive, arg: 1}.decode},
+	51:  {name: "binder_transaction_received", decode: packed{kind: binderReceive, arg: 1}.decode, kind: trace.BinderReceipts},
 	53:  {name: "binder_lock", decode: packed{kind: binderLock, flag: uint8(trace.AwaitingLock)}.decode},
 	54:  {name: "binder_locked", decode: packed{kind: binderLock, flag: uint8(trace.HoldingLock)}.decode},
 	55:  {name: "binder_unlock", decode: packed{kind: binderLock, flag: uint8(trace.Unlocked)}.decode},

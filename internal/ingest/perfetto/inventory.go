@@ -74,7 +74,9 @@ func (c *inventory) countFtrace(events []event, names []string) {
 		case marker:
 			if e.aux != 0 && e.flag != 0 {
 				contents.Markers++
-				if e.flag != 'E' {
+				if e.flag == 'E' {
+					contents.Events |= trace.EndMarks
+				} else {
 					c.countMarker(e, names)
 				}
 			}

@@ -85,7 +85,7 @@ func (r *reader) finish(ctx context.Context) {
 }
 
 func (r *reader) applier(ctx context.Context) func([]event) bool {
-	if r.builder.Options.EndAtGaps {
+	if r.builder.Options.Corrected {
 		r.importer.expectGaps(r.findGaps())
 	}
 	return func(events []event) bool {

@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/internal/tracegen"
 	"github.com/capture/capture/internal/units"
 )
@@ -26,6 +28,11 @@ type Scene struct {
 
 // At turns a scene's time into the trace's.
 func At(millis float64) int64 { return 100*tracegen.Sec + int64(millis*tracegen.Ms) }
+
+// Between is the window from one of a scene's times to another.
+func Between(from, to time.Duration) analysis.Window {
+	return analysis.Window{From: trace.MomentAfter(from), To: trace.MomentAfter(to)}
+}
 
 // New returns a scene of an API level, in which nothing has happened.
 func New(sdk int) Scene {

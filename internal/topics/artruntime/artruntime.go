@@ -8,6 +8,9 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/capture/capture/internal/analysis/blame"
+	"github.com/capture/capture/internal/analysis/evidence"
+
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/android"
 	"github.com/capture/capture/internal/metric"
@@ -20,7 +23,11 @@ import (
 func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "runtime", Title: "Runtime", Analyze: analyze,
-		Needs:    trace.StateTable | trace.CounterTable,
+		Needs: trace.StateTable | trace.CounterTable,
+		Further: map[string]evidence.Kinds{
+			"runtime.threads_*": evidence.Tasks | evidence.Threads, "runtime.threads_exited": evidence.Exits, "thread_churn": evidence.Tasks,
+			"runtime.*_main_ms": evidence.MainThreads,
+		},
 		Findings: []analysis.FindingID{"runtime_on_main", "thread_churn"},
 		Metrics:  metric.Watched(watchedMetrics()...),
 	}
@@ -82,7 +89,7 @@ func (e Events) Title() string {
 
 func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	if len(s.Processes) == 0 {
-		out.Absent("the app has no process in the trace")
+		out.Absent(analysis.NoProcess)
 		return nil
 	}
 	scan := newRuntimeScan(s)
@@ -99,7 +106,7 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 		measureRuntime(out, kind, events, reason)
 	}
 	if r.Threads == nil && len(r.Events) == 0 {
-		out.Absent("the trace has no events of the Java runtime, nor of threads being made; record with --preset gc")
+		out.Absent(s.Evidence.WhyNot(evidence.Runtime))
 		return nil
 	}
 	scan.find(out, r.Events)
@@ -121,7 +128,6 @@ type runtimeScan struct {
 	kinds    []android.RuntimeKind // by StringID
 	names    map[android.RuntimeKind][]trace.StringID
 	startups startupSpans
-	hasART   bool
 	// onMain is the time that each main thread spent on events, none counted inside another.
 	onMain map[trace.ThreadID]units.Duration
 }
@@ -129,7 +135,7 @@ type runtimeScan struct {
 func newRuntimeScan(s *analysis.Scope) *runtimeScan {
 	scan := &runtimeScan{
 		Scope: s, kinds: make([]android.RuntimeKind, s.Trace.StringCount()), names: map[android.RuntimeKind][]trace.StringID{},
-		startups: startupSpans{}, hasART: s.Events.TracesART(), onMain: map[trace.ThreadID]units.Duration{},
+		startups: startupSpans{}, onMain: map[trace.ThreadID]units.Duration{},
 	}
 	for i := range scan.kinds {
 		name := trace.StringID(i)
@@ -138,7 +144,7 @@ func newRuntimeScan(s *analysis.Scope) *runtimeScan {
 		}
 	}
 	for _, startup := range s.Events.Startups() {
-		if startup.Process != trace.NoProcess && s.Covers(startup.Process) {
+		if startup.Process != trace.NoProcess && !startup.Unmarked && s.Covers(startup.Process) {
 			scan.startups[startup.Process] = append(scan.startups[startup.Process], startup.Span)
 		}
 	}
@@ -148,17 +154,12 @@ func newRuntimeScan(s *analysis.Scope) *runtimeScan {
 // whyUntraced gives the reason that a kind's absence proves nothing, or "" if it does.
 func (scan *runtimeScan) whyUntraced(kind android.RuntimeKind) string {
 	switch {
-	case len(scan.names[kind]) > 0:
 	case kind == android.LibraryLoading:
-		if !slices.Contains(scan.Trace.Setup.AtraceCategories, "bionic") || scan.Trace.Slices.Len() == 0 {
-			return "the linker was not traced; record with --event bionic"
-		}
-	case !scan.hasART:
-		return "the Java runtime was not traced; record with --preset gc"
-	case kind == android.ClassLoading && scan.Trace.Device.SDK < 34:
+		return scan.Evidence.WhyNot(evidence.Linker)
+	case kind == android.ClassLoading && len(scan.names[kind]) == 0 && scan.Trace.Device.SDK < 34 && scan.Evidence.Has(evidence.Runtime):
 		return "ART traces class loading from Android 14"
 	}
-	return ""
+	return scan.Evidence.WhyNot(evidence.Runtime)
 }
 
 func (scan *runtimeScan) events(kind android.RuntimeKind) Events {
@@ -240,7 +241,7 @@ func (scan *runtimeScan) find(out *analysis.Output, all []Events) {
 	}
 	kinds := slices.DeleteFunc(slices.Clone(all), func(e Events) bool { return e.Kind == android.Suspension || e.OnMain.Time < total/10 })
 	slices.SortStableFunc(kinds, func(a, b Events) int { return cmp.Compare(b.OnMain.Time, a.OnMain.Time) })
-	f := analysis.Finding{ID: "runtime_on_main", Severity: analysis.Low, Cost: total}
+	f := analysis.Finding{ID: "runtime_on_main", Severity: analysis.Low, Cost: analysis.InBackground(total)}
 	if total >= 250*units.Millisecond {
 		f.Severity = analysis.Medium
 	}
@@ -266,7 +267,7 @@ func (scan *runtimeScan) find(out *analysis.Output, all []Events) {
 		f.Ts, f.Dur = scan.Window.Start, scan.Length()
 	}
 	if wantsProfile {
-		f.Causes = append(f.Causes, "A baseline profile lets ART prepare classes at install time.")
+		f.Advice = blame.BaselineProfileAdvice
 	}
 	f.Summary = fmt.Sprintf("The main thread spent %s on the runtime's own work, mostly %s.", total, strings.Join(titles, " and "))
 	out.Find(f)
@@ -314,7 +315,7 @@ func measureRuntime(out *analysis.Output, kind android.RuntimeKind, events Event
 	out.Measure(name+runtimeTime, events.Time.Millis())
 	out.Measure(name+runtimeOnMain, events.OnMain.Time.Millis())
 	if events.InStartup == nil {
-		out.Unmeasured(name+runtimeStartup, "the trace has no startup")
+		out.Unmeasured(name+runtimeStartup, "the trace has no startup that the system marked")
 	} else {
 		out.Measure(name+runtimeStartup, events.InStartup.Time.Millis())
 	}

@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/capture/capture/internal/analysis/evidence"
+
+	"github.com/capture/capture/internal/android"
 
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/analysis/blame"
@@ -70,10 +73,9 @@ func threadChurnMetrics() metric.Catalogue {
 
 func threadChurn(s *analysis.Scope, out *analysis.Output, startups startupSpans) *ThreadChurn {
 	t := s.Trace
-	if !slices.ContainsFunc(t.Threads, func(thread trace.Thread) bool { return thread.Creator != trace.NoThread }) &&
-		(!slices.Contains(t.Setup.FtraceEvents, "task/task_newtask") || t.Contents.Records["linux.ftrace"] == 0) {
+	if reason := s.Evidence.WhyNot(evidence.Tasks); reason != "" {
 		for _, metric := range threadChurnMetrics() {
-			out.Unmeasured(metric.Name, "the trace has no task events; record with --preset cpu")
+			out.Unmeasured(metric.Name, reason)
 		}
 		return nil
 	}
@@ -87,7 +89,7 @@ func threadChurn(s *analysis.Scope, out *analysis.Output, startups startupSpans)
 	for _, process := range s.Processes {
 		addThreads(s, churn, process, startups)
 	}
-	churn.PerSecond = units.Round(float64(churn.Created) / max(s.Length(), 1).Seconds())
+	churn.PerSecond = units.Round(float64(churn.Created) / units.Duration(max(s.Recorded().Dur(), 1)).Seconds())
 	slices.SortStableFunc(churn.Groups, func(a, b ThreadGroup) int { return b.Created - a.Created })
 	churn.Groups = tally.First(churn.Groups, listedThreadGroups)
 	for i := range churn.Groups {
@@ -147,26 +149,12 @@ func threadFamily(name string) string {
 	if prefix, _, ok := strings.Cut(name, ":"); ok && strings.HasSuffix(strings.ToLower(prefix), "binder") {
 		return prefix + ":N_N"
 	}
-	family := withoutNumbers(name)
+	family := android.WithoutNumbers(name)
 	// The kernel cuts a name at 15 bytes, so a longer number in it leaves less of its end.
 	if strings.HasPrefix(family, "pool-N-thr") {
 		return "pool-N-thread-N"
 	}
 	return cmp.Or(family, "(unnamed)")
-}
-
-func withoutNumbers(name string) string {
-	var text strings.Builder
-	inNumber := false
-	for _, r := range name {
-		if !unicode.IsDigit(r) {
-			text.WriteRune(r)
-		} else if !inNumber {
-			text.WriteByte('N')
-		}
-		inNumber = unicode.IsDigit(r)
-	}
-	return text.String()
 }
 
 func readThreadGroup(s *analysis.Scope, g *ThreadGroup) {
@@ -200,7 +188,7 @@ func readThreadGroup(s *analysis.Scope, g *ThreadGroup) {
 
 // usualSlice returns the name, or the family of numbered names, that most of names have, or "".
 func usualSlice(names []string) string {
-	for _, simplify := range []func(string) string{strings.Clone, withoutNumbers} {
+	for _, simplify := range []func(string) string{strings.Clone, android.WithoutNumbers} {
 		counts := map[string]int{}
 		for _, name := range names {
 			name = simplify(name)
@@ -225,7 +213,8 @@ func isChurn(s *analysis.Scope, g ThreadGroup) bool {
 func churnFinding(s *analysis.Scope, g ThreadGroup) analysis.Finding {
 	f := analysis.Finding{
 		ID: "thread_churn", Severity: analysis.Medium, Ts: g.Ts, Dur: g.Dur, Pid: g.Pid, Tid: g.Creator.Tid,
-		Cost: units.Duration(g.Created) * threadCost,
+		Cost: units.Duration(g.Created)*threadCost + analysis.InBackground(g.CPU), Culprits: []string{"", g.CreatorSlice},
+		Advice: "Run this work on a pool, which reuses a few threads.",
 		Summary: fmt.Sprintf("Thread churn: %s created %s named %s in %s, from %s.",
 			g.ProcessLabel(), units.Count(g.Created, "thread"), g.Name, g.Dur, s.At(g.Ts)),
 	}
@@ -238,6 +227,6 @@ func churnFinding(s *analysis.Scope, g ThreadGroup) analysis.Finding {
 	if g.MedianLife != nil {
 		fate = fmt.Sprintf("%d ended, after a median life of %s", g.Exited, g.MedianLife)
 	}
-	f.Causes = append(f.Causes, fate+"; a pool would reuse a few threads instead.")
+	f.Causes = append(f.Causes, fate+".")
 	return f
 }

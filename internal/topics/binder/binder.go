@@ -2,7 +2,10 @@
 package binder
 
 import (
+	"cmp"
 	"fmt"
+
+	"github.com/capture/capture/internal/analysis/evidence"
 
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/analysis/blame"
@@ -18,7 +21,9 @@ import (
 func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "binder", Title: "Binder", Analyze: analyze,
-		Needs:    trace.StateTable,
+		Needs:    blame.Needs,
+		Evidence: evidence.Binder,
+		Further:  map[string]evidence.Kinds{"binder.count": evidence.Threads, "binder.main_thread_*": evidence.MainThreads},
 		Findings: []analysis.FindingID{"slow_binder_call"},
 		Metrics: metric.Watched(
 			metric.Lower("binder.count", "synchronous calls from all of the app's threads"),
@@ -69,8 +74,8 @@ type Call struct {
 const maxSlowCalls = 10
 
 func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
-	if s.Trace.Binder.Len() == 0 || len(s.Processes) == 0 {
-		out.Absent("the trace has no binder calls; record with --preset binder")
+	if len(s.Processes) == 0 {
+		out.Absent(analysis.NoProcess)
 		return nil
 	}
 	result := &Result{}
@@ -130,6 +135,8 @@ func binderFinding(s *analysis.Scope, call Call) analysis.Finding {
 		Summary: fmt.Sprintf("The main thread%s waited %v at %s %s%s.", s.Of(call.Client.ProcessRef()),
 			call.Dur, s.At(call.Ts), blame.WaitTarget(blame.WaitBinder, call.Method, blame.ServerName(call.Server)), prose.After(", in ", call.In)),
 		Ts: call.Ts, Dur: call.Dur, Pid: call.Client.Pid, Tid: call.Client.Tid, Extent: analysis.CallExtent,
+		Cost: call.Dur, Culprits: []string{cmp.Or(call.Method, blame.Cause{Name: call.In}.Key(), blame.ServerName(call.Server))},
+		Advice: blame.WaitAdvice(blame.Wait{Kind: blame.WaitBinder}),
 	}
 	if call.States != nil && call.States.Total() < call.Dur/2 {
 		f.Causes = []string{fmt.Sprintf("The server needed only %v. The rest went on waiting for one of its threads to take the call, or for a CPU.",

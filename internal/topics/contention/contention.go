@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/capture/capture/internal/analysis/evidence"
+
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/analysis/blame"
 	"github.com/capture/capture/internal/android"
@@ -18,7 +20,9 @@ import (
 func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "contention", Title: "Contention", Analyze: analyze,
-		Needs:    trace.StateTable,
+		Needs:    blame.Needs,
+		Evidence: evidence.Runtime,
+		Further:  map[string]evidence.Kinds{"contention.main_thread_*": evidence.MainThreads},
 		Findings: []analysis.FindingID{"main_thread_lock", "monitor_contention"},
 		Metrics: metric.Watched(
 			metric.Lower("contention.monitor_count", "waits for Java monitors, on all threads"),
@@ -111,7 +115,8 @@ type lockSum struct {
 	LockTotals
 	owners tally.ByKey[trace.ThreadID, LockOwner]
 	// worst is the main thread's longest wait, or else any thread's.
-	worst timedWait
+	worst  timedWait
+	onMain []trace.Span
 }
 
 type timedWait struct {
@@ -132,7 +137,7 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	for _, id := range s.Slices(s.Events.Locks().Slices()) {
 		wait := timedWait{LockWait: s.Events.Locks().Wait(id), span: s.Trace.LivedSpan(id)}
 		switch {
-		case wait.Nested || android.LostItsEnd(s.Trace, id):
+		case wait.Nested || s.LostItsEnd(id):
 		case s.CoversThread(wait.Waiter):
 			wait.main = s.IsUIThread(wait.Waiter)
 			own.add(b, wait)
@@ -140,8 +145,8 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 			others.add(b, wait)
 		}
 	}
-	if len(own.sums.Rows) == 0 && !s.Recorded("dalvik") {
-		out.Absent("the trace has none of ART's slices for the app; record with --app")
+	if len(s.Processes) == 0 {
+		out.Absent(analysis.NoProcess)
 		return nil
 	}
 	result := &Result{LockWaits: own.finish(b)}
@@ -175,6 +180,9 @@ func (l *lockTally) add(b blame.Blamer, wait timedWait) {
 	sum, isNew := l.sums.At(key)
 	sum.lockKey = key
 	sum.add(wait)
+	if wait.main {
+		sum.onMain = append(sum.onMain, wait.span)
+	}
 	if isNew || wait.main && !sum.worst.main || wait.main == sum.worst.main && wait.span.Dur() > sum.worst.span.Dur() {
 		sum.worst = wait
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/capture/capture/internal/r8"
 	"github.com/capture/capture/internal/testkit/scene"
 	"github.com/capture/capture/internal/topics/contention"
-	"github.com/capture/capture/internal/tracegen"
 )
 
 const (
@@ -78,9 +77,10 @@ func TestContentionThatWasNotTracedIsNotZero(t *testing.T) {
 
 	s = scene.New(34)
 	scene.Slice(s.Main, 100, 101, "work")
-	s.Config(tracegen.Msg{}.Sub(2, tracegen.Msg{}.Sub(1, tracegen.Msg{}.Str(1, "linux.ftrace").Sub(100, tracegen.Msg{}.Str(2, "dalvik")))))
+	scene.Slice(s.Worker, 200, 201, "VerifyClass a.B")
 	scene.WantMetrics(t, s.Analyze(t, scene.App), metric.Values{"contention.monitor_count": 0})
 }
+
 func TestMonitorWaitsThatPerfettoDrops(t *testing.T) {
 	r := scene.AnalyzePublic(t, "a16-cf-lock-contention", "com.example.perfetto.lockcontention")
 	scene.WantFinding(t, r, "monitor_contention", "68.5 s in 54 monitor waits, none on the main thread", "LockActivity")

@@ -11,14 +11,19 @@ import (
 	"github.com/capture/capture/internal/units"
 )
 
-// holderCause says who held the lock during a wait, and what that thread was doing.
-func holderCause(b blame.Blamer, wait timedWait) string {
+// blameHolder adds who held the lock during a wait, what that thread was doing, and what to try.
+func blameHolder(b blame.Blamer, f *analysis.Finding, wait timedWait) {
+	f.Culprits = []string{blame.Cause{Wait: blame.WaitLock, Name: b.LockName(wait.Contention)}.Key()}
 	longest, ok := b.LongestWait(blame.On(wait.Waiter, wait.span))
 	if !ok {
-		return ""
+		return
 	}
-	return fmt.Sprintf("At %s, %s %s.", b.At(wait.span.Start),
-		blame.ThreadSeenFrom(b.ThreadRef(wait.Waiter), b.ThreadRef(wait.Waiter)), longest.Description)
+	for _, link := range longest.Chain {
+		f.Culprits = append(f.Culprits, link.Slice)
+	}
+	f.Culprits, f.Advice = append(f.Culprits, longest.In), blame.WaitAdvice(longest)
+	f.Causes = append(f.Causes, fmt.Sprintf("At %s, %s %s.", b.At(wait.span.Start),
+		blame.ThreadSeenFrom(b.ThreadRef(wait.Waiter), b.ThreadRef(wait.Waiter)), longest.Description))
 }
 
 // findMainThreadLocks reports the locks that cost a main thread at least half a frame at 60 Hz.
@@ -32,12 +37,11 @@ func findMainThreadLocks(b blame.Blamer, out *analysis.Output, sums []*lockSum) 
 			ID: "main_thread_lock", Severity: analysis.Grade(units.Duration(worst.span.Dur()), 16*units.Millisecond, 200*units.Millisecond),
 			Summary: fmt.Sprintf("The main thread%s lost %v in %s for %s.",
 				b.Of(b.ProcessRef(sum.process)), sum.MainTotal, units.Count(sum.MainCount, "wait"), b.LockName(worst.Contention)),
-			Causes: []string{holderCause(b, worst)},
-			Ts:     worst.span.Start, Dur: units.Duration(worst.span.Dur()), Pid: waiter.Pid, Tid: waiter.Tid, Cost: sum.MainTotal,
+			Extent: analysis.CallExtent, Spans: sum.onMain,
+			Ts: worst.span.Start, Dur: units.Duration(worst.span.Dur()), Pid: waiter.Pid, Tid: waiter.Tid, Cost: sum.MainTotal,
 		}
-		if sum.MainCount == 1 {
-			f.Extent = analysis.CallExtent
-		}
+		f.Severity = analysis.Worst(f.Severity, b.GradeTotal(sum.MainTotal))
+		blameHolder(b, &f, worst)
 		out.Find(f)
 	}
 }
@@ -82,11 +86,13 @@ func findBusyMonitors(b blame.Blamer, out *analysis.Output, sums []*lockSum) {
 			which, locks[i].Total, units.Count(locks[i].Count, "wait"), b.LockName(worst.Contention)))
 	}
 	waiter := b.ThreadRef(worst.Waiter)
-	out.Find(analysis.Finding{
+	f := analysis.Finding{
 		ID: "monitor_contention", Severity: analysis.Grade(background(p), b.Length()/4, 2*b.Length()),
 		Summary: fmt.Sprintf("Threads%s spent %v in %s, %s.",
 			b.Of(b.ProcessRef(locks[0].process)), p.Total, units.Count(p.Count, "monitor wait"), onMain),
-		Causes: append(causes, holderCause(b, worst)),
-		Ts:     worst.span.Start, Dur: units.Duration(worst.span.Dur()), Pid: waiter.Pid, Tid: waiter.Tid, Cost: background(p),
-	})
+		Causes: causes,
+		Ts:     worst.span.Start, Dur: units.Duration(worst.span.Dur()), Pid: waiter.Pid, Tid: waiter.Tid, Cost: analysis.InBackground(background(p)),
+	}
+	blameHolder(b, &f, worst)
+	out.Find(f)
 }

@@ -7,10 +7,13 @@ import (
 	"math"
 	"slices"
 
+	"github.com/capture/capture/internal/analysis/blame"
+	"github.com/capture/capture/internal/analysis/evidence"
+
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/analysis/clock"
+	"github.com/capture/capture/internal/android"
 	"github.com/capture/capture/internal/metric"
-	"github.com/capture/capture/internal/prose"
 	"github.com/capture/capture/internal/tally"
 	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/internal/units"
@@ -20,7 +23,10 @@ import (
 func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "cpu", Title: "CPU", Analyze: analyze,
-		Needs:    trace.StateTable | trace.CounterTable,
+		Needs: blame.Needs | trace.CounterTable,
+		Further: map[string]evidence.Kinds{
+			"cpu.*": evidence.Scheduling, "cpu.app_ms": evidence.Threads, "cpu.main_thread_runnable_ms": evidence.Wakeups,
+		},
 		Findings: []analysis.FindingID{"cpu_saturated", "busy_thread"},
 		Metrics: metric.Watched(
 			metric.Lower("cpu.app_ms", "the running time of all of the app's threads"),
@@ -58,9 +64,12 @@ type Process struct {
 // Thread is a thread's running time, and the time that it waited for a CPU.
 type Thread struct {
 	analysis.ThreadRef
-	Time     units.Duration `json:"cpu_ms"`
-	Share    units.Percent  `json:"core_pct"`
-	Runnable units.Duration `json:"runnable_ms"`
+	Time  units.Duration `json:"cpu_ms"`
+	Share units.Percent  `json:"core_pct"`
+	// Runnable is nil without wake-up events.
+	Runnable *units.Duration `json:"runnable_ms,omitempty"`
+
+	id trace.ThreadID
 }
 
 // Cluster is cores that ran at the same frequencies.
@@ -71,8 +80,8 @@ type Cluster struct {
 
 func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	result := &Result{Cores: coreCount(s.Trace), Clusters: clusters(s)}
-	if s.Trace.States.Len() == 0 {
-		out.Absent(analysis.NoScheduling)
+	if !s.Evidence.Has(evidence.Scheduling) || s.Trace.States.Len() == 0 {
+		out.Absent(cmp.Or(s.Evidence.WhyNot(evidence.Scheduling), "no thread ran"))
 		if len(result.Clusters) == 0 {
 			return nil
 		}
@@ -105,24 +114,31 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	result.Processes = tally.GreatestFirst(processes.List(), analysis.MaxRows, func(p Process) units.Duration { return p.Time })
 	for _, id := range tally.GreatestFirst(threads, analysis.MaxRows, s.RunningTime) {
 		time := s.RunningTime(id)
-		result.Threads = append(result.Threads, Thread{s.ThreadRef(id), time, units.Share(time, span), s.TimeIn(id, trace.State.IsRunnable)})
+		thread := Thread{ThreadRef: s.ThreadRef(id), Time: time, Share: units.Share(time, span), id: id}
+		if s.Evidence.Has(evidence.Wakeups) {
+			thread.Runnable = new(s.TimeIn(id, trace.State.IsRunnable))
+		}
+		result.Threads = append(result.Threads, thread)
 	}
 	out.Measure("cpu.busy_pct", float64(*result.Busy))
 	if s.App != nil && len(s.Processes) > 0 {
-		result.App = &app
+		measureAppCPU(s, out, app)
+		if s.Evidence.Has(evidence.Threads) {
+			result.App = &app
+		}
+	} else {
+		for _, name := range []string{"cpu.app_ms", "cpu.main_thread_ms", "cpu.main_thread_runnable_ms"} {
+			out.Unmeasured(name, analysis.NoApp)
+		}
 	}
-	measureAppCPU(s, out, result.App)
-	findBusyCPU(s, out, result, span)
+	if span >= units.Second/2 {
+		findSaturation(s, out, result, span)
+		findBusyThread(blame.New(s), out, result)
+	}
 	return result
 }
 
-func measureAppCPU(s *analysis.Scope, out *analysis.Output, app *units.Duration) {
-	if app == nil {
-		for _, metric := range []string{"cpu.app_ms", "cpu.main_thread_ms", "cpu.main_thread_runnable_ms"} {
-			out.Unmeasured(metric, analysis.NoApp)
-		}
-		return
-	}
+func measureAppCPU(s *analysis.Scope, out *analysis.Output, app units.Duration) {
 	var running, runnable units.Duration
 	for _, id := range s.Processes {
 		if main := s.Trace.Processes[id].MainThread; main != trace.NoThread {
@@ -130,9 +146,35 @@ func measureAppCPU(s *analysis.Scope, out *analysis.Output, app *units.Duration)
 			runnable += s.TimeIn(main, trace.State.IsRunnable)
 		}
 	}
-	out.Measure("cpu.app_ms", app.Millis())
+	if stray := strayTime(s); stray > app/20 {
+		out.Unmeasured("cpu.app_ms", s.Evidence.Lacks(fmt.Sprintf("threads of no known process ran for %v, and may be the app's", stray), evidence.Tasks))
+	} else {
+		out.Measure("cpu.app_ms", app.Millis())
+	}
 	out.Measure("cpu.main_thread_ms", running.Millis())
 	out.Measure("cpu.main_thread_runnable_ms", runnable.Millis())
+}
+
+// strayTime sums the running time of the threads that may be the app's, but ended before the process
+// tree could list them. Task events would have tied them to their process.
+func strayTime(s *analysis.Scope) (sum units.Duration) {
+	if s.Evidence.Has(evidence.Tasks) {
+		return 0
+	}
+	names := map[string]bool{}
+	for id, thread := range s.Trace.Threads {
+		if s.CoversThread(trace.ThreadID(id)) {
+			names[android.WithoutNumbers(thread.Name)] = true
+		}
+	}
+	wokenByApp := func(state trace.StateID) bool { return s.CoversThread(s.Trace.States.At(state).Waker()) }
+	for i, thread := range s.Trace.Threads {
+		if id := trace.ThreadID(i); id != trace.IdleThread && thread.Process == trace.NoProcess &&
+			(names[android.WithoutNumbers(thread.Name)] || slices.ContainsFunc(s.Trace.ThreadStates(id), wokenByApp)) {
+			sum += s.RunningTime(id)
+		}
+	}
+	return sum
 }
 
 // coreCount counts the cores that ran anything. The device's own figure includes those switched off.
@@ -148,36 +190,6 @@ func coreCount(t *trace.Trace) (cores int) {
 		}
 	}
 	return cores
-}
-
-// findBusyCPU reports a device without spare cores, and a thread that hardly ever rests.
-func findBusyCPU(s *analysis.Scope, out *analysis.Output, cpu *Result, span units.Duration) {
-	if span < units.Second/2 {
-		return
-	}
-	if *cpu.Busy >= 80 {
-		f := analysis.Finding{
-			ID: "cpu_saturated", Severity: analysis.Medium, Ts: s.Window.Start, Dur: s.Length(), Cost: 1,
-			Summary: fmt.Sprintf("The device's %s were %v busy, so threads had to queue for them.",
-				units.Count(cpu.Cores, "core"), *cpu.Busy),
-		}
-		var users []string
-		for _, process := range tally.First(cpu.Processes, 3) {
-			users = append(users, fmt.Sprintf("%s (%v)", cmp.Or(process.Process, process.ProcessLabel()), process.Time))
-		}
-		if len(users) > 0 {
-			f.Causes = []string{"The biggest users were " + prose.JoinAnd(users) + "."}
-		}
-		out.Find(f)
-	}
-	if len(cpu.Threads) > 0 && cpu.Threads[0].Share >= 75 {
-		thread := cpu.Threads[0]
-		out.Find(analysis.Finding{
-			ID: "busy_thread", Severity: analysis.Low, Ts: s.Window.Start, Dur: s.Length(), Pid: thread.Pid, Tid: thread.Tid, Cost: thread.Time,
-			Summary: fmt.Sprintf("Thread %s%s ran for %v, %v of the trace.",
-				thread.ThreadLabel(), s.Of(thread.ProcessRef()), thread.Time, thread.Share),
-		})
-	}
 }
 
 // clusters groups neighbouring cores that were seen at the same frequencies.

@@ -1,6 +1,7 @@
 package cpu_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/capture/capture/internal/analysis"
@@ -8,6 +9,7 @@ import (
 	"github.com/capture/capture/internal/metric"
 	"github.com/capture/capture/internal/testkit/scene"
 	"github.com/capture/capture/internal/topics/cpu"
+	"github.com/capture/capture/internal/tracegen"
 )
 
 var resultOf = analysis.ResultOf[*cpu.Result]
@@ -38,7 +40,15 @@ func TestASaturatedDevice(t *testing.T) {
 	s := scene.New(34)
 	scene.Run(s.Main, 0, 9000)
 	scene.Run(s.Server, 0, 10000)
+	if r := s.Analyze(t); slices.Contains(scene.FindingIDs(r), "cpu_saturated") {
+		t.Error("busy cores are no fault while nothing waits for them")
+	}
+	s = scene.New(34)
+	scene.Run(s.Main, 0, 9000)
+	scene.Run(s.Server, 0, 10000)
+	s.Main.Wake(scene.At(1000), s.Worker)
+	s.Worker.Run(scene.At(9000), 1, 0, tracegen.Sleeping)
 	r := s.Analyze(t)
-	scene.WantFinding(t, r, "cpu_saturated", "2 cores were 95% busy", "system_server (10.0 s) and com.example (9000 ms)")
+	scene.WantFinding(t, r, "cpu_saturated", "2 cores 95% busy", "system_server (10.0 s) and com.example (9000 ms)")
 	scene.WantUnmeasured(t, r, "cpu.app_ms")
 }

@@ -41,7 +41,7 @@ func (c *Result) Describe(p *analysis.Page) {
 		headers = headers[:4]
 	}
 	p.Add(doc.NewTable(doc.Top(p.Writer, c.Threads, 5), headers, func(t Thread) []string {
-		return []string{t.Time.String(), t.Share.String(), t.Runnable.String(), t.ThreadLabel(), analysis.ProgramName(t.Process)}[:len(headers)]
+		return []string{t.Time.String(), t.Share.String(), units.Optional(t.Runnable), t.ThreadLabel(), analysis.ProgramName(t.Process)}[:len(headers)]
 	}))
 	if p.Full || p.Rows > 3 {
 		for _, cluster := range c.Clusters {
@@ -89,10 +89,13 @@ func drawThreads(p *analysis.Page, threads []Thread) {
 		if !p.OneProcess() {
 			label += prose.After(", ", thread.Process)
 		}
-		figure.Bars = append(figure.Bars, doc.Bar{Label: label, Value: thread.Time.String(), Segments: []doc.Segment{
-			{Colour: "running", Name: "running", Dur: thread.Time},
-			{Colour: "runnable", Name: "runnable", Dur: thread.Runnable},
-		}})
+		bar := doc.Bar{Label: label, Value: thread.Time.String(), Segments: []doc.Segment{{Colour: "running", Name: "running", Dur: thread.Time}}}
+		if thread.Runnable == nil {
+			figure.Legend = figure.Legend[:1]
+		} else {
+			bar.Segments = append(bar.Segments, doc.Segment{Colour: "runnable", Name: "runnable", Dur: *thread.Runnable})
+		}
+		figure.Bars = append(figure.Bars, bar)
 	}
 	if len(figure.Bars) > 0 {
 		p.Illustrate(figure)

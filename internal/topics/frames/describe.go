@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capture/capture/internal/android"
+
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/analysis/blame"
 	"github.com/capture/capture/internal/doc"
@@ -26,8 +28,13 @@ func (f *Result) Describe(p *analysis.Page) {
 	p.Tile("Janky frames", f.JankShare.String(), units.Number(f.Janky)+" of "+units.Number(f.Count))
 	p.Tile("Frame time, p99", f.P99.String(), "p50 "+f.P50.String())
 	p.Illustrate(f.chart(p.Axis()))
-	if !f.FromTimeline {
-		p.Sentence("With no frame timeline, a frame counts as janky when it takes over %v.", f.Budget)
+	switch {
+	case f.Engine == android.Flutter:
+		p.Sentence("These are Flutter's frames. One is janky when its UI or raster thread takes over %v.", f.Budget)
+	case f.Engine == android.Surface:
+		p.Sentence("These are buffers that the app queued itself. One is janky when it misses its %v by half a refresh.", f.Budget)
+	case !f.FromTimeline:
+		p.Sentence("With no frame timeline, a frame counts as janky when it takes over one refresh, usually %v.", f.Budget)
 	}
 	if len(f.Processes) > 1 {
 		headers := []string{">frames", ">janky", ">p50", ">p90", ">p99", ">max", "process"}
@@ -42,6 +49,9 @@ func (f *Result) Describe(p *analysis.Page) {
 		}))
 	}
 	if p.Full {
+		p.Add(doc.NewTable(f.Causes, []string{">janky", ">late in all", ">each", ">when smooth", ">typical at", "cause"}, func(c JankCause) []string {
+			return []string{units.Number(c.Count), c.Late.String(), units.Optional(c.Each), units.Optional(c.Smooth), p.At(c.Ts), p.In(c.Process, c.Cause)}
+		}))
 		worst := slices.IndexFunc(f.Worst, func(frame Frame) bool { return frame.States != nil })
 		for i, frame := range f.Worst {
 			describeFrame(p, frame)

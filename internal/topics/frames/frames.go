@@ -2,16 +2,15 @@
 package frames
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/capture/capture/internal/analysis/evidence"
 
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/analysis/blame"
 	"github.com/capture/capture/internal/android"
 	"github.com/capture/capture/internal/metric"
-	"github.com/capture/capture/internal/prose"
 	"github.com/capture/capture/internal/series"
 	"github.com/capture/capture/internal/tally"
 	"github.com/capture/capture/internal/trace"
@@ -22,7 +21,8 @@ import (
 func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "frames", Title: "Frames", Analyze: analyze,
-		Needs:    trace.StateTable | trace.CounterTable,
+		Needs:    blame.Needs | trace.CounterTable,
+		Evidence: evidence.Frames,
 		Findings: []analysis.FindingID{"slow_frame", "jank"},
 		Metrics: metric.Watched(
 			metric.Fact("frames.count", "frames drawn"),
@@ -43,6 +43,8 @@ type Result struct {
 	// FromTimeline says that SurfaceFlinger judged the frames. Otherwise a frame is janky when its
 	// work outlasts Budget.
 	FromTimeline bool `json:"from_timeline"`
+	// Engine is what drew most frames, unless views did.
+	Engine android.Engine `json:"engine,omitempty"`
 	// Budget is the time that a frame was usually given.
 	Budget units.Duration `json:"budget_ms"`
 	FrameStats
@@ -50,6 +52,8 @@ type Result struct {
 	Kinds []JankKind `json:"jank_kinds,omitempty"`
 	// Processes are those that drew, the most janky first.
 	Processes []ProcessFrames `json:"processes"`
+	// Causes group the janky frames by what made them late, the costliest first.
+	Causes []JankCause `json:"causes,omitempty"`
 	// Worst are the slowest janky frames, slowest first.
 	Worst []Frame `json:"worst,omitempty"`
 	// Times has every frame's duration in ms, and JankyTimes those of the janky ones.
@@ -80,110 +84,28 @@ type JankKind struct {
 	Count int    `json:"count"`
 }
 
-const (
-	// maxWorstFrames bounds the frames that get a breakdown.
-	maxWorstFrames = 10
-	// missedFrame is the kinds of jank that a user sees. Buffer stuffing only adds latency.
-	missedFrame = trace.JankByApp | trace.JankBySurfaceFlinger | trace.JankDropped
-	// overBudget is the kind of jank of a frame that SurfaceFlinger did not judge.
-	overBudget = "Over Budget"
-)
-
-// judgedFrame is a frame with its deadline.
-type judgedFrame struct {
-	*android.Frame
-	budget units.Duration
-	// due is when it should have begun.
-	due trace.Nanos
-	// kinds says why it was janky, and is "" if it was not.
-	kinds string
-	byApp bool
-}
-
-func (f judgedFrame) dur() units.Duration { return units.Duration(f.Span.Dur()) }
-
-// lateness ranks frames: a quick frame that began late looks as bad as a slow one.
-func (f judgedFrame) lateness() units.Duration { return units.Duration(f.Span.End-f.due) - f.budget }
+// maxWorstFrames bounds the frames that get a breakdown.
+const maxWorstFrames = 10
 
 func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	frames, budget := judgeFrames(s)
 	if len(frames) == 0 {
-		out.Absent("the trace has no frames of the app; record with --preset frames while it draws")
+		out.Absent(s.Evidence.Lacks("the app drew no frame that the trace shows", evidence.Frames|evidence.Slices))
 		return nil
 	}
 	janky := slices.DeleteFunc(slices.Clone(frames), func(f judgedFrame) bool { return f.kinds == "" })
 	result := &Result{
 		FromTimeline: slices.ContainsFunc(frames, func(f judgedFrame) bool { return len(f.Actual) > 0 }),
-		Budget:       budget, FrameStats: frameStats(frames), Kinds: jankKinds(janky), Processes: framesByProcess(s, frames),
+		Engine:       frames[len(frames)/2].Engine, Budget: budget, FrameStats: frameStats(frames), Kinds: jankKinds(janky), Processes: framesByProcess(s, frames),
 		Times: frameSeries("frames", frames), JankyTimes: frameSeries("janky frames", janky),
 	}
 	measureFrames(out, result, frames)
 	b := blame.New(s)
-	for i, frame := range tally.GreatestFirst(janky, maxWorstFrames, judgedFrame.lateness) {
+	for _, frame := range tally.GreatestFirst(janky, maxWorstFrames, judgedFrame.lateness) {
 		result.Worst = append(result.Worst, explainFrame(b, frame))
-		if finding := frameFinding(b, frame, result.Worst[i]); i == 0 || i < 3 && finding.Severity != analysis.Low {
-			out.Find(finding)
-		}
 	}
-	findJankShare(s, out, result, janky)
+	result.Causes = findCauses(b, out, frames)
 	return result
-}
-
-// judgeFrames returns the finished frames that the report covers, and their usual budget.
-func judgeFrames(s *analysis.Scope) (frames []judgedFrame, usual units.Duration) {
-	var budgets []units.Duration
-	all := s.Frames()
-	for i := range all {
-		if all[i].Unfinished || !s.Covers(all[i].Process) {
-			continue
-		}
-		frame := judgedFrame{Frame: &all[i], due: all[i].Span.Start}
-		if frame.Expected != trace.NoSlice && s.Trace.Slices.At(frame.Expected).Dur > 0 {
-			expected := s.Trace.SliceSpan(frame.Expected)
-			frame.budget, frame.due = units.Duration(expected.Dur()), min(frame.due, expected.Start)
-			budgets = append(budgets, frame.budget)
-		}
-		frames = append(frames, frame)
-	}
-	slices.Sort(budgets)
-	if len(budgets) > 0 {
-		usual = tally.Percentile(budgets, 50)
-	} else {
-		usual = refreshPeriod(s.Trace)
-	}
-	for i := range frames {
-		frame := &frames[i]
-		frame.budget = cmp.Or(frame.budget, usual)
-		if missed := frame.Jank & missedFrame; missed != 0 {
-			frame.kinds, frame.byApp = missed.String(), missed&trace.JankByApp != 0
-		} else if frame.Jank == 0 && frame.dur() > frame.budget {
-			frame.kinds, frame.byApp = overBudget, true
-		}
-	}
-	return frames, usual
-}
-
-// refreshPeriod is the usual time between the vsyncs that apps were sent, or that of 60 Hz.
-func refreshPeriod(t *trace.Trace) units.Duration {
-	var gaps []units.Duration
-	for id, track := range t.Tracks {
-		if !track.IsCounter || track.Name != "VSYNC-app" {
-			continue
-		}
-		ticks := t.TrackCounters(trace.TrackID(id))
-		for i := 1; i < len(ticks); i++ {
-			// Vsyncs pause while nothing draws; displays run at 24 to 250 Hz.
-			gap := units.Duration(t.Counters.At(ticks[i]).TS - t.Counters.At(ticks[i-1]).TS)
-			if gap >= units.Second/250 && gap <= units.Second/24 {
-				gaps = append(gaps, gap)
-			}
-		}
-	}
-	slices.Sort(gaps)
-	if len(gaps) < 5 {
-		return units.Second / 60
-	}
-	return tally.Percentile(gaps, 50)
 }
 
 func frameStats(frames []judgedFrame) FrameStats {
@@ -251,33 +173,4 @@ func measureFrames(out *analysis.Output, result *Result, frames []judgedFrame) {
 	out.Measure("frames.p90_ms", result.P90.Millis())
 	out.Measure("frames.p99_ms", result.P99.Millis())
 	out.Measure("frames.max_ms", result.Max.Millis())
-}
-
-// findJankShare reports jank that is a habit rather than an accident.
-func findJankShare(s *analysis.Scope, out *analysis.Output, result *Result, janky []judgedFrame) {
-	const fewest = 5
-	process := result.Processes[0]
-	if process.Janky < fewest || process.JankShare < 5 {
-		return
-	}
-	f := analysis.Finding{
-		ID: "jank", Severity: analysis.Medium, Ts: s.Window.Start, Dur: s.Length(), Pid: process.Pid, Tid: process.Pid,
-		Summary: fmt.Sprintf("%d of %s%s (%v) were janky; the slowest tenth took %v or more.",
-			process.Janky, units.Count(process.Count, "frame"), s.Of(process.ProcessRef), process.JankShare, process.P90),
-		Cost: units.Duration(process.Janky) * result.Budget,
-	}
-	own := slices.DeleteFunc(janky, func(j judgedFrame) bool { return s.ProcessRef(j.Process) != process.ProcessRef })
-	var kinds []string
-	for _, kind := range jankKinds(own) {
-		kinds = append(kinds, fmt.Sprintf("%s (%d)", kind.Kind, kind.Count))
-	}
-	byApp := len(slices.DeleteFunc(own, func(j judgedFrame) bool { return !j.byApp }))
-	f.Causes = []string{fmt.Sprintf("The app itself was late with %d of them. By kind: %s.", byApp, prose.JoinAnd(kinds))}
-	if byApp >= 4*fewest && units.Share(byApp, process.Count) >= 20 {
-		f.Severity = analysis.High
-	}
-	if i := slices.IndexFunc(result.Worst, func(w Frame) bool { return w.Pid == process.Pid }); i >= 0 {
-		f.Ts, f.Dur = result.Worst[i].Ts, result.Worst[i].Dur
-	}
-	out.Find(f)
 }

@@ -29,7 +29,7 @@ func TestFrameFigures(t *testing.T) {
 	})
 	scene.Equal(t, "commonest kind", resultOf(r).Kinds[0], frames.JankKind{Kind: "App Deadline Missed", Count: 3})
 	scene.Equal(t, "worst frame", resultOf(r).Worst[0].ID, 100)
-	scene.WantFinding(t, r, "jank", "5 of 100 frames", "late with 3 of them")
+	scene.WantFinding(t, r, "jank", "5 of 5 janky frames", "5.0% of the 100 frames drawn")
 }
 
 func TestFramesWithoutATimelineAreHeldToTheRefreshRate(t *testing.T) {
@@ -115,7 +115,7 @@ func TestWhoAFrameWaitedFor(t *testing.T) {
 		"a CPU": {tracegen.Preempted, func(s scene.Scene) {
 			s.Server.Run(scene.At(110), 60*tracegen.Ms, 0, tracegen.Sleeping)
 		}, blame.WaitCPU, "waited 60.0 ms in bind for a CPU, behind binder:50_1 (51) of system_server"},
-		"nothing that the trace shows": {tracegen.Sleeping, func(scene.Scene) {}, blame.WaitSleep, "slept 60.0 ms in bind"},
+		"nothing that the trace shows": {tracegen.Sleeping, func(scene.Scene) {}, blame.WaitSleep, "was asleep or runnable for 60.0 ms in bind"},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {

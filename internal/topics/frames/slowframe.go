@@ -1,7 +1,7 @@
 package frames
 
 import (
-	"fmt"
+	"github.com/capture/capture/internal/android"
 
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/analysis/blame"
@@ -32,27 +32,40 @@ type Frame struct {
 	blame.Breakdown
 }
 
-func explainFrame(b blame.Blamer, f judgedFrame) Frame {
-	frame := Frame{
-		ProcessRef: b.ProcessRef(f.Process), ID: f.ID, Ts: f.Span.Start, Dur: f.dur(),
-		Budget: f.budget, Late: units.Duration(f.Span.Start - f.due), Jank: f.kinds,
-	}
-	whole := trace.Span{Start: f.due, End: f.Span.End}
+// path is the way that a frame took from its vsync: the UI thread until it handed the frame over, the
+// render thread, and then the GPU.
+type path struct {
+	stretches []blame.Stretch
+	// began, handover and drawn are 0 without the app's slices.
+	began, handover, drawn trace.Nanos
+}
+
+func pathOf(b blame.Blamer, f judgedFrame) path {
+	whole := f.whole()
 	if f.DoFrame == trace.NoSlice || len(f.Draws) == 0 {
-		frame.Breakdown = b.Breakdown(stretchesWithoutSlices(b, f, whole)...)
-		return frame
+		return path{stretches: stretchesWithoutSlices(b, f, whole)}
 	}
 	doFrame := b.Trace.SliceSpan(f.DoFrame).Clip(whole)
 	draws := trace.Span{Start: b.Trace.SliceSpan(f.Draws[0]).Start, End: b.Trace.SliceSpan(f.Draws[len(f.Draws)-1]).End}
 	draws = draws.Clip(trace.Span{Start: doFrame.Start, End: whole.End})
 	// A render thread that is busy with the previous frame starts after doFrame has ended.
 	handover := min(draws.Start, doFrame.End)
-	frame.Delay, frame.UIThread = new(units.Duration(doFrame.Start-whole.Start)), new(units.Duration(handover-doFrame.Start))
-	frame.RenderThread, frame.AfterDraw = new(units.Duration(draws.End-handover)), new(units.Duration(max(0, whole.End-draws.End)))
-	frame.Breakdown = b.Breakdown(
+	return path{began: doFrame.Start, handover: handover, drawn: draws.End, stretches: []blame.Stretch{
 		blame.On(b.Trace.SliceThread(f.DoFrame), trace.Span{Start: whole.Start, End: handover}),
 		blame.On(b.Trace.SliceThread(f.Draws[0]), trace.Span{Start: handover, End: draws.End}),
-	)
+	}}
+}
+
+func explainFrame(b blame.Blamer, f judgedFrame) Frame {
+	way := pathOf(b, f)
+	frame := Frame{
+		ProcessRef: b.ProcessRef(f.Process), ID: f.ID, Ts: f.Span.Start, Dur: f.dur(),
+		Budget: f.budget, Late: units.Duration(f.Span.Start - f.due), Jank: f.kinds, Breakdown: b.Breakdown(way.stretches...),
+	}
+	if way.drawn != 0 {
+		frame.Delay, frame.UIThread = new(units.Duration(way.began-f.due)), new(units.Duration(way.handover-way.began))
+		frame.RenderThread, frame.AfterDraw = new(units.Duration(way.drawn-way.handover)), new(units.Duration(max(0, f.Span.End-way.drawn)))
+	}
 	return frame
 }
 
@@ -70,7 +83,7 @@ func stretchesWithoutSlices(b blame.Blamer, f judgedFrame, whole trace.Span) []b
 	}
 	render := blame.On(trace.NoThread, trace.Span{Start: whole.End, End: whole.End})
 	for _, thread := range process.Threads {
-		if b.Trace.Threads[thread].Name != "RenderThread" {
+		if b.Trace.Threads[thread].Name != android.RenderThread {
 			continue
 		}
 		for _, id := range b.Trace.StatesOverlapping(thread, f.Span) {
@@ -84,31 +97,4 @@ func stretchesWithoutSlices(b blame.Blamer, f judgedFrame, whole trace.Span) []b
 		stretches = append(stretches, render)
 	}
 	return stretches
-}
-
-func frameFinding(b blame.Blamer, f judgedFrame, frame Frame) analysis.Finding {
-	took := frame.Late + frame.Dur
-	late := ""
-	if frame.Late >= took/5 {
-		late = fmt.Sprintf("began %v late and ", frame.Late)
-	}
-	finding := analysis.Finding{
-		ID: "slow_frame", Severity: analysis.Grade(took, 50*units.Millisecond, 200*units.Millisecond),
-		Summary: fmt.Sprintf("A frame%s at %s %stook %v, with a budget of %v.",
-			b.Of(frame.ProcessRef), b.At(frame.Ts), late, frame.Dur, frame.Budget),
-		Ts: f.due, Dur: took, Pid: frame.Pid, Tid: frame.Pid, Extent: analysis.FrameExtent,
-	}
-	if !f.byApp && took <= frame.Budget {
-		finding.Summary = fmt.Sprintf("A frame%s at %s was ready in %v, in good time, but missed the screen (%s).",
-			b.Of(frame.ProcessRef), b.At(frame.Ts), frame.Dur, frame.Jank)
-		return finding
-	}
-	if frame.AfterDraw != nil && *frame.AfterDraw >= took/3 {
-		finding.Causes = []string{fmt.Sprintf("The GPU and the buffer queue took %v after the app had drawn it.", *frame.AfterDraw)}
-	}
-	finding.Causes = append(finding.Causes, frame.Causes("It")...)
-	if len(finding.Causes) == 0 {
-		finding.Causes = []string{"The trace has neither slices nor thread states for it, so it cannot say why."}
-	}
-	return finding
 }

@@ -159,9 +159,7 @@ func (g *growerIndex) rowOf(thread trace.ThreadID, ts trace.Nanos) int {
 	if row, ok := g.byID[key]; ok {
 		return row
 	}
-	name := func(id trace.StringID) string {
-		return android.WithoutSerialNumbers(s.Mapping.SliceName(s.Trace.Text(id)))
-	}
+	name := s.SliceNames().Of
 	grower := HeapGrower{ThreadRef: s.ThreadRef(thread), Slice: name(key.slice)}
 	if key.slice != trace.NoString && name(key.within) != grower.Slice {
 		grower.Within = name(key.within)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capture/capture/internal/analysis/evidence"
+
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/android"
 	"github.com/capture/capture/internal/tally"
@@ -15,6 +17,8 @@ import (
 const (
 	// noticeableGCStall is half a frame at 60 Hz.
 	noticeableGCStall = 8 * units.Millisecond
+	// manyGCStalls is the time from which shorter ones add up.
+	manyGCStalls = 50 * units.Millisecond
 	// A process is under pressure when it has this many collections for want of room, and they
 	// come this often or take this much of its CPU time.
 	pressureCount     = 5
@@ -39,7 +43,7 @@ func findGC(s *analysis.Scope, out *analysis.Output, gc *Result) {
 			}
 			f.Pid = p.Pid
 			if !p.Covered {
-				f.Severity = analysis.Low
+				f.Severity, f.Cost, f.Extent = analysis.Low, 0, 0
 			}
 			candidates = append(candidates, *f)
 		}
@@ -60,15 +64,22 @@ func gcStallFinding(s *analysis.Scope, p *Process) *analysis.Finding {
 		}
 	}
 	var f analysis.Finding
+	var waited, longest units.Duration
+	for _, span := range p.mainWaits {
+		waited += units.Duration(span.Dur())
+	}
 	switch wait := p.worstWait; {
-	case wait != nil && units.Duration(wait.Span.Dur()) >= max(noticeableGCStall, orZero(p.LongestPause)):
+	case wait != nil && (units.Duration(wait.Span.Dur()) >= max(noticeableGCStall, orZero(p.LongestPause)) || waited >= manyGCStalls):
 		f = analysis.Finding{ID: "gc_blocked_main", Ts: wait.Span.Start, Dur: units.Duration(wait.Span.Dur()), Tid: p.Pid, Extent: analysis.CallExtent}
-		f.Cost = f.Dur
+		longest, f.Cost, f.Spans = f.Dur, waited, p.mainWaits
 		what := "waited for a garbage collection"
 		if wait.Kind == android.GCWaitCollecting {
 			what = "ran a garbage collection itself"
 		}
 		f.Summary = fmt.Sprintf("The main thread of %s %s for %s at %s.", p.ProcessLabel(), what, f.Dur.Precise(), s.At(f.Ts))
+		if len(p.mainWaits) > 1 {
+			f.Summary += fmt.Sprintf(" In all it lost %s in %s.", waited, units.Count(len(p.mainWaits), "such wait"))
+		}
 		if wait.Collection >= 0 {
 			start := s.Collections()[wait.Collection].Span.Start
 			if i := slices.IndexFunc(p.Collections, func(c Collection) bool { return c.Ts == start }); i >= 0 {
@@ -76,7 +87,8 @@ func gcStallFinding(s *analysis.Scope, p *Process) *analysis.Finding {
 			}
 		}
 	case orZero(p.LongestPause) >= noticeableGCStall && paused.Pause != nil:
-		f = analysis.Finding{ID: "gc_pause", Ts: paused.Ts, Dur: paused.Dur, Tid: paused.Tid, Cost: *paused.Pause, Causes: paused.Explain()}
+		f = analysis.Finding{ID: "gc_pause", Ts: paused.Ts, Dur: paused.Dur, Tid: paused.Tid, Cost: *p.Pause, Causes: paused.Explain()}
+		longest = *paused.Pause
 		f.Summary = fmt.Sprintf("A garbage collection paused every thread of %s for %s at %s.",
 			p.ProcessLabel(), paused.Pause.Precise(), s.At(f.Ts))
 		if paused.Suspending > *paused.Pause/2 {
@@ -86,12 +98,13 @@ func gcStallFinding(s *analysis.Scope, p *Process) *analysis.Finding {
 	default:
 		return nil
 	}
-	f.Severity, f.Causes = analysis.Grade(f.Cost, 16*units.Millisecond, 200*units.Millisecond), tally.First(f.Causes, 3)
+	f.Severity = analysis.Worst(analysis.Grade(longest, 16*units.Millisecond, 200*units.Millisecond), s.GradeTotal(f.Cost))
+	f.Causes = tally.First(f.Causes, 3)
 	return &f
 }
 
 // gcPressureFinding reports a process that allocates so fast that it keeps the collector busy.
-func gcPressureFinding(_ *analysis.Scope, p *Process) *analysis.Finding {
+func gcPressureFinding(s *analysis.Scope, p *Process) *analysis.Finding {
 	var count int
 	for _, group := range p.ByCause {
 		if android.GCCause(group.Name) != android.GCCollectorTransition {
@@ -106,7 +119,7 @@ func gcPressureFinding(_ *analysis.Scope, p *Process) *analysis.Finding {
 	if orZero(p.CPUShare) >= pressureCPU || orZero(p.Paused) >= 1 || float64(count) >= 2*p.Observed.Seconds() {
 		f.Severity = analysis.Medium
 	}
-	f.Cost = max(1, orZero(p.Pause)) // concurrent time delays nothing by itself
+	f.Cost = orZero(p.Pause) + analysis.InBackground(cmp.Or(orZero(p.CPU), p.Time)) // concurrent time delays nothing by itself
 	f.Summary = fmt.Sprintf("%s ran %s in %s", p.ProcessLabel(), units.Count(p.Count, "garbage collection"), p.Observed)
 	if p.CPUShare != nil {
 		f.Summary += fmt.Sprintf(", which took %s of its CPU time", p.CPUShare)
@@ -123,8 +136,12 @@ func gcPressureFinding(_ *analysis.Scope, p *Process) *analysis.Finding {
 		}
 	}
 	f.Causes = explainAllocation(p.Growth, p.Stacks)
-	if p.Stacks == nil {
-		f.Causes = append(f.Causes, "For the call stacks that allocate, record with --preset gc,java-alloc.")
+	f.Advice = "Reuse objects and buffers in the code that allocates most."
+	if p.Growth != nil && p.Growth.Top[0].Share >= 50 {
+		f.Culprits = []string{"", p.Growth.Top[0].Slice, p.Growth.Top[0].Within}
+	}
+	if p.Stacks == nil && !s.Evidence.WasRecorded(evidence.JavaHeap) {
+		f.Advice += " For its call stacks, record with --preset gc,java-alloc."
 	}
 	return f
 }
@@ -134,7 +151,7 @@ func longGCFinding(s *analysis.Scope, p *Process) *analysis.Finding {
 		return nil
 	}
 	c := slices.MaxFunc(p.Collections, func(a, b Collection) int { return cmp.Compare(a.Dur, b.Dur) })
-	f := &analysis.Finding{ID: "gc_long", Severity: analysis.Low, Ts: c.Ts, Dur: c.Dur, Tid: c.Tid}
+	f := &analysis.Finding{ID: "gc_long", Severity: analysis.Low, Ts: c.Ts, Dur: c.Dur, Tid: c.Tid, Cost: analysis.InBackground(c.Dur)}
 	took := "took"
 	if c.Unfinished {
 		took = "had not ended after"
@@ -176,7 +193,7 @@ func (c *Collection) Explain() []string {
 	case android.GCCollectorTransition:
 		lines = append(lines, "ART compacts the heap like this when a process leaves the foreground.")
 	case android.GCNativeAlloc:
-		lines = append(lines, "Native memory held by Java objects, such as bitmaps, had grown; --preset native-heap shows whose.")
+		lines = append(lines, "Native memory held by Java objects, such as bitmaps, had grown.")
 	}
 	return append(lines, explainAllocation(c.Growth, c.Stacks)...)
 }

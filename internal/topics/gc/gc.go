@@ -5,6 +5,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/capture/capture/internal/analysis/evidence"
+
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/android"
 	"github.com/capture/capture/internal/metric"
@@ -17,6 +19,11 @@ func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "gc", Title: "GC", Analyze: analyze,
 		Needs:    trace.StateTable | trace.CounterTable | trace.StackTables,
+		Evidence: evidence.Runtime,
+		Further: map[string]evidence.Kinds{
+			"gc.cpu_ms": evidence.Scheduling, "gc.cpu_pct": evidence.Scheduling | evidence.Threads, "gc.overlapping_frames": evidence.Frames,
+			"gc.main_wait_ms": evidence.MainThreads,
+		},
 		Findings: []analysis.FindingID{"gc_blocked_main", "gc_pause", "gc_pressure", "gc_long"},
 		Metrics: metric.Watched(
 			metric.Lower("gc.count", "garbage collections"),
@@ -85,6 +92,7 @@ type Process struct {
 	id        trace.ProcessID
 	cpuTime   units.Duration
 	worstWait *android.GCWait // the main thread's
+	mainWaits []trace.Span
 }
 
 // Stats sums up some collections.
@@ -157,12 +165,8 @@ type Phase struct {
 }
 
 func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
-	if !s.Events.TracesART() {
-		out.Absent("the trace has no events of the Java runtime; record with --preset gc")
-		return nil
-	}
 	if len(s.Processes) == 0 {
-		out.Absent("the app has no process in the trace")
+		out.Absent(analysis.NoProcess)
 		return nil
 	}
 	all := s.Collections()
@@ -210,6 +214,11 @@ func processGC(s *analysis.Scope, id trace.ProcessID, events []android.Collectio
 	p.Allocated, p.PeakHeap = heap.allocated(s.Window), heap.peak
 	p.Growth, p.Stacks = heap.growth(s.Window, listedOverall), dumps.overall(id)
 	p.Waiters, p.worstWait = gcWaiters(s, waits)
+	for _, wait := range waits {
+		if s.Trace.IsMainThread(wait.Thread) {
+			p.mainWaits = append(p.mainWaits, wait.Span)
+		}
+	}
 	p.Frames = gcFrames(s, id, events, waits)
 	p.cpuTime = s.ProcessTime(id)
 	p.setRates()
@@ -264,16 +273,10 @@ func readCollection(s *analysis.Scope, event *android.Collection) Collection {
 		}
 		c.Phases[i].Dur += units.Duration(s.Trace.SliceSpan(id).Overlap(event.Span))
 	}
-	if states := s.Trace.StatesOverlapping(event.Thread, event.Span); len(states) > 0 {
-		c.CPU, c.Runnable = new(units.Duration), new(units.Duration)
-		for _, id := range states {
-			switch state := s.Trace.States.At(id); {
-			case state.Dur == trace.Unfinished:
-			case state.State == trace.Running:
-				*c.CPU += units.Duration(s.Trace.SpanOf(state.TS, state.Dur).Overlap(event.Span))
-			case state.State.IsRunnable():
-				*c.Runnable += units.Duration(s.Trace.SpanOf(state.TS, state.Dur).Overlap(event.Span))
-			}
+	if len(s.Trace.StatesOverlapping(event.Thread, event.Span)) > 0 {
+		c.CPU = new(units.Duration(s.Trace.TimeIn(event.Thread, event.Span, trace.State.IsRunning)))
+		if s.Evidence.Has(evidence.Wakeups) {
+			c.Runnable = new(units.Duration(s.Trace.TimeIn(event.Thread, event.Span, trace.State.IsRunnable)))
 		}
 	}
 	return c

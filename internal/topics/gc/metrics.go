@@ -3,6 +3,8 @@ package gc
 import (
 	"cmp"
 
+	"github.com/capture/capture/internal/analysis/evidence"
+
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/tally"
 	"github.com/capture/capture/internal/trace"
@@ -63,7 +65,7 @@ func measureGC(s *analysis.Scope, out *analysis.Output, gc *Result) {
 		"gc.pause_max_ms": orZero(total.LongestPause).Millis(), "gc.paused_pct": float64(paused),
 	})
 	measureKnown(total.MeanPause != nil, "no collection has a pause", map[string]float64{"gc.pause_mean_ms": orZero(total.MeanPause).Millis()})
-	measureKnown(total.CPUShare != nil || total.Count == 0 && s.Trace.States.Len() > 0, "the trace has no scheduling of the collector; record with --preset cpu",
+	measureKnown(total.CPUShare != nil || total.Count == 0 && s.Trace.States.Len() > 0, s.Evidence.Lacks("the trace has no scheduling of the collector", evidence.Scheduling),
 		map[string]float64{"gc.cpu_ms": orZero(total.CPU).Millis(), "gc.cpu_pct": float64(orZero(total.CPUShare))})
 	measureKnown(total.Allocated != nil, "the heap's size was reported fewer than two times",
 		map[string]float64{"gc.allocated_mb": orZero(total.Allocated).MB(), "gc.allocation_mb_per_s": orZero(total.AllocationRate)})

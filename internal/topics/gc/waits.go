@@ -99,7 +99,7 @@ func gcFrames(s *analysis.Scope, process trace.ProcessID, events []android.Colle
 				held = append(held, wait.Span)
 			}
 		}
-		row.Held = timeInAny(held, frame.Span)
+		row.Held = units.Duration(frame.Span.OverlapAll(trace.Union(held)))
 		result.Overlapping++
 		result.Worst = append(result.Worst, row)
 	}
@@ -116,15 +116,4 @@ func drawsFrame(s *analysis.Scope, thread trace.ThreadID, frame *android.Frame) 
 		return s.Trace.IsMainThread(thread)
 	}
 	return s.Trace.SliceThread(frame.DoFrame) == thread
-}
-
-// timeInAny returns how much of window lies in at least one of spans, which it sorts.
-func timeInAny(spans []trace.Span, window trace.Span) units.Duration {
-	slices.SortFunc(spans, func(a, b trace.Span) int { return cmp.Compare(a.Start, b.Start) })
-	var sum trace.Nanos
-	for _, span := range spans {
-		sum += span.Overlap(window)
-		window.Start = max(window.Start, span.End)
-	}
-	return units.Duration(sum)
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capture/capture/internal/analysis/evidence"
+
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/analysis/clock"
 	"github.com/capture/capture/internal/metric"
@@ -19,7 +21,7 @@ import (
 func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "gpu", Title: "GPU", Analyze: analyze,
-		Needs: trace.CounterTable,
+		Needs: trace.CounterTable, Evidence: evidence.GPU,
 		Metrics: metric.Watched(
 			metric.Fact("gpu.frequency_mean_mhz", "the GPU's mean clock rate"),
 			metric.Lower("gpu.memory_peak_mb", "the most GPU memory that the device used"),
@@ -67,7 +69,7 @@ const (
 )
 
 func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
-	const noGPU = "the trace has no such GPU data; record with --preset gpu"
+	noGPU := s.Evidence.Lacks("the trace has no such GPU data", evidence.GPU)
 	t := s.Trace
 	result := &Result{Counters: gpuCounters(s), Processes: gpuProcesses(s)}
 	if tracks := t.TracksOfType(trace.GPUFrequencyTrack); len(tracks) > 0 {

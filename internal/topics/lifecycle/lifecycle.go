@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/capture/capture/internal/analysis/evidence"
+
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/analysis/blame"
 	"github.com/capture/capture/internal/android"
@@ -20,7 +22,8 @@ import (
 func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "lifecycle", Title: "Lifecycle", Analyze: analyze,
-		Needs:    trace.StateTable | trace.LogTable | trace.CounterTable,
+		Needs:    blame.Needs | trace.LogTable | trace.CounterTable,
+		Further:  map[string]evidence.Kinds{"lifecycle.death_count": evidence.Exits},
 		Findings: []analysis.FindingID{"crash", "anr", "death"},
 		Metrics: metric.Watched(
 			metric.Lower("lifecycle.death_count", "the app's processes that ended, other than to make way for a cold start"),
@@ -88,14 +91,20 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 			out.Unmeasured(metric, reason)
 		}
 	}
-	logs := s.Trace.Logs.Len() > 0
-	measure("lifecycle.death_count", Died, s.App != nil && s.Trace.States.Len() > 0, "it needs an app and scheduling events; record with --app and --preset cpu")
-	measure("lifecycle.crash_count", Crashed, logs, "the trace has no log; record with --preset logcat")
-	measure("lifecycle.anr_count", ANR, logs || s.Trace.Device.SDK >= 31 && s.Recorded("am"), "the trace has no log; record with --preset logcat")
+	logs, noLog := s.Evidence.Has(evidence.Log), cmp.Or(s.Evidence.WhyNot(evidence.Log), analysis.NoApp)
+	measure("lifecycle.death_count", Died, s.App != nil, analysis.NoApp)
+	measure("lifecycle.crash_count", Crashed, logs, noLog)
+	measure("lifecycle.anr_count", ANR, logs || marksANRs(s), noLog)
 	if len(events) == 0 {
 		return nil
 	}
 	return &Result{tally.First(events, 2*analysis.MaxRows), len(s.Launches()) > 0}
+}
+
+// marksANRs reports whether system_server would have marked one, as it does from Android 12 under the
+// category am. No event of that category is sure to come, so the config has to say that it was on.
+func marksANRs(s *analysis.Scope) bool {
+	return s.Trace.Device.SDK >= 31 && slices.Contains(s.Trace.Setup.AtraceCategories, "am") && s.Evidence.Has(evidence.Slices)
 }
 
 // failuresOf lists each crash and ANR of the covered processes once, however many reports it left.
@@ -109,7 +118,7 @@ func failuresOf(s *analysis.Scope) []Event {
 		}
 		event := Event{
 			Kind: Crashed, Ts: failure.TS, Detail: failure.Detail,
-			ProcessRef: analysis.ProcessRef{Pid: int(failure.PID), Process: cmp.Or(s.ProcessRef(process).Process, failure.Process)},
+			ProcessRef: analysis.ProcessRef{Pid: int(failure.PID), Process: cmp.Or(s.ProcessRef(process).Process, failure.Process), User: s.ProcessRef(process).User},
 		}
 		if failure.ANR {
 			event.Kind = ANR
@@ -193,7 +202,7 @@ func findLifeEvent(b blame.Blamer, out *analysis.Output, events []Event, i int) 
 	case ANR:
 		f.ID, f.Summary = "anr", fmt.Sprintf("%s was declared not responding (ANR) at %s%s.",
 			event.ProcessLabel(), b.At(event.Ts), prose.After(": ", event.Detail))
-		explainANR(b, &f)
+		explainANR(b, &f, units.Duration(android.ANRTimeout(event.Detail)))
 	case Died:
 		if event.Detail == diedOfCrash {
 			return
@@ -213,14 +222,24 @@ func findLifeEvent(b blame.Blamer, out *analysis.Output, events []Event, i int) 
 	out.Find(f)
 }
 
-// explainANR looks at the main thread during the shortest timeout that leads to an ANR.
-func explainANR(b blame.Blamer, f *analysis.Finding) {
-	const inputTimeout = 5 * units.Second
+// explainANR looks at the main thread during the time that the system waited for it.
+func explainANR(b blame.Blamer, f *analysis.Finding, timeout units.Duration) {
 	process := b.Events.ProcessByPID(int32(f.Pid), f.Ts)
 	if process == trace.NoProcess || b.Trace.Processes[process].MainThread == trace.NoThread {
 		return
 	}
-	span := trace.Span{Start: f.Ts - int64(inputTimeout), End: f.Ts}.Clip(b.Window)
-	f.Ts, f.Dur = span.Start, units.Duration(span.Dur())
-	f.Causes = b.Breakdown(blame.On(b.Trace.Processes[process].MainThread, span)).Causes("The main thread")
+	span := trace.Span{Start: f.Ts - int64(timeout), End: f.Ts}.Clip(b.Trace.Span)
+	breakdown := b.Breakdown(blame.On(b.Trace.Processes[process].MainThread, span))
+	f.Ts, f.Dur, f.Causes = span.Start, units.Duration(span.Dur()), breakdown.Causes("The main thread")
+	if len(f.Causes) == 0 {
+		return
+	}
+	covered := fmt.Sprintf("That covers the %v that the system waited.", timeout)
+	if f.Dur < timeout*9/10 {
+		covered = fmt.Sprintf("The trace has only the last %v of the %v that the system waited.", f.Dur, timeout)
+	}
+	f.Causes, f.Extent, f.Culprits = append(f.Causes, covered), analysis.ANRExtent, breakdown.Culprits()
+	if breakdown.Culprit() != blame.NoSliceName || breakdown.States.Mostly() != "sleeping" { // else it was idle
+		f.Advice = b.Advice(breakdown)
+	}
 }

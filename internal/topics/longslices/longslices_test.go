@@ -12,11 +12,12 @@ import (
 
 var resultOf = analysis.ResultOf[*longslices.Result]
 
-func TestLongSlicesAreToldOnceByName(t *testing.T) {
+func TestLongSlicesAreToldOnceByCause(t *testing.T) {
 	s := scene.New(34)
 	scene.Slice(s.Main, 100, 220, "onClick")
 	scene.Slice(s.Main, 110, 210, "sort")
 	scene.Slice(s.Main, 300, 360, "onClick")
+	scene.Slice(s.Main, 305, 355, "sort")
 	scene.Slice(s.Main, 400, 420, "onScroll")
 	scene.Slice(s.Main, 500, 505, "onScroll")
 	scene.Slice(s.Worker, 100, 900, "download")

@@ -5,6 +5,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
+
+	"github.com/capture/capture/internal/analysis/evidence"
+	"github.com/capture/capture/internal/prose"
 
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/android"
@@ -20,7 +24,11 @@ import (
 func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "memory", Title: "Memory", Analyze: analyze,
-		Needs:    trace.CounterTable,
+		Needs: trace.CounterTable,
+		Further: map[string]evidence.Kinds{
+			"memory.rss_*": evidence.Memory, "memory.anon_*": evidence.Memory, "memory.swap_*": evidence.Memory,
+			"memory.available_*": evidence.Memory, "memory_growth": evidence.Memory,
+		},
 		Findings: []analysis.FindingID{"low_memory_kills", "heap_dump", "memory_growth"},
 		Metrics: metric.Watched(
 			metric.Lower("memory.rss_peak_mb", "the greatest resident size of the app's largest process"),
@@ -104,7 +112,7 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 		result.HeapDumps = append(result.HeapDumps, HeapDump{process, dump.TS, units.Bytes(dump.Bytes), dump.Whole})
 	}
 	if len(result.Processes)+len(result.Kills)+len(result.HeapDumps) == 0 && result.DeviceAvailable == nil {
-		out.Absent(noMemory)
+		out.Absent(noMemory(s))
 		return nil
 	}
 	measureMemory(s, out, result)
@@ -112,7 +120,9 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	return result
 }
 
-const noMemory = "the trace has no such memory counter; record with --preset memory"
+func noMemory(s *analysis.Scope) string {
+	return s.Evidence.Lacks("the trace has no such memory counter", evidence.Memory)
+}
 
 func processMemories(s *analysis.Scope) []Process {
 	type sized struct {
@@ -153,7 +163,7 @@ func processMemory(s *analysis.Scope, id trace.ProcessID) Process {
 
 func measureMemory(s *analysis.Scope, out *analysis.Output, memory *Result) {
 	var largest Process
-	reason := noMemory
+	reason := noMemory(s)
 	if s.App == nil {
 		reason = analysis.NoApp
 	} else if len(memory.Processes) > 0 {
@@ -172,13 +182,13 @@ func measureMemory(s *analysis.Scope, out *analysis.Output, memory *Result) {
 	measure("memory.anon_growth_mb", largest.Anon, func(l *series.Level) units.Bytes { return l.Last - l.First })
 	measure("memory.swap_peak_mb", largest.Swap, peak)
 	measure("memory.java_heap_peak_mb", largest.JavaHeap, peak)
-	reason = noMemory
+	reason = noMemory(s)
 	measure("memory.available_min_mb", memory.DeviceAvailable, func(l *series.Level) units.Bytes { return l.Min })
 	// lmkd marks its kills whichever categories are on, but only into a running ftrace session.
 	if memory.KillCount > 0 || s.Trace.Contents.Markers > 0 {
 		out.Measure("memory.low_memory_kill_count", float64(memory.KillCount))
 	} else {
-		out.Unmeasured("memory.low_memory_kill_count", noMemory)
+		out.Unmeasured("memory.low_memory_kill_count", noMemory(s))
 	}
 }
 
@@ -222,9 +232,9 @@ func growthFinding(s *analysis.Scope, process Process) (analysis.Finding, bool) 
 	}
 	dur := units.Duration(points[len(points)-1].Ts - points[0].Ts)
 	return analysis.Finding{
-		ID: "memory_growth", Severity: analysis.Grade(growth, 100e6, 1e9), Ts: points[0].Ts, Dur: dur, Pid: process.Pid, Cost: 1,
+		ID: "memory_growth", Severity: analysis.Grade(growth, 100e6, 1e9), Ts: points[0].Ts, Dur: dur, Pid: process.Pid,
 		Summary: fmt.Sprintf("The %s memory%s grew from %v to %v in %v.",
 			level.Series.Name, s.Of(process.ProcessRef), level.First, level.Last, dur),
-		Causes: []string{"To see which code allocates, record with --preset native-heap or java-alloc."},
+		Advice: prose.After("To see which code allocates, ", strings.TrimPrefix(s.Evidence.HowToRecord(evidence.NativeHeap|evidence.JavaHeap)+".", ".")),
 	}, true
 }

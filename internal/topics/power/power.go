@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capture/capture/internal/analysis/evidence"
+
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/metric"
 	"github.com/capture/capture/internal/series"
@@ -20,6 +22,7 @@ func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "power", Title: "Power", Analyze: analyze,
 		Needs:    trace.CounterTable,
+		Evidence: evidence.Power,
 		Findings: []analysis.FindingID{"thermal_throttling"},
 		Metrics: metric.Watched(
 			metric.Lower("power.rails_mean_mw", "the mean power of all rails together"),
@@ -76,7 +79,7 @@ type Temperature struct {
 const maxCharts = 6
 
 func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
-	const noPower = "the trace has no such power data; record with --preset power, on a device that has the sensor"
+	noPower := s.Evidence.Lacks("the trace has no such power data, which not every device has a sensor for", evidence.Power)
 	result := &Result{Battery: battery(s), Hottest: hottest(s)}
 	result.Total, result.Rails = rails(s)
 	if result.Total == nil && result.Battery == nil && result.Hottest == nil {

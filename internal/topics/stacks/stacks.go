@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/capture/capture/internal/analysis/evidence"
+
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/analysis/allocs"
 	"github.com/capture/capture/internal/metric"
@@ -19,7 +21,11 @@ import (
 func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "stacks", Title: "Call stacks", Analyze: analyze,
-		Needs:    trace.StackTables,
+		Needs: trace.StackTables,
+		Further: map[string]evidence.Kinds{
+			"stacks.cpu_samples": evidence.CPUSamples, "hot_function": evidence.CPUSamples,
+			"*native_*": evidence.NativeHeap, "*java_allocated*": evidence.JavaHeap,
+		},
 		Findings: []analysis.FindingID{"hot_function", "native_retained", "java_allocated"},
 		Metrics: metric.Watched(
 			metric.Lower("stacks.cpu_samples", "CPU samples with a stack"),
@@ -40,6 +46,8 @@ type Result struct {
 	Java   *HeapStacks `json:"java,omitempty"`
 	// Graphs has the whole of each part, for flame graphs.
 	Graphs map[profile.Source]*profile.Profile `json:"-"`
+	// Sites has the cost of each stack, for comparing runs.
+	Sites map[Site]float64 `json:"-"`
 }
 
 // CPUSamples is where CPU samples found the code.
@@ -80,7 +88,7 @@ type HeapStacks struct {
 }
 
 func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
-	stacks := &Result{Graphs: map[profile.Source]*profile.Profile{}}
+	stacks := &Result{Graphs: map[profile.Source]*profile.Profile{}, Sites: map[Site]float64{}}
 	sites := profile.NewSites(s.Trace, s.Mapping)
 	sources := slices.DeleteFunc(profile.SourcesIn(s.Trace), func(source profile.Source) bool { return source == profile.SourceSlices })
 	for _, source := range sources {
@@ -89,7 +97,7 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 			o.Within = s.Processes
 		}
 		if s.Narrowed {
-			o.From, o.To = profile.MomentAt(s.Window.Start), profile.MomentAt(s.Window.End)
+			o.From, o.To = trace.MomentAt(s.Window.Start), trace.MomentAt(s.Window.End)
 		}
 		graph, err := profile.Build(s.Trace, o)
 		if err != nil || len(s.Processes) == 0 {
@@ -98,10 +106,16 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 		switch source {
 		case profile.SourceCPU:
 			stacks.CPU = cpuSamples(s, out, graph)
+			stacks.addSampleSites(s, sites)
 		case profile.SourceNative:
-			stacks.Native = heapStacks(s, source, sites)
+			var sums *allocs.Sums
+			stacks.Native, sums = heapStacks(s, source, sites)
+			stacks.addSites(NativeRetained, sums.TopRetained(maxSites), retained)
+			stacks.addSites(NativeAllocated, sums.Top(maxSites, false), allocated)
 		default:
-			stacks.Java = heapStacks(s, source, sites)
+			var sums *allocs.Sums
+			stacks.Java, sums = heapStacks(s, source, sites)
+			stacks.addSites(JavaAllocated, sums.Top(maxSites, false), allocated)
 		}
 		if graph.Total().Value > 0 {
 			graph.Group(profile.GroupAuto)
@@ -110,7 +124,7 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	}
 	switch {
 	case len(sources) == 0:
-		out.Absent("the trace has no call stacks; record with --preset callstacks, native-heap or java-alloc")
+		out.Absent(s.Evidence.Lacks("the trace has no call stacks", evidence.CPUSamples|evidence.NativeHeap|evidence.JavaHeap))
 	case stacks.CPU == nil && stacks.Native == nil && stacks.Java == nil:
 		out.Absent("the trace's call stacks are all of other processes; capture profile shows them")
 	default:
@@ -145,8 +159,8 @@ func cpuSamples(s *analysis.Scope, out *analysis.Output, graph *profile.Profile)
 		f := analysis.Finding{
 			ID: "hot_function", Severity: analysis.Low, Ts: s.Window.Start, Dur: s.Length(),
 			Summary: fmt.Sprintf("%s of %s were in %s.", hottest.SelfShare, units.Count(cpu.Samples, "CPU sample"), hottest.Function),
-			Causes:  []string{"capture profile --leaf with that name shows its callers."},
-			Cost:    units.Duration(max(1, int64(hottest.Self)*profile.SamplePeriod(s.Trace))),
+			Advice:  "capture profile --leaf with that name shows its callers.", Culprits: []string{hottest.Function},
+			Cost: analysis.InBackground(units.Duration(int64(hottest.Self) * profile.SamplePeriod(s.Trace))),
 		}
 		if s.App != nil {
 			f.Pid = s.ProcessRef(s.Processes[0]).Pid
@@ -156,7 +170,7 @@ func cpuSamples(s *analysis.Scope, out *analysis.Output, graph *profile.Profile)
 	return cpu
 }
 
-func heapStacks(s *analysis.Scope, source profile.Source, sites *profile.Sites) *HeapStacks {
+func heapStacks(s *analysis.Scope, source profile.Source, sites *profile.Sites) (*HeapStacks, *allocs.Sums) {
 	heap, sums := &HeapStacks{}, allocs.NewSums()
 	var biggest int64
 	for _, a := range s.Trace.Allocations.All() {
@@ -174,14 +188,14 @@ func heapStacks(s *analysis.Scope, source profile.Source, sites *profile.Sites) 
 	if isNative {
 		heap.Retained, heap.Retainers = new(sums.Retained), sums.TopRetained(listedFunctions)
 	}
-	return heap
+	return heap, sums
 }
 
 func measureStacks(s *analysis.Scope, out *analysis.Output, stacks *Result) {
 	if stacks.CPU != nil {
 		out.Measure("stacks.cpu_samples", float64(stacks.CPU.Samples))
 	} else {
-		out.Unmeasured("stacks.cpu_samples", "there are no CPU samples; record with --preset callstacks")
+		out.Unmeasured("stacks.cpu_samples", s.Evidence.Lacks("the app has no CPU samples", evidence.CPUSamples))
 	}
 	if heap := stacks.Native; heap != nil {
 		out.Measure("stacks.native_allocated_mb", heap.Allocated.MB())
@@ -193,7 +207,7 @@ func measureStacks(s *analysis.Scope, out *analysis.Output, stacks *Result) {
 		}
 	} else {
 		for _, name := range []string{"stacks.native_allocated_mb", "stacks.native_retained_mb"} {
-			out.Unmeasured(name, "there are no native allocations; record with --preset native-heap")
+			out.Unmeasured(name, s.Evidence.Lacks("the app has no native allocations", evidence.NativeHeap))
 		}
 	}
 	if heap := stacks.Java; heap != nil {
@@ -204,14 +218,14 @@ func measureStacks(s *analysis.Scope, out *analysis.Output, stacks *Result) {
 				fmt.Sprintf("%s of Java objects%s had been allocated by %s.", heap.Allocated, s.Of(heap.owner), s.At(heap.last))))
 		}
 	} else {
-		out.Unmeasured("stacks.java_allocated_mb", "there are no Java allocations; record with --preset java-alloc")
+		out.Unmeasured("stacks.java_allocated_mb", s.Evidence.Lacks("the app has no Java allocations", evidence.JavaHeap))
 	}
 }
 
 func heapFinding(s *analysis.Scope, heap *HeapStacks, id analysis.FindingID, severity analysis.Severity, rows []allocs.Allocator, summary string) analysis.Finding {
 	f := analysis.Finding{
 		ID: id, Severity: severity, Summary: summary,
-		Ts: s.Window.Start, Dur: units.Duration(heap.last - s.Window.Start), Pid: heap.owner.Pid, Cost: 1,
+		Ts: s.Window.Start, Dur: units.Duration(heap.last - s.Window.Start), Pid: heap.owner.Pid,
 	}
 	for i, row := range tally.First(rows, 3) {
 		if i == 0 || row.Share >= 10 {

@@ -21,14 +21,16 @@ func (s *Result) Describe(p *analysis.Page) {
 		if launch.Unfinished {
 			facts[0] += " and unfinished"
 		}
-		if launch.InitialDisplay != nil {
+		if launch.Unmarked {
+			facts[0] += " from bindApplication"
+		} else if launch.InitialDisplay != nil {
 			facts = append(facts, fmt.Sprintf("initial display %v", *launch.InitialDisplay))
 		}
 		if launch.FullDisplay != nil {
 			facts = append(facts, fmt.Sprintf("full display %v", *launch.FullDisplay))
 		}
 		if app := p.App; app == nil || len(app.Names) > 1 {
-			facts[0] = launch.Package + ", " + facts[0]
+			facts[0] = launch.name() + ", " + facts[0]
 		}
 		if i == 0 && s.Count > 1 {
 			facts = append(facts, fmt.Sprintf("the first of %d", s.Count))
@@ -39,6 +41,13 @@ func (s *Result) Describe(p *analysis.Page) {
 		}
 		if p.Full {
 			launch.Describe(p.Writer)
+		}
+		if loading := launch.Loading; p.Full && loading != nil {
+			p.Subheading("From the first frame to full display: %v", loading.Dur)
+			for _, work := range loading.Meanwhile {
+				p.Sentence("Off the main thread: %s, %v", work.Name, work.Dur)
+			}
+			loading.Describe(p.Writer)
 		}
 	}
 }

@@ -3,9 +3,10 @@ package startup
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/capture/capture/internal/analysis/evidence"
 
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/analysis/blame"
@@ -20,9 +21,14 @@ import (
 func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "startup", Title: "Startup", Analyze: analyze,
-		Needs:    trace.StateTable | trace.CounterTable,
-		Findings: []analysis.FindingID{"startup"},
-		Metrics: metric.Watched(
+		Needs: blame.Needs | trace.CounterTable,
+		Further: map[string]evidence.Kinds{
+			"startup.running_ms": evidence.Scheduling, "startup.runnable_ms": evidence.Wakeups,
+			"startup.sleeping_ms": evidence.Wakeups, "startup.uninterruptible_ms": evidence.Wakeups,
+			"startup.full_display_ms": evidence.Slices | evidence.Frames,
+		},
+		Findings: []analysis.FindingID{"startup", "full_display"},
+		Metrics: append(metric.Watched(
 			metric.Fact("startup.count", "launches of the app; the other metrics describe the first"),
 			metric.Lower("startup.duration_ms", "from the intent to the first window being drawn, as the system measures it"),
 			metric.Lower("startup.initial_display_ms", "from the intent to the end of the app's first frame"),
@@ -31,7 +37,7 @@ func Topic() analysis.Topic {
 			metric.Lower("startup.runnable_ms", "the main thread's time waiting for a CPU"),
 			metric.Lower("startup.sleeping_ms", "the main thread's time asleep"),
 			metric.Lower("startup.uninterruptible_ms", "the main thread's time in uninterruptible sleep, IO included"),
-		),
+		), metric.Lower("startup.from_bind_ms", "from bindApplication to the end of the first frame, in a cold start")),
 	}
 }
 
@@ -46,18 +52,25 @@ type Result struct {
 type Launch struct {
 	Package string `json:"package"`
 	Pid     int    `json:"pid,omitempty"`
+	User    int    `json:"user,omitempty"`
 	// Type is cold, warm or hot, or "" if the trace does not show it.
 	Type string         `json:"type,omitempty"`
 	Ts   int64          `json:"ts_ns"`
 	Dur  units.Duration `json:"duration_ms"`
 	// Unfinished reports that the trace ended first, so that Dur is a lower bound.
 	Unfinished bool `json:"unfinished,omitempty"`
+	// Unmarked reports that the trace lacks the system's part, so that Ts is when bindApplication began.
+	Unmarked bool `json:"unmarked,omitempty"`
+	// FromBind runs from bindApplication to the end of the first frame.
+	FromBind *units.Duration `json:"from_bind_ms,omitempty"`
 	// InitialDisplay and FullDisplay run from Ts to the end of the first frame, and to the end of the
 	// frame that follows reportFullyDrawn.
 	InitialDisplay *units.Duration `json:"initial_display_ms,omitempty"`
 	FullDisplay    *units.Duration `json:"full_display_ms,omitempty"`
 	// Phases split Dur by the main thread's outermost slices, in time order.
 	Phases []Phase `json:"phases,omitempty"`
+	// Loading explains the time from InitialDisplay to FullDisplay.
+	Loading *Loading `json:"until_full_display,omitempty"`
 	// Breakdown is that of the main thread, from when it first had work.
 	blame.Breakdown
 }
@@ -76,7 +89,11 @@ const maxLaunches = 5
 func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	own := s.Launches()
 	if len(own) == 0 {
-		out.Absent("the trace has no launch of the app; record with --preset startup --launch cold")
+		reason := s.Evidence.Lacks("the trace has no launch of the app", evidence.Launches)
+		if s.Narrowed {
+			reason = "no launch of the app begins in the window"
+		}
+		out.Absent(reason)
 		return nil
 	}
 	result := &Result{Count: len(own)}
@@ -93,13 +110,13 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 		}
 		result.Launches = append(result.Launches, explainLaunch(b, startup, until))
 	}
-	out.Measure("startup.count", float64(result.Count))
-	measureStartup(out, result.Launches[0])
+	measureStartup(s, out, result)
 	told := map[[2]string]bool{}
 	for _, launch := range tally.GreatestFirst(slices.Clone(result.Launches), maxLaunches, func(l Launch) units.Duration { return l.Dur }) {
 		if kind := [2]string{launch.Package, launch.Type}; !told[kind] {
 			told[kind] = true
-			out.Find(startupFinding(s, launch))
+			out.Find(startupFinding(b, launch))
+			findSlowLoading(b, out, launch)
 		}
 	}
 	return result
@@ -107,8 +124,8 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 
 func explainLaunch(b blame.Blamer, event android.Startup, until trace.Nanos) Launch {
 	startup := Launch{
-		Package: event.Package, Pid: b.ProcessRef(event.Process).Pid, Type: string(event.Type),
-		Ts: event.Span.Start, Dur: units.Duration(event.Span.Dur()), Unfinished: event.Unfinished,
+		Package: event.Package, Pid: b.ProcessRef(event.Process).Pid, User: b.ProcessRef(event.Process).User, Type: string(event.Type),
+		Ts: event.Span.Start, Dur: units.Duration(event.Span.Dur()), Unfinished: event.Unfinished, Unmarked: event.Unmarked,
 	}
 	if event.Process == trace.NoProcess || b.Trace.Processes[event.Process].MainThread == trace.NoThread {
 		return startup
@@ -121,9 +138,11 @@ func explainLaunch(b blame.Blamer, event android.Startup, until trace.Nanos) Lau
 			startup.FullDisplay = displayedAfter(b, event.Process, window, b.Trace.Slices.At(id).TS)
 			// An app that reports after its last frame was fully drawn when it said so.
 			startup.FullDisplay = cmp.Or(startup.FullDisplay, new(units.Duration(b.Trace.Slices.At(id).TS-window.Start)))
+			startup.Loading = explainLoading(b, main, startup)
 			break
 		}
 	}
+	startup.FromBind = fromBind(b, main, event.Span, startup.InitialDisplay)
 	own := blame.On(main, trace.Span{Start: firstPart(b, main, event), End: event.Span.End})
 	if end := b.Trace.ThreadEnd(main); end > own.Span.Start {
 		own.Span.End = min(own.Span.End, end)
@@ -131,6 +150,15 @@ func explainLaunch(b blame.Blamer, event android.Startup, until trace.Nanos) Lau
 	startup.Phases = phasesOf(b, own, event)
 	startup.Breakdown = b.Breakdown(own)
 	return startup
+}
+
+func fromBind(b blame.Blamer, main trace.ThreadID, launch trace.Span, initialDisplay *units.Duration) *units.Duration {
+	for _, id := range b.Trace.SlicesStartingIn(b.Trace.Threads[main].Track, launch) {
+		if b.Trace.SliceName(id) == "bindApplication" && initialDisplay != nil {
+			return new(*initialDisplay - units.Duration(b.Trace.Slices.At(id).TS-launch.Start))
+		}
+	}
+	return nil
 }
 
 // firstPart returns when the main thread's part of a startup began: when it was created or first
@@ -175,7 +203,7 @@ func phasesOf(b blame.Blamer, own blame.Stretch, event android.Startup) []Phase 
 	add("before the app ran", trace.Span{Start: event.Span.Start, End: own.Span.Start})
 	covered := own.Span.Start
 	for id := range b.Trace.SlicesOverlapping(b.Trace.Threads[own.Thread].Track, own.Span) {
-		if span := b.Trace.SliceSpan(id).Clip(own.Span); span.Start >= covered && !android.LostItsEnd(b.Trace, id) {
+		if span := b.Trace.SliceSpan(id).Clip(own.Span); span.Start >= covered && !b.LostItsEnd(id) {
 			add(b.PhaseName(id), span)
 			covered = span.End
 		}
@@ -192,7 +220,8 @@ func phasesOf(b blame.Blamer, own blame.Stretch, event android.Startup) []Phase 
 	return phases
 }
 
-func measureStartup(out *analysis.Output, first Launch) {
+func measureStartup(s *analysis.Scope, out *analysis.Output, result *Result) {
+	first := result.Launches[0]
 	set := func(metric string, value *units.Duration, reason string) {
 		if value == nil {
 			out.Unmeasured(metric, reason)
@@ -200,52 +229,26 @@ func measureStartup(out *analysis.Output, first Launch) {
 		}
 		out.Measure(metric, value.Millis())
 	}
-	set("startup.initial_display_ms", first.InitialDisplay, "the trace has no frame of the app after its launch; record with --app")
-	set("startup.full_display_ms", first.FullDisplay, "the app did not call reportFullyDrawn during the trace")
+	noSlices := s.Evidence.WhyNot(evidence.Slices)
+	set("startup.from_bind_ms", first.FromBind, cmp.Or(noSlices, "the launch has no bindApplication with a frame after it"))
+	if first.Unmarked {
+		out.Unmeasured("startup", "the trace lacks system_server's marks, so it does not show when the launch began; see startup.from_bind_ms")
+		return
+	}
+	out.Measure("startup.count", float64(result.Count))
+	set("startup.initial_display_ms", first.InitialDisplay, cmp.Or(noSlices, "the trace has no frame of the app after its launch"))
+	set("startup.full_display_ms", first.FullDisplay, cmp.Or(noSlices, "the app did not call reportFullyDrawn during the trace"))
 	if first.Unfinished {
 		out.Unmeasured("startup", "the trace ends before the launch does; record for longer")
 		return
 	}
 	out.Measure("startup.duration_ms", first.Dur.Millis())
-	if first.States == nil {
-		for _, state := range []string{"running", "runnable", "sleeping", "uninterruptible"} {
-			out.Unmeasured("startup."+state+"_ms", analysis.NoScheduling)
-		}
+	if first.States == nil || first.States.Unknown > first.States.Total()/20 {
+		out.Unmeasured("startup", cmp.Or(s.Evidence.WhyNot(evidence.Scheduling), "the trace lacks the main thread's states for some or all of the launch"))
 		return
 	}
 	out.Measure("startup.running_ms", first.States.Running.Millis())
 	out.Measure("startup.runnable_ms", first.States.Runnable.Millis())
 	out.Measure("startup.sleeping_ms", first.States.Sleeping.Millis())
 	out.Measure("startup.uninterruptible_ms", (first.States.IO + first.States.Uninterruptible).Millis())
-}
-
-// startupGoal is the time within which Android's guidance wants a launch of each type to end.
-func startupGoal(kind string) units.Duration {
-	switch android.StartupType(kind) {
-	case android.Warm:
-		return 200 * units.Millisecond
-	case android.Hot:
-		return 150 * units.Millisecond
-	}
-	return 500 * units.Millisecond
-}
-
-func startupFinding(s *analysis.Scope, launch Launch) analysis.Finding {
-	goal := startupGoal(launch.Type)
-	subject := fmt.Sprintf("The %s of %s at %s", strings.TrimSpace(launch.Type+" start"), launch.Package, s.At(launch.Ts))
-	f := analysis.Finding{
-		ID: "startup", Severity: analysis.Grade(launch.Dur, goal, 3*goal), Causes: launch.Causes("The main thread"),
-		Summary: fmt.Sprintf("%s took %v.", subject, launch.Dur),
-		Ts:      launch.Ts, Dur: launch.Dur, Pid: launch.Pid, Tid: launch.Pid, Extent: analysis.StartupExtent,
-	}
-	if launch.Unfinished {
-		f.Summary = fmt.Sprintf("%s had not finished when the trace ended, %v later.", subject, launch.Dur)
-	}
-	if len(launch.Slices) == 0 || len(launch.Slices) == 1 && launch.Slices[0].Name == blame.NoSliceName {
-		f.Causes = append(f.Causes, "The trace has no slices of the app: record with --app to see what took the time.")
-	}
-	if s.App != nil && s.App.Debuggable && f.Severity != analysis.Low {
-		f.Causes = append(f.Causes, "The app is debuggable, which makes it much slower than a release build.")
-	}
-	return f
 }

@@ -1,0 +1,67 @@
+package analysis
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/capture/capture/internal/analysis/evidence"
+	"github.com/capture/capture/internal/metric"
+	"github.com/capture/capture/internal/units"
+)
+
+// Output collects what one topic adds to the report besides its own result.
+type Output struct {
+	topic       TopicName
+	findings    []Finding
+	metrics     metric.Values
+	notMeasured metric.Reasons
+	warnings    []string
+}
+
+func newOutput(topic TopicName) *Output {
+	return &Output{topic: topic, metrics: metric.Values{}, notMeasured: metric.Reasons{}}
+}
+
+// Find adds a finding.
+func (out *Output) Find(f Finding) {
+	f.Topic = out.topic
+	out.findings = append(out.findings, f)
+}
+
+// Measure sets a metric.
+func (out *Output) Measure(name string, value float64) {
+	if !math.IsNaN(value) && !math.IsInf(value, 0) {
+		out.metrics[name] = units.Round(value)
+	}
+}
+
+// Absent says why the whole topic has no result, as a clause: "the trace has no frames; record
+// with --preset frames". It takes the place of the reasons given so far for single metrics.
+func (out *Output) Absent(reason string) { out.notMeasured = metric.Reasons{string(out.topic): reason} }
+
+// Unmeasured says why a metric is absent. Given the topic's name, it speaks for all of its metrics
+// that have no value and no reason of their own.
+func (out *Output) Unmeasured(name, reason string) { out.notMeasured[name] = reason }
+
+// Measured reports whether a metric has been set.
+func (out *Output) Measured(name string) bool {
+	_, ok := out.metrics[name]
+	return ok
+}
+
+// Warn tells the user that something they asked for could not be done.
+func (out *Output) Warn(format string, args ...any) {
+	out.warnings = append(out.warnings, fmt.Sprintf(format, args...))
+}
+
+// holdToEvidence takes out the metrics and findings that the trace cannot show.
+func (out *Output) holdToEvidence(topic Topic, e evidence.Evidence) {
+	out.findings = slices.DeleteFunc(out.findings, func(f Finding) bool { return !e.Has(topic.needs(string(f.ID))) })
+	for name := range out.metrics {
+		if reason := e.WhyNot(topic.needs(name)); reason != "" {
+			delete(out.metrics, name)
+			out.Unmeasured(name, reason)
+		}
+	}
+}

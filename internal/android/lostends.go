@@ -1,0 +1,152 @@
+package android
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/capture/capture/internal/trace"
+)
+
+// LostEnds knows the slices whose end mark is missing although their thread went on to other work.
+// Such a slice says nothing, and what seems to nest in it does not.
+type LostEnds struct {
+	// lost is indexed by SliceID, and is nil if there are none.
+	lost []bool
+	// All reports that the trace has no end marks, as when a config's print_filter drops them.
+	All bool
+}
+
+// Has reports whether a slice lost its end.
+func (l *LostEnds) Has(id trace.SliceID) bool { return l.lost != nil && l.lost[id] }
+
+// FindLostEnds tells the slices that lost their end from those that were still under way.
+func FindLostEnds(t *trace.Trace) *LostEnds {
+	f := lostEndFinder{t: t}
+	for _, thread := range t.Threads {
+		f.judgeOpenSlices(thread.Track)
+	}
+	f.judgeSlicesAroundFrames()
+	if f.All = t.Contents.Markers > 0 && t.Contents.Events&trace.EndMarks == 0 && (f.lost != nil || openSlices(t) > mostDeadlocked); f.All {
+		f.lost = make([]bool, t.Slices.Len())
+		for id, slice := range t.Slices.All() {
+			// Even a finished one is wrong: the end of a binder call ends whichever slice is innermost.
+			f.lost[id] = slice.Dur != 0 && t.SliceThread(id) != trace.NoThread
+		}
+	}
+	return &f.LostEnds
+}
+
+// mostDeadlocked is how many slices may be open, in a trace where none ends, for a deadlock to explain it.
+const mostDeadlocked = 20
+
+func openSlices(t *trace.Trace) (count int) {
+	for id, slice := range t.Slices.All() {
+		if slice.Dur == trace.Unfinished && t.SliceThread(id) != trace.NoThread {
+			count++
+		}
+	}
+	return count
+}
+
+type lostEndFinder struct {
+	LostEnds
+	t *trace.Trace
+}
+
+func (f *lostEndFinder) add(id trace.SliceID) {
+	if f.lost == nil {
+		f.lost = make([]bool, f.t.Slices.Len())
+	}
+	f.lost[id] = true
+}
+
+// judgeOpenSlices looks at the slices of a track that never ended, from the innermost outwards.
+func (f *lostEndFinder) judgeOpenSlices(track trace.TrackID) {
+	t := f.t
+	ids := t.TrackSlices(track)
+	if len(ids) == 0 {
+		return
+	}
+	innermost := trace.NoSlice
+	for id := ids[len(ids)-1]; id != trace.NoSlice; id = t.Slices.At(id).Parent {
+		slice := t.Slices.At(id)
+		if slice.Dur != trace.Unfinished {
+			continue
+		}
+		position, _ := slices.BinarySearch(ids, id)
+		later := ids[position+1:]
+		if innermost == trace.NoSlice {
+			innermost = id
+		}
+		wentOn := slices.ContainsFunc(later, func(next trace.SliceID) bool {
+			return t.Slices.At(next).Name == slice.Name || isDoFrame(t.SliceName(next))
+		})
+		// A thread that rests again and again, with other slices in between, is back in its event loop.
+		if wentOn || f.restsIn(id, later) >= 3-min(1, len(later)) {
+			f.add(id)
+		}
+		// The code that skipped this end has skipped it again.
+		if id != innermost && f.Has(id) && t.Slices.At(innermost).Name == slice.Name && f.restsIn(innermost, t.Descendants(innermost)) > 0 {
+			f.add(innermost)
+		}
+	}
+}
+
+// restsIn counts the times that a thread slept in an unfinished slice, outside those nested in it.
+// It returns 0 unless that was most of the slice's time.
+func (f *lostEndFinder) restsIn(id trace.SliceID, nested []trace.SliceID) (rests int) {
+	const shortestRest, leastInAll = 5e6, 100e6
+	t := f.t
+	if name := t.SliceName(id); parseContention(name) != nil || IsGCWait(name) || t.Slices.At(id).Category == trace.BinderCategory {
+		return 0 // these mark a wait
+	}
+	var rested trace.Nanos
+	rest := func(dur trace.Nanos) {
+		if dur >= shortestRest {
+			rests, rested = rests+1, rested+dur
+		}
+	}
+	between := func(gap trace.Span) {
+		if t.States.Len() == 0 {
+			rest(gap.Dur())
+		} else if gap.Dur() >= shortestRest {
+			for _, row := range t.StatesOverlapping(t.SliceThread(id), gap) {
+				if state := t.States.At(row); state.State == trace.Sleeping {
+					rest(t.SpanOf(state.TS, state.Dur).Overlap(gap))
+				}
+			}
+		}
+	}
+	whole := t.LivedSpan(id)
+	done := whole.Start
+	for _, inner := range nested {
+		if span := t.SliceSpan(inner); span.Start >= done && !f.Has(inner) {
+			between(trace.Span{Start: done, End: span.Start})
+			done = span.End
+		}
+	}
+	between(trace.Span{Start: done, End: whole.End})
+	if rested < max(leastInAll, whole.Dur()/2) {
+		return 0
+	}
+	return rests
+}
+
+// judgeSlicesAroundFrames finds the slices that a stray end mark closed long after they were over.
+// The looper's own slice holds one frame, and no work that holds a thread has two.
+func (f *lostEndFinder) judgeSlicesAroundFrames() {
+	t := f.t
+	holdsOne := map[trace.SliceID]bool{}
+	for _, frame := range t.SlicesNamed(isDoFrame) {
+		for id := t.Slices.At(frame).Parent; id != trace.NoSlice && !f.Has(id); id = t.Slices.At(id).Parent {
+			if holdsOne[id] {
+				f.add(id)
+			}
+			holdsOne[id] = true
+		}
+	}
+}
+
+func isDoFrame(name string) bool {
+	return strings.HasPrefix(name, doFrameName) && !strings.Contains(name, "resynced")
+}

@@ -1,0 +1,39 @@
+package repeats
+
+import (
+	"slices"
+
+	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/analysis/blame"
+	"github.com/capture/capture/internal/android"
+	"github.com/capture/capture/internal/tally"
+	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/units"
+)
+
+// Composable is the times that one composable function ran.
+type Composable struct {
+	Name  string `json:"name"`
+	Count int    `json:"count"`
+	// Self leaves out the composables that it called.
+	Self units.Duration `json:"self_ms"`
+}
+
+func composables(b blame.Blamer) []Composable {
+	t := b.Trace
+	var all tally.ByKey[trace.StringID, Composable]
+	for _, id := range b.Slices(t.SlicesNamed(func(name string) bool { return android.Composable(name) != "" })) {
+		slice := t.Slices.At(id)
+		if slice.Dur <= 0 || b.LostItsEnd(id) || !b.CoversThread(t.SliceThread(id)) {
+			continue
+		}
+		row, _ := all.At(slice.Name)
+		row.Name, row.Count, row.Self = b.WorkName(id), row.Count+1, row.Self+units.Duration(slice.Dur)
+		if parent := slice.Parent; parent != trace.NoSlice && t.Slices.At(parent).Dur > 0 && b.Holds(t.Slices.At(parent).TS) {
+			caller, _ := all.At(t.Slices.At(parent).Name)
+			caller.Self -= units.Duration(slice.Dur)
+		}
+	}
+	rows := slices.DeleteFunc(all.List(), func(c Composable) bool { return c.Count == 0 })
+	return tally.GreatestFirst(rows, analysis.MaxRows, func(c Composable) units.Duration { return c.Self })
+}

@@ -1,0 +1,23 @@
+package repeats
+
+import (
+	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/doc"
+	"github.com/capture/capture/internal/units"
+)
+
+// Describe writes the topic. A short report has only the composables, since the findings tell the rest.
+func (r *Result) Describe(p *analysis.Page) {
+	if p.Full && len(r.Costs) > 0 {
+		p.Heading("Repeats", "small costs that add up")
+		p.Add(doc.NewTable(r.Costs, []string{">total", ">count", "thread", "what"}, func(c Cost) []string {
+			return []string{c.Total.String(), units.Number(c.Count), p.In(c.Process, c.ThreadLabel()), c.What}
+		}))
+	}
+	if len(r.Composables) > 0 {
+		p.Heading("Compose", "compositions by composable")
+		p.Add(doc.NewTable(doc.Top(p.Writer, r.Composables, 3), []string{">self", ">count", "composable"}, func(c Composable) []string {
+			return []string{c.Self.String(), units.Number(c.Count), c.Name}
+		}))
+	}
+}
