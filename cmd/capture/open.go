@@ -202,6 +202,9 @@ func (o *opener) aim(ctx context.Context, path string) (viewer.Trace, error) {
 	if err != nil {
 		return aimed, err
 	}
+	if r.WindowFault != nil {
+		o.con.warnf("%s opens whole, and without findings: %v", path, r.WindowFault)
+	}
 	if o.finding > len(r.Findings) {
 		return aimed, usagef("--finding %d: %s has %s; capture analyze --verbose lists them", o.finding, path, units.Count(len(r.Findings), "finding"))
 	}

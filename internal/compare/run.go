@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/capture/capture/internal/analysis/evidence"
+	"github.com/capture/capture/internal/android"
 	"github.com/capture/capture/internal/datasource"
 	"github.com/capture/capture/internal/prose"
 	"github.com/capture/capture/internal/topics/sqlmetrics"
@@ -188,6 +189,5 @@ func (r *Run) readTrace(t *trace.Trace, report *analysis.Report) {
 }
 
 func couldHaveSlices(t *trace.Trace, report *analysis.Report) bool {
-	lostEnds := t.Contents.Markers > 0 && t.Contents.Events&trace.EndMarks == 0 && t.Slices.Len() > 0
-	return t.Contents.Records[datasource.Ftrace] > 0 && !lostEnds && (report.Evidence.WasRecorded(evidence.Slices) || t.Config == nil)
+	return t.Contents.Records[datasource.Ftrace] > 0 && !android.FindLostEnds(t).All && (report.Evidence.WasRecorded(evidence.Slices) || t.Config == nil)
 }

@@ -57,3 +57,18 @@ func TestUnfinishedSlices(t *testing.T) {
 	died.Main.Exit(scene.At(110))
 	scene.WantMetrics(t, died.Analyze(t, scene.App), metric.Values{"slices.main_thread_max_ms": 10})
 }
+
+func TestReactNativesScriptThreadCanStall(t *testing.T) {
+	s := scene.New(34)
+	scene.Slice(s.Main.Thread(110, "mqt_js"), 100, 400, "JSON.parse")
+	scene.Slice(s.Worker, 100, 400, "decode")
+	r := s.Analyze(t, scene.App)
+	scene.Equal(t, "findings", scene.FindingIDs(r), []string{"long_slice"})
+	scene.WantFinding(t, r, "long_slice", "JSON.parse held the JavaScript thread for 300 ms")
+}
+
+func TestAFindingSaysWhoseCopyOfTheAppItIs(t *testing.T) {
+	s := scene.New(34)
+	scene.Slice(s.ProcessWith(tracegen.ProcessInfo{PID: 200, PPID: 1, UID: 1010123, Name: scene.App}), 100, 400, "sync")
+	scene.WantFinding(t, s.Analyze(t, scene.App), "long_slice", "the main thread of com.example (user 10)")
+}

@@ -52,7 +52,7 @@ const (
 )
 
 func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
-	if !s.Evidence.Has(evidence.Slices) && !s.Evidence.Has(evidence.Scheduling) || len(s.Processes) == 0 {
+	if !s.Evidence.Has(evidence.Slices) && !s.Evidence.Has(evidence.Scheduling) && !s.Evidence.Has(evidence.Binder) || len(s.Processes) == 0 {
 		out.Absent(s.Evidence.Lacks("the trace has neither slices nor scheduling of the app", evidence.Slices|evidence.Scheduling))
 		return nil
 	}

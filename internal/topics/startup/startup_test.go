@@ -85,3 +85,25 @@ func TestSlowInitializersOnAndroid16(t *testing.T) {
 func TestColdStartThatNeverResumesOnAndroid7(t *testing.T) {
 	scene.WantFinding(t, scene.AnalyzePublic(t, "a7-nexus5x-startup-cold"), "startup", "cold start", "took 270 ms")
 }
+
+func TestTheWaitForContentIsExplained(t *testing.T) {
+	s := scene.New(34)
+	s.ColdStart(34)
+	scene.Slice(s.Worker, 2100, 3300, "Feed.fetch")
+	scene.Slice(s.Main, 3350, 3351, "reportFullyDrawn() for com.example/.Main")
+	s.Frame(2, 3380, 3390, tracegen.JankNone)
+	f := scene.WantFinding(t, s.Analyze(t, scene.App), "full_display", "fully drawn 1300 ms after its first frame", "Feed.fetch (1200 ms)")
+	scene.Equal(t, "advice", f.Advice, "Start that work earlier, or show cached content first.")
+}
+
+func TestAStartInATraceOfTheAppAlone(t *testing.T) {
+	s := scene.New(35)
+	scene.Slice(s.Main, 100, 900, "bindApplication")
+	scene.Slice(s.Main, 150, 850, "Ads.init")
+	scene.Slice(s.Main, 900, 950, "activityStart")
+	s.Frame(1, 990, 1000, tracegen.JankNone)
+	r := s.Analyze(t, scene.App)
+	scene.WantFinding(t, r, "startup", "took 900 ms from bindApplication to its first frame", "Ads.init (700 ms)")
+	scene.WantMetrics(t, r, metric.Values{"startup.from_bind_ms": 900})
+	scene.WantUnmeasured(t, r, "startup.duration_ms")
+}
