@@ -24,10 +24,13 @@ func withoutLostLaunches(t *trace.Trace, startups []Startup, frames []Frame, los
 func withUnmarkedStartups(t *trace.Trace, marked []Startup, frames []Frame) []Startup {
 	// A process that starts for a broadcast or a service may show an activity much later.
 	const longestPause = 1e9
-	all := marked
+	all := slices.Clone(marked)
 	for _, bind := range slicesCalled(t, bindApplication) {
 		process, bound := t.SliceProcess(bind), t.SliceSpan(bind)
-		if !onMainThread(t, bind) || slices.ContainsFunc(marked, func(s Startup) bool { return s.Process == process || s.Span.Overlap(bound) > 0 }) {
+		isMarked := func(s Startup) bool {
+			return s.Span.Overlap(bound) > 0 || s.Process == process && (s.Type != Hot || s.Span.Start < bound.End)
+		}
+		if !onMainThread(t, bind) || slices.ContainsFunc(marked, isMarked) {
 			continue
 		}
 		soon := trace.Span{Start: bound.End, End: bound.End + longestPause}
@@ -40,10 +43,10 @@ func withUnmarkedStartups(t *trace.Trace, marked []Startup, frames []Frame) []St
 			continue
 		}
 		name, _, _ := strings.Cut(cmp.Or(t.Processes[process].Name, t.Threads[t.SliceThread(bind)].Name), ":")
-		all = append(all, Startup{
-			Package: name, Span: trace.Span{Start: bound.Start, End: frames[first].DrawnAt(t)}, Process: process,
-			Type: Cold, Unlisted: true, Unmarked: true,
-		})
+		span := trace.Span{Start: bound.Start, End: frames[first].DrawnAt(t)}
+		// Without the system's marks, this start's activityResume was taken for a hot start.
+		all = slices.DeleteFunc(all, func(s Startup) bool { return s.Process == process && s.Span.Overlap(span) > 0 })
+		all = append(all, Startup{Package: name, Span: span, Process: process, Type: Cold, Unlisted: true, Unmarked: true})
 	}
 	slices.SortStableFunc(all, func(a, b Startup) int { return cmp.Compare(a.Span.Start, b.Span.Start) })
 	return all

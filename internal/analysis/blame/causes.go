@@ -92,7 +92,7 @@ func (b Breakdown) waitSaysMore(total units.Duration) bool {
 
 // longestShares names the few slices that took a fair part of the total.
 func (b Breakdown) longestShares(total units.Duration) []string {
-	if !slices.ContainsFunc(b.Slices, func(s SliceShare) bool { return s.Name != NoSliceName }) {
+	if !slices.ContainsFunc(b.Slices, func(s SliceShare) bool { return s.Name != NoSliceName && s.Name != "binder reply" }) {
 		return nil
 	}
 	var culprits []string

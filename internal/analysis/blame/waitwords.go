@@ -88,7 +88,7 @@ func WaitTarget(kind WaitKind, what, who string) string {
 	case WaitThread:
 		return "for " + cmp.Or(who, "another thread")
 	case WaitTimer:
-		return "until a timer or interrupt woke it"
+		return "until a timer or an interrupt"
 	case WaitIO:
 		return "for disk IO" + prose.After(" in the kernel's ", what)
 	case WaitKernel:

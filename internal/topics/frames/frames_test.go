@@ -107,7 +107,7 @@ func TestWhoAFrameWaitedFor(t *testing.T) {
 		"a timer, during a concurrent collection": {tracegen.Sleeping, func(s scene.Scene) {
 			scene.Slice(s.Worker, 90, 190, "Background concurrent copying GC")
 			s.Idle(0).Wake(scene.At(170)-1, s.Main)
-		}, blame.WaitTimer, "slept 60.0 ms in bind until a timer or interrupt woke it"},
+		}, blame.WaitTimer, "slept 60.0 ms in bind until a timer or an interrupt"},
 		"the disk": {tracegen.Uninterruptible, func(s scene.Scene) {
 			s.Main.Blocked(scene.At(169), true, "folio_wait_bit")
 		}, blame.WaitIO, "waited 60.0 ms in bind for disk IO in the kernel's folio_wait_bit"},

@@ -170,6 +170,9 @@ func (s *stalls) finding(g *stallGroup) analysis.Finding {
 		name = s.PhaseName(worst.slice)
 	}
 	f.Summary = fmt.Sprintf("%s %s for %v at %s", name, held, worst.dur(), s.At(f.Ts))
+	if g.culprit.Wait == "" && g.culprit.Key() != "" && g.culprit.Name != s.WorkName(worst.slice) && 2*g.culprit.Time > g.total {
+		f.Summary += ", mostly in " + g.culprit.Name
+	}
 	if worst.slice != trace.NoSlice && s.Trace.Slices.At(worst.slice).Dur == trace.Unfinished {
 		f.Summary += ", and did not end in the trace"
 	}

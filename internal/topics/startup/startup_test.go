@@ -97,8 +97,9 @@ func TestTheWaitForContentIsExplained(t *testing.T) {
 }
 
 func TestAStartInATraceOfTheAppAlone(t *testing.T) {
-	s := scene.New(35)
+	s := scene.New(0) // such a trace may not give its release
 	scene.Slice(s.Main, 100, 900, "bindApplication")
+	scene.Slice(s.Main, 960, 970, "activityResume")
 	scene.Slice(s.Main, 150, 850, "Ads.init")
 	scene.Slice(s.Main, 900, 950, "activityStart")
 	s.Frame(1, 990, 1000, tracegen.JankNone)

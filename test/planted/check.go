@@ -32,7 +32,7 @@ func (p Plan) Check(t testing.TB, path string) error {
 func (p Plan) isNamedBy(f analysis.Finding) bool {
 	said, word := f.Summary+strings.Join(tally.First(f.Causes, 1), ""), p.Name
 	if p.Kind == "gc" {
-		word = "garbage collection"
+		word = "garbage collector"
 	}
 	return strings.Contains(said, word) && !strings.Contains(f.Summary, p.decoyName)
 }
