@@ -33,9 +33,9 @@ type entry struct {
 }
 
 // Account puts the time of the stretches down to causes. Time spent waiting for another thread of
-// the process goes to what that thread did.
-func (b Blamer) Account(stretches ...Stretch) Account {
-	var account Account
+// the process goes to what that thread did. The account takes the memory of spent, which may be nil.
+func (b Blamer) Account(spent Account, stretches ...Stretch) Account {
+	account := spent[:0]
 	for _, stretch := range stretches {
 		b.enter(&account, stretch, stretch.Thread, 0)
 	}
@@ -47,8 +47,9 @@ func (a Account) WithGPU(span trace.Span) Account {
 	return append(a, entry{Cause{Wait: WaitGPU}, trace.NoSlice, trace.NoThread, On(trace.NoThread, span)})
 }
 
-// Since leaves out what a thread did before a time, and returns how much that was.
+// Since takes out what a thread did before a time, and returns how much that was.
 func (a Account) Since(thread trace.ThreadID, ts trace.Nanos) (rest Account, earlier units.Duration) {
+	rest = a[:0]
 	for _, e := range a {
 		if e.doer == thread && e.waiter.Span.Start < ts {
 			start := min(ts, e.waiter.Span.End)
@@ -75,10 +76,10 @@ func (b Blamer) enter(account *Account, stretch Stretch, waiter trace.ThreadID, 
 			add(b.causeOfWait(b.markedWait(stretch, marker), work), piece)
 			return
 		}
-		for id, part := range StatePieces(b.Trace, stretch.Thread, piece) {
+		StatePieces(b.Trace, stretch.Thread, piece, func(id trace.StateID, part trace.Span) {
 			if id == trace.NoState || b.Trace.States.At(id).State == trace.Running {
 				add(Cause{Name: b.kinds.of(work).name}, part)
-				continue
+				return
 			}
 			wait := b.stateWait(stretch, id)
 			if depth < maxFollowed && b.leadsOn(wait, work) {
@@ -86,7 +87,7 @@ func (b Blamer) enter(account *Account, stretch Stretch, waiter trace.ThreadID, 
 			} else {
 				add(b.causeOfWait(wait, work), part)
 			}
-		}
+		})
 	})
 }
 

@@ -161,7 +161,7 @@ func (b Blamer) addPiece(sums *totals, stretch Stretch, slice trace.SliceID, pie
 	if marker != trace.NoSlice {
 		sums.addWait(b.markedWait(stretch, marker), work, piece)
 	}
-	for id, part := range StatePieces(b.Trace, stretch.Thread, piece) {
+	StatePieces(b.Trace, stretch.Thread, piece, func(id trace.StateID, part trace.Span) {
 		var state *trace.ThreadState
 		if id != trace.NoState {
 			state = b.Trace.States.At(id)
@@ -171,7 +171,7 @@ func (b Blamer) addPiece(sums *totals, stretch Stretch, slice trace.SliceID, pie
 		if marker == trace.NoSlice && state != nil && state.State != trace.Running {
 			sums.addWait(b.stateWait(stretch, id), work, part)
 		}
-	}
+	})
 }
 
 // splitWait returns the slice that marks time spent directly in slice as a wait, or NoSlice, and

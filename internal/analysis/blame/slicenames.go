@@ -25,28 +25,29 @@ type sliceKind struct {
 	isOwnComposable, isLibraryComposable bool
 }
 
+var noSlice = sliceKind{name: NoSliceName, isPhase: true}
+
 // sliceKinds classifies each name once. It is not safe for concurrent use.
 type sliceKinds struct {
-	s     *analysis.Scope
-	known map[trace.StringID]sliceKind
+	s *analysis.Scope
+	// known is indexed by StringID.
+	known []*sliceKind
 }
 
 func newSliceKinds(s *analysis.Scope) sliceKinds {
-	return sliceKinds{s, map[trace.StringID]sliceKind{}}
+	return sliceKinds{s, make([]*sliceKind, s.Trace.StringCount())}
 }
 
 // of classifies a slice. It may be given NoSlice.
-func (k sliceKinds) of(id trace.SliceID) sliceKind {
+func (k sliceKinds) of(id trace.SliceID) *sliceKind {
 	if id == trace.NoSlice {
-		return sliceKind{name: NoSliceName, isPhase: true}
+		return &noSlice
 	}
 	name := k.s.Trace.Slices.At(id).Name
-	kind, ok := k.known[name]
-	if !ok {
-		kind = k.classify(id)
-		k.known[name] = kind
+	if k.known[name] == nil {
+		k.known[name] = new(k.classify(id))
 	}
-	return kind
+	return k.known[name]
 }
 
 func (k sliceKinds) classify(id trace.SliceID) sliceKind {

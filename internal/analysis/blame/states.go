@@ -3,7 +3,6 @@ package blame
 import (
 	"encoding/json"
 	"fmt"
-	"iter"
 	"strings"
 
 	"github.com/capture/capture/internal/analysis/evidence"
@@ -127,26 +126,25 @@ func (s States) String() string {
 }
 
 // StatePieces cuts a span of a thread's time by its states. Time without one comes as NoState.
-func StatePieces(t *trace.Trace, thread trace.ThreadID, span trace.Span) iter.Seq2[trace.StateID, trace.Span] {
-	return func(yield func(trace.StateID, trace.Span) bool) {
-		all, done := t.ThreadStates(thread), span.Start
-		for _, id := range t.StatesOverlapping(thread, span) {
-			state := t.States.At(id)
-			if state.Dur == trace.Unfinished && id != all[len(all)-1] {
-				continue // its end was lost
-			}
-			piece := t.SpanOf(state.TS, state.Dur).Clip(trace.Span{Start: done, End: span.End})
-			if piece.Dur() == 0 {
-				continue
-			}
-			if piece.Start > done && !yield(trace.NoState, trace.Span{Start: done, End: piece.Start}) || !yield(id, piece) {
-				return
-			}
-			done = piece.End
+func StatePieces(t *trace.Trace, thread trace.ThreadID, span trace.Span, visit func(trace.StateID, trace.Span)) {
+	all, done := t.ThreadStates(thread), span.Start
+	for _, id := range t.StatesOverlapping(thread, span) {
+		state := t.States.At(id)
+		if state.Dur == trace.Unfinished && id != all[len(all)-1] {
+			continue // its end was lost
 		}
-		if done < span.End {
-			yield(trace.NoState, trace.Span{Start: done, End: span.End})
+		piece := t.SpanOf(state.TS, state.Dur).Clip(trace.Span{Start: done, End: span.End})
+		if piece.Dur() == 0 {
+			continue
 		}
+		if piece.Start > done {
+			visit(trace.NoState, trace.Span{Start: done, End: piece.Start})
+		}
+		visit(id, piece)
+		done = piece.End
+	}
+	if done < span.End {
+		visit(trace.NoState, trace.Span{Start: done, End: span.End})
 	}
 }
 

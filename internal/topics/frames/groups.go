@@ -64,6 +64,8 @@ type grouping struct {
 	blame.Blamer
 	groups  tally.ByKey[groupKey, group]
 	drawers tally.ByKey[trace.ProcessID, drawer]
+	// account is the last janky frame's.
+	account blame.Account
 }
 
 // groupFrames explains every janky frame. The groups come in order of cost.
@@ -100,7 +102,8 @@ func (g *grouping) add(frame judgedFrame) {
 		return
 	}
 	way := pathOf(g.Blamer, frame)
-	account, late := g.accountOf(frame, way), frame.lateness()
+	g.account = g.accountOf(g.account, frame, way)
+	account, late := g.account, frame.lateness()
 	for _, stretch := range d.lastPath.stretches {
 		if stretch.Span.End > frame.due {
 			var inherited units.Duration
@@ -131,8 +134,8 @@ func (g *grouping) join(key groupKey, frame judgedFrame, culprit *blame.Culprit,
 	return own
 }
 
-func (g *grouping) accountOf(frame judgedFrame, way path) blame.Account {
-	account := g.Account(way.stretches...)
+func (g *grouping) accountOf(spent blame.Account, frame judgedFrame, way path) blame.Account {
+	account := g.Account(spent, way.stretches...)
 	if way.drawn != 0 && way.drawn < frame.Span.End {
 		return account.WithGPU(trace.Span{Start: way.drawn, End: frame.Span.End})
 	}
@@ -144,7 +147,7 @@ func (g *grouping) baselineOf(d *drawer) blame.Baseline {
 	if d.baseline == nil {
 		var accounts []blame.Account
 		for i := 0; i < len(d.smooth); i += 1 + len(d.smooth)/maxSmoothFrames {
-			accounts = append(accounts, g.accountOf(d.smooth[i], pathOf(g.Blamer, d.smooth[i])))
+			accounts = append(accounts, g.accountOf(nil, d.smooth[i], pathOf(g.Blamer, d.smooth[i])))
 		}
 		d.baseline = new(g.BaselineOf(accounts))
 	}

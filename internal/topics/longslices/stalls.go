@@ -52,6 +52,8 @@ type stalls struct {
 	groups tally.ByKey[stallKey, stallGroup]
 	// drawing has the time that each process spent on frames, as a Union.
 	drawing map[trace.ProcessID][]trace.Span
+	// account is the last stall's.
+	account blame.Account
 }
 
 func newStalls(b blame.Blamer) *stalls {
@@ -128,7 +130,8 @@ func (s *stalls) add(one stall, role android.Role) {
 	if s.IsInStartup(s.Trace.Threads[one.Thread].Process, one.Span) {
 		return
 	}
-	culprit := s.Culprit(s.Account(one.Stretch), blame.Baseline{})
+	s.account = s.Account(s.account, one.Stretch)
+	culprit := s.Culprit(s.account, blame.Baseline{})
 	group, isNew := s.groups.At(stallKey{one.Thread, culprit.Cause})
 	if isNew {
 		group.culprit, group.role = culprit, role

@@ -37,7 +37,7 @@ func shortWork(b blame.Blamer) (costs []Cost) {
 }
 
 func workCost(b blame.Blamer, thread trace.ThreadID, group *occasions) Cost {
-	culprit := b.Culprit(b.Account(group.stretches...), blame.Baseline{})
+	culprit := b.Culprit(b.Account(nil, group.stretches...), blame.Baseline{})
 	explanation, name := b.Explain(culprit), b.WorkName(b.OutermostAt(thread, group.stretches[0].Span.Start))
 	f := group.delay(fullWorkShare)
 	f.Severity = analysis.Grade(group.total, max(5*leastTotal, b.Length()*3/10), math.MaxInt64)

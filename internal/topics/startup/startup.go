@@ -164,11 +164,15 @@ func fromBind(b blame.Blamer, main trace.ThreadID, launch trace.Span, initialDis
 // firstPart returns when the main thread's part of a startup began: when it was created or first
 // left the sleep in which the launch found it.
 func firstPart(b blame.Blamer, main trace.ThreadID, event android.Startup) trace.Nanos {
-	for id, piece := range blame.StatePieces(b.Trace, main, event.Span) {
-		inSlice := b.Trace.SliceAt(b.Trace.Threads[main].Track, piece.Start) != trace.NoSlice
-		if id != trace.NoState && (b.Trace.States.At(id).State != trace.Sleeping || inSlice) {
-			return piece.Start
+	began := event.Span.End
+	blame.StatePieces(b.Trace, main, event.Span, func(id trace.StateID, piece trace.Span) {
+		if id != trace.NoState && piece.Start < began &&
+			(b.Trace.States.At(id).State != trace.Sleeping || b.Trace.SliceAt(b.Trace.Threads[main].Track, piece.Start) != trace.NoSlice) {
+			began = piece.Start
 		}
+	})
+	if began < event.Span.End {
+		return began
 	}
 	if inside := b.Trace.SlicesStartingIn(b.Trace.Threads[main].Track, event.Span); len(inside) > 0 {
 		return b.Trace.Slices.At(inside[0]).TS
