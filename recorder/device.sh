@@ -20,14 +20,7 @@
 #   stop      the shell that is stopping it
 #   end       the exit code of the perfetto that stopped it, and whether the last flush failed
 # A process is stored as "PID BOOT/START-TIME", so that a reused pid is not mistaken for it.
-boot=
-read -r boot 2>/dev/null </proc/sys/kernel/random/boot_id
-identify() {
-	who=
-	read -r stat 2>/dev/null </proc/$1/stat || return
-	set -- ${stat##*\) }
-	[ "$1" != Z ] && who=$boot/${20}
-}
+# link.ProcessFunctions comes first, and gives $boot and identify.
 store() {
 	identify $1
 	echo "$1 ${who:-$boot/ended}" >$2

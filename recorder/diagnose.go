@@ -71,7 +71,7 @@ func rejection(said string) error {
 // rejectionRemedy returns "" unless perfetto's words show a known cause.
 func rejectionRemedy(said string) string {
 	for _, known := range []struct{ sign, remedy string }{
-		{"Too many concurrent", "the device has all the sessions it allows; `capture doctor` lists them, and `capture stop` ends ours"},
+		{"Too many concurrent", "the device has all the sessions it allows; `capture doctor` lists them, and `capture stop --leftovers` collects those that killed jobs left"},
 		{"unique session name", "a session with this config's unique_session_name is running; stop it, or change the name"},
 		{"Failed to allocate", "the device lacks the memory for the buffers; lower --buffer"},
 		{"connect to the traced socket", "traced is not running; run `adb shell setprop persist.traced.enable 1`, or use --sideload"},

@@ -149,7 +149,7 @@ func newLink(device *adb.Device, o Options) *link.Link {
 	return &link.Link{
 		Device:    device,
 		MaxOutage: min(link.BriefWait, o.ReconnectTimeout),
-		Prelude:   compact(deviceFunctions),
+		Prelude:   link.ProcessFunctions + compact(deviceFunctions),
 		Changed: func(lost error) {
 			if lost == nil {
 				o.Progress(Event{Kind: EventReconnected})

@@ -38,6 +38,9 @@ type app struct {
 	driven bool
 	// profilesGPU is settled when the process loads the driver.
 	profilesGPU bool
+	signer      string
+	// hasProfile says that ART has a profile to compile by.
+	hasProfile bool
 }
 
 func (a *app) pid() int {
@@ -49,14 +52,16 @@ func (a *app) pid() int {
 
 // installApps is part of boot.
 func (ph *phone) installApps() {
-	ph.apps = nil
-	for i, p := range ph.Packages {
-		p.VersionCode = cmp.Or(p.VersionCode, 1)
-		a := &app{Package: p, uid: 10100 + i}
-		if !p.Stopped {
-			a.process = ph.addProcess(ph.newPID(story.AppThreads), p.Name)
+	if ph.apps == nil {
+		for i, p := range ph.Packages {
+			p.VersionCode = cmp.Or(p.VersionCode, 1)
+			ph.apps = append(ph.apps, &app{Package: p, uid: 10100 + i, hasProfile: true})
 		}
-		ph.apps = append(ph.apps, a)
+	}
+	for _, a := range ph.apps {
+		if a.process, a.activity, a.driven = nil, onScreen, false; !a.Stopped {
+			a.process = ph.addProcess(ph.newPID(story.AppThreads), a.Name)
+		}
 	}
 }
 
@@ -128,6 +133,8 @@ func runAm(c *invocation) {
 	switch c.arg(0) {
 	case "start", "start-activity":
 		c.amStart()
+	case "broadcast":
+		c.amBroadcast()
 	case "force-stop", "kill":
 		c.process.update(func() {
 			if a := c.phone.findApp(c.args[len(c.args)-1]); a != nil {
@@ -178,6 +185,13 @@ func (c *invocation) amStart() {
 }
 
 func runInput(c *invocation) {
+	if c.phone.DeniesInput {
+		c.failf("java.lang.SecurityException: Injecting input events requires the caller to have the INJECT_EVENTS permission.")
+		return
+	}
+	if c.arg(0) == "swipe" { // the app on the screen scrolls by itself
+		return
+	}
 	c.process.update(func() {
 		for _, key := range c.args {
 			switch strings.TrimPrefix(key, "KEYCODE_") {
@@ -210,7 +224,11 @@ func runPm(c *invocation) {
 		a := c.phone.findApp(last)
 		switch command := c.arg(0); {
 		case command == "path" && a != nil:
-			fmt.Fprintf(out, "package:/data/app/%s-1/base.apk\n", a.Name)
+			fmt.Fprintf(out, "package:%s\n", strings.Join(c.phone.codePaths(a), "\npackage:"))
+		case slices.Contains([]string{"install-create", "install-write", "install-commit", "install-abandon"}, command):
+			c.runInstaller(out)
+		case command == "compile" || command == "art" || command == "uninstall":
+			c.runCompiler(out, a)
 		case command == "path":
 			c.status = 1
 		case command == "resolve-activity" || command == "query-activities":
@@ -283,9 +301,15 @@ func runDumpsys(c *invocation) {
 		case service == "battery":
 			fmt.Fprintf(out, "Current Battery Service state:\n  AC powered: false\n  USB powered: true\n  Wireless powered: false\n"+
 				"  status: 2\n  present: true\n  level: %d\n  scale: 100\n  voltage: 4100\n  temperature: 291\n", cmp.Or(ph.BatteryPercent, 85))
+		case service == "window":
+			fmt.Fprint(out, "WINDOW MANAGER DISPLAY CONTENTS (dumpsys window displays)\n  Display: mDisplayId=0\n    init=1080x2400 420dpi cur=1080x2400 app=1080x2274\n")
 		case service == "thermalservice" && ph.SDK >= 29:
+			status := ph.ThermalStatus
+			if ph.CoolsIn > 0 {
+				status = max(0, status-int((time.Duration(ph.uptime())-uptimeAtBoot)/ph.CoolsIn))
+			}
 			fmt.Fprintf(out, "IsStatusOverride: false\nThermal Status: %d\nCurrent temperatures from HAL:\n"+
-				"\tTemperature{mValue=%d.0, mType=3, mName=SKIN, mStatus=%[1]d}\n", ph.ThermalStatus, 31+6*ph.ThermalStatus)
+				"\tTemperature{mValue=%d.0, mType=3, mName=SKIN, mStatus=%[1]d}\n", status, 31+6*status)
 		case service == "power" && ph.screenOn:
 			fmt.Fprint(out, "Power Manager State:\n  mWakefulness=Awake\n  mWakefulnessChanging=false\n")
 		case service == "power":

@@ -44,6 +44,7 @@ type phone struct {
 	lastPID    int
 	adbd       *process
 	apps       []*app
+	installs   map[string]*installSession
 	screenOn   bool
 
 	sessions    []*session
@@ -87,6 +88,7 @@ func (ph *phone) boot() {
 	ph.adbd = ph.addProcess(ph.newPID(1), "/system/bin/adbd")
 	ph.updateTraced()
 	maps.Copy(ph.properties, ph.Properties)
+	ph.installs = map[string]*installSession{}
 	ph.installApps()
 }
 

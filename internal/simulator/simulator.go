@@ -62,6 +62,8 @@ type DeviceSpec struct {
 
 	BatteryPercent int // by default 85
 	ThermalStatus  int
+	CoolsIn        time.Duration // how long each level of ThermalStatus lasts; by default for ever
+	DeniesInput    bool          // as a Xiaomi does by default
 	ScreenOff      bool
 
 	Seed uint64 // of the noise in traces
@@ -73,15 +75,16 @@ type DeviceSpec struct {
 
 // Package is an installed app. The zero value is a profileable release build that is running.
 type Package struct {
-	Name           string
-	VersionCode    int64 // by default 1
-	Debuggable     bool
-	NotProfileable bool
-	Stopped        bool
-	NoLauncher     bool          // it has no activity to start
-	LeakCanary     bool          // it has a second launcher entry
-	Compilation    string        // by default speed-profile
-	SlowStart      time.Duration // added to each launch, in Analytics.init for a cold one
+	Name                                  string
+	VersionCode                           int64 // by default 1
+	Debuggable                            bool
+	NotProfileable                        bool
+	Stopped                               bool
+	NoLauncher                            bool // it has no activity to start
+	LeakCanary                            bool // it has a second launcher entry
+	NoBaselineProfile, NoProfileInstaller bool
+	Compilation                           string        // by default speed-profile
+	SlowStart                             time.Duration // added to each launch, in Analytics.init for a cold one
 }
 
 // Server is a running adb server.

@@ -50,7 +50,7 @@ func (l *Launcher) Prepare(ctx context.Context) error {
 	if err := l.resolve(ctx); err != nil {
 		return err
 	}
-	if _, err := l.Shell.Run(ctx, "input keyevent KEYCODE_WAKEUP; wm dismiss-keyguard"); err != nil {
+	if err := Wake(ctx, l.Shell); err != nil {
 		return err
 	}
 	if l.Type == Cold {

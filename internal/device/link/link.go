@@ -14,6 +14,18 @@ import (
 // BriefWait suits steps whose failure loses nothing.
 const BriefWait = 5 * time.Second
 
+// ProcessFunctions is for a Prelude. It sets $boot, and defines `identify PID`, which sets $who to
+// BOOT/START-TIME, or fails if the process is gone. It uses only builtins.
+const ProcessFunctions = `boot=
+read -r boot 2>/dev/null </proc/sys/kernel/random/boot_id
+identify() {
+who=
+read -r stat 2>/dev/null </proc/$1/stat || return
+set -- ${stat##*\) }
+[ "$1" != Z ] && who=$boot/${20}
+}
+`
+
 // Link is a connection to a device that mends itself. Whatever runs over it may run twice.
 // It is not safe for concurrent use.
 type Link struct {

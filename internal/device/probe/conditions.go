@@ -132,7 +132,7 @@ func (s State) Spoilers() []string {
 		spoilers = append(spoilers, fmt.Sprintf("the battery is at %.0f%%, so the device may slow down; charge it past %d%%", *c.BatteryPercent, lowBatteryPercent))
 	}
 	if c.ThermalStatus != nil && *c.ThermalStatus > 0 {
-		spoilers = append(spoilers, fmt.Sprintf("the device is thermally throttled (status %d); let it cool, or raise --cooldown", *c.ThermalStatus))
+		spoilers = append(spoilers, fmt.Sprintf("the device is thermally throttled (status %d); add --cool-to none", *c.ThermalStatus))
 	}
 	if c.ScreenOn != nil && !*c.ScreenOn {
 		spoilers = append(spoilers, "the screen is off, so apps draw nothing; wake and unlock the device")

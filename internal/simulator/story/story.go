@@ -233,6 +233,9 @@ func (r *Recording) playUntil(ts int64) {
 func (r *Recording) playEvent() {
 	e := r.events[0]
 	r.events, r.now = r.events[1:], max(r.now, e.At)
+	if (e.Kind == Launched || e.Kind == Killed) && !r.knows(e.Name) {
+		return
+	}
 	switch e.Kind {
 	case Launched:
 		a := r.app(e.Name)
@@ -341,11 +344,14 @@ func (r *Recording) skipEvents(from int64) {
 	for ; len(r.events) > 0 && r.events[0].At < from; r.events = r.events[1:] {
 		switch e := r.events[0]; e.Kind {
 		case Launched:
+			if !r.knows(e.Name) {
+				continue
+			}
 			if r.front = r.app(e.Name); r.front.PID != e.Launch.PID {
 				r.front.PID, r.front.main = e.Launch.PID, nil
 			}
 		case Killed:
-			if r.front == r.app(e.Name) {
+			if r.knows(e.Name) && r.front == r.app(e.Name) {
 				r.front = nil
 			}
 		}
@@ -362,4 +368,9 @@ func (s Session) timeToFill(size, span int64) int64 {
 	r.opening = false
 	r.Until(s.Start + trial)
 	return int64(min(float64(span), float64(size)/float64(r.written)*trial))
+}
+
+// knows is false for an app that was installed after the session began.
+func (r *Recording) knows(name string) bool {
+	return slices.ContainsFunc(r.apps, func(a *app) bool { return a.Name == name })
 }
