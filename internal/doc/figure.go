@@ -37,6 +37,8 @@ type Key struct {
 type Axis struct {
 	Start int64
 	Dur   units.Duration
+	// Names, if any, make it an axis of things rather than of time. Each takes one unit of Dur.
+	Names []string
 }
 
 // Chart is values over time.
@@ -50,6 +52,8 @@ type Chart struct {
 	Limit *Limit
 	// SquareRoot asks for a scale on which one very high value leaves the others readable.
 	SquareRoot bool
+	// Floating asks for a scale that need not reach zero.
+	Floating bool
 }
 
 // Line is one series of a chart.
@@ -57,7 +61,14 @@ type Line struct {
 	Series series.Series
 	Colour Colour
 	Shape  Shape
+	// Until, unless 0, is when its last level ends.
+	Until int64
+	// Spread, if any, has a range for each point, to shade.
+	Spread []Range
 }
+
+// Range is the values between two.
+type Range struct{ Low, High float64 }
 
 // Shape is how a line is drawn.
 type Shape int

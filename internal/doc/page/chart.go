@@ -11,7 +11,9 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/capture/capture/internal/doc"
+	"github.com/capture/capture/internal/grid"
 	"github.com/capture/capture/internal/series"
+	"github.com/capture/capture/internal/tally"
 	"github.com/capture/capture/internal/units"
 )
 
@@ -21,17 +23,19 @@ const plotSize = 1000
 // chart is values over the time of the trace. All charts share that axis, so they line up.
 // Positions are percentages, from the left and from the top.
 type chart struct {
-	Seconds        float64
+	Seconds float64
+	// Names is JSON, for an axis of things.
+	Names          string
 	XTicks, YTicks []tick
 	Lines          []line
 	Bands          []band
 	// Limit, if not nil, is a level to draw across the chart.
 	Limit *tick
 
-	axis  doc.Axis
-	unit  string
-	top   float64
-	curve func(share float64) float64
+	axis        doc.Axis
+	unit        string
+	bottom, top float64
+	curve       func(share float64) float64
 }
 
 type tick struct {
@@ -41,10 +45,10 @@ type tick struct {
 
 // line is one series as SVG path data.
 type line struct {
-	Colour     doc.Colour
-	Name       string
-	Path, Area string
-	Stems      bool
+	Colour             doc.Colour
+	Name               string
+	Path, Area, Spread string
+	Stems              bool
 	// Readings is JSON: a position and a value for each point, to show under the pointer.
 	Readings string
 }
@@ -61,16 +65,11 @@ func newChart(from *doc.Chart) *chart {
 		Seconds: from.Axis.Dur.Seconds(), XTicks: timeTicks(from.Axis.Dur),
 		axis: from.Axis, unit: from.Unit, curve: func(share float64) float64 { return share },
 	}
-	var highest float64
-	if from.Limit != nil {
-		highest = 1.2 * from.Limit.Value
+	if names := from.Axis.Names; len(names) > 0 {
+		text, _ := json.Marshal(pageTexts(names)) // they are strings
+		c.Names, c.XTicks = string(text), nameTicks(names)
 	}
-	for _, line := range from.Lines {
-		for _, point := range finitePoints(line.Series) {
-			highest = max(highest, point.Value)
-		}
-	}
-	c.scaleTo(highest)
+	c.scaleTo(extentOf(from))
 	if from.SquareRoot {
 		c.compress()
 	}
@@ -81,7 +80,7 @@ func newChart(from *doc.Chart) *chart {
 		if line.Shape == doc.Stems {
 			c.addStems(line.Colour, line.Series)
 		} else {
-			c.addSteps(line.Colour, line.Series, line.Shape == doc.FilledLevel)
+			c.addSteps(line)
 		}
 	}
 	for _, b := range from.Bands {
@@ -95,18 +94,50 @@ func newBand(axis doc.Axis, from doc.Band) band {
 	return band{left, hundredths(position(axis, from.Ts+int64(from.Dur)) - left), pageText(from.Label)}
 }
 
-func (c *chart) scaleTo(highest float64) {
-	interval := roundInterval(highest / 4.5)
-	steps := max(1, math.Ceil(highest/interval))
-	c.top, c.YTicks = steps*interval, nil
-	for i := range int(steps) + 1 {
-		c.addTick(float64(i) * interval)
+func extentOf(from *doc.Chart) (lowest, highest float64) {
+	var values []float64
+	if from.Limit != nil {
+		values = append(values, 1.2*from.Limit.Value)
 	}
+	for _, line := range from.Lines {
+		for _, point := range finitePoints(line.Series) {
+			values = append(values, point.Value)
+		}
+		for _, spread := range line.Spread {
+			values = append(values, spread.Low, spread.High)
+		}
+	}
+	if !from.Floating || len(values) == 0 {
+		values = append(values, 0)
+	}
+	return slices.Min(values), slices.Max(values)
+}
+
+func (c *chart) scaleTo(lowest, highest float64) {
+	// Labels have few digits, so ticks must not be closer than those can tell apart.
+	interval := roundInterval(max(highest-lowest, math.Abs(highest)/25) / 4.5)
+	first := math.Floor(lowest / interval)
+	last := max(first+1, math.Ceil(highest/interval))
+	c.bottom, c.top, c.YTicks = first*interval, last*interval, nil
+	for i := first; i <= last; i++ {
+		c.addTick(i * interval)
+	}
+}
+
+// nameTicks names a few things, evenly apart.
+func nameTicks(names []string) (ticks []tick) {
+	const most, longest = 4, 12
+	step := (len(names) + most - 1) / most
+	for i := step / 2; i < len(names); i += step {
+		name, _, _ := strings.Cut(names[i], " (")
+		ticks = append(ticks, tick{hundredths(100 * (float64(i) + 0.5) / float64(len(names))), grid.Shorten(pageText(name), longest)})
+	}
+	return ticks
 }
 
 // compress switches to a square-root scale.
 func (c *chart) compress() {
-	c.curve, c.YTicks = math.Sqrt, nil
+	c.bottom, c.curve, c.YTicks = 0, math.Sqrt, nil
 	c.addTick(0)
 	for _, share := range []float64{1. / 50, 1. / 10, 1. / 3} {
 		c.addTick(roundInterval(c.top * share * 0.7))
@@ -150,24 +181,35 @@ func position(axis doc.Axis, ts int64) float64 {
 }
 
 func (c *chart) y(value float64) float64 {
-	return hundredths(100 - 100*c.curve(min(max(value/c.top, 0), 1)))
+	return hundredths(100 - 100*c.curve(min(max((value-c.bottom)/(c.top-c.bottom), 0), 1)))
 }
 
 // addSteps draws a level that holds until its next sample.
-func (c *chart) addSteps(colour doc.Colour, values series.Series, filled bool) {
+func (c *chart) addSteps(from doc.Line) {
+	points := finitePoints(from.Series)
+	if n := len(points); n > 0 && from.Until > points[n-1].Ts {
+		points = append(points, series.Point{Ts: from.Until, Value: points[n-1].Value})
+	}
 	var path strings.Builder
-	for _, point := range finitePoints(values) {
+	for _, point := range points {
 		x, y := c.plot(point)
 		if path.Len() == 0 {
 			fmt.Fprintf(&path, "M%g %g", x, y)
 		}
 		fmt.Fprintf(&path, "H%gV%g", x, y)
 	}
-	drawn := line{Colour: colour, Name: pageText(values.Name), Path: path.String(), Readings: c.readings(values)}
-	if points := finitePoints(values); filled && len(points) > 0 {
-		left, _ := c.plot(points[0])
-		drawn.Area = fmt.Sprintf("%sV%dH%gZ", drawn.Path, plotSize, left)
+	drawn := line{Colour: from.Colour, Name: pageText(from.Series.Name), Path: path.String(), Readings: c.readings(points)}
+	if from.Shape == doc.FilledLevel && len(points) > 0 {
+		left, zero := c.plot(series.Point{Ts: points[0].Ts})
+		drawn.Area = fmt.Sprintf("%sV%gH%gZ", drawn.Path, zero, left)
 	}
+	var spread strings.Builder
+	for i, within := range tally.First(from.Spread, max(0, len(points)-1)) {
+		left, low := c.plot(series.Point{Ts: points[i].Ts, Value: within.Low})
+		right, high := c.plot(series.Point{Ts: points[i+1].Ts, Value: within.High})
+		fmt.Fprintf(&spread, "M%g %gH%gV%gH%[1]gZ", left, low, right, high)
+	}
+	drawn.Spread = spread.String()
 	c.Lines = append(c.Lines, drawn)
 }
 
@@ -178,20 +220,20 @@ func (c *chart) addStems(colour doc.Colour, values series.Series) {
 		x, y := c.plot(point)
 		fmt.Fprintf(&path, "M%g %dV%g", x, plotSize, min(y, plotSize-8))
 	}
-	c.Lines = append(c.Lines, line{Colour: colour, Name: pageText(values.Name), Path: path.String(), Stems: true, Readings: c.readings(values)})
+	c.Lines = append(c.Lines, line{Colour: colour, Name: pageText(values.Name), Path: path.String(), Stems: true, Readings: c.readings(finitePoints(values))})
 }
 
 func (c *chart) plot(point series.Point) (x, y float64) {
 	return hundredths(position(c.axis, point.Ts) * plotSize / 100), math.Round(c.y(point.Value) * plotSize / 100)
 }
 
-func (c *chart) readings(values series.Series) string {
+func (c *chart) readings(points []series.Point) string {
 	var readings struct {
 		At    []float64 `json:"at"`
 		Value string    `json:"value"` // joined by "|": quotes cost five bytes each in an attribute
 	}
 	var texts []string
-	for _, point := range finitePoints(values) {
+	for _, point := range points {
 		readings.At = append(readings.At, position(c.axis, point.Ts))
 		texts = append(texts, formatReading(point.Value, c.unit))
 	}

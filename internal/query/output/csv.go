@@ -3,9 +3,6 @@ package output
 import (
 	"bufio"
 	"encoding/csv"
-	"strconv"
-	"strings"
-	"unicode"
 
 	"github.com/capture/capture/internal/query/vtab"
 	"github.com/capture/capture/internal/safetext"
@@ -23,7 +20,7 @@ func newCSV(out *bufio.Writer) *csvFormat { return &csvFormat{out: out, csv: csv
 func (f *csvFormat) begin(columns []string) {
 	f.fields = make([]string, len(columns))
 	for i, name := range columns {
-		f.fields[i] = inert(name)
+		f.fields[i] = safetext.Cell(name)
 	}
 	f.write()
 }
@@ -31,7 +28,7 @@ func (f *csvFormat) begin(columns []string) {
 func (f *csvFormat) row(values []vtab.Value) {
 	for i, value := range values {
 		if f.fields[i] = plain(value); value.Kind == vtab.Text {
-			f.fields[i] = inert(value.Text)
+			f.fields[i] = safetext.Cell(value.Text)
 		}
 	}
 	f.write()
@@ -46,36 +43,3 @@ func (f *csvFormat) write() {
 }
 
 func (*csvFormat) end() {}
-
-// inert changes text only if a terminal or a spreadsheet would act on it.
-func inert(text string) string {
-	if safetext.Line(text) != text {
-		lines := strings.Split(text, "\n")
-		for i, line := range lines {
-			cells := strings.Split(line, "\t")
-			for j, cell := range cells {
-				cells[j] = safetext.Line(cell)
-			}
-			lines[i] = strings.Join(cells, "\t")
-		}
-		text = strings.Join(lines, "\n")
-	}
-	if isFormula(strings.TrimSpace(text)) {
-		return "'" + text
-	}
-	return text
-}
-
-// isFormula spares numbers, and names such as "-thread-2", which the kernel leaves of a longer
-// name: without brackets or operators a spreadsheet can call nothing.
-func isFormula(text string) bool {
-	if text == "" || !strings.ContainsAny(text[:1], "=+-@") {
-		return false
-	}
-	if _, err := strconv.ParseFloat(text, 64); err == nil {
-		return false
-	}
-	return text[0] != '-' || strings.ContainsFunc(text, func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_.:# ", r)
-	})
-}

@@ -48,7 +48,9 @@
     chart.addEventListener("pointermove", (event) => {
       const box = chart.getBoundingClientRect();
       const position = Math.min(Math.max((100 * (event.clientX - box.left)) / box.width, 0), 100);
-      const lines = [`at ${((chart.dataset.seconds * position) / 100).toFixed(3)} s`];
+      const names = JSON.parse(chart.dataset.names ?? "[]");
+      const name = names[Math.min(Math.floor((position * names.length) / 100), names.length - 1)];
+      const lines = [name ?? `at ${((chart.dataset.seconds * position) / 100).toFixed(3)} s`];
       for (const path of chart.querySelectorAll("[data-readings]")) {
         const value = reading(path, position);
         if (value) lines.push(`${path.dataset.name}: ${value}`);
