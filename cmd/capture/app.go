@@ -13,6 +13,7 @@ import (
 // run is the whole program: it carries out a command line and returns the exit status.
 func run(ctx context.Context, args []string, con *console) exitCode {
 	app := newApp(con)
+	settleJUnit := claimJUnit(app, args)
 	args, err := arrangeArguments(app, args)
 	switch {
 	case err != nil:
@@ -25,6 +26,7 @@ func run(ctx context.Context, args []string, con *console) exitCode {
 	default:
 		err = app.RunContext(ctx, append([]string{app.Name}, args...))
 	}
+	settleJUnit(err)
 	for _, part := range splitErrors(err) {
 		con.notef("capture: %v", part)
 	}
@@ -45,7 +47,7 @@ func newApp(con *console) *cli.App {
 	app.Commands = []*cli.Command{
 		recordCommand(con), startCommand(con), statusCommand(con), snapshotCommand(con), stopCommand(con),
 		devicesCommand(con), doctorCommand(con), presetsCommand(con), configCommand(con),
-		analyzeCommand(con), queryCommand(con), profileCommand(con), compareCommand(con), openCommand(con),
+		analyzeCommand(con), queryCommand(con), profileCommand(con), compareCommand(con), trendCommand(con), openCommand(con),
 		fetchCommand(con), simulateCommand(con), completionCommand(con), completeCommand(con),
 	}
 	for _, command := range app.Commands {

@@ -1,17 +1,16 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
-
-	"github.com/capture/capture/internal/analysis"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/capture/capture/internal/atomicfile"
 	"github.com/capture/capture/internal/compare"
-	"github.com/capture/capture/internal/topics"
+	"github.com/capture/capture/internal/metric"
 )
 
 func compareCommand(con *console) *cli.Command {
@@ -19,9 +18,10 @@ func compareCommand(con *console) *cli.Command {
 		Name:      "compare",
 		Usage:     "say what changed between two traces or two sets of runs, and gate on it",
 		ArgsUsage: "BASE NEW",
-		Description: `Each side is a trace, a result folder, or a folder of traces from any tool. Runs are
-paired by model of device. A change is claimed only if it stands out from the noise of
-the runs; record about 10 a side. A gate that fails, or that cannot be judged, exits 4.
+		Description: `Each side is a trace, a result folder, a folder of traces from any tool, or Macrobenchmark's
+benchmarkData.json. Runs are paired by model of device and by scenario. A change is claimed only if
+it stands out from the noise of the runs; record about 10 a side.
+A gate that fails, or that cannot be judged, exits 4.
 
    capture compare before.pb after.pb
    capture compare baseline/ results/ --fail-over 5%
@@ -31,6 +31,7 @@ the runs; record about 10 a side. A gate that fails, or that cannot be judged, e
 		Flags: append([]cli.Flag{
 			&cli.StringSliceFlag{Name: "fail-over", Usage: "fail if a metric is significantly worse by more than `[METRIC=]PERCENT`; METRIC may hold *"},
 			&cli.StringSliceFlag{Name: "budget", Usage: "fail if the median in NEW is worse than `METRIC=VALUE`"},
+			&cli.IntFlag{Name: "min-runs", DefaultText: "over two thirds of those planned", Usage: "judge a check only with `N` good runs a side"},
 			&cli.StringSliceFlag{Name: "app", Aliases: []string{"a"}, Usage: "measure this `PACKAGE`", DefaultText: "that of the manifest or the trace"},
 			&cli.StringSliceFlag{Name: "model", Usage: "keep only the runs on a model that matches `PATTERN`"},
 			&cli.StringFlag{Name: "format", Value: "text", Usage: "`FORMAT`: text, json, markdown or junit"},
@@ -43,31 +44,14 @@ the runs; record about 10 a side. A gate that fails, or that cannot be judged, e
 }
 
 func runCompare(c *cli.Context, con *console) error {
-	gate, err := gateFromFlags(c)
-	switch format := formatFromFlags(c); {
-	case c.NArg() != 2:
-		return usagef("compare takes two traces or folders, as in: capture compare baseline/ results/")
-	case !slices.Contains([]string{"text", "json", "markdown", "junit"}, format):
-		return usagef("there is no format %q; choose text, json, markdown or junit", format)
-	case err != nil:
-		return withExit(exitUsage, err)
-	}
-	if err := guardOutputs(c, "junit"); err != nil {
-		return err
-	}
-	options, err := questionFromFlags(c)
+	result, err := compareSides(c)
 	if err != nil {
-		return err
-	}
-	if options.Window.From.IsTimestamp() || options.Window.To.IsTimestamp() {
-		return usagef("a timestamp belongs to one trace; give --from and --to as times from the start, such as 1.5s")
-	}
-	gate.CoverQuestions(options)
-	options.Sections = append(options.Sections, gate.Sections()...)
-	result, err := compareSides(c, gate, options)
-	if errors.Is(err, compare.ErrBadTrace) {
-		return withExit(exitBadTrace, err)
-	} else if err != nil {
+		if formatFromFlags(c) == "junit" {
+			_ = writeJUnitError(con.stdout, "compare", err) // err says more than a closed pipe would
+		}
+		if errors.Is(err, compare.ErrBadTrace) {
+			return withExit(exitBadTrace, err)
+		}
 		return withExit(exitUsage, err)
 	}
 	var outcome error
@@ -80,16 +64,19 @@ func runCompare(c *cli.Context, con *console) error {
 	return errors.Join(outcome, printComparison(c, con, result, exitCodes(outcome)))
 }
 
-func gateFromFlags(c *cli.Context) (gate compare.Gate, err error) {
+func gateFromFlags(c *cli.Context, metrics metric.Catalogue) (gate compare.Gate, err error) {
+	if gate.MinRuns = c.Int("min-runs"); c.IsSet("min-runs") && gate.MinRuns < 1 {
+		return gate, errors.New("--min-runs must be at least 1")
+	}
 	for _, text := range c.StringSlice("fail-over") {
-		limit, err := compare.ParseLimit(text)
+		limit, err := compare.ParseLimit(text, metrics)
 		if err != nil {
 			return gate, fmt.Errorf("--fail-over: %w", err)
 		}
 		gate.Limits = append(gate.Limits, limit)
 	}
 	for _, text := range c.StringSlice("budget") {
-		budgets, err := topics.All().Metrics().ParseBudgets(text)
+		budgets, err := metrics.ParseBudgets(text)
 		if err != nil {
 			return gate, err
 		}
@@ -98,9 +85,32 @@ func gateFromFlags(c *cli.Context) (gate compare.Gate, err error) {
 	return gate, nil
 }
 
-func compareSides(c *cli.Context, gate compare.Gate, options analysis.Options) (*compare.Result, error) {
-	base, next, err := compare.LoadSides(c.Context, c.Args().Get(0), c.Args().Get(1), options)
+func compareSides(c *cli.Context) (*compare.Result, error) {
+	switch format := formatFromFlags(c); {
+	case c.NArg() != 2:
+		return nil, errors.New("compare takes two traces or folders, as in: capture compare baseline/ results/")
+	case !slices.Contains([]string{"text", "json", "markdown", "junit"}, format):
+		return nil, fmt.Errorf("there is no format %q; choose text, json, markdown or junit", format)
+	}
+	options, err := questionFromFlags(c)
+	if err := cmp.Or(guardOutputs(c, "junit"), err); err != nil {
+		return nil, err
+	}
+	if options.Window.From.IsTimestamp() || options.Window.To.IsTimestamp() {
+		return nil, errors.New("a timestamp belongs to one trace; give --from and --to as times from the start, such as 1.5s")
+	}
+	base, baseErr := compare.ListSide(c.Args().Get(0))
+	next, nextErr := compare.ListSide(c.Args().Get(1))
+	if err := cmp.Or(baseErr, nextErr); err != nil {
+		return nil, err
+	}
+	gate, err := gateFromFlags(c, compare.Catalogue(base, next))
 	if err != nil {
+		return nil, err
+	}
+	gate.CoverQuestions(options)
+	options.Sections = append(options.Sections, gate.Sections()...)
+	if err := compare.Measure(c.Context, options, base, next); err != nil {
 		return nil, err
 	}
 	if err := compare.KeepModels(c.StringSlice("model"), base, next); err != nil {

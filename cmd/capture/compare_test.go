@@ -89,7 +89,7 @@ func TestCompareFolders(t *testing.T) {
 		ExitCodes     []int `json:"exit_codes"`
 		compare.Result
 	}
-	result := runCapture(t, "compare", "baseline", "gathered", "--fail-over", "5%", "--json").expect(t, exitCheckFailed, "the metrics are the manifest's")
+	result := runCapture(t, "compare", "baseline", "gathered", "--fail-over", "5%", "--json").expect(t, exitCheckFailed, "the figures are the manifest's")
 	if err := json.Unmarshal([]byte(result.stdout), &document); err != nil || document.SchemaVersion != 1 || !slices.Equal(document.ExitCodes, []int{4}) || document.Gate.Passed {
 		t.Errorf("%v in\n%s", err, result.stdout)
 	}

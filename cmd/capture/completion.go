@@ -9,6 +9,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/capture/capture/internal/device/install"
+	"github.com/capture/capture/internal/device/probe"
 	"github.com/capture/capture/internal/prebuilt"
 	"github.com/capture/capture/internal/profile"
 	"github.com/capture/capture/internal/safetext"
@@ -112,12 +114,17 @@ func valueOffers(command, flag string) []offer {
 		return plainOffers(topics.All().Names()...)
 	case "launch":
 		return plainOffers("cold", "warm", "hot")
+	case "compile":
+		return plainOffers(install.Modes()...)
+	case "cool-to":
+		return plainOffers(probe.ThermalNames()...)
 	}
 	return map[string][]offer{
 		"profile format": plainOffers(profile.Formats()...),
 		"query format":   plainOffers("table", "csv", "json"),
 		"query engine":   plainOffers("embedded", "trace_processor"),
 		"compare format": plainOffers("text", "json", "markdown", "junit"),
+		"trend format":   plainOffers("text", "csv", "json"),
 		"fetch platform": plainOffers(append(prebuilt.Platforms(prebuilt.Tracebox), prebuilt.Platforms(prebuilt.TraceProcessor)...)...),
 		"fetch ":         plainOffers(prebuilt.TraceProcessor, prebuilt.Tracebox),
 		"completion ":    plainOffers("bash", "zsh", "fish", "powershell"),

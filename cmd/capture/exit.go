@@ -23,9 +23,6 @@ const (
 	exitAbandoned     exitCode = 130
 )
 
-// exitPrecedence orders the codes for when several apply: the first wins.
-var exitPrecedence = []exitCode{exitAbandoned, exitUsage, exitFault, exitPartial, exitCommandFailed, exitBadTrace, exitCheckFailed}
-
 // exitError is an error with the exit code that it stands for. Any other error is a fault.
 // A command returns several with errors.Join.
 type exitError struct {
@@ -52,7 +49,8 @@ func usagef(format string, args ...any) error {
 // exitCodes lists every code that applies to err, the winning one first.
 func exitCodes(err error) []exitCode {
 	codes := []exitCode{}
-	for _, code := range exitPrecedence {
+	for _, number := range results.ExitPrecedence() {
+		code := exitCode(number)
 		if slices.ContainsFunc(splitErrors(err), func(err error) bool { return codeOf(err) == code }) {
 			codes = append(codes, code)
 		}
@@ -86,7 +84,7 @@ func exitCodeOfProblem(id results.ErrorID) exitCode {
 		return exitUsage
 	case results.CommandFailed:
 		return exitCommandFailed
-	case farm.BadTrace, farm.IncompleteTrace, farm.WrongLaunch:
+	case results.BadTrace, farm.IncompleteTrace, results.WrongLaunch:
 		return exitBadTrace
 	case farm.OverBudget:
 		return exitCheckFailed

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"strings"
@@ -63,8 +64,11 @@ func jobFromFlags(c *cli.Context) (*farm.Job, error) {
 	if err != nil {
 		return nil, err
 	}
-	job := &farm.Job{Selection: selection, ExitCodes: func(problems []results.Error) []int {
-		return exitNumbers(failuresOf("", problems, exitFault))
+	job := &farm.Job{Selection: selection, ExitCodes: func(capture *results.Capture) []int {
+		if capture.Trace != nil {
+			return exitNumbers(failuresOf("", capture.Errors, exitPartial))
+		}
+		return exitNumbers(failuresOf("", capture.Errors, exitFault))
 	}}
 	job.Recorder = recorder.Options{MaxDuration: c.Duration("max-time"), ReconnectTimeout: c.Duration("reconnect-timeout")}
 	if job.Recorder.Properties, err = parseProperties(c.StringSlice("setprop")); err != nil {
@@ -114,7 +118,7 @@ func traceboxFromFlags(c *cli.Context) (func(context.Context, string) (string, e
 
 // chooseOutput settles where traces go, and checks that they can, before any device is touched.
 // Until release, no other capture may choose the same file.
-func chooseOutput(c *cli.Context, con *console, job *farm.Job, several bool) (release func(), err error) {
+func chooseOutput(c *cli.Context, con *console, job *farm.Job, plan *farm.Plan, several bool) (release func(), err error) {
 	if job.MaxPulls = c.Int("max-pulls"); job.MaxPulls < 1 {
 		return nil, usagef("--max-pulls must be at least 1")
 	}
@@ -125,23 +129,46 @@ func chooseOutput(c *cli.Context, con *console, job *farm.Job, several bool) (re
 	case path == "":
 		path = datedName(several)
 	}
-	if !several && !isFolderPath(path) {
-		job.File = path
-		if err := guardNamedFiles(c, "output", path); err != nil {
-			return nil, err
+	if job.Output = path; several || isFolderPath(path) {
+		return func() {}, openFolders(con, job, plan)
+	}
+	if c.IsSet("label") && c.Command.Name == "record" {
+		return nil, usagef("--label is kept in a manifest, which only a result folder has; end --output with a slash")
+	}
+	if err := guardNamedFiles(c, "output", path); err != nil {
+		return nil, err
+	}
+	release, err = atomicfile.Reserve(path)
+	return release, withExit(exitUsage, err)
+}
+
+// openFolders gives the job its output as a result folder or, with several builds, one in it for each.
+func openFolders(con *console, job *farm.Job, plan *farm.Plan) error {
+	paths := []string{job.Output}
+	if plan != nil && len(plan.Builds) > 1 {
+		paths = nil
+		for _, build := range plan.Builds {
+			paths = append(paths, filepath.Join(job.Output, build.Name))
 		}
-		release, err = atomicfile.Reserve(path)
-		return release, withExit(exitUsage, err)
 	}
-	folder, err := results.OpenFolder(path)
-	if err != nil {
-		return nil, usagef("cannot use %s as the result folder: %w", path, err)
+	for build, path := range paths {
+		folder, err := results.OpenFolder(path)
+		if err != nil {
+			return usagef("cannot use %s as the result folder: %w", path, err)
+		}
+		if plan != nil {
+			folder.Job.Plan = plan.Note(build)
+		}
+		if earlier := len(folder.Earlier.Captures); plan != nil && plan.Resume {
+			if err := farm.CheckResume(folder); err != nil {
+				return usagef("--resume: %w", err)
+			}
+		} else if earlier > 0 {
+			con.notef("%s holds %s already; adding to them.", path, units.Count(earlier, "capture"))
+		}
+		job.Folders = append(job.Folders, folder)
 	}
-	if folder.Earlier > 0 {
-		con.notef("%s holds %s already; adding to them.", path, units.Count(folder.Earlier, "capture"))
-	}
-	job.Folder = folder
-	return func() {}, nil
+	return nil
 }
 
 func isFolderPath(path string) bool {
@@ -166,15 +193,23 @@ func perform(c *cli.Context, con *console, job *farm.Job, view progressOptions, 
 	if view.several {
 		defer collectLessOften()()
 	}
+	takenIn, err := job.Begin(stopping)
+	if err != nil {
+		return newJobResult(nil, fmt.Errorf("%w: %w", recorder.ErrOutput, err), false)
+	} else if takenIn > 0 {
+		con.notef("Took in %s that an earlier job had saved and not listed.", units.Count(takenIn, "trace"))
+	}
 	display := newProgress(stopping, con, view)
 	job.Stopping, job.Watch = stopping, display.update
 	outcomes, err := work(abandoning)
 	display.close()
-	result := newJobResult(outcomes, err, view.several || view.runs > 1)
-	if job.Folder != nil && len(outcomes) > 0 {
-		result.addLate(job.Folder.Finish(exitNumbers(result.err)))
-	} else if job.Folder != nil && !c.IsSet("output") {
-		_ = os.Remove(job.Folder.Path()) // the dated folder, still empty
+	result := newJobResult(outcomes, err, len(job.Folders) > 0 && !job.KeepReports || view.several)
+	result.addLate(job.End(exitNumbers(result.err)))
+	if len(job.Folders) > 0 && len(outcomes) == 0 && !c.IsSet("output") {
+		for _, folder := range job.Folders { // the dated ones, which hold nothing else
+			_, _ = os.Remove(filepath.Join(folder.Path(), results.ManifestName)), os.Remove(folder.Path())
+		}
+		_ = os.Remove(job.Output)
 	}
 	return result
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/capture/capture/internal/farm"
@@ -21,29 +22,56 @@ type jobResult struct {
 	outcomes []*farm.Outcome
 	// general has the failure that kept the job from reaching any device.
 	general []results.Error
-	// several says that the job could have more than one outcome.
-	several bool
 	// err has every failure, with its exit code.
 	err error
 }
 
+// newJobResult names each failure's device and run if the job could have several.
 func newJobResult(outcomes []*farm.Outcome, err error, several bool) jobResult {
-	result := jobResult{outcomes: append([]*farm.Outcome{}, outcomes...), several: several, err: err}
-	if err != nil {
-		result.general = []results.Error{farm.Describe(err)}
-	}
+	result := jobResult{outcomes: append([]*farm.Outcome{}, outcomes...)}
 	fault := exitFault
 	if slices.ContainsFunc(outcomes, func(o *farm.Outcome) bool { return o.Trace != nil || len(o.Errors) == 0 }) {
 		fault = exitPartial
 	}
-	for _, o := range outcomes {
+	if result.err = err; err != nil {
+		result.general = []results.Error{farm.Describe(err)}
+		if fault == exitPartial {
+			result.err = withExit(fault, err)
+		}
+	}
+	for _, run := range runsOf(outcomes) {
 		subject := ""
 		if several {
-			subject = fmt.Sprintf("%s, run %d: ", o.Target.Name, o.Run)
+			subject = fmt.Sprintf("%s, %s: ", run.Target.Name, strings.TrimSpace(run.Build+" run "+run.numbers()))
 		}
-		result.err = errors.Join(result.err, failuresOf(subject, o.Errors, fault))
+		result.err = errors.Join(result.err, failuresOf(subject, run.Errors, fault))
 	}
 	return result
+}
+
+// shownRun is an outcome or, of a device's runs that were never made, the first and the number of the last.
+type shownRun struct {
+	*farm.Outcome
+	last int
+}
+
+func (r shownRun) numbers() string {
+	if r.last > r.Run {
+		return fmt.Sprintf("%d-%d", r.Run, r.last)
+	}
+	return strconv.Itoa(r.Run)
+}
+
+func runsOf(outcomes []*farm.Outcome) (runs []shownRun) {
+	for _, o := range outcomes {
+		if n := len(runs) - 1; n >= 0 && o.Has(results.NotMade) && runs[n].Has(results.NotMade) &&
+			runs[n].Target == o.Target && runs[n].Build == o.Build && runs[n].last+1 == o.Run {
+			runs[n].last = o.Run
+		} else {
+			runs = append(runs, shownRun{o, o.Run})
+		}
+	}
+	return runs
 }
 
 // failuresOf turns a capture's errors into ours. Those of a device, adb or the host get the code fault.
@@ -92,14 +120,14 @@ func printSaved(w io.Writer, o *farm.Outcome) {
 }
 
 // printOverview writes a line for each of many captures.
-func printOverview(w io.Writer, outcomes []*farm.Outcome, folder string) error {
+func printOverview(w io.Writer, outcomes []*farm.Outcome, job *farm.Job) error {
 	metrics := slices.DeleteFunc([]string{"startup.duration_ms", "frames.jank_pct", "frames.p90_ms"}, func(name string) bool {
 		return !slices.ContainsFunc(outcomes, func(o *farm.Outcome) bool { _, ok := o.Metrics[name]; return ok })
 	})
 	rows := [][]string{slices.Concat([]string{"DEVICE", "MODEL", "RUN", "RESULT"}, metrics)}
 	saved := 0
-	for _, o := range outcomes {
-		row := []string{o.Target.Name, o.Device.Model, fmt.Sprint(o.Run), resultWord(o)}
+	for _, o := range runsOf(outcomes) {
+		row := []string{o.Target.Name, o.Device.Model, strings.TrimSpace(o.Build + " " + o.numbers()), resultWord(o.Outcome)}
 		for _, name := range metrics {
 			cell := "-"
 			if value, ok := o.Metrics[name]; ok {
@@ -115,7 +143,11 @@ func printOverview(w io.Writer, outcomes []*farm.Outcome, folder string) error {
 	if err := printTable(w, rows); err != nil {
 		return err
 	}
-	_, err := fmt.Fprintf(w, "\nSaved %d of %s in %s; see its %s.\n", saved, units.Count(len(outcomes), "capture"), safetext.Line(folder), results.ManifestName)
+	whose := "its"
+	if len(job.Folders) > 1 {
+		whose = "each build's"
+	}
+	_, err := fmt.Fprintf(w, "\nSaved %d of %s in %s; see %s %s.\n", saved, units.Count(len(outcomes), "capture"), safetext.Line(job.Output), whose, results.ManifestName)
 	return err
 }
 

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -40,7 +41,7 @@ func guardNamedFiles(c *cli.Context, output, path string) error {
 	if c.Command.Name == "record" { // those are a command's, which may well mention the output
 		named = nil
 	}
-	named = append(named, metricFiles(c)...)
+	named = append(named, namedFiles(c, "metric", "apk")...)
 	for _, flag := range c.Command.Flags {
 		if file, ok := flag.(*cli.StringFlag); ok && file.TakesFile && file.Name != output && c.String(file.Name) != "" {
 			named = append(named, c.String(file.Name), filepath.Join(c.String(file.Name), results.ManifestName))
@@ -50,4 +51,15 @@ func guardNamedFiles(c *cli.Context, output, path string) error {
 		return usagef("--%s %s would overwrite %s; name another file", output, path, named[i])
 	}
 	return nil
+}
+
+// namedFiles lists the files of flags that take NAME=FILE.
+func namedFiles(c *cli.Context, flags ...string) (paths []string) {
+	for _, flag := range flags {
+		for _, text := range c.StringSlice(flag) {
+			_, path, _ := strings.Cut(text, "=")
+			paths = append(paths, text, path)
+		}
+	}
+	return paths
 }

@@ -23,8 +23,8 @@ import (
 
 type progressOptions struct {
 	// several says that lines must name their device.
-	several bool
-	runs    int
+	several      bool
+	runs, builds int
 	// plain forbids live lines, which another writer to the terminal would garble.
 	plain bool
 	// quiet shows only news, and no phases.
@@ -81,6 +81,8 @@ func (p *progress) update(u farm.Update) {
 		line.show(func() string { return prefix + "Skipped" })
 	case farm.Disconnected:
 		p.print(prefix + "Lost the device (" + u.Message + "); reconnecting. A running capture goes on.")
+	case farm.Waiting:
+		p.print(prefix + "Waiting for the job that holds the device: " + u.Message)
 	case farm.Reconnected:
 		p.print(prefix + "Reconnected.")
 	default:
@@ -99,8 +101,8 @@ func (p *progress) changePhase(line *progressLine, prefix string, u farm.Update)
 	default:
 		line.show(func() string { return text })
 	}
-	quiet := p.quiet || u.Phase == farm.Preparing || u.Phase == farm.Analyzing || u.Phase == farm.Done && !p.several && p.runs <= 1
-	if changed && !quiet && (line.bar == nil || u.Phase == farm.Done && p.runs > 1) {
+	quiet := p.quiet || u.Phase == farm.Preparing || u.Phase == farm.Analyzing || u.Phase == farm.Done && !p.several && p.runs*p.builds <= 1
+	if changed && !quiet && (line.bar == nil || u.Phase == farm.Done && p.runs*p.builds > 1) {
 		p.print(text)
 	}
 }
@@ -133,6 +135,9 @@ func (p *progress) prefix(u farm.Update) string {
 	var parts []string
 	if p.several {
 		parts = append(parts, u.Target.Name)
+	}
+	if p.builds > 1 && u.Build != "" {
+		parts = append(parts, u.Build)
 	}
 	if p.runs > 1 && u.Run > 0 && u.Phase != farm.WarmingUp {
 		parts = append(parts, fmt.Sprintf("run %d/%d", u.Run, p.runs))

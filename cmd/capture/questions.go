@@ -96,12 +96,3 @@ func checkSQLBudgets(o analysis.Options) error {
 	}
 	return nil
 }
-
-// metricFiles lists the files that --metric reads.
-func metricFiles(c *cli.Context) (paths []string) {
-	for _, text := range c.StringSlice("metric") {
-		_, path, _ := strings.Cut(text, "=")
-		paths = append(paths, path)
-	}
-	return paths
-}

@@ -11,6 +11,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/capture/capture/internal/atomicfile"
+	"github.com/capture/capture/internal/compare"
 	"github.com/capture/capture/internal/farm"
 	"github.com/capture/capture/internal/report"
 	"github.com/capture/capture/internal/topics"
@@ -43,8 +44,8 @@ type saving struct {
 }
 
 // prepareSaving reads outputFlags and afterCaptureFlags into the job. All that could be wrong with
-// them shows now, rather than after the recording.
-func prepareSaving(c *cli.Context, con *console, job *farm.Job, several bool) (*saving, error) {
+// them shows now, rather than after the recording. plan is nil for a command that only collects.
+func prepareSaving(c *cli.Context, con *console, job *farm.Job, plan *farm.Plan, several bool) (*saving, error) {
 	reporter, err := newReporter(c, con)
 	if err != nil {
 		return nil, err
@@ -64,7 +65,7 @@ func prepareSaving(c *cli.Context, con *console, job *farm.Job, several bool) (*
 		return nil, err
 	}
 	opener.analysis = reporter.options
-	release, err := chooseOutput(c, con, job, several)
+	release, err := chooseOutput(c, con, job, plan, several)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +75,7 @@ func prepareSaving(c *cli.Context, con *console, job *farm.Job, several bool) (*
 	}
 	job.Strict, job.KeepReports = reporter.strict, !several
 	if !c.Bool("no-analyze") {
-		job.Topics, job.Analysis = topics.All(), reporter.options
+		job.Topics, job.Analysis, job.SlicesOf = topics.All(), reporter.options, compare.LeadingSlices
 	}
 	return &saving{c, con, job, reporter, opener, sync.OnceFunc(release)}, nil
 }
@@ -126,9 +127,11 @@ func (s *saving) write(result jobResult) error {
 	switch {
 	case s.reporter.json:
 		result.addLate(result.printJSON(s.con))
+	case len(result.outcomes) == 0 && result.err == nil:
+		fmt.Fprintln(s.con.stdout, nothingLeft)
 	case len(result.outcomes) == 0:
-	case result.several:
-		result.addLate(printOverview(s.con.stdout, result.outcomes, s.job.Folder.Path()))
+	case !s.job.KeepReports:
+		result.addLate(printOverview(s.con.stdout, result.outcomes, s.job))
 	case result.outcomes[0].Trace != nil:
 		result.addLate(s.printOne(result.outcomes[0]))
 	}

@@ -26,10 +26,16 @@ func stopCommand(con *console) *cli.Command {
 		Description: `Collects what capture start began, or what a killed or abandoned recording left behind.
 
   capture stop -o trace.pb
-  capture stop --all --id nightly -o results/`,
-		Flags:  append(collectingFlags(), &cli.BoolFlag{Name: "discard", Usage: "delete the trace from the device instead of saving it"}),
+  capture stop --all --id nightly -o results/
+  capture stop --all --leftovers --discard`,
+		Flags: append(collectingFlags(),
+			&cli.BoolFlag{Name: "leftovers", Usage: "take every capture that no running command is in charge of"},
+			&cli.BoolFlag{Name: "discard", Usage: "delete the trace from the device instead of saving it"}),
 		Before: noArguments,
 		Action: func(c *cli.Context) error {
+			if c.Bool("leftovers") && c.IsSet("id") {
+				return usagef("--leftovers and --id contradict each other; give one")
+			}
 			if c.Bool("discard") {
 				return discard(c, con)
 			}
@@ -52,17 +58,17 @@ func snapshotCommand(con *console) *cli.Command {
 	}
 }
 
-func collect(c *cli.Context, con *console, step func(*farm.Job, context.Context, string) ([]*farm.Outcome, error)) error {
+func collect(c *cli.Context, con *console, step func(*farm.Job, context.Context, farm.Choice) ([]*farm.Outcome, error)) error {
 	job, err := jobFromFlags(c)
 	if err != nil {
 		return err
 	}
-	after, err := prepareSaving(c, con, job, job.Selection.Several())
+	after, err := prepareSaving(c, con, job, nil, job.Selection.Several() || c.Bool("leftovers"))
 	if err != nil {
 		return err
 	}
 	return after.present(perform(c, con, job, progressOptions{},
-		func(ctx context.Context) ([]*farm.Outcome, error) { return step(job, ctx, c.String("id")) }))
+		func(ctx context.Context) ([]*farm.Outcome, error) { return step(job, ctx, choiceFromFlags(c)) }))
 }
 
 func discard(c *cli.Context, con *console) error {
@@ -74,9 +80,12 @@ func discard(c *cli.Context, con *console) error {
 		return err
 	}
 	result := perform(c, con, job, progressOptions{plain: true, quiet: true},
-		func(ctx context.Context) ([]*farm.Outcome, error) { return job.Discard(ctx, c.String("id")) })
+		func(ctx context.Context) ([]*farm.Outcome, error) { return job.Discard(ctx, choiceFromFlags(c)) })
 	if c.Bool("json") {
 		return errors.Join(result.err, result.printJSON(con))
+	}
+	if len(result.outcomes) == 0 && result.err == nil {
+		fmt.Fprintln(con.stdout, nothingLeft)
 	}
 	for _, o := range result.outcomes {
 		if len(o.Errors) == 0 {
@@ -84,4 +93,10 @@ func discard(c *cli.Context, con *console) error {
 		}
 	}
 	return result.err
+}
+
+const nothingLeft = "No capture is left."
+
+func choiceFromFlags(c *cli.Context) farm.Choice {
+	return farm.Choice{ID: c.String("id"), Leftovers: c.Bool("leftovers")}
 }

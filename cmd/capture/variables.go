@@ -49,9 +49,9 @@ func isForAnotherCommand(command, flag, value string) bool {
 	switch command + " " + flag {
 	case "profile output":
 		return isFolderPath(value) || results.IsTraceName(value) && !strings.HasSuffix(value, ".pb.gz") || ingest.IsTrace(value)
-	case "profile format", "query format", "compare format":
+	case "profile format", "query format", "compare format", "trend format":
 		takesIt := func(command string) bool { return slices.Contains(valueOffers(command, flag), offer{word: value}) }
-		return !takesIt(command) && slices.ContainsFunc([]string{"profile", "query", "compare"}, takesIt)
+		return !takesIt(command) && slices.ContainsFunc([]string{"profile", "query", "compare", "trend"}, takesIt)
 	case "fetch from":
 		return isMoment
 	case "config sdk": // the simulator has older devices than any that has Perfetto
@@ -65,7 +65,7 @@ func isForAnotherCommand(command, flag, value string) bool {
 func rivalsOf(name string) []string {
 	var rivals []string
 	pairs := [][2]string{
-		{"all", "serial"}, {"output", "discard"}, {"demo", "server"}, {"json", "format"}, {"open", "no-open"}, {"report", "finding"},
+		{"all", "serial"}, {"output", "discard"}, {"demo", "server"}, {"json", "format"}, {"open", "no-open"}, {"report", "finding"}, {"leftovers", "id"},
 	}
 	for _, flag := range analysisFlagNames() {
 		pairs = append(pairs, [2]string{"no-analyze", flag})

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/capture/capture/internal/analysis/evidence"
 	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/judge"
 	"github.com/capture/capture/internal/metric"
@@ -125,9 +126,13 @@ func (all Topics) Analyze(ctx context.Context, t *trace.Trace, o Options) (*Repo
 	}
 	for i, run := range runs {
 		r.add(topics[i], run)
+		if run.out.span == nil && s.Narrowed {
+			run.out.span = &s.Window
+		}
+		topics[i].markSpoiled(r.Spoiled, evidence.Losses{Verdict: r.Verdict, Trace: t}, run.out.metrics, run.out.span)
 	}
 	r.Findings = rankedCauses(r.Findings)
-	r.Budgets = metric.CheckBudgets(r.Metrics, r.NotMeasured, o.Budgets)
+	r.Budgets = metric.CheckBudgets(r.Metrics, r.NotMeasured, r.Spoiled, o.Budgets)
 	if o.Inspect != nil {
 		o.Inspect(t, r)
 	}
@@ -181,7 +186,7 @@ func Contain(work func()) (err error) {
 func newReport(s *Scope, o Options) *Report {
 	r := &Report{
 		Trace: s.info, App: s.App, Evidence: s.Evidence, WindowFault: s.windowFault, Only: o.Only,
-		NotMeasured: metric.Reasons{}, Metrics: metric.Values{},
+		NotMeasured: metric.Reasons{}, Metrics: metric.Values{}, Spoiled: metric.Spoiled{},
 	}
 	if s.windowFault != nil {
 		r.Warnings = []string{fmt.Sprintf("Nothing was measured: %v.", s.windowFault)}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/capture/capture/internal/analysis/evidence"
 	"github.com/capture/capture/internal/metric"
+	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/internal/units"
 )
 
@@ -17,6 +18,8 @@ type Output struct {
 	metrics     metric.Values
 	notMeasured metric.Reasons
 	warnings    []string
+	// span is nil unless the metrics are made from only a part of the window.
+	span *trace.Span
 }
 
 func newOutput(topic TopicName) *Output {
@@ -35,6 +38,9 @@ func (out *Output) Measure(name string, value float64) {
 		out.metrics[name] = units.Round(value)
 	}
 }
+
+// MeasuresOnly says that the metrics are made from one span, so that data lost outside it leaves them sound.
+func (out *Output) MeasuresOnly(span trace.Span) { out.span = &span }
 
 // Absent says why the whole topic has no result, as a clause: "the trace has no frames; record
 // with --preset frames". It takes the place of the reasons given so far for single metrics.

@@ -41,6 +41,7 @@ type Report struct {
 	Only        []TopicName
 	NotMeasured metric.Reasons
 	Metrics     metric.Values
+	Spoiled     metric.Spoiled
 	Budgets     []metric.BudgetResult
 	// Warnings tell of topics and questions that failed.
 	Warnings []string
@@ -80,9 +81,10 @@ func (r *Report) MarshalJSON() ([]byte, error) {
 		Evidence    []evidence.Item       `json:"evidence"`
 		NotMeasured metric.Reasons        `json:"not_measured,omitempty"`
 		Metrics     metric.Values         `json:"metrics"`
+		Spoiled     metric.Spoiled        `json:"spoiled,omitempty"`
 		Budgets     []metric.BudgetResult `json:"budgets,omitempty"`
 		Warnings    []string              `json:"warnings,omitempty"`
-	}{r.Only, r.Evidence.Items, r.NotMeasured, r.Metrics, r.Budgets, r.Warnings})...)
+	}{r.Only, r.Evidence.Items, r.NotMeasured, r.Metrics, r.Spoiled, r.Budgets, r.Warnings})...)
 }
 
 // JoinObjects returns one JSON object with the keys of all the parts, in order. Each part must

@@ -84,7 +84,7 @@ func TestGate(t *testing.T) {
 			if text, ok := strings.CutPrefix(rule, "budget "); ok {
 				budget, _ := topics.All().Metrics().ParseBudget(text)
 				gate.Budgets = append(gate.Budgets, budget)
-			} else if limit, err := ParseLimit(rule); err == nil {
+			} else if limit, err := ParseLimit(rule, catalogue()); err == nil {
 				gate.Limits = append(gate.Limits, limit)
 			} else {
 				t.Fatal(err)
@@ -102,7 +102,7 @@ func TestParseLimitRefusals(t *testing.T) {
 		"five": "not PERCENT", "-5%": "not PERCENT", "NaN": "not PERCENT", "2,5%": "not PERCENT", "": "not PERCENT",
 		"0.05": "0.05% or 5%", "nothing.*=5%": "no metric matches", "frames.count=5%": "--budget",
 	} {
-		if _, err := ParseLimit(text); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := ParseLimit(text, catalogue()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q gave %v, want %q", text, err, want)
 		}
 	}
@@ -110,7 +110,7 @@ func TestParseLimitRefusals(t *testing.T) {
 
 // Seven ones fall among 16 runs in 11440 ways, and in 10 of those all six of one side get one.
 func TestTiesGiveTheExactPInEitherOrder(t *testing.T) {
-	ones, zeros := summarize([]float64{1, 1, 1, 1, 1, 1}), summarize([]float64{0, 0, 0, 0, 0, 0, 0, 0, 0, 1})
+	ones, zeros := Summarize([]float64{1, 1, 1, 1, 1, 1}), Summarize([]float64{0, 0, 0, 0, 0, 0, 0, 0, 0, 1})
 	forward, _ := test(ones, zeros)
 	backward, _ := test(zeros, ones)
 	if want := 2 * 10.0 / 11440; math.Abs(forward-want) > 1e-12 || forward != backward {
@@ -191,7 +191,7 @@ func TestSlicesThatChanged(t *testing.T) {
 func TestAPatternCoversOnlyWatchedMetrics(t *testing.T) {
 	newer := &Metric{Name: "frames.newer_ms", info: metric.Lower("frames.newer_ms", "")}
 	newTopic := &Metric{Name: "heap.retained_mb", info: metric.Lower("heap.retained_mb", "")}
-	watched := &Metric{Name: "frames.p90_ms", info: describe("frames.p90_ms")}
+	watched := &Metric{Name: "frames.p90_ms", info: infoOf("frames.p90_ms")}
 	for pattern, want := range map[string][3]bool{
 		"*": {true, false, false}, "frames.*": {true, false, false}, "frames.newer_ms": {false, true, false}, "heap.*": {false, false, true},
 	} {
@@ -200,4 +200,9 @@ func TestAPatternCoversOnlyWatchedMetrics(t *testing.T) {
 			t.Errorf("%s covers %v, want %v", pattern, got, want)
 		}
 	}
+}
+
+func infoOf(name string) metric.Info {
+	info, _ := catalogue().Lookup(name)
+	return info
 }

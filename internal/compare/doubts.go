@@ -25,6 +25,8 @@ func (g *Group) doubts() []string {
 	}{
 		{"model of device", func(r *Run) string { return r.Model }, false},
 		{"app", func(r *Run) string { return strings.Join(r.Apps, " and ") }, false},
+		{"benchmark", func(r *Run) string { return r.Labels[benchmarkLabel] }, false},
+		{"labels", func(r *Run) string { return r.Labels.String() }, true},
 		{"window", (*Run).windowText, false},
 		{"compilation state", func(r *Run) string { return r.Compilation }, false},
 		{"type of launch", func(r *Run) string { return r.Launch }, false},
@@ -98,7 +100,7 @@ func (g *Group) lengthDoubts() []string {
 				values = append(values, float64(run.Length))
 			}
 		}
-		if summary := summarize(values); summary != nil {
+		if summary := Summarize(values); summary != nil {
 			return units.Duration(summary.Median)
 		}
 		return 0
@@ -137,7 +139,8 @@ func runWarnings(side string, runs []*Run) []string {
 
 func (s *Side) info() SideInfo { return SideInfo{s.Path, len(s.Runs), s.LeftOut} }
 
-func (s *Side) warnings(side string) []string {
+// Warnings tells of the runs that were left out or simulated. side is what to call it.
+func (s *Side) Warnings(side string) []string {
 	var warnings []string
 	for _, left := range s.LeftOut[:min(len(s.LeftOut), maxListed)] {
 		warnings = append(warnings, fmt.Sprintf("Left out of %s: %s: %s", side, left.Name, left.Reason))

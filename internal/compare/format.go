@@ -51,7 +51,7 @@ func (g *Group) describe(p *doc.Writer) {
 		p.Sentence("--verbose shows %s.", units.Count(hidden, "more metric"))
 	}
 	if p.Full || !g.steady() {
-		p.Add(g.sliceTable())
+		p.Add(SliceTable(g.Slices))
 		p.Add(g.stackTable())
 	}
 }
@@ -66,9 +66,10 @@ func (m *Metric) significant() bool {
 	return m.Outcome == Worse || m.Outcome == Better || m.Outcome == Changed
 }
 
-func (g *Group) sliceTable() doc.Table {
+// SliceTable lists slices that changed.
+func SliceTable(changes []SliceChange) doc.Table {
 	headers := []string{"slices that changed most (self time)", ">base", ">new", ">change", ">count", "thread"}
-	return doc.NewTable(g.Slices, headers, func(s SliceChange) []string {
+	return doc.NewTable(changes, headers, func(s SliceChange) []string {
 		thread := "others"
 		if s.MainThread {
 			thread = "main"
@@ -132,14 +133,16 @@ func (g *GateResult) Summary() string {
 	return fmt.Sprintf("the gate failed: %s, %d passed", strings.Join(parts, ", "), counts[Passed])
 }
 
-// format gives a value to about four digits, with its unit.
-func (m *Metric) format(value float64) string {
+func (m *Metric) format(value float64) string { return Format(m.Name, value) }
+
+// Format gives a metric's value to about four digits, with its unit.
+func Format(name string, value float64) string {
 	decimals := 3
 	for size := math.Abs(value); size >= 1 && decimals > 1; size /= 10 {
 		decimals--
 	}
 	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'f', decimals, 64), 64)
-	return metric.Format(m.Name, rounded)
+	return metric.Format(name, rounded)
 }
 
 func (m *Metric) summaryText(s *Summary, groupRuns int) string {

@@ -26,7 +26,7 @@ type Limit struct {
 }
 
 // ParseLimit reads PERCENT, which covers every watched metric, or METRIC=PERCENT, where METRIC may hold *.
-func ParseLimit(text string) (Limit, error) {
+func ParseLimit(text string, known metric.Catalogue) (Limit, error) {
 	pattern, number, named := metric.CutValue(text)
 	if !named {
 		pattern, number = "*", text
@@ -40,14 +40,14 @@ func ParseLimit(text string) (Limit, error) {
 	case !hasSign && percent > 0 && percent < 1:
 		return limit, fmt.Errorf("%q could mean %g%% or %g%%; write it with %%", text, percent, tidy(100*percent))
 	case limit.isNamed():
-		info, err := catalogue().Check(limit.Pattern)
+		info, err := known.Check(limit.Pattern)
 		if err != nil {
 			return limit, err
 		}
 		if info.Direction == metric.Neutral {
 			return limit, fmt.Errorf("%s describes a run and has no worse direction; hold it to a value with --budget", limit.Pattern)
 		}
-	case !slices.ContainsFunc(catalogue(), limit.canMatch):
+	case !slices.ContainsFunc(known, limit.canMatch):
 		return limit, fmt.Errorf("no metric matches %q; the topics are %s", limit.Pattern, strings.Join(topics.All().Names(), ", "))
 	}
 	return limit, nil
@@ -128,7 +128,7 @@ type GateResult struct {
 // Check is one limit or budget, on one metric of one group.
 type Check struct {
 	Group string `json:"group"`
-	// Kind is fail_over or budget. Metric is a pattern where the check stands for all that it matches.
+	// Kind is fail_over, budget or min_runs. Metric is a pattern where the check stands for all that it matches.
 	Kind    string `json:"kind"`
 	Metric  string `json:"metric"`
 	Status  Status `json:"status"`
@@ -138,7 +138,7 @@ type Check struct {
 	noisy bool
 }
 
-const failOverCheck, budgetCheck = "fail_over", "budget"
+const failOverCheck, budgetCheck, runsCheck = "fail_over", "budget", "min_runs"
 
 func (c Check) fails() bool { return c.Status == Failed || c.Status == Unjudged }
 
@@ -148,10 +148,13 @@ func judge(groups []*Group, gate Gate, tests int) *GateResult {
 	for _, g := range groups {
 		var checks []Check
 		for i := range gate.Limits {
-			checks = append(checks, g.checkLimit(&gate.Limits[i], tests)...)
+			checks = append(checks, g.checkLimit(gate, &gate.Limits[i], tests)...)
 		}
 		for _, budget := range gate.Budgets {
-			checks = append(checks, g.checkBudget(budget))
+			checks = append(checks, g.checkBudget(gate, budget))
+		}
+		if len(gate.Limits) == 0 && gate.MinRuns > 0 {
+			checks = append(checks, g.checkRuns(gate))
 		}
 		for _, check := range checks {
 			check.Group = g.Name()
@@ -162,7 +165,7 @@ func judge(groups []*Group, gate Gate, tests int) *GateResult {
 	return result
 }
 
-func (g *Group) checkLimit(limit *Limit, tests int) []Check {
+func (g *Group) checkLimit(gate Gate, limit *Limit, tests int) []Check {
 	unjudged := func(format string, args ...any) []Check {
 		return []Check{{Kind: failOverCheck, Metric: limit.Pattern, Status: Unjudged, Message: fmt.Sprintf(format, args...)}}
 	}
@@ -170,17 +173,25 @@ func (g *Group) checkLimit(limit *Limit, tests int) []Check {
 		return unjudged("%s has %s in base and %d in new; record it on both sides, or choose the models with --model",
 			g.Name(), units.Count(g.BaseRuns, "run"), g.NewRuns)
 	}
+	if why := gate.shortfall("", g.cohorts()...); why != "" {
+		return unjudged("%s", why)
+	}
 	var checks []Check
+	var spoiled []string
 	judged := false
 	for _, m := range g.Metrics {
-		if m.limit == limit {
-			checks = append(checks, g.checkMetric(m, tests))
+		if m.limit == limit && gate.shortfall(m.Name, g.cohorts()...) != "" {
+			spoiled = append(spoiled, m.Name)
+		} else if m.limit == limit {
+			checks = append(checks, g.checkMetric(gate, m, tests))
 			judged = judged || checks[len(checks)-1].Status != Skipped
 		} else if m.limit != nil && limit.matches(m.Name) {
 			judged = true // by a more specific limit
 		}
 	}
 	switch {
+	case len(spoiled) > 0:
+		return append(checks, unjudged("%s: %s", some(spoiled), gate.shortfall(spoiled[0], g.cohorts()...))...)
 	case len(checks) > 0 && !limit.isNamed() && !enoughRuns(g.BaseRuns, g.NewRuns, tests):
 		return unjudged("%s", tooFew(g.BaseRuns, g.NewRuns, tests))
 	case !judged && limit.isNamed():
@@ -218,12 +229,12 @@ func (s *Summary) runs() int {
 	return s.Runs
 }
 
-func (g *Group) checkMetric(m *Metric, tests int) Check {
+func (g *Group) checkMetric(gate Gate, m *Metric, tests int) Check {
 	check := Check{Kind: failOverCheck, Metric: m.Name, Status: Passed}
 	baseRuns, newRuns := m.Base.runs(), m.New.runs()
-	if !enoughRuns(baseRuns, newRuns, tests) {
+	if hasVanished := g.vanished(m.Name, tests); hasVanished || !enoughRuns(baseRuns, newRuns, tests) || min(baseRuns, newRuns) < gate.MinRuns {
 		check.Status = Skipped
-		if m.limit.isNamed() || g.vanished(baseRuns, newRuns, tests) {
+		if m.limit.isNamed() || hasVanished {
 			check.Status = Unjudged
 		}
 		check.Message = fmt.Sprintf("%s was measured in %d of %s in base and %d of %d in new%s",
@@ -247,21 +258,45 @@ func (g *Group) checkMetric(m *Metric, tests int) Check {
 // vanished reports whether a metric of every base run is missing from more new runs than chance
 // explains, by Fisher's exact test. The test for a regression is two-sided and fails the gate on one
 // side only, which leaves half of alpha for this.
-func (g *Group) vanished(baseRuns, newRuns, tests int) bool {
-	chance := choose(baseRuns+newRuns, baseRuns) / choose(g.BaseRuns+g.NewRuns, g.BaseRuns)
-	return baseRuns == g.BaseRuns && chance*float64(tests) <= alpha/2
+func (g *Group) vanished(name string, tests int) bool {
+	count := func(runs []*Run) (measured, sound int) {
+		for _, run := range runs {
+			if _, ok := run.Metrics[name]; run.Spoiled.Why(name, run.Metrics) == "" {
+				if sound++; ok {
+					measured++
+				}
+			}
+		}
+		return measured, sound
+	}
+	baseRuns, baseSound := count(g.base)
+	newRuns, newSound := count(g.next)
+	chance := choose(baseRuns+newRuns, baseRuns) / choose(baseSound+newSound, baseSound)
+	return baseRuns == baseSound && chance*float64(tests) <= alpha/2
+}
+
+// checkRuns is --min-runs where no limit has looked at both sides.
+func (g *Group) checkRuns(gate Gate) Check {
+	if why := gate.shortfall("", g.cohorts()...); why != "" {
+		return Check{Kind: runsCheck, Metric: "*", Status: Unjudged, Message: why}
+	}
+	return Check{Kind: runsCheck, Metric: "*", Status: Passed, Message: fmt.Sprintf("base has %s and new %d", units.Count(g.BaseRuns, "run"), g.NewRuns)}
 }
 
 // checkBudget holds the new side's median to a budget. Most runs must have measured it.
-func (g *Group) checkBudget(budget metric.Budget) Check {
+func (g *Group) checkBudget(gate Gate, budget metric.Budget) Check {
 	check := Check{Kind: budgetCheck, Metric: budget.Metric, Status: Unjudged}
 	measured := cmp.Or(g.metric(budget.Metric), &Metric{}).New
-	if 2*measured.runs() <= g.NewRuns {
+	if why := gate.shortfall(budget.Metric, g.cohorts()[1]); why != "" && g.NewRuns+g.NewFailed > 0 {
+		check.Message = budget.Metric + ": " + why
+		return check
+	}
+	if measured.runs() < cmp.Or(gate.MinRuns, g.NewRuns/2+1) {
 		check.Message = fmt.Sprintf("%s was measured in %d of %s in new, so its budget fails%s",
 			budget.Metric, measured.runs(), units.Count(g.NewRuns, "run"), because(whyNotMeasured(budget.Metric, g.next)))
 		return check
 	}
-	result := metric.CheckBudgets(metric.Values{budget.Metric: measured.Median}, nil, []metric.Budget{budget})[0]
+	result := budget.Check(metric.Values{budget.Metric: measured.Median}, nil)
 	check.Status, check.Message = Failed, result.Message
 	if result.Passed {
 		check.Status = Passed

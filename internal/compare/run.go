@@ -6,10 +6,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/capture/capture/internal/analysis/evidence"
 	"github.com/capture/capture/internal/android"
@@ -30,9 +31,14 @@ import (
 
 // Run is one measurement. A fact that is not known is "".
 type Run struct {
-	Path               string
+	Path string
+	// Dir is its result folder, or else the folder or the file that it was found in.
+	Dir                string
+	Time               time.Time
+	Labels             results.Labels
 	Model, Fingerprint string
 	Simulated          bool
+	ToolVersion        string
 	Apps               []string
 	// Build is debuggable or release.
 	Version, Build, Compilation string
@@ -43,6 +49,9 @@ type Run struct {
 	Length                   units.Duration
 	Metrics                  metric.Values
 	NotMeasured              metric.Reasons
+	Spoiled                  metric.Spoiled
+	// Benchmarked is the part of Metrics that Macrobenchmark measured.
+	Benchmarked metric.Values
 	// Window is the part of the trace that was measured.
 	Window results.Window
 	// Slices and Stacks are nil if the run could not have had any, or if its trace is gone.
@@ -50,8 +59,15 @@ type Run struct {
 	Slices   map[string]longslices.SliceTotal
 	Warnings []string
 
-	// savedBytes is the trace's size in the manifest, if there is one.
-	savedBytes int64
+	// saved is the trace as a manifest describes it, and leading the slices that it keeps.
+	saved   *results.Trace
+	leading []results.SliceTotal
+	// sliceFloor is the time under which a slice may be missing from Slices.
+	sliceFloor units.Duration
+	serial     string
+	// iteration is its number in a benchmark. isTraceless says that Macrobenchmark's figures are all there is.
+	iteration   int
+	isTraceless bool
 	// identity is the same for two copies of a trace.
 	identity string
 }
@@ -61,17 +77,27 @@ var ErrBadTrace = errors.New("nothing to compare")
 
 func runOf(capture results.Capture) *Run {
 	run := &Run{
-		Path: capture.Trace.Path, savedBytes: capture.Trace.Bytes,
+		ToolVersion: capture.ToolVersion, Dir: capture.Dir, Time: capture.StartedAt, Labels: capture.Labels, serial: capture.Device.Serial, Spoiled: capture.Spoiled, leading: capture.Slices,
 		Model: capture.Device.Model, Fingerprint: capture.Device.Fingerprint, Simulated: capture.Device.Simulated,
 		SentConfig: capture.Config, Window: capture.Window, Metrics: capture.Metrics, NotMeasured: capture.NotMeasured, Warnings: slices.Clone(capture.Warnings),
+	}
+	if capture.Build != "" {
+		run.Labels = results.Labels{BuildLabel: capture.Build}
+		maps.Copy(run.Labels, capture.Labels)
+	}
+	if capture.Trace != nil {
+		run.Path = capture.Trace.Path
+	}
+	if capture.Trace != nil && !capture.Stray {
+		run.saved = capture.Trace
+		if capture.Job == "" { // its release did not note what a loss had spoiled
+			run.Spoiled = topics.All().Spoiled(capture.Trace.Verdict, capture.Metrics)
+		}
 	}
 	if capture.Launch != nil {
 		run.RequestedLaunch, run.Launch = string(capture.Launch.Requested), string(capture.Launch.Observed)
 	}
-	for _, app := range capture.Apps {
-		run.Apps = append(run.Apps, app.Package)
-	}
-	if len(capture.Apps) > 0 {
+	if run.Apps = capture.AppNames(); len(capture.Apps) > 0 {
 		app := capture.Apps[0]
 		run.Version, run.Compilation = app.VersionName, app.Compilation
 		if app.VersionCode != nil {
@@ -108,27 +134,32 @@ func whyUnfit(capture results.Capture) string {
 	case capture.CommandExitCode != nil && *capture.CommandExitCode != 0:
 		return "its command failed"
 	}
-	return "its launch was not of the type asked for"
+	return wrongLaunch
 }
+
+const wrongLaunch = "its launch was not of the type asked for"
 
 // measure analyses the run's trace afresh, so that both sides get the same definitions whichever
 // version recorded them. If the trace is gone or changed, the manifest's metrics stand.
 func (r *Run) measure(ctx context.Context, o analysis.Options) error {
 	asked := results.Window{From: o.Window.From.String(), To: o.Window.To.String(), During: o.Window.During}
-	if r.savedBytes > 0 {
-		if info, err := os.Stat(r.Path); err != nil || info.Size() != r.savedBytes {
-			if len(r.Metrics) == 0 || len(o.Apps) > 0 && !slices.Equal(o.Apps, r.Apps) {
-				return errors.New("the trace is missing or has changed, and the manifest has no metrics for the app")
-			}
-			if cmp.Or(asked, r.Window) != r.Window {
-				return errors.New("the trace is missing or has changed, and the manifest's metrics are for another window")
-			}
-			r.Warnings = append(r.Warnings, "The trace is missing or has changed; the metrics are the manifest's, and there are no slices.")
-			return nil
+	if fault := r.checkTrace(); fault != "" {
+		if len(r.Metrics) == 0 || len(o.Apps) > 0 && !slices.Equal(o.Apps, r.Apps) {
+			return fmt.Errorf("the trace %s, and the manifest has no metrics for the app", fault)
 		}
+		if cmp.Or(asked, r.Window) != r.Window {
+			return fmt.Errorf("the trace %s, and the manifest's metrics are for another window", fault)
+		}
+		r.Warnings = append(r.Warnings, fmt.Sprintf("The trace %s, so the figures are the manifest's.", fault))
+		r.useLeadingSlices()
+		return nil
 	}
 	if len(o.Apps) == 0 {
 		o.Apps = r.Apps
+	}
+	// The recorder knows of losses that the file does not show.
+	if r.saved != nil && len(r.saved.Verdict.Problems) > 0 && slices.Equal(o.Apps, r.Apps) {
+		o.Judged = &r.saved.Verdict
 	}
 	r.Window = cmp.Or(asked, r.Window)
 	// A moment that is absent does not parse, and stays nil.
@@ -142,17 +173,37 @@ func (r *Run) measure(ctx context.Context, o analysis.Options) error {
 	if report.Verdict.Fails(false) {
 		return fmt.Errorf("%w: %s", ErrBadTrace, report.Verdict.Problems[0].Message)
 	}
+	if r.saved == nil && r.RequestedLaunch != "" && r.Launch != r.RequestedLaunch {
+		return errors.New(wrongLaunch)
+	}
 	return report.WindowFault
+}
+
+// checkTrace says how a trace differs from its manifest's account of it, or is "".
+func (r *Run) checkTrace() string {
+	if r.saved == nil {
+		return ""
+	}
+	size, sum, err := results.Digest(r.Path)
+	switch {
+	case err != nil:
+		return "is missing"
+	case size != r.saved.Bytes || r.saved.SHA256 != "" && sum != r.saved.SHA256:
+		return "has changed since it was recorded (its SHA-256 hash differs)"
+	}
+	return ""
 }
 
 func (r *Run) readTrace(t *trace.Trace, report *analysis.Report) {
 	recorded := r.Metrics
 	r.Metrics, r.NotMeasured, r.Length = report.Metrics, report.NotMeasured, report.Trace.Dur
+	r.Spoiled = report.Spoiled
 	if report.Window != nil {
 		r.Length = report.Window.Dur
 	}
 	r.Fingerprint, r.Simulated = cmp.Or(r.Fingerprint, t.Device.Fingerprint), r.Simulated || t.Simulated
 	r.identity = fmt.Sprint(t.UUID, t.Span, t.Contents.Bytes, report.Metrics)
+	maps.Copy(r.Metrics, r.Benchmarked)
 	// A manifest keeps the number that some SQL gave, but not the SQL.
 	for name, value := range recorded {
 		if _, isFresh := r.Metrics[name]; strings.HasPrefix(name, sqlmetrics.Prefix) && !isFresh && r.NotMeasured[name] == "" {

@@ -13,10 +13,7 @@ const maxMoved = 10
 // shown picks the metrics that everyone wants to see, the user's own, those named in the gate, and
 // those that changed.
 func (g *Group) shown(verbose bool) []*Metric {
-	headline := []string{
-		"startup.duration_ms", "startup.initial_display_ms", "startup.full_display_ms",
-		"frames.jank_pct", "frames.p50_ms", "frames.p90_ms", "frames.p99_ms", "cpu.app_ms", "memory.rss_peak_mb",
-	}
+	headline := Headline()
 	var shown []*Metric
 	for _, name := range headline {
 		if m := g.metric(name); m != nil {
@@ -50,4 +47,13 @@ func (m *Metric) movement() float64 {
 		return 0
 	}
 	return (high - low) / (math.Abs(low) + 4*least)
+}
+
+// Headline lists the metrics that everyone wants to see.
+func Headline() []string {
+	return []string{
+		"startup.duration_ms", "startup.initial_display_ms", "startup.full_display_ms",
+		"frames.jank_pct", "frames.p50_ms", "frames.p90_ms", "frames.p99_ms", "cpu.app_ms", "memory.rss_peak_mb",
+		"timeToInitialDisplayMs", "timeToFullDisplayMs", "frameDurationCpuMs_p50", "frameDurationCpuMs_p90", "frameOverrunMs_p90",
+	}
 }

@@ -1,97 +1,133 @@
 package compare
 
 import (
-	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
-	"github.com/capture/capture/internal/topics/sections"
-
-	"github.com/capture/capture/internal/analysis"
-	"github.com/capture/capture/internal/device/probe"
-	"github.com/capture/capture/internal/ingest"
+	"github.com/capture/capture/internal/metric"
 	"github.com/capture/capture/internal/results"
+	"github.com/capture/capture/internal/results/macrobench"
 )
 
-// Side is the runs in a trace or a folder.
+// Side is the runs in a file or a folder.
 type Side struct {
-	Path    string
+	Path string
+	// IsFile says that it is one trace.
 	IsFile  bool
 	Runs    []*Run
 	LeftOut []LeftOut
+	// foreign describes the metrics that Macrobenchmark measured.
+	foreign map[string]metric.Info
 }
 
 // LeftOut is a capture or a file that is no measurement.
 type LeftOut struct {
 	Name   string `json:"name"`
 	Reason string `json:"reason"`
+
+	// failed is nil unless it was meant to be a run.
+	failed *Run
 }
 
-// LoadSides measures two sides. Each is a trace, a result folder, or a folder of traces from any tool.
-// Without o.Apps or o.Window, a run has those of its manifest or its trace. Both sides get the sections
-// that a manifest of either has.
-func LoadSides(ctx context.Context, basePath, nextPath string, o analysis.Options) (base, next *Side, err error) {
-	base, next = &Side{Path: basePath}, &Side{Path: nextPath}
-	for _, side := range []*Side{base, next} {
-		if err := side.list(); err != nil {
-			return nil, nil, err
+// ListSide finds the runs in a trace, a benchmarkData.json, a result folder, or a folder of such files
+// from any tool. It reads no trace.
+func ListSide(path string) (*Side, error) { return list(path, false) }
+
+// ListHistory is ListSide for a folder in which result folders and Macrobenchmark's files may mix.
+func ListHistory(path string) (*Side, error) { return list(path, true) }
+
+func list(path string, isMixed bool) (*Side, error) {
+	s := &Side{Path: path, foreign: map[string]metric.Info{}}
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		if isJSON(path) {
+			return s, s.addBenchmarks(path)
 		}
-		for _, run := range side.Runs {
-			for _, name := range run.Metrics.Names() {
-				if section := sections.NameIn(name); section != "" && !slices.Contains(o.Sections, section) {
-					o.Sections = append(slices.Clip(o.Sections), section)
-				}
-			}
+		s.IsFile, s.Runs = true, []*Run{{Path: path}}
+		return s, nil
+	}
+	files, err := results.Files(path, func(name string) bool { return results.IsTraceName(name) || isJSON(name) })
+	if err != nil {
+		return nil, err
+	}
+	traces := slices.DeleteFunc(slices.Clone(files), isJSON)
+	captures, err := results.Load(path)
+	switch {
+	case errors.Is(err, results.ErrNoManifest):
+		s.addTraces(traces)
+		isMixed = true
+	case err != nil:
+		return nil, err
+	default:
+		s.addCaptures(captures, traces)
+	}
+	for _, file := range files {
+		if !isMixed || !isJSON(file) || filepath.Base(file) == results.ManifestName {
+			continue
+		}
+		if err := s.addBenchmarks(file); err != nil && !errors.Is(err, macrobench.ErrOtherJSON) {
+			s.LeftOut = append(s.LeftOut, LeftOut{file, strings.TrimPrefix(err.Error(), file+" "), &Run{}})
 		}
 	}
-	for _, side := range []*Side{base, next} {
-		if err := side.measure(ctx, o); err != nil {
-			return nil, nil, err
-		}
+	if len(s.Runs)+len(s.LeftOut) == 0 {
+		return nil, results.NoTraces(path)
 	}
-	return base, next, nil
+	return s, nil
 }
 
-// list finds the runs: those of the manifests or, without any, the trace files.
-func (s *Side) list() error {
-	if info, err := os.Stat(s.Path); err != nil || !info.IsDir() {
-		s.IsFile, s.Runs = true, []*Run{{Path: s.Path}}
-		return nil
+func isJSON(path string) bool { return strings.EqualFold(filepath.Ext(path), ".json") }
+
+func (s *Side) addTraces(paths []string) {
+	for _, path := range paths {
+		run := &Run{Path: path, Dir: filepath.Dir(path)}
+		if iteration, ok := macrobench.ParseTraceName(path); ok {
+			run.Labels, run.Time, run.iteration = results.Labels{benchmarkLabel: iteration.Benchmark}, iteration.Time, iteration.Number
+		}
+		s.Runs = append(s.Runs, run)
 	}
-	files, err := results.TraceFiles(s.Path)
+}
+
+// addBenchmarks gives each iteration to the run of its trace, if that is in the same folder, and else makes it one.
+func (s *Side) addBenchmarks(path string) error {
+	iterations, err := macrobench.Read(path)
 	if err != nil {
 		return err
 	}
-	captures, err := results.Load(s.Path)
-	switch {
-	case errors.Is(err, results.ErrNoManifest):
-		for _, file := range files {
-			s.Runs = append(s.Runs, &Run{Path: file})
+	dir := filepath.Dir(path)
+	traced := slices.DeleteFunc(slices.Clone(s.Runs), func(r *Run) bool { return r.Dir != dir || r.Benchmarked != nil || r.Labels[benchmarkLabel] == "" })
+	for _, iteration := range iterations {
+		run := &Run{
+			Path: path, Dir: path, Model: iteration.Model, Fingerprint: iteration.Fingerprint, Compilation: iteration.Compilation,
+			Labels: results.Labels{benchmarkLabel: iteration.Benchmark}, Time: iteration.Time, iteration: iteration.Number, isTraceless: true,
 		}
-	case err != nil:
-		return err
-	default:
-		s.addCaptures(captures, files)
-	}
-	if len(s.Runs)+len(s.LeftOut) == 0 {
-		return results.NoTraces(s.Path)
+		if macrobench.IsNamed(path) {
+			run.Dir = dir
+		}
+		if i := slices.IndexFunc(traced, func(r *Run) bool {
+			return r.Labels[benchmarkLabel] == iteration.Benchmark && r.iteration == iteration.Number
+		}); i >= 0 {
+			run = traced[i]
+			run.Fingerprint = iteration.Fingerprint
+		} else {
+			s.Runs = append(s.Runs, run)
+		}
+		run.Benchmarked, run.Metrics = iteration.Metrics, iteration.Metrics
+		for _, info := range macrobench.Describe(iteration.Metrics) {
+			// Beside their traces these are not watched, since that would add tests to an existing gate.
+			info.Watched = s.foreign[info.Name].Watched || run.isTraceless
+			s.foreign[info.Name] = info
+		}
 	}
 	return nil
 }
 
-func (s *Side) addCaptures(captures []results.Capture, files []string) {
+func (s *Side) addCaptures(captures []results.Capture, traces []string) {
 	listed := map[string]bool{}
 	for _, capture := range captures {
-		if capture.Measures() {
-			s.Runs = append(s.Runs, runOf(capture))
-		} else {
-			s.LeftOut = append(s.LeftOut, LeftOut{fmt.Sprintf("run %d on %s", capture.Run, capture.Device.Serial), whyUnfit(capture)})
-		}
 		if capture.Trace != nil {
 			listed[filepath.Base(capture.Trace.Path)] = true
 		}
@@ -99,67 +135,42 @@ func (s *Side) addCaptures(captures []results.Capture, files []string) {
 			listed[filepath.Base(snapshot.Path)] = true
 		}
 	}
-	for _, file := range files {
-		if !listed[filepath.Base(file)] {
-			s.LeftOut = append(s.LeftOut, LeftOut{file, "no manifest lists it"})
+	for _, capture := range results.Standing(captures) {
+		if run := runOf(capture); capture.Measures() {
+			s.Runs = append(s.Runs, run)
+		} else {
+			s.LeftOut = append(s.LeftOut, LeftOut{fmt.Sprintf("run %d on %s", capture.Run, capture.Device.Serial), whyUnfit(capture), run})
+		}
+	}
+	for _, path := range traces {
+		if !listed[filepath.Base(path)] {
+			s.LeftOut = append(s.LeftOut, LeftOut{Name: path, Reason: "no manifest lists it"})
 		}
 	}
 }
 
-// measure analyses the runs, and leaves out those that fail. A second copy of a trace is left out
-// too: it would pass for a second run that agrees with the first.
-func (s *Side) measure(ctx context.Context, o analysis.Options) error {
-	failures := make([]error, len(s.Runs))
-	var group sync.WaitGroup
-	for i, run := range s.Runs {
-		group.Go(func() { failures[i] = run.measure(ctx, o) })
-	}
-	group.Wait()
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	if s.IsFile {
-		if _, namesFile := errors.AsType[*ingest.InputError](failures[0]); namesFile || failures[0] == nil {
-			return failures[0]
-		}
-		return fmt.Errorf("%s: %w", s.Path, failures[0])
-	}
-	var kept []*Run
-	originals := map[string]string{}
-	for i, run := range s.Runs {
-		if input, ok := errors.AsType[*ingest.InputError](failures[i]); ok {
-			failures[i] = input.Err
-		}
-		switch original, isCopy := originals[run.identity]; {
-		case failures[i] != nil:
-			s.LeftOut = append(s.LeftOut, LeftOut{run.Path, failures[i].Error()})
-		case isCopy && run.savedBytes == 0:
-			s.LeftOut = append(s.LeftOut, LeftOut{run.Path, "it is a copy of " + original})
-		default:
-			originals[run.identity], kept = run.Path, append(kept, run)
+// failed lists the runs that were meant to be measurements, and are not.
+func (s *Side) failed() (runs []*Run) {
+	for _, left := range s.LeftOut {
+		if left.failed != nil {
+			runs = append(runs, left.failed)
 		}
 	}
-	s.Runs = kept
-	if len(s.Runs) == 0 {
-		return fmt.Errorf("%s: %w, as every run is left out. The first is %s: %s", s.Path, ErrBadTrace, s.LeftOut[0].Name, s.LeftOut[0].Reason)
-	}
-	return nil
+	return runs
 }
 
-// KeepModels drops the runs on other models. A name must be a model's whole name, in any case.
-func KeepModels(models []string, base, next *Side) error {
-	all := slices.Concat(base.Runs, next.Runs)
-	nameModels(all)
-	present := distinct(all, func(r *Run) string { return r.Model })
-	for _, model := range models {
-		if !slices.ContainsFunc(present, func(name string) bool { return probe.ModelMatches(model, name) }) {
-			return fmt.Errorf("no run is on the model %q; the models are %s", model, strings.Join(present, ", "))
+// Catalogue describes every metric that the sides may have.
+func Catalogue(sides ...*Side) metric.Catalogue {
+	foreign := map[string]metric.Info{}
+	for _, side := range sides {
+		for name, info := range side.foreign {
+			info.Watched = info.Direction != metric.Neutral && (info.Watched || foreign[name].Watched)
+			foreign[name] = info
 		}
 	}
-	for _, side := range []*Side{base, next} {
-		side.Runs = slices.DeleteFunc(side.Runs, func(r *Run) bool {
-			return len(models) > 0 && !slices.ContainsFunc(models, func(model string) bool { return probe.ModelMatches(model, r.Model) })
-		})
+	all := slices.Clone(catalogue())
+	for _, name := range slices.Sorted(maps.Keys(foreign)) {
+		all = append(all, foreign[name])
 	}
-	return nil
+	return all
 }

@@ -2,10 +2,15 @@ package compare
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 
+	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/android"
+	"github.com/capture/capture/internal/results"
+	"github.com/capture/capture/internal/tally"
+	"github.com/capture/capture/internal/units"
 
 	"github.com/capture/capture/internal/topics/longslices"
 )
@@ -32,9 +37,9 @@ type SliceChange struct {
 	P *float64 `json:"p,omitempty"`
 }
 
-// changedSlices lists the names that changed most. Work that moved onto the main thread takes no
+// ChangedSlices lists the names that changed most. Work that moved onto the main thread takes no
 // more time in all, so that thread is reckoned apart, and comes first.
-func changedSlices(base, next []*Run) []SliceChange {
+func ChangedSlices(base, next []*Run) []SliceChange {
 	lacksSlices := func(r *Run) bool { return r.Slices == nil }
 	base, next = slices.DeleteFunc(slices.Clone(base), lacksSlices), slices.DeleteFunc(slices.Clone(next), lacksSlices)
 	if len(base) == 0 || len(next) == 0 {
@@ -89,7 +94,13 @@ func sliceChange(name string, onMain bool, base, next []*Run) (SliceChange, bool
 	count := func(total longslices.SliceTotal) float64 { return float64(total.Count) }
 	before, after := summary(base, selfTime), summary(next, selfTime)
 	change := SliceChange{Name: name, MainThread: onMain, BaseMs: before.Median, NewMs: after.Median, ChangeMs: tidy(after.Median - before.Median)}
-	if math.Abs(change.ChangeMs) < 1 {
+	least := units.Millisecond
+	for _, run := range slices.Concat(base, next) {
+		if _, ok := run.Slices[name]; !ok {
+			least = max(least, run.sliceFloor)
+		}
+	}
+	if math.Abs(change.ChangeMs) < least.Millis() {
 		return change, false
 	}
 	if p, ok := test(before, after); ok {
@@ -121,4 +132,44 @@ func greatest(changes []SliceChange) []SliceChange {
 	}
 	slices.SortStableFunc(kept, mainFirst)
 	return kept
+}
+
+// weight ranks slices for a manifest, where the main thread's count double.
+func weight(total longslices.SliceTotal) units.Duration { return total.Self + total.MainSelf }
+
+// LeadingSlices picks the slices of a report that a manifest keeps.
+func LeadingSlices(report *analysis.Report) (leading []results.SliceTotal) {
+	if work := analysis.ResultOf[*longslices.Result](report); work != nil {
+		for _, total := range tally.GreatestFirst(slices.Clone(work.Totals), results.MaxSlices, weight) {
+			leading = append(leading, results.SliceTotal{Name: total.Name, Count: total.Count, SelfMs: total.Self.Millis(), MainSelfMs: total.MainSelf.Millis()})
+		}
+	}
+	return leading
+}
+
+// useLeadingSlices has the manifest's few slices stand for the trace's.
+func (r *Run) useLeadingSlices() {
+	if len(r.leading) == 0 || r.Slices != nil {
+		return
+	}
+	r.Slices = map[string]longslices.SliceTotal{}
+	duration := func(millis float64) units.Duration { return units.Duration(millis * float64(units.Millisecond)) }
+	for _, kept := range r.leading {
+		r.Slices[kept.Name] = longslices.SliceTotal{Name: kept.Name, Count: kept.Count, Self: duration(kept.SelfMs), MainSelf: duration(kept.MainSelfMs)}
+		if len(r.leading) >= results.MaxSlices {
+			r.sliceFloor = weight(r.Slices[kept.Name])
+		}
+	}
+}
+
+// LoadSlices gives runs their slices from their manifests, or else from any traces that are left.
+func LoadSlices(ctx context.Context, runs []*Run) {
+	for _, run := range runs {
+		if run.useLeadingSlices(); run.Slices == nil && !run.isTraceless {
+			copied := *run // whose metrics stay those that were recorded
+			if copied.measure(ctx, analysis.Options{}) == nil {
+				run.Slices = copied.Slices
+			}
+		}
+	}
 }

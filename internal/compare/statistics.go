@@ -73,7 +73,8 @@ type Interval struct {
 	High float64 `json:"high"`
 }
 
-func summarize(values []float64) *Summary {
+// Summarize returns nil for no values. It keeps and sorts them.
+func Summarize(values []float64) *Summary {
 	if len(values) == 0 {
 		return nil
 	}
@@ -91,19 +92,26 @@ func summaryOf(runs []*Run, figure func(*Run) float64) *Summary {
 	for i, run := range runs {
 		values[i] = figure(run)
 	}
-	return summarize(values)
+	return Summarize(values)
 }
 
 // tidy drops the binary noise that averaging and dividing leave.
 func tidy(value float64) float64 { return math.Round(value*1e6) / 1e6 }
 
-func valuesOf(name string, runs []*Run) (values []float64) {
+// valuesOf leaves out the values that lost data has spoiled, unless there are no others.
+func valuesOf(name string, runs []*Run) []float64 {
+	var sound, spoiled []float64
 	for _, run := range runs {
-		if value, ok := run.Metrics[name]; ok {
-			values = append(values, value)
+		if value, ok := run.Metrics[name]; ok && run.Spoiled[name] == "" {
+			sound = append(sound, value)
+		} else if ok {
+			spoiled = append(spoiled, value)
 		}
 	}
-	return values
+	if len(sound) == 0 {
+		return spoiled
+	}
+	return sound
 }
 
 func whyNotMeasured(name string, runs []*Run) string {
@@ -117,8 +125,8 @@ func whyNotMeasured(name string, runs []*Run) string {
 
 func compareMetric(name string, base, next []*Run) *Metric {
 	m := &Metric{
-		Name: name, Unit: metric.Unit(name), info: describe(name),
-		Base: summarize(valuesOf(name, base)), New: summarize(valuesOf(name, next)), Outcome: NotMeasured,
+		Name: name, Unit: metric.Unit(name),
+		Base: Summarize(valuesOf(name, base)), New: Summarize(valuesOf(name, next)), Outcome: NotMeasured,
 	}
 	switch {
 	case m.Base == nil:
@@ -251,9 +259,3 @@ func holm(family []*Metric) {
 }
 
 var catalogue = sync.OnceValue(func() metric.Catalogue { return topics.All().Metrics() })
-
-// describe takes a metric that this release does not know, from a manifest, for a neutral one.
-func describe(name string) metric.Info {
-	info, _ := catalogue().Lookup(name)
-	return info
-}

@@ -24,7 +24,7 @@ const (
 	exitCannotRun = 126
 )
 
-// Command is a program on the host that runs while a device is traced.
+// Command is a program on the host that acts on a device.
 type Command struct {
 	Args           []string
 	Stdin          io.Reader
@@ -32,13 +32,13 @@ type Command struct {
 }
 
 // run returns the command's exit code, or false if ctx cut it short. Warm-up runs have number 0.
-func (c *Command) run(ctx context.Context, device *adb.Device, number int) (code int, ended bool) {
+func (c *Command) run(ctx context.Context, device *adb.Device, build string, number int) (code int, ended bool) {
 	if ctx.Err() != nil {
 		return 0, false
 	}
 	command := exec.Command(c.Args[0], c.Args[1:]...)
 	command.Stdin, command.Stdout, command.Stderr = c.Stdin, c.Stdout, c.Stderr
-	command.Env = append(append(os.Environ(), device.Environment()...), "CAPTURE_RUN_NUMBER="+strconv.Itoa(number))
+	command.Env = append(append(os.Environ(), device.Environment()...), "CAPTURE_RUN_NUMBER="+strconv.Itoa(number), "CAPTURE_BUILD_NAME="+build)
 	err := child.RunJob(ctx, command, child.Job{Grace: terminationGrace, Interactive: c.Stdin != nil})
 	state := command.ProcessState
 	switch {

@@ -5,7 +5,9 @@ import (
 	"errors"
 
 	"github.com/capture/capture/adb"
+	"github.com/capture/capture/internal/device/install"
 	"github.com/capture/capture/internal/device/launch"
+	"github.com/capture/capture/internal/device/lease"
 	"github.com/capture/capture/internal/results"
 	"github.com/capture/capture/recorder"
 )
@@ -15,9 +17,7 @@ const (
 	Abandoned       results.ErrorID = "abandoned"
 	BadConfig       results.ErrorID = "bad_config"
 	SeveralCaptures results.ErrorID = "several_captures"
-	BadTrace        results.ErrorID = "bad_trace"
 	IncompleteTrace results.ErrorID = "incomplete_trace"
-	WrongLaunch     results.ErrorID = "wrong_launch"
 	OverBudget      results.ErrorID = "over_budget"
 )
 
@@ -28,8 +28,8 @@ func Describe(err error) results.Error {
 		id        results.ErrorID
 		retryable bool
 	}{
-		{errCancelled, "cancelled", true},
-		{context.Canceled, "cancelled", true},
+		{errCancelled, results.Cancelled, true},
+		{context.Canceled, results.Cancelled, true},
 		{errNoCapture, "no_capture", false},
 		{errSeveralCaptures, SeveralCaptures, false},
 		{recorder.ErrOutput, "cannot_save", false},
@@ -47,7 +47,13 @@ func Describe(err error) results.Error {
 		{adb.ErrOffline, "offline", true},
 		{adb.ErrNoPermissions, "no_permissions", false},
 		{adb.ErrDisconnected, "disconnected", true},
-		{launch.ErrFailed, "launch_failed", false},
+		{launch.ErrFailed, results.LaunchFailed, false},
+		{install.ErrInstall, "install_failed", false},
+		{install.ErrCompile, "compile_failed", false},
+		{lease.ErrHeld, "device_busy", true},
+		{lease.ErrLost, results.LeaseLost, true},
+		{errBefore, results.CommandFailed, true},
+		{errTooHot, "too_hot", true},
 	} {
 		if errors.Is(err, kind.err) {
 			return results.Error{ID: kind.id, Message: err.Error(), Retryable: kind.retryable}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/capture/capture/internal/device/launch"
 	"github.com/capture/capture/internal/device/link"
 	"github.com/capture/capture/internal/results"
 	"github.com/capture/capture/recorder"
@@ -14,49 +15,79 @@ import (
 // firstFrameMargin is recorded after am reports the launch, which can be before the first frame.
 const firstFrameMargin = 1500 * time.Millisecond
 
+var errRunEnded = errors.New("the run came to its end")
+
+// performance is what came of acting on the app during a run.
+type performance struct {
+	launchErr, scrollErr error
+	// exitCode is the command's, if it ran to its end.
+	exitCode *int
+}
+
 // exercise does what is to be traced, and returns when the capture should stop.
 func (s *series) exercise(session *recorder.Session) {
-	tracing, stop := context.WithCancel(s.setup)
-	defer stop()
-	// The launch and the command get only what is theirs, while this goroutine has the session.
-	var launchErr error
-	var exitCode *int
-	run, launches, finished := s.current.Run, s.current.Launch != nil, make(chan struct{})
-	dumpedAt := s.current.StartedAt
-	if delay := s.plan.heapDumpDelay(); delay > 0 && launches {
-		dumpedAt = dumpedAt.Add(delay + time.Second)
-	}
-	go func() {
-		defer close(finished)
-		if launches {
-			if launchErr = s.launcher.Start(tracing); launchErr != nil {
-				stop()
-				return
-			}
-		}
-		switch {
-		case s.plan.Command != nil:
-			if code, ended := s.plan.Command.run(tracing, s.target.Device, run); ended {
-				exitCode = &code
-			}
-		case s.launcher != nil && s.plan.Config.Duration() == 0:
-			_ = link.Sleep(tracing, firstFrameMargin)
-		default:
-			return
-		}
-		_ = link.Sleep(tracing, time.Until(dumpedAt))
-		stop()
-	}()
+	tracing, stop := context.WithCancelCause(s.setup)
+	defer stop(nil)
+	// The acting gets only what is its own, while this goroutine has the session.
+	run, performed := s.current.Capture, make(chan performance, 1)
+	go func() { performed <- s.act(tracing, &run, func() { stop(errRunEnded) }) }()
 	session.Wait(tracing)
-	stop()
+	stop(errRunEnded)
 	onTime := s.endedAsPlanned()
 	s.tell(Update{Phase: Stopping})
-	<-finished
-	if launchErr != nil && !errors.Is(launchErr, context.Canceled) {
-		s.current.Errors = append(s.current.Errors, results.Error{ID: WrongLaunch, Message: launchErr.Error(), Retryable: true})
-		return
+	p := <-performed
+	fail := func(id results.ErrorID, message string) {
+		s.current.Errors = append(s.current.Errors, results.Error{ID: id, Message: message, Retryable: true})
 	}
-	s.judgeCommand(exitCode, onTime)
+	switch {
+	case !errors.Is(context.Cause(tracing), errRunEnded) && s.mustRunOut():
+		fail(results.Cancelled, "the run was cancelled before its end, so its trace is no measurement")
+	case p.launchErr != nil && !errors.Is(p.launchErr, context.Canceled):
+		fail(results.WrongLaunch, p.launchErr.Error())
+	case p.scrollErr != nil && !errors.Is(p.scrollErr, context.Canceled):
+		fail(results.ScrollFailed, "cannot scroll: "+p.scrollErr.Error())
+	default:
+		if p.scrollErr != nil {
+			s.warn("the capture ended before the last swipe")
+		}
+		s.judgeCommand(p.exitCode, onTime)
+	}
+}
+
+// act launches, scrolls and runs the command, in that order. It calls end if that ends the run.
+func (s *series) act(ctx context.Context, run *results.Capture, end func()) (p performance) {
+	if run.Launch != nil {
+		p.launchErr = s.launcher.Start(ctx)
+	}
+	if p.launchErr == nil && s.plan.Swipes > 0 {
+		p.scrollErr = launch.Scroll(ctx, s.shell, s.plan.Swipes)
+	}
+	switch {
+	case p.launchErr != nil, p.scrollErr != nil:
+		end()
+		return p
+	case s.plan.Command != nil:
+		if code, ended := s.plan.Command.run(ctx, s.target.Device, run.Build, run.Run); ended {
+			p.exitCode = &code
+		}
+	case s.plan.Config.Duration() > 0, s.launcher == nil && s.plan.Swipes == 0:
+		return p
+	case s.plan.Swipes == 0:
+		_ = link.Sleep(ctx, firstFrameMargin)
+	}
+	if delay := s.plan.heapDumpDelay(); delay > 0 && run.Launch != nil {
+		_ = link.Sleep(ctx, time.Until(run.StartedAt.Add(delay+time.Second)))
+	}
+	end()
+	return p
+}
+
+// mustRunOut reports whether Ctrl-C spoils a run. It is the normal end of one that has no other, and
+// may shorten one trace that is only to be looked at.
+func (s *series) mustRunOut() bool {
+	p := s.plan
+	hasEnd := p.Config.Duration() > 0 || p.Command != nil || p.Launch != "" || p.Swipes > 0
+	return p.Runs > 1 || hasEnd && (s.measures() || s.folder != nil || len(s.Analysis.Budgets) > 0)
 }
 
 // endedAsPlanned reports whether it was the user's time or trigger that has just ended the capture.

@@ -24,12 +24,14 @@ import (
 type Job struct {
 	Selection fleet.Selection
 	Recorder  recorder.Options
-	// Traces go to Folder if it is set, and else to File.
-	File   string
-	Folder *results.Folder
+	// Output is the path that the user gave. Traces go to Folders, one for each build, or without any to Output.
+	Output  string
+	Folders []*results.Folder
 	// Topics is nil if traces are only to be judged.
 	Topics   analysis.Topics
 	Analysis analysis.Options
+	// SlicesOf picks the slices that a manifest keeps of a report.
+	SlicesOf func(*analysis.Report) []results.SliceTotal
 	// KeepReports keeps each whole report, rather than only its metrics.
 	KeepReports bool
 	Strict      bool
@@ -40,7 +42,7 @@ type Job struct {
 	// Watch hears of progress, from many goroutines at once.
 	Watch func(Update)
 	// ExitCodes says which exit codes a capture's errors stand for.
-	ExitCodes func([]results.Error) []int
+	ExitCodes func(*results.Capture) []int
 }
 
 // Phase is what a device is doing, or news about it.
@@ -48,6 +50,9 @@ type Phase string
 
 // The phases of a capture, in order, and then the news.
 const (
+	Waiting     Phase = "waiting"
+	Installing  Phase = "installing"
+	Compiling   Phase = "compiling"
 	Preparing   Phase = "preparing"
 	WarmingUp   Phase = "warming up"
 	CoolingDown Phase = "cooling down"
@@ -66,6 +71,7 @@ const (
 // Update is a change on one device.
 type Update struct {
 	Target  *fleet.Target
+	Build   string
 	Run     int
 	Phase   Phase
 	Message string
@@ -89,6 +95,11 @@ type sharedState struct {
 
 // each runs work for every selected device at once, and gathers the outcomes in the devices' order.
 func (j *Job) each(ctx context.Context, work func(*worker)) ([]*Outcome, error) {
+	return j.eachWith(ctx, work, (*worker).refuse)
+}
+
+// eachWith is each, and runs refused in place of work for a device that cannot be used.
+func (j *Job) eachWith(ctx context.Context, work func(*worker), refused func(*worker, error)) ([]*Outcome, error) {
 	setup, cancel := j.untilStopping(ctx)
 	defer cancel()
 	targets, err := j.Selection.Targets(setup)
@@ -106,10 +117,16 @@ func (j *Job) each(ctx context.Context, work func(*worker)) ([]*Outcome, error) 
 	workers := make([]*worker, len(targets))
 	var group sync.WaitGroup
 	for i, target := range targets {
-		workers[i] = &worker{sharedState: c, target: target, ctx: ctx, setup: setup, warned: map[string]bool{}}
+		workers[i] = &worker{sharedState: c, target: target, index: i, ctx: ctx, setup: setup, warned: map[string]bool{}}
+		if len(j.Folders) > 0 {
+			workers[i].folder = j.Folders[0]
+		}
 		group.Go(func() {
 			defer c.start.withdraw(target)
-			if workers[i].admit() {
+			if err := workers[i].admit(); err != nil {
+				c.start.withdraw(target)
+				refused(workers[i], err)
+			} else if workers[i].admitted {
 				work(workers[i])
 			}
 		})
@@ -148,14 +165,15 @@ func isWireless(target *fleet.Target) bool {
 	return err == nil || strings.Contains(target.Serial, "._tcp")
 }
 
-// admit reports whether the device is ready, passes the filters, and is not another's second connection.
-func (w *worker) admit() bool {
+// admit sets admitted if the device passes the filters, and is not another's second connection. It
+// returns an error if the device is not ready.
+func (w *worker) admit() error {
 	defer w.wired.withdraw(w.target)
 	selection := w.Selection
 	err := w.target.Err
 	if err != nil && w.target.Device != nil && selection.Filters() && selection.All {
 		w.tell(Update{Phase: Warning, Message: "skipped, since its model is unknown: " + err.Error()})
-		return false
+		return nil
 	}
 	var identity probe.Identity
 	if err == nil && (len(w.targets) > 1 || selection.Filters()) {
@@ -164,20 +182,17 @@ func (w *worker) admit() bool {
 		identity, err = probe.Identify(w.setup, shell)
 	}
 	if err != nil {
-		w.begin(1)
-		w.fail(interrupted(w.setup, err))
-		w.finish()
-		return false
+		return interrupted(w.setup, err)
 	}
 	if !selection.Admits(identity.Properties) {
-		return false
+		return nil
 	}
 	if first := w.claim(identity.Key); first != w.target {
 		w.tell(Update{Phase: Skipped, Message: "the same phone as " + first.Name})
-		return false
+		return nil
 	}
 	w.admitted = true
-	return true
+	return nil
 }
 
 // claim returns the target that stands for the phone with this key.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/capture/capture/adb"
 	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/device/install"
 	"github.com/capture/capture/internal/device/launch"
 	"github.com/capture/capture/internal/farm"
 	"github.com/capture/capture/internal/results"
@@ -25,14 +26,17 @@ func record(t *testing.T, job farm.Job, plan farm.Plan, devices ...simulator.Dev
 	if plan.Config, err = presets.Build(presets.Request{Apps: []string{"com.example"}, Duration: 300 * time.Millisecond}); err != nil {
 		t.Fatal(err)
 	}
-	plan.Runs = 2
-	if job.Folder, err = results.OpenFolder(t.TempDir()); err != nil {
+	plan.Runs, plan.Builds = 2, []*install.Build{{}}
+	folder, err := results.OpenFolder(t.TempDir())
+	if err != nil {
 		t.Fatal(err)
 	}
+	folder.Job.Plan, job.Folders = plan.Note(0), []*results.Folder{folder}
+	job.SlicesOf = func(*analysis.Report) []results.SliceTotal { return nil }
 	job.Selection.Servers, job.Selection.All = []*adb.Server{simtest.Start(t, devices...).Client}, true
 	job.Stopping, job.Watch = context.Background(), func(farm.Update) {}
-	job.ExitCodes = func([]results.Error) []int { return nil }
-	if outcomes, err = job.Record(t.Context(), plan); err != nil {
+	job.ExitCodes = func(*results.Capture) []int { return nil }
+	if outcomes, err = job.Record(t.Context(), &plan); err != nil {
 		t.Fatal(err)
 	}
 	for _, o := range outcomes {
@@ -51,7 +55,7 @@ func record(t *testing.T, job farm.Job, plan farm.Plan, devices ...simulator.Dev
 func TestAFailingDeviceHoldsUpNoOther(t *testing.T) {
 	lines, _ := record(t, farm.Job{}, farm.Plan{},
 		simulator.DeviceSpec{State: "offline"}, simulator.DeviceSpec{SmallTrace: true})
-	scene.Equal(t, "outcomes", lines, []string{"sim-1 run 1 offline", "sim-2 run 1 saved", "sim-2 run 2 saved"})
+	scene.Equal(t, "outcomes", lines, []string{"sim-1 run 1 offline", "sim-1 run 2 not_made", "sim-2 run 1 saved", "sim-2 run 2 saved"})
 }
 
 func TestATopicThatPanicsCostsOnlyItsOwnMetrics(t *testing.T) {

@@ -23,7 +23,7 @@ func WriteJUnit(w io.Writer, outcomes []*Outcome, general []results.Error) error
 		}
 		suite := &suites[len(suites)-1]
 		for _, check := range o.checks() {
-			check.Name = fmt.Sprintf("run %d: %s", o.Run, check.Name)
+			check.Name = strings.TrimSpace(fmt.Sprintf("%s run %d: %s", o.Build, o.Run, check.Name))
 			suite.Cases = append(suite.Cases, check)
 		}
 	}
@@ -34,16 +34,16 @@ func (o *Outcome) checks() []junit.Case {
 	with := func(ids ...results.ErrorID) []results.Error {
 		return slices.DeleteFunc(slices.Clone(o.Errors), func(e results.Error) bool { return !slices.Contains(ids, e.ID) })
 	}
-	if o.Trace == nil {
+	if o.Trace == nil || o.Has(results.Cancelled, results.LeaseLost, results.ScrollFailed) {
 		return []junit.Case{caseOf("capture", junit.Errored, o.Errors)}
 	}
 	capture := junit.Case{Name: "capture", Details: o.Trace.Path}
 	if !o.StartedAt.IsZero() {
 		capture.Duration = o.SavedAt.Sub(o.StartedAt)
 	}
-	checks := []junit.Case{capture, caseOf("verdict", junit.Failed, with(BadTrace, IncompleteTrace))}
+	checks := []junit.Case{capture, caseOf("verdict", junit.Failed, with(results.BadTrace, IncompleteTrace))}
 	if o.Launch != nil {
-		checks = append(checks, caseOf("launch", junit.Failed, with(WrongLaunch)))
+		checks = append(checks, caseOf("launch", junit.Failed, with(results.WrongLaunch)))
 	}
 	if o.CommandExitCode != nil || len(with(results.CommandFailed)) > 0 {
 		checks = append(checks, caseOf("command", junit.Failed, with(results.CommandFailed)))

@@ -1,196 +1,239 @@
 package farm
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"os"
 	"time"
 
 	"github.com/capture/capture/config"
-	"github.com/capture/capture/internal/datasource"
+	"github.com/capture/capture/internal/device/install"
 	"github.com/capture/capture/internal/device/launch"
+	"github.com/capture/capture/internal/device/lease"
 	"github.com/capture/capture/internal/device/link"
 	"github.com/capture/capture/internal/device/probe"
 	"github.com/capture/capture/internal/results"
-	"github.com/capture/capture/recorder"
 )
 
 // Plan says what to record on each device, and what to do meanwhile.
 type Plan struct {
 	Config *config.Config
-	// Warmups are not recorded. They launch the app or, without Launch, run Command.
+	// Runs are for each build. Warmups are not recorded, and follow each install. They launch the app or,
+	// without Launch, run Command.
 	Runs, Warmups int
 	Cooldown      time.Duration
+	// CoolTo, unless nil, is the thermal status to wait for before each run, for at most CoolLimit.
+	CoolTo    *probe.ThermalStatus
+	CoolLimit time.Duration
 	// Launch is empty, or how to start the config's first app.
 	Launch   launch.Type
 	Activity string
-	Command  *Command
+	Swipes   int
+	// Before runs unrecorded before each run, and Command during it.
+	Before, Command *Command
+	// Builds has at least one, which may have no files. With several, the job has a folder for each.
+	Builds    []*install.Build
+	Compile   install.Mode
+	Uninstall bool
+	Labels    results.Labels
+	// Resume makes only the runs that the folders lack.
+	Resume bool
+	// Wait is how long another job may keep a device.
+	Wait time.Duration
+}
+
+// Installs reports whether the plan changes the app.
+func (p *Plan) Installs() bool { return p.Builds[0].HasFiles() || p.Compile != "" }
+
+// drives reports whether the plan acts on the app, so that it cannot share a device.
+func (p *Plan) drives() bool { return p.Launch != "" || p.Swipes > 0 || p.Installs() }
+
+// Note gives the plan as the folder of one of its builds keeps it.
+func (p *Plan) Note(build int) *results.Plan {
+	return &results.Plan{
+		Runs: p.Runs, Build: p.Builds[build].Name, Labels: p.Labels, Launch: p.Launch, Compile: string(p.Compile), Scroll: p.Swipes,
+		APKs: p.Builds[build].Digests(),
+	}
 }
 
 // Record makes the plan's runs on every device. The first runs start together; after that each
 // device goes at its own pace. Cancelling ctx abandons the captures on their devices.
-func (j *Job) Record(ctx context.Context, plan Plan) ([]*Outcome, error) {
-	return j.each(ctx, func(w *worker) {
-		s := &series{worker: w, plan: plan, shell: w.newLink()}
-		defer s.shell.Close()
-		if plan.Launch != "" {
-			name, _ := probe.PackageOf(plan.Config.Apps()[0])
-			s.launcher = &launch.Launcher{Shell: s.shell, Package: name, Type: plan.Launch, Activity: plan.Activity}
-		}
-		for i := range plan.Runs {
-			if !s.run(i + 1) {
-				return
-			}
-		}
-	})
+func (j *Job) Record(ctx context.Context, plan *Plan) ([]*Outcome, error) {
+	outcomes, err := j.eachWith(ctx,
+		func(w *worker) { newSeries(w, plan).record(nil) },
+		func(w *worker, refusal error) { newSeries(w, plan).record(refusal) })
+	if plan.Resume && err == nil {
+		err = j.takeOver(outcomes)
+	}
+	return outcomes, err
 }
 
 // series is the runs of one device.
 type series struct {
 	*worker
-	plan     Plan
-	shell    *link.Link
-	launcher *launch.Launcher
+	plan  *Plan
+	shell *link.Link
+	// These three are nil unless the plan needs them.
+	launcher  *launch.Launcher
+	installer *install.Installer
+	lease     *lease.Lease
+	// readied is the build that the device has, warmed up. It is nil before the first run.
+	readied *install.Build
 }
 
-// run makes one run, and reports whether another is worth trying.
-func (s *series) run(number int) bool {
-	s.begin(number)
-	session, err := s.prepare()
+func newSeries(w *worker, plan *Plan) *series {
+	s := &series{worker: w, plan: plan, shell: w.newLink()}
+	if plan.Launch != "" || plan.Installs() {
+		name, _ := probe.PackageOf(plan.Config.Apps()[0])
+		if plan.Launch != "" {
+			s.launcher = &launch.Launcher{Shell: s.shell, Package: name, Type: plan.Launch, Activity: plan.Activity}
+		}
+		if plan.Installs() {
+			s.installer = &install.Installer{Shell: s.shell, Package: name, Uninstall: plan.Uninstall}
+		}
+	}
+	return s
+}
+
+// record gives every turn an outcome. refusal, unless nil, is why the device can make none.
+func (s *series) record(refusal error) {
+	defer s.shell.Close()
+	if s.target.Serial == "" && refusal != nil { // a server's devices are not known
+		s.refuse(refusal)
+		return
+	}
+	s.enrol()
+	turns := turnsOf(len(s.plan.Builds), s.plan.Runs, s.index)
+	if s.plan.Resume {
+		turns = s.lacking(turns, refusal == nil)
+	}
+	if len(turns) == 0 {
+		return
+	}
+	if refusal == nil {
+		refusal = s.takeLease()
+	}
+	if refusal != nil {
+		s.beginTurn(turns[0])
+		s.fail(refusal)
+		s.finish()
+		s.forgo(turns[1:], "the device could not be used")
+		return
+	}
+	defer s.leave()
+	for i, t := range turns {
+		switch isMade, goesOn := s.run(t, i == 0); {
+		case !isMade:
+			s.forgo(turns[i:], jobCancelled)
+			return
+		case s.setup.Err() != nil:
+			s.forgo(turns[i+1:], jobCancelled)
+			return
+		case !goesOn:
+			s.forgo(turns[i+1:], "an earlier run on this device failed")
+			return
+		}
+	}
+}
+
+const jobCancelled = "the job was cancelled"
+
+func (s *series) beginTurn(t turn) {
+	if len(s.Folders) > 0 {
+		s.folder = s.Folders[t.build]
+	}
+	s.begin(t.run)
+	s.current.Build, s.current.Labels = s.plan.Builds[t.build].Name, s.plan.Labels
+}
+
+// run makes one run. It reports whether that got an outcome, and whether another is worth trying.
+func (s *series) run(t turn, isFirst bool) (isMade, goesOn bool) {
+	s.beginTurn(t)
+	session, err := s.prepare(s.plan.Builds[t.build])
 	if err == nil {
 		defer session.Close()
 		err = s.startTogether(session)
 	}
-	if errors.Is(err, errCancelled) && number > 1 {
-		return false
+	if errors.Is(err, errCancelled) && !isFirst {
+		return false, false
 	}
 	defer s.finish()
 	if err != nil {
 		s.fail(err)
-		if left := s.plan.Runs - number; left > 0 && s.setup.Err() == nil {
-			s.warn(fmt.Sprintf("%d later runs on this device were not made", left))
-		}
-		return false
+		return true, errors.Is(err, errBefore)
 	}
 	s.exercise(session)
 	s.collect(session)
-	return s.setup.Err() == nil
+	if err := s.checkLease(); errors.Is(err, lease.ErrLost) {
+		s.fail(err)
+		return true, false
+	}
+	return true, true
 }
 
-// prepare readies the capture before the app, since readying a capture may restart the app.
-func (s *series) prepare() (*recorder.Session, error) {
-	if err := s.rest(); err != nil {
-		return nil, interrupted(s.setup, err)
-	}
-	s.tell(Update{Phase: Preparing})
-	options := s.recorderOptions()
-	options.HeapDumpDelay = s.plan.heapDumpDelay()
-	session, err := s.prepareSession(s.plan.Config, options)
-	if err != nil {
-		return nil, err
-	}
-	if err = s.prepareApp(); err == nil {
-		err = s.readConditions()
-	}
-	if err != nil {
-		s.discardUnused(session)
-		session.Close()
-		return nil, interrupted(s.setup, err)
-	}
-	return session, nil
-}
-
-// heapDumpDelay is how long a cold launch is given before the app's heap is dumped, or 0 if there is no such dump.
-func (p Plan) heapDumpDelay() time.Duration {
-	const enoughToLaunch = 5 * time.Second
-	if p.Launch != launch.Cold || !slices.Contains(p.Config.DataSources(), datasource.HeapDump) {
-		return 0
-	}
-	return min(enoughToLaunch, cmp.Or(p.Config.Duration()*2/3, enoughToLaunch))
-}
-
-// measures reports whether the user is after numbers, which a device's state can spoil.
-func (s *series) measures() bool { return s.launcher != nil || s.plan.Runs > 1 }
-
-// rest warms the device up before the first run, and lets it cool down after any work.
-func (s *series) rest() error {
-	if s.current.Run == 1 {
-		if err := s.warmUp(); err != nil {
-			return err
+func (s *series) enrol() {
+	for _, folder := range s.Folders {
+		if err := folder.Enrol(s.device()); err != nil {
+			s.warn(err.Error())
 		}
 	}
-	if s.plan.Cooldown == 0 || s.current.Run == 1 && s.plan.Warmups == 0 {
-		return nil
-	}
-	s.tell(Update{Phase: CoolingDown})
-	return link.Sleep(s.setup, s.plan.Cooldown)
 }
 
-func (s *series) prepareApp() error {
-	const firstLevelToDumpLater = 33
-	if s.launcher == nil {
+// forgo notes that turns were never made.
+func (s *series) forgo(turns []turn, why string) {
+	for build, folder := range s.Folders {
+		var entries []results.Capture
+		for _, t := range turns {
+			if t.build == build {
+				entries = append(entries, folder.Job.NeverMade(s.current.Device, t.run, why))
+				s.outcomes = append(s.outcomes, &Outcome{Capture: entries[len(entries)-1], Target: s.target})
+			}
+		}
+		if len(entries) > 0 {
+			s.publish(folder, entries...)
+		}
+	}
+}
+
+func (s *series) takeLease() (err error) {
+	if !s.plan.drives() && s.plan.Wait == 0 {
 		return nil
 	}
-	if err := s.launcher.Prepare(s.setup); err != nil {
-		return err
+	host, _ := os.Hostname()
+	s.lease, err = lease.Take(s.setup, s.newLink(), lease.Options{
+		Holder: fmt.Sprintf("process %d on %s, since %s, recording to %s", os.Getpid(), host, time.Now().Format(time.RFC3339), s.Output),
+		Wait:   s.plan.Wait,
+		Waiting: func(holder string) {
+			s.start.withdraw(s.target)
+			s.tell(Update{Phase: Waiting, Message: holder})
+		},
+	})
+	if err != nil {
+		return interrupted(s.setup, err)
 	}
-	info := s.current.Session
-	if s.plan.heapDumpDelay() > 0 && slices.Contains(info.Sources, datasource.HeapDump) && info.APILevel < firstLevelToDumpLater {
-		const why = "before Android 13 a heap dump finds only an app that is running, so the launch came before the trace"
-		s.warn(why)
-		s.current.NotMeasured["launch"] = why
-		return s.launcher.Start(s.setup)
-	}
-	s.current.Launch = &results.Launch{Activity: s.launcher.Activity, Requested: s.plan.Launch}
 	return nil
 }
 
-func (s *series) readConditions() error {
-	if s.Folder == nil && !s.measures() {
-		s.current.NotMeasured["conditions"] = "they are read only for a result folder, --launch or --runs"
+func (s *series) checkLease() error {
+	if s.lease == nil {
 		return nil
 	}
-	state, err := s.readState(s.setup, s.shell, s.plan.Config.Apps())
-	if !s.measures() {
-		return err
-	}
-	for _, spoiler := range state.Spoilers() {
-		s.warn(spoiler)
-	}
-	if s.current.Device.Emulator {
-		s.warn("this is an emulator, whose timings say little about a phone's")
-	}
-	return err
+	return s.lease.Check(s.ctx)
 }
 
-// warmUpCommand gives the command as long as a recorded run would.
-func (s *series) warmUpCommand() {
-	limit := cmp.Or(s.plan.Config.Duration(), s.Recorder.MaxDuration, recorder.DefaultMaxDuration)
-	ctx, cancel := context.WithTimeout(s.setup, limit)
-	defer cancel()
-	switch code, ended := s.plan.Command.run(ctx, s.target.Device, 0); {
-	case ended && code != 0:
-		s.warn(fmt.Sprintf("the command exited with %d in a warm-up run", code))
-	case !ended && s.setup.Err() == nil:
-		s.warn(fmt.Sprintf("the command was stopped after %v in a warm-up run, as it would be in a recorded one", limit))
-	}
-}
-
-func (s *series) warmUp() error {
-	for range s.plan.Warmups {
-		s.tell(Update{Phase: WarmingUp})
-		if s.launcher == nil {
-			s.warmUpCommand()
-			continue
+// leave undoes what the series changed, unless the device is another job's by now.
+func (s *series) leave() {
+	if s.installer != nil {
+		err := s.checkLease()
+		if err == nil {
+			err = s.installer.Restore(s.ctx)
 		}
-		if err := s.launcher.Prepare(s.setup); err != nil {
-			return err
-		}
-		if err := s.launcher.Start(s.setup); err != nil {
-			return err
+		if err != nil && !errors.Is(err, lease.ErrLost) {
+			s.warn("cannot restore the device: " + err.Error())
 		}
 	}
-	return nil
+	if s.lease != nil {
+		s.lease.Release()
+	}
 }

@@ -14,13 +14,13 @@ func (w *worker) recoveryCommand() string {
 	if w.Selection.NamedServers {
 		words = append(words, "--server", w.target.Server.String())
 	}
-	output := cmp.Or(w.File, "trace.pftrace")
-	if w.Folder != nil {
-		output = w.Folder.Path()
+	output := cmp.Or(w.Output, "trace.pftrace")
+	if w.folder != nil {
+		output = w.folder.Path()
 	}
 	if name := w.target.Device.Selector(); name != "" {
 		words = append(words, "-s", name, "--id", w.current.ID, "-o", output)
-	} else if words = append(words, "--all", "--id", w.current.ID); w.Folder != nil { // only the id tells it from its twin
+	} else if words = append(words, "--all", "--id", w.current.ID); w.folder != nil { // only the id tells it from its twin
 		words = append(words, "-o", output)
 	}
 	for i, word := range words {

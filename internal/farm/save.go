@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -15,6 +17,7 @@ import (
 	"github.com/capture/capture/internal/metric"
 	"github.com/capture/capture/internal/results"
 	"github.com/capture/capture/recorder"
+	"github.com/capture/capture/verdict"
 )
 
 func (w *worker) collect(session *recorder.Session) {
@@ -29,9 +32,15 @@ func (w *worker) collect(session *recorder.Session) {
 
 // save pulls a trace in its turn, and checks it.
 func (w *worker) save(pull func(ctx context.Context, path string) (*recorder.Result, error)) {
-	o, path := w.current, w.File
-	if w.Folder != nil {
-		path = w.Folder.TracePath(o.Device, o.Run)
+	o, path := w.current, w.Output
+	if w.folder != nil {
+		path = w.folder.TracePath(o.Device, o.Run)
+		_ = w.folder.Expect(path, w.entry()) // without it, a stray trace is known by its name
+		defer func() {
+			if _, err := os.Stat(path); err != nil {
+				w.folder.Withdraw(path)
+			}
+		}()
 	}
 	slots := w.pulls[w.target.Server]
 	if err := slots.Acquire(w.ctx, 1); err != nil {
@@ -46,24 +55,24 @@ func (w *worker) save(pull func(ctx context.Context, path string) (*recorder.Res
 		return
 	}
 	o.SavedAt, o.Trace = time.Now(), new(results.Trace(result.Trace))
-	w.checkVerdict(result.Trace)
+	w.checkVerdict(result.Verdict)
 	for _, snapshot := range result.Snapshots {
 		o.Snapshots = append(o.Snapshots, results.Trace(snapshot))
-		w.checkVerdict(snapshot)
+		w.checkVerdict(snapshot.Verdict)
 	}
 	w.analyze()
 }
 
-func (w *worker) checkVerdict(saved recorder.Trace) {
-	if !saved.Verdict.Fails(w.Strict) {
+func (w *worker) checkVerdict(v verdict.Verdict) {
+	if !v.Fails(w.Strict) {
 		return
 	}
 	problem := results.Error{ID: IncompleteTrace, Message: "the trace is incomplete, which --strict refuses", Retryable: true}
-	if saved.Verdict.Fails(false) {
-		problem = results.Error{ID: BadTrace, Message: "the trace does not hold what was asked for"}
+	if v.Fails(false) {
+		problem = results.Error{ID: results.BadTrace, Message: "the trace does not hold what was asked for"}
 	}
-	if len(saved.Verdict.Problems) > 0 {
-		problem.Message += ": " + saved.Verdict.Problems[0].Message
+	if len(v.Problems) > 0 {
+		problem.Message += ": " + v.Problems[0].Message
 	}
 	w.current.Errors = append(w.current.Errors, problem)
 }
@@ -72,37 +81,57 @@ func (w *worker) checkVerdict(saved recorder.Trace) {
 // trouble here is no fault of the capture's.
 func (w *worker) analyze() {
 	o := w.current
-	if w.Topics == nil {
-		o.NotMeasured["metrics"] = "--no-analyze was given"
-		if o.Launch == nil {
+	if len(o.inherited) > 0 {
+		o.NotMeasured["metrics"] = "the run is no measurement"
+		if !w.KeepReports {
 			return
 		}
 	}
+	if w.Topics == nil && o.Launch == nil {
+		o.NotMeasured["metrics"] = notAnalysed
+		return
+	}
 	ctx, cancel := w.analysisContext()
 	defer cancel()
-	report, err := w.report(ctx)
-	if err != nil {
-		if ctx.Err() != nil {
-			err = errors.New("it was interrupted")
-		}
+	switch report, err := w.report(ctx); {
+	case ctx.Err() != nil:
+		o.NotMeasured["metrics"] = "the trace was not analysed: it was interrupted"
+	case err != nil:
 		o.NotMeasured["metrics"] = "the trace was not analysed: " + err.Error()
-		report = &analysis.Report{Budgets: metric.CheckBudgets(nil, nil, w.Analysis.Budgets)}
-	} else if w.Topics != nil {
-		window := w.Analysis.Window
-		o.Metrics, o.Window = report.Metrics, results.Window{From: window.From.String(), To: window.To.String(), During: window.During}
-		maps.Copy(o.NotMeasured, report.NotMeasured)
-		if w.KeepReports {
-			o.Report = report
-		}
-		for _, warning := range report.Warnings {
-			w.warn(warning)
-		}
+		w.checkLaunch(&analysis.Report{})
+	default:
+		w.adopt(report)
 	}
-	if ctx.Err() == nil {
-		w.checkLaunch(report)
+	w.checkBudgets(o)
+}
+
+const notAnalysed = "--no-analyze was given"
+
+// adopt puts a report's figures in the current run.
+func (w *worker) adopt(report *analysis.Report) {
+	o, window := w.current, w.Analysis.Window
+	w.checkLaunch(report)
+	if w.Topics == nil {
+		o.NotMeasured["metrics"] = notAnalysed
+		return
 	}
-	o.Budgets = report.Budgets
-	for _, budget := range report.Budgets {
+	delete(o.NotMeasured, "metrics")
+	o.Metrics, o.Spoiled, o.Slices = report.Metrics, report.Spoiled, w.SlicesOf(report)
+	o.Window = results.Window{From: window.From.String(), To: window.To.String(), During: window.During}
+	maps.Copy(o.NotMeasured, report.NotMeasured)
+	if w.KeepReports {
+		o.Report = report
+	}
+	for _, warning := range report.Warnings {
+		w.warn(warning)
+	}
+}
+
+// checkBudgets replaces any earlier verdict on them.
+func (w *worker) checkBudgets(o *Outcome) {
+	o.Errors = slices.DeleteFunc(slices.Clone(o.Errors), func(e results.Error) bool { return e.ID == OverBudget })
+	o.Budgets = metric.CheckBudgets(o.Metrics, o.NotMeasured, o.Spoiled, w.Analysis.Budgets)
+	for _, budget := range o.Budgets {
 		if !budget.Passed {
 			o.Errors = append(o.Errors, results.Error{ID: OverBudget, Message: budget.Message})
 		}
@@ -142,9 +171,9 @@ func (w *worker) checkLaunch(report *analysis.Report) {
 		made.Observed = launch.Type(*report.Launch)
 		found = "one of type " + cmp.Or(string(made.Observed), "unknown")
 	}
-	if made.Observed != made.Requested {
+	if made.Observed != made.Requested && !w.current.Has(results.Cancelled) {
 		w.current.Errors = append(w.current.Errors, results.Error{
-			ID: WrongLaunch, Retryable: true, Message: fmt.Sprintf("a %s launch was asked for, but the trace shows %s", made.Requested, found),
+			ID: results.WrongLaunch, Retryable: true, Message: fmt.Sprintf("a %s launch was asked for, but the trace shows %s", made.Requested, found),
 		})
 	}
 }

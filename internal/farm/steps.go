@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/capture/capture/config"
+	"github.com/capture/capture/internal/device/install"
+	"github.com/capture/capture/internal/device/lease"
 	"github.com/capture/capture/internal/device/link"
 	"github.com/capture/capture/recorder"
 )
@@ -72,9 +74,7 @@ func (j *Job) Status(ctx context.Context, id string) ([]*Outcome, error) {
 	return j.each(ctx, func(w *worker) {
 		sessions, err := w.list(id)
 		if err != nil {
-			w.begin(1)
-			w.fail(err)
-			w.finish()
+			w.refuse(err)
 		}
 		for _, session := range sessions {
 			w.begin(1)
@@ -84,18 +84,22 @@ func (j *Job) Status(ctx context.Context, id string) ([]*Outcome, error) {
 	})
 }
 
+// Choice says which of a device's captures is meant. The zero value is the only one that no live
+// command is in charge of.
+type Choice struct {
+	ID string
+	// Leftovers means all that no live command is in charge of.
+	Leftovers bool
+}
+
 // Stop ends a capture on every device, and collects it.
-func (j *Job) Stop(ctx context.Context, id string) ([]*Outcome, error) {
-	return j.withSession(ctx, id, func(w *worker, session *recorder.Session) {
-		w.tell(Update{Phase: Stopping})
-		w.collect(session)
-		w.readLateState()
-	})
+func (j *Job) Stop(ctx context.Context, choice Choice) ([]*Outcome, error) {
+	return j.withSessions(ctx, choice, (*worker).collectEarlier)
 }
 
 // Discard ends a capture on every device, and deletes it.
-func (j *Job) Discard(ctx context.Context, id string) ([]*Outcome, error) {
-	return j.withSession(ctx, id, func(w *worker, session *recorder.Session) {
+func (j *Job) Discard(ctx context.Context, choice Choice) ([]*Outcome, error) {
+	return j.withSessions(ctx, choice, func(w *worker, session *recorder.Session) {
 		if err := session.Discard(w.ctx); err != nil {
 			w.fail(err)
 		}
@@ -103,8 +107,8 @@ func (j *Job) Discard(ctx context.Context, id string) ([]*Outcome, error) {
 }
 
 // Snapshot saves the recent past of a capture on every device, and leaves it running.
-func (j *Job) Snapshot(ctx context.Context, id string) ([]*Outcome, error) {
-	return j.withSession(ctx, id, func(w *worker, session *recorder.Session) {
+func (j *Job) Snapshot(ctx context.Context, choice Choice) ([]*Outcome, error) {
+	return j.withSessions(ctx, choice, func(w *worker, session *recorder.Session) {
 		w.current.StoppedAt = time.Now()
 		w.save(session.Snapshot)
 	})
@@ -112,34 +116,54 @@ func (j *Job) Snapshot(ctx context.Context, id string) ([]*Outcome, error) {
 
 // readLateState reads the device's state for a capture that another command started.
 func (w *worker) readLateState() {
-	if w.Folder != nil && w.current.Trace != nil {
+	if w.folder != nil && w.current.Trace != nil && w.current.Apps == nil {
 		shell := w.newLink()
 		defer shell.Close()
 		_, _ = w.readState(w.ctx, shell, w.current.Session.Apps) // which notes its own failure
 	}
 }
 
-func (j *Job) withSession(ctx context.Context, id string, work func(*worker, *recorder.Session)) ([]*Outcome, error) {
+func (j *Job) withSessions(ctx context.Context, choice Choice, work func(*worker, *recorder.Session)) ([]*Outcome, error) {
 	outcomes, err := j.each(ctx, func(w *worker) {
-		w.begin(1)
-		session, err := w.choose(id)
-		if errors.Is(err, errNoCapture) && j.Selection.All {
+		sessions, err := w.choose(choice)
+		switch {
+		case errors.Is(err, errNoCapture) && j.Selection.All:
 			w.tell(Update{Phase: Skipped, Message: err.Error()})
-			return
+		case err != nil:
+			w.refuse(err)
+		case choice.Leftovers:
+			sessions = w.tidy(sessions)
 		}
-		defer w.finish()
-		if err != nil {
-			w.fail(err)
-			return
+		for _, session := range sessions {
+			w.begin(1)
+			w.describe(session)
+			work(w, session)
+			session.Close()
+			w.finish()
 		}
-		defer session.Close()
-		w.describe(session)
-		work(w, session)
 	})
-	if err == nil && len(outcomes) == 0 {
+	if err == nil && len(outcomes) == 0 && !choice.Leftovers {
 		err = fmt.Errorf("%w to act on, on any device; `capture start` makes one", errNoCapture)
 	}
 	return outcomes, err
+}
+
+// tidy removes what killed jobs left besides traces, and returns the sessions that may have one.
+func (w *worker) tidy(sessions []*recorder.Session) []*recorder.Session {
+	if held, err := lease.Take(w.setup, w.newLink(), lease.Options{Holder: "capture stop --leftovers"}); err == nil {
+		shell := w.newLink()
+		_, _ = shell.Run(w.setup, install.RemoveStaged) // the next install does the same
+		shell.Close()
+		held.Release()
+	}
+	return slices.DeleteFunc(sessions, func(session *recorder.Session) bool {
+		if !neverStarted(session) {
+			return false
+		}
+		w.discardUnused(session)
+		session.Close()
+		return true
+	})
 }
 
 func (w *worker) list(id string) ([]*recorder.Session, error) {
@@ -147,27 +171,27 @@ func (w *worker) list(id string) ([]*recorder.Session, error) {
 	return slices.DeleteFunc(sessions, func(s *recorder.Session) bool { return id != "" && s.Info().ID != id }), err
 }
 
-// choose finds the capture that is meant. Without an id, that is the only one which no live
-// command is in charge of.
-func (w *worker) choose(id string) (*recorder.Session, error) {
+// choose finds the captures that are meant.
+func (w *worker) choose(choice Choice) ([]*recorder.Session, error) {
 	// The shell of a killed command takes a moment to go, and that of a live one to come back
 	// after a lost connection.
 	const tries, interval = 4, 600 * time.Millisecond
+	id := choice.ID
 	for try := 1; ; try++ {
 		all, err := w.list(id)
 		if err != nil {
 			return nil, err
 		}
 		free := slices.DeleteFunc(slices.Clone(all), func(s *recorder.Session) bool { return id == "" && s.Info().Attended })
-		if started := slices.DeleteFunc(slices.Clone(free), neverStarted); len(started) > 0 {
+		if started := slices.DeleteFunc(slices.Clone(free), neverStarted); len(started) > 0 && !choice.Leftovers {
 			free = started
 		}
 		switch {
-		case id == "" && try < tries && slices.ContainsFunc(free, mayBeInUse):
-		case len(free) == 1:
-			return free[0], nil
+		case id == "" && try < tries && (slices.ContainsFunc(free, mayBeInUse) || choice.Leftovers && len(free) < len(all)):
+		case len(free) == 1, choice.Leftovers:
+			return free, nil
 		case len(free) > 1:
-			return nil, fmt.Errorf("%w: %s; choose one with --id", errSeveralCaptures, describeSessions(free))
+			return nil, fmt.Errorf("%w: %s; choose one with --id, or all with `capture stop --leftovers`", errSeveralCaptures, describeSessions(free))
 		case len(all) == 0 && id != "":
 			return nil, fmt.Errorf("%w with the id %s; see `capture status`", errNoCapture, id)
 		case len(all) == 0:

@@ -26,12 +26,19 @@ type Outcome struct {
 	Session recorder.Info         `json:"-"`
 	Report  *analysis.Report      `json:"report,omitempty"`
 	Budgets []metric.BudgetResult `json:"-"`
+
+	// inherited are the errors of the job that made the capture. They go in the manifest, but are not
+	// the fault of the command that collects it.
+	inherited []results.Error
 }
 
 // worker carries out a job on one device.
 type worker struct {
 	*sharedState
 	target *fleet.Target
+	index  int
+	// folder is the current run's, or nil.
+	folder *results.Folder
 	// ctx ends when the user abandons the job, and setup already when they stop it.
 	ctx, setup context.Context
 	admitted   bool
@@ -46,12 +53,27 @@ type worker struct {
 func (w *worker) begin(run int) {
 	host, _ := os.Hostname()
 	w.current = &Outcome{Target: w.target, Capture: results.Capture{
-		Run: run, Host: host, ToolVersion: version.String(), NotMeasured: map[string]string{},
-		Device: results.Device{Server: w.target.Server.String(), Serial: w.target.Serial},
+		Run: run, Host: host, ToolVersion: version.String(), NotMeasured: map[string]string{}, Device: w.device(),
 	}}
-	if w.target.Device != nil {
-		w.current.Device.Model = strings.ReplaceAll(w.target.Device.Model, "_", " ")
+	if w.folder != nil {
+		w.current.Job = w.folder.Job.ID
 	}
+}
+
+// device is what the server's list says of it.
+func (w *worker) device() results.Device {
+	device := results.Device{Server: w.target.Server.String(), Serial: w.target.Serial}
+	if w.target.Device != nil {
+		device.Model = strings.ReplaceAll(w.target.Device.Model, "_", " ")
+	}
+	return device
+}
+
+// refuse gives the device one outcome, which is an error.
+func (w *worker) refuse(err error) {
+	w.begin(1)
+	w.fail(err)
+	w.finish()
 }
 
 // describe fills in what a session knows.
@@ -76,21 +98,33 @@ func (w *worker) fail(err error) {
 // finish publishes the current run.
 func (w *worker) finish() {
 	o := w.current
-	o.ExitCodes = w.ExitCodes(o.Errors)
-	if w.Folder != nil {
-		if err := w.Folder.Add(o.Capture); err != nil {
-			// The entry stays queued, and the job's last rewrite reports a failure that lasts.
-			w.warn(err.Error())
-		}
+	o.ExitCodes = w.ExitCodes(&o.Capture)
+	if w.folder != nil {
+		w.publish(w.folder, w.entry())
 	}
 	w.outcomes = append(w.outcomes, o)
 	w.tell(Update{Phase: Done, Outcome: o})
 }
 
+// entry is the current run as a manifest has it.
+func (w *worker) entry() results.Capture {
+	entry := w.current.Capture
+	entry.Errors = slices.Concat(w.current.inherited, entry.Errors)
+	entry.ExitCodes = w.ExitCodes(&entry)
+	return entry
+}
+
+func (w *worker) publish(folder *results.Folder, entries ...results.Capture) {
+	if err := folder.Add(entries...); err != nil {
+		// The entries stay queued, and the job's last rewrite reports a failure that lasts.
+		w.warn(err.Error())
+	}
+}
+
 func (w *worker) tell(update Update) {
 	update.Target = w.target
 	if w.current != nil {
-		update.Run = w.current.Run
+		update.Build, update.Run = w.current.Build, w.current.Run
 	}
 	w.Watch(update)
 }

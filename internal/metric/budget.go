@@ -115,15 +115,20 @@ type BudgetResult struct {
 }
 
 // CheckBudgets holds the metrics against each budget. whyNot explains those that are absent.
-func CheckBudgets(m Values, whyNot Reasons, budgets []Budget) []BudgetResult {
+func CheckBudgets(m Values, whyNot Reasons, spoiled Spoiled, budgets []Budget) []BudgetResult {
 	var results []BudgetResult
 	for _, budget := range budgets {
-		results = append(results, budget.check(m, whyNot))
+		result := budget.Check(m, whyNot)
+		if why := spoiled.Why(budget.Metric, m); why != "" && result.Passed {
+			result.Passed, result.Message = false, fmt.Sprintf("%s is %s, but its budget cannot be judged: %s", budget.Metric, Format(budget.Metric, *result.Value), why)
+		}
+		results = append(results, result)
 	}
 	return results
 }
 
-func (b Budget) check(m Values, whyNot Reasons) BudgetResult {
+// Check is CheckBudgets for one budget, on values that are sound.
+func (b Budget) Check(m Values, whyNot Reasons) BudgetResult {
 	limit := Format(b.Metric, b.Limit)
 	value, measured := m[b.Metric]
 	if !measured {

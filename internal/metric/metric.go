@@ -131,11 +131,16 @@ func (c Catalogue) Check(name string) (Info, error) {
 	return info, fmt.Errorf("there is no metric %q; capture analyze --verbose lists those of a trace", name)
 }
 
-// Unit returns the unit that a metric's name ends with, such as "ms", or "" for a count.
+// Unit returns the unit that a metric's name ends with, such as "ms", or "" for a count. It knows
+// Macrobenchmark's names too, such as frameOverrunMs_p90.
 func Unit(name string) string {
+	if whole, isPercentile := strings.CutSuffix(strings.TrimRight(name, "0123456789"), "_p"); isPercentile {
+		name = whole
+	}
 	for _, unit := range [][2]string{
 		{"_mb_per_s", "MB/s"}, {"_per_s", "/s"}, {"_per_min", "/min"}, {"_ms", "ms"}, {"_pct", "%"}, {"_mb", "MB"},
 		{"_bytes", "B"}, {"_mhz", "MHz"}, {"_mw", "mW"}, {"_mj", "mJ"}, {"_ma", "mA"}, {"_mah", "mAh"}, {"_celsius", "°C"},
+		{"Ms", "ms"}, {"Ns", "ns"}, {"Kb", "KiB"}, {"Uw", "µW"}, {"Uws", "µWs"}, {"Mah", "mAh"},
 	} {
 		if strings.HasSuffix(name, unit[0]) {
 			return unit[1]

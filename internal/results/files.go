@@ -1,7 +1,10 @@
 package results
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -12,9 +15,11 @@ import (
 // traceExtensions are those that capture, Perfetto's own tools and Macrobenchmark give traces.
 const traceExtensions = ".pftrace .perfetto-trace .perfetto .pb .trace"
 
-// TraceFiles lists, by name, the files in and below a folder that are named as traces are, whether
-// compressed or not. It passes over hidden files and folders.
-func TraceFiles(dir string) ([]string, error) {
+// TraceFiles lists the Files that are named as traces are, whether compressed or not.
+func TraceFiles(dir string) ([]string, error) { return Files(dir, IsTraceName) }
+
+// Files lists, by name, some of the files in and below a folder. It passes over hidden files and folders.
+func Files(dir string, isWanted func(name string) bool) ([]string, error) {
 	var paths []string
 	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
@@ -22,7 +27,7 @@ func TraceFiles(dir string) ([]string, error) {
 			return fmt.Errorf("cannot read %s: %w", dir, err)
 		case name != "." && strings.HasPrefix(entry.Name(), ".") && entry.IsDir():
 			return fs.SkipDir
-		case !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && IsTraceName(name):
+		case !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && isWanted(name):
 			paths = append(paths, filepath.Join(dir, filepath.FromSlash(name)))
 		}
 		return nil
@@ -42,4 +47,16 @@ func IsTraceName(name string) bool {
 // NoTraces is the error for a folder in which TraceFiles finds nothing.
 func NoTraces(dir string) error {
 	return fmt.Errorf("%s holds no traces; their names must end in one of %s", dir, traceExtensions)
+}
+
+// Digest returns a file's size and SHA-256.
+func Digest(path string) (size int64, sum string, err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return 0, "", err
+	}
+	defer file.Close()
+	hash := sha256.New()
+	size, err = io.Copy(hash, file)
+	return size, hex.EncodeToString(hash.Sum(nil)), err
 }

@@ -1,68 +1,116 @@
 package results
 
 import (
-	"bufio"
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-	"sync"
 	"time"
 
-	"github.com/rogpeppe/go-internal/lockedfile"
-
+	"github.com/gofrs/flock"
 	"github.com/capture/capture/internal/atomicfile"
 )
 
-// Folder is a result folder that captures are added to. It is safe for concurrent use, also by
-// several processes.
+// Folder is a result folder that one job adds to. It is safe for concurrent use, and other processes
+// may add to the same folder.
 type Folder struct {
-	dir string
-	// Earlier is the number of captures that the folder held when it was opened.
-	Earlier int
-
-	mu      sync.Mutex
-	pending []json.RawMessage
-
-	writing sync.Mutex
-	// Entries stay raw, so that keys from another version of capture survive a rewrite.
-	entries   []json.RawMessage
-	written   fs.FileInfo
-	restUntil time.Time
+	store store
+	// Job is this command's. It does not change after Begin.
+	Job Job
+	// Earlier is what the folder held when it was opened or, after Begin, when the job began.
+	Earlier Manifest
+	alive   *flock.Flock
 }
-
-// A rest after each rewrite keeps a farm's burst of results from spending its time on the manifest.
-const restFactor, maxRest = 8, 200 * time.Millisecond
 
 // OpenFolder creates the folder if need be, and checks that it can be added to.
 func OpenFolder(dir string) (*Folder, error) {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return nil, err
 	}
-	f := &Folder{dir: dir}
-	if err := atomicfile.Check(f.manifestPath()); err != nil {
+	host, _ := os.Hostname()
+	f := &Folder{store: store{dir: dir}, Job: Job{ID: strings.ToLower(rand.Text()[:6]), Host: host}}
+	if err := cmp.Or(atomicfile.Check(f.store.path()), f.store.refresh()); err != nil {
 		return nil, err
 	}
-	err := f.refresh()
-	f.Earlier = len(f.entries)
-	return f, err
+	f.Earlier = *f.store.manifest.decoded()
+	return f, nil
 }
 
-func (f *Folder) manifestPath() string { return filepath.Join(f.dir, ManifestName) }
-
 // Path returns the folder's path.
-func (f *Folder) Path() string { return f.dir }
+func (f *Folder) Path() string { return f.store.dir }
+
+// Strays lists the traces that the folder holds and its manifest lacks.
+func (f *Folder) Strays() []Capture {
+	strays := f.Earlier.strays(f.Path())
+	for i, c := range strays {
+		strays[i] = c.in(f.Path())
+	}
+	return strays
+}
+
+// IsInUse reports whether another job, which the folder lists, is running.
+func (f *Folder) IsInUse(job Job) bool { return job.isAlive(f.Path()) }
+
+// Begin notes the job, and settles those that were killed. takenIn are the Strays, with their entries complete.
+func (f *Folder) Begin(takenIn []Capture) error {
+	f.Job.StartedAt, f.alive = time.Now(), flock.New(f.Job.lockPath(f.Path()), flock.SetPermissions(0o666))
+	_, _ = f.alive.TryLock() // without locks, others take the job for alive
+	err := f.store.apply(func(m *rawManifest) {
+		if len(m.Jobs) == 0 && len(m.Captures) > 0 {
+			m.Jobs = []Job{{ExitCodes: m.ExitCodes}}
+		}
+		known := m.decoded()
+		for _, stray := range known.strays(f.Path()) { // another command may have taken some in meanwhile
+			if i := slices.IndexFunc(takenIn, func(c Capture) bool { return filepath.Base(c.Trace.Path) == stray.Trace.Path }); i >= 0 {
+				m.add(takenIn[i])
+				known.Captures = append(known.Captures, takenIn[i])
+			}
+		}
+		for i := range m.Jobs {
+			if job := &m.Jobs[i]; job.ExitCodes == nil && !job.isAlive(f.Path()) {
+				m.add(job.missingRuns(known.Captures, jobKilled)...)
+				job.Killed, job.ExitCodes = true, []int{exitPartial}
+				_ = os.Remove(job.lockPath(f.Path()))
+			}
+		}
+		f.Earlier = *m.decoded()
+		f.Earlier.Jobs = slices.Clone(m.Jobs)
+		own := f.Job
+		if own.Plan != nil {
+			own.Plan = new(*own.Plan)
+		}
+		m.Jobs = append(m.Jobs, own)
+	})
+	if err != nil {
+		f.release()
+		return err
+	}
+	for i, c := range f.Earlier.Captures {
+		f.Earlier.Captures[i] = c.in(f.Path())
+	}
+	for _, c := range takenIn {
+		f.Withdraw(c.Trace.Path)
+	}
+	return nil
+}
+
+// Enrol adds a device to the job's plan.
+func (f *Folder) Enrol(device Device) error {
+	return f.store.apply(func(m *rawManifest) {
+		if plan := m.job(f.Job.ID).Plan; plan != nil {
+			plan.Devices = append(plan.Devices, device)
+		}
+	})
+}
 
 // TracePath returns a path for a new trace. The name is safe on Windows, and its random end keeps it
 // apart from earlier results and from those of other hosts.
 func (f *Folder) TracePath(device Device, run int) string {
-	return filepath.Join(f.dir, fmt.Sprintf("%s-%s-run%02d-%s.pftrace",
-		safeName(device.Model), safeName(device.Serial), run, strings.ToLower(rand.Text()[:8])))
+	return filepath.Join(f.Path(), fmt.Sprintf("%s-run%02d-%s.pftrace", device.fileName(), run, strings.ToLower(rand.Text()[:8])))
 }
 
 // safeName keeps no dots, so that no reserved name such as "NUL.x" can arise.
@@ -79,104 +127,56 @@ func safeName(text string) string {
 	return name
 }
 
-// Add puts a capture in the manifest, which is on disk when it returns. Captures that arrive
-// during one rewrite share the next.
-func (f *Folder) Add(capture Capture) error {
-	entry, err := json.MarshalIndent(capture.withPaths(filepath.Base), "    ", "  ")
-	if err != nil {
-		return err
-	}
-	f.mu.Lock()
-	f.pending = append(f.pending, entry)
-	f.mu.Unlock()
-
-	f.writing.Lock()
-	defer f.writing.Unlock()
-	if len(f.queued()) == 0 {
-		return nil
-	}
-	time.Sleep(time.Until(f.restUntil))
-	batch, began := f.queued(), time.Now()
-	defer func() { f.restUntil = time.Now().Add(min(restFactor*time.Since(began), maxRest)) }()
-	if err := f.rewrite(batch, nil); err != nil {
-		return err
-	}
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.pending = f.pending[len(batch):]
-	return nil
+// Expect keeps a capture's entry beside the path of its trace, in case the job ends between saving and Add.
+func (f *Folder) Expect(path string, capture Capture) error {
+	draft, err := json.Marshal(capture)
+	return cmp.Or(err, os.WriteFile(draftPath(path), draft, 0o666))
 }
 
-func (f *Folder) queued() []json.RawMessage {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.pending
-}
+// Withdraw undoes Expect.
+func (f *Folder) Withdraw(path string) { _ = os.Remove(draftPath(path)) }
 
-// Finish notes how the command ends.
-func (f *Folder) Finish(exitCodes []int) error {
-	f.writing.Lock()
-	defer f.writing.Unlock()
-	return f.rewrite(f.pending, exitCodes)
-}
-
-func (f *Folder) rewrite(batch []json.RawMessage, exitCodes []int) error {
-	defer f.lock()()
-	if err := f.refresh(); err != nil {
-		return err
-	}
-	entries := append(f.entries, batch...) //nolint:gocritic // f.entries changes only once they are on disk
-	err := atomicfile.Write(f.manifestPath(), func(w io.Writer) error {
-		out := bufio.NewWriterSize(w, 64<<10) // which keeps its first error for Flush
-		fmt.Fprintf(out, "{\n  \"schema_version\": %d,\n  \"captures\": [", SchemaVersion)
-		separator := ""
-		for _, entry := range entries {
-			fmt.Fprintf(out, "%s\n    %s", separator, entry)
-			separator = ","
+// Add puts captures in the manifest, which is on disk when it returns.
+func (f *Folder) Add(captures ...Capture) error {
+	var added rawManifest
+	added.add(captures...)
+	err := f.store.apply(func(m *rawManifest) { m.Captures = append(m.Captures, added.Captures...) })
+	for _, c := range captures {
+		if err == nil && c.Trace != nil {
+			f.Withdraw(c.Trace.Path)
 		}
-		fmt.Fprint(out, "\n  ]")
-		if exitCodes != nil {
-			codes, _ := json.Marshal(exitCodes)
-			fmt.Fprintf(out, ",\n  \"exit_codes\": %s", codes)
-		}
-		fmt.Fprint(out, "\n}\n")
-		return out.Flush()
-	})
-	if err != nil {
-		return fmt.Errorf("cannot update %s: %w", f.manifestPath(), err)
 	}
-	f.entries = entries
-	f.written, _ = os.Stat(f.manifestPath())
-	return nil
-}
-
-// lock keeps other processes from the manifest, through a file that goes again with the lock.
-func (f *Folder) lock() (unlock func()) {
-	path := filepath.Join(f.dir, ".manifest.lock")
-	for {
-		file, err := lockedfile.Create(path)
-		if err != nil { // some network file systems have no locks, and one writer is still safe there
-			return func() {}
-		}
-		held, _ := file.Stat()
-		if named, _ := os.Stat(path); held == nil || os.SameFile(held, named) {
-			return func() { _, _ = os.Remove(path), file.Close() }
-		}
-		_ = file.Close() // its last holder removed it while we waited
-	}
-}
-
-// refresh reads the manifest unless it is the one that this Folder wrote.
-func (f *Folder) refresh() error {
-	info, err := os.Stat(f.manifestPath())
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil
-	case err != nil:
-		return err
-	case f.written != nil && info.Size() == f.written.Size() && info.ModTime().Equal(f.written.ModTime()):
-		return nil
-	}
-	f.entries, err = readManifest[json.RawMessage](f.manifestPath())
 	return err
+}
+
+// TakeOver has this job stand for earlier ones, as far as it had their devices. It drops their entries
+// for runs that never began.
+func (f *Folder) TakeOver(ids []string) error {
+	return f.store.apply(func(m *rawManifest) {
+		own := cmp.Or(m.job(f.Job.ID).Plan, &Plan{}).Devices
+		isAbsent := func(device Device) bool {
+			return !slices.ContainsFunc(own, func(other Device) bool { return other.Serial == device.Serial })
+		}
+		for _, id := range ids {
+			if job := m.job(id); job.Plan == nil || !slices.ContainsFunc(job.Plan.Devices, isAbsent) {
+				job.ResumedBy = f.Job.ID
+			}
+		}
+		m.Captures = slices.DeleteFunc(m.Captures, func(entry json.RawMessage) bool {
+			var c Capture
+			return json.Unmarshal(entry, &c) == nil && c.Has(NotMade) && slices.Contains(ids, c.Job) && !isAbsent(c.Device)
+		})
+	})
+}
+
+// Finish notes how the job ends.
+func (f *Folder) Finish(exitCodes []int) error {
+	defer f.release()
+	return f.store.apply(func(m *rawManifest) { m.job(f.Job.ID).ExitCodes = exitCodes })
+}
+
+func (f *Folder) release() {
+	if f.alive != nil {
+		_, _ = f.alive.Close(), os.Remove(f.alive.Path())
+	}
 }

@@ -1,14 +1,17 @@
 package results
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
+	"slices"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -19,63 +22,101 @@ const maxManifestBytes = 256 << 20
 var ErrNoManifest = errors.New("no " + ManifestName)
 
 // Load reads the captures of a result folder, and of every result folder below it, as one.
-// A trace that is there twice, because a folder was gathered twice, counts once.
+// A run that is there twice, because a folder was gathered twice, counts once. It adds what a killed job
+// left unlisted, and writes nothing.
 func Load(dir string) ([]Capture, error) {
-	var captures []Capture
-	found, seen := false, map[string]bool{}
+	var folders []string
 	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.Name() != ManifestName || entry.IsDir() {
-			return err
-		}
-		found = true
-		path := filepath.Join(dir, filepath.FromSlash(name))
-		manifest, err := readManifest[Capture](path)
-		for _, capture := range manifest {
-			if capture.Trace != nil {
-				if seen[capture.ID+capture.Trace.SHA256] {
-					continue
-				}
-				seen[capture.ID+capture.Trace.SHA256] = true
-			}
-			captures = append(captures, capture.withPaths(func(trace string) string {
-				return filepath.Join(filepath.Dir(path), filepath.Base(filepath.FromSlash(trace)))
-			}))
+		if err == nil && entry.Name() == ManifestName && !entry.IsDir() {
+			folders = append(folders, filepath.Dir(filepath.Join(dir, filepath.FromSlash(name))))
 		}
 		return err
 	})
-	if err == nil && !found {
+	if err == nil && len(folders) == 0 {
 		err = fmt.Errorf("%w in or below %s", ErrNoManifest, dir)
 	}
-	return captures, err
+	if err != nil {
+		return nil, err
+	}
+	lists := make([][]Capture, len(folders))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, folder := range folders {
+		group.Go(func() (err error) {
+			lists[i], err = loadFolder(folder)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	seen := map[string]bool{}
+	return slices.DeleteFunc(slices.Concat(lists...), func(c Capture) bool {
+		key := fmt.Sprint(c.Job, c.Device.Server, c.Device.Serial, c.Run, c.ID)
+		if c.Trace != nil && !c.Stray {
+			key += c.Trace.SHA256
+		} else if c.Job == "" {
+			return false
+		}
+		isCopy := seen[key]
+		seen[key] = true
+		return isCopy
+	}), nil
 }
 
-func readManifest[Entry Capture | json.RawMessage](path string) ([]Entry, error) {
+func loadFolder(dir string) ([]Capture, error) {
+	var m Manifest
+	if err := readManifest(filepath.Join(dir, ManifestName), &m, &m.SchemaVersion); err != nil {
+		return nil, err
+	}
+	captures := append(m.Captures, m.unlisted(dir)...) //nolint:gocritic // m is not used again
+	for i, c := range captures {
+		captures[i] = c.in(dir)
+	}
+	return captures, nil
+}
+
+// in returns a copy whose paths lead into a folder, wherever the manifest would have them lead.
+func (c Capture) in(dir string) Capture {
+	c.Dir = dir
+	return c.withPaths(func(trace string) string { return filepath.Join(dir, filepath.Base(filepath.FromSlash(trace))) })
+}
+
+// ReadText reads a file of results as UTF-8.
+func ReadText(path string) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.Size() > maxManifestBytes {
-		return nil, fmt.Errorf("%s is over the limit of %d MiB for a manifest", path, maxManifestBytes>>20)
-	}
-	data, err := io.ReadAll(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+	info, err := file.Stat()
 	if err != nil {
 		return nil, err
 	}
-	var manifest struct {
-		SchemaVersion int     `json:"schema_version"`
-		Captures      []Entry `json:"captures"`
+	if info.Size() > maxManifestBytes {
+		return nil, fmt.Errorf("%s is over the limit of %d MiB for a file of results", path, maxManifestBytes>>20)
 	}
-	err = json.Unmarshal(data, &manifest)
+	text := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
+	_, err = text.ReadFrom(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+	return text.Bytes(), err
+}
+
+// readManifest fills in a manifest, of which version is a field.
+func readManifest[M Manifest | rawManifest](path string, manifest *M, version *int) error {
+	data, err := ReadText(path)
+	if err != nil {
+		return err
+	}
+	err = json.Unmarshal(data, manifest)
 	switch {
-	case manifest.SchemaVersion > SchemaVersion:
-		return nil, fmt.Errorf("%s has schema_version %d; update capture to read it", path, manifest.SchemaVersion)
+	case *version > SchemaVersion:
+		return fmt.Errorf("%s has schema_version %d; update capture to read it", path, *version)
 	case err != nil:
-		return nil, fmt.Errorf("%s is damaged (%w); restore it, or move it away", path, err)
-	case manifest.SchemaVersion < 1:
-		return nil, fmt.Errorf("%s was not written by capture; move it away, or use another folder", path)
+		return fmt.Errorf("%s is damaged (%w); restore it, or move it away", path, err)
+	case *version < 1:
+		return fmt.Errorf("%s was not written by capture; move it away, or use another folder", path)
 	}
-	return manifest.Captures, nil
+	return nil
 }
 
 // withPaths returns a copy in which each trace's path is changed.

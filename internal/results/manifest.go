@@ -2,11 +2,13 @@
 package results
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
 	"github.com/capture/capture/internal/device/launch"
 	"github.com/capture/capture/internal/device/probe"
+	"github.com/capture/capture/internal/metric"
 	"github.com/capture/capture/verdict"
 )
 
@@ -16,12 +18,16 @@ const ManifestName = "manifest.json"
 // SchemaVersion is the version of the manifest's format.
 const SchemaVersion = 1
 
+// MaxRuns bounds a job's runs on one device.
+const MaxRuns = 10000
+
 // Manifest describes the captures of one result folder.
 type Manifest struct {
 	SchemaVersion int       `json:"schema_version"`
 	Captures      []Capture `json:"captures"`
-	// ExitCodes are those of the command that wrote last, the winning one first. They are absent
-	// while it runs, and if it crashed.
+	Jobs          []Job     `json:"jobs,omitempty"`
+	// ExitCodes are those of all the jobs, the winning one first. They are absent while one runs, and
+	// after one was killed until the next command notes that.
 	ExitCodes []int `json:"exit_codes,omitzero"`
 }
 
@@ -29,6 +35,10 @@ type Manifest struct {
 type Capture struct {
 	// ID names the capture on its device.
 	ID string `json:"id,omitempty"`
+	// Job is the id of the command that made it, and Build the name that --apk gave.
+	Job    string `json:"job,omitempty"`
+	Build  string `json:"build,omitempty"`
+	Labels Labels `json:"labels,omitempty"`
 	// Run counts from 1. Warm-up runs are not recorded.
 	Run         int         `json:"run"`
 	Host        string      `json:"host,omitempty"`
@@ -51,6 +61,9 @@ type Capture struct {
 	// Window is the part of the trace that Metrics cover, as it was asked for.
 	Window  Window             `json:"window,omitzero"`
 	Metrics map[string]float64 `json:"metrics,omitempty"`
+	Spoiled metric.Spoiled     `json:"spoiled,omitempty"`
+	// Slices are those that took longest, at most MaxSlices. They outlast the trace.
+	Slices []SliceTotal `json:"slices,omitempty"`
 	// NotMeasured gives the reason for each key that is absent.
 	NotMeasured map[string]string `json:"not_measured,omitempty"`
 	Warnings    []string          `json:"warnings,omitempty"`
@@ -58,13 +71,62 @@ type Capture struct {
 	Errors []Error `json:"errors,omitempty"`
 	// ExitCodes lists every exit code that this capture alone would give, the winning one first.
 	ExitCodes []int `json:"exit_codes"`
+
+	// Stray marks a trace that the manifest does not list. It has not been hashed, judged or analysed.
+	Stray bool `json:"-"`
+	// Dir is the folder that Load found it in.
+	Dir string `json:"-"`
+}
+
+// MaxSlices bounds the slices of an entry.
+const MaxSlices = 25
+
+// SliceTotal is the self time of the app's slices of one name.
+type SliceTotal struct {
+	Name       string  `json:"name"`
+	Count      int     `json:"count"`
+	SelfMs     float64 `json:"self_ms"`
+	MainSelfMs float64 `json:"main_thread_self_ms,omitempty"`
 }
 
 // Measures reports whether the capture may stand as a measurement of what was asked for.
 func (c *Capture) Measures() bool {
 	return c.Trace != nil && !c.Trace.Verdict.Fails(false) &&
-		(c.Launch == nil || c.Launch.Observed == c.Launch.Requested) &&
-		!slices.ContainsFunc(c.Errors, func(e Error) bool { return e.ID == CommandFailed })
+		(c.Launch == nil || c.Stray || c.Launch.Observed == c.Launch.Requested) &&
+		!c.Has(CommandFailed, Cancelled, ScrollFailed, LeaseLost)
+}
+
+// Has reports whether the capture has one of these errors.
+func (c *Capture) Has(ids ...ErrorID) bool {
+	return slices.ContainsFunc(c.Errors, func(e Error) bool { return slices.Contains(ids, e.ID) })
+}
+
+// AppNames lists the packages that were traced.
+func (c *Capture) AppNames() (names []string) {
+	for _, app := range c.Apps {
+		names = append(names, app.Package)
+	}
+	return names
+}
+
+// Standing leaves out the runs that the lab spoiled and has made again. One that the app may have
+// spoiled stays, or repeating a job would hide a build that often fails.
+func Standing(captures []Capture) []Capture {
+	slotOf := func(c *Capture) string { return fmt.Sprint(c.Dir, "|", c.Device.Serial, "|", c.Run, "|", c.Labels) }
+	madeBy := map[string][]string{}
+	if !slices.ContainsFunc(captures, func(c Capture) bool { return !c.Measures() }) {
+		return captures
+	}
+	for _, c := range captures {
+		if c.Measures() {
+			madeBy[slotOf(&c)] = append(madeBy[slotOf(&c)], c.Job)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(captures), func(c Capture) bool {
+		mayBeApps := c.Has(CommandFailed, WrongLaunch, LaunchFailed, BadTrace) && !c.Has(Cancelled, LeaseLost)
+		// Within one job, the same serial and run are another server's device.
+		return !c.Measures() && !mayBeApps && slices.ContainsFunc(madeBy[slotOf(&c)], func(job string) bool { return job != c.Job })
+	})
 }
 
 // Device identifies a device: a serial is unique only on its server.
@@ -77,6 +139,8 @@ type Device struct {
 	Emulator    bool   `json:"emulator,omitempty"`
 	Simulated   bool   `json:"simulated,omitempty"`
 }
+
+func (d Device) fileName() string { return safeName(d.Model) + "-" + safeName(d.Serial) }
 
 // Window has the values of --from, --to and --during. The zero value is the whole trace.
 type Window struct {
@@ -105,8 +169,18 @@ type Trace struct {
 // ErrorID names a kind of failure. Scripts may depend on it.
 type ErrorID string
 
-// CommandFailed says that the wrapped command failed, or was cut short.
-const CommandFailed ErrorID = "command_failed"
+// The ids that decide whether a run is a measurement. Package farm has the others.
+const (
+	// CommandFailed says that the wrapped command, or that of --before, failed or was cut short.
+	CommandFailed ErrorID = "command_failed"
+	Cancelled     ErrorID = "cancelled"
+	NotMade       ErrorID = "not_made"
+	LaunchFailed  ErrorID = "launch_failed"
+	WrongLaunch   ErrorID = "wrong_launch"
+	ScrollFailed  ErrorID = "scroll_failed"
+	LeaseLost     ErrorID = "lease_lost"
+	BadTrace      ErrorID = "bad_trace"
+)
 
 // Error is a failure, for a script to act on.
 type Error struct {

@@ -73,7 +73,7 @@ func TestAnotherManifestIsNeverOverwritten(t *testing.T) {
 }
 
 func TestTraceNamesAreSafeAndDistinct(t *testing.T) {
-	folder, device := &Folder{dir: "."}, Device{Model: "NUL.", Serial: `../a:b|c?`}
+	folder, device := &Folder{}, Device{Model: "NUL.", Serial: `../a:b|c?`}
 	first, second := folder.TracePath(device, 3), folder.TracePath(device, 3)
 	if !strings.HasPrefix(first, "NUL-a_b_c-run03-") || first == second {
 		t.Errorf("got %s and %s", first, second)

@@ -36,11 +36,12 @@ var layers = map[string]layer{
 	"viewer":    {"internal/viewer internal/prebuilt", "analysis model"},
 	"farm":      {"internal/farm", "analysis config device recorder results"},
 	"compare":   {"internal/compare", "analysis config device doc ingest model results topics"},
+	"trend":     {"internal/trend", "compare doc results"},
 	"analyze":   {"analyze", "analysis model report topics"},
 	"simulator": {"internal/simulator internal/tracegen", ""},
 	"examples":  {"examples", "analyze config device recorder"},
 	"command": {"cmd", "analysis compare config device doc doctor farm ingest model profile query recorder report results " +
-		"simulator topics viewer"},
+		"simulator topics trend viewer"},
 	"tests": {"internal/testkit test tools", "analysis device ingest model simulator topics"},
 }
 

@@ -226,6 +226,8 @@ func phasesOf(b blame.Blamer, own blame.Stretch, event android.Startup) []Phase 
 
 func measureStartup(s *analysis.Scope, out *analysis.Output, result *Result) {
 	first := result.Launches[0]
+	end := max(first.Dur, *cmp.Or(first.FullDisplay, first.InitialDisplay, &first.Dur))
+	out.MeasuresOnly(trace.Span{Start: first.Ts, End: first.Ts + int64(end)})
 	set := func(metric string, value *units.Duration, reason string) {
 		if value == nil {
 			out.Unmeasured(metric, reason)
