@@ -51,7 +51,7 @@ func (g *Group) describe(p *doc.Writer) {
 		p.Sentence("--verbose shows %s.", units.Count(hidden, "more metric"))
 	}
 	if p.Full || !g.steady() {
-		p.Add(SliceTable(g.Slices))
+		p.Add(SliceTable(g.Slices, "base", "new"))
 		p.Add(g.stackTable())
 	}
 }
@@ -67,8 +67,8 @@ func (m *Metric) significant() bool {
 }
 
 // SliceTable lists slices that changed.
-func SliceTable(changes []SliceChange) doc.Table {
-	headers := []string{"slices that changed most (self time)", ">base", ">new", ">change", ">count", "thread"}
+func SliceTable(changes []SliceChange, base, next string) doc.Table {
+	headers := []string{"slices that changed most (self time)", ">" + base, ">" + next, ">change", ">count", "thread"}
 	return doc.NewTable(changes, headers, func(s SliceChange) []string {
 		thread := "others"
 		if s.MainThread {

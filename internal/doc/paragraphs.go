@@ -24,7 +24,7 @@ func (d *Document) Paragraphs() string {
 			text += paragraphs(append([]Block{Paragraph{Text: group.Title}}, group.Blocks...))
 		}
 	}
-	return strings.TrimSuffix(text+paragraphs(d.Closing), "\n")
+	return strings.TrimRight(text+paragraphs(d.Closing), "\n") + "\n"
 }
 
 func paragraphs(blocks []Block) string {

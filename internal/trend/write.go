@@ -15,9 +15,11 @@ import (
 	"github.com/capture/capture/internal/units"
 )
 
+const fewSteps = 6
+
 // WriteText lists the changes. Without verbose it gives only the first few steps of each.
 func (r *Result) WriteText(w io.Writer, verbose bool) error {
-	p := &doc.Writer{Full: verbose}
+	p := &doc.Writer{Full: verbose, Rows: fewSteps}
 	for _, g := range r.Groups {
 		p.Heading(g.Name(), "")
 		g.describe(p)
@@ -41,14 +43,14 @@ func (g *Group) describe(p *doc.Writer) {
 	}
 	for _, change := range g.Changes {
 		p.Sentence("At %s, after %s:", change.Build, change.Previous)
-		steps := doc.Top(p, change.Steps, 6)
+		steps := doc.Top(p, change.Steps, fewSteps)
 		p.Add(doc.NewTable(steps, []string{"metric", ">before", ">after", ">change", ""}, func(s Step) []string {
 			return []string{s.Metric, compare.Format(s.Metric, s.Before), compare.Format(s.Metric, s.After), s.changeText(), s.remark()}
 		}))
 		if more := len(change.Steps) - len(steps); more > 0 {
 			p.Sentence("--verbose shows %s.", units.Count(more, "more metric"))
 		}
-		p.Add(compare.SliceTable(change.Slices))
+		p.Add(compare.SliceTable(change.Slices, "before", "after"))
 		p.Add(doc.Labelled("warning:", change.Also))
 	}
 }
