@@ -45,9 +45,7 @@ func (s *Side) measure(ctx context.Context, o analysis.Options, isWanted func(*R
 	for i, run := range s.Runs {
 		if run.isTraceless && o.Window != (analysis.Window{}) {
 			return fmt.Errorf("%s has no traces to take a window of; give the folder that holds Macrobenchmark's traces", run.Path)
-		} else if run.isTraceless {
-			run.identity = fmt.Sprint(run.Fingerprint, run.Labels, run.iteration, run.Time, run.Metrics)
-		} else if isWanted(run) {
+		} else if !run.isTraceless && isWanted(run) {
 			group.Go(func() { failures[i] = run.measure(ctx, o) })
 		}
 	}

@@ -41,7 +41,7 @@ func ListSide(path string) (*Side, error) { return list(path, false) }
 // ListHistory is ListSide for a folder in which result folders and Macrobenchmark's files may mix.
 func ListHistory(path string) (*Side, error) { return list(path, true) }
 
-func list(path string, isMixed bool) (*Side, error) {
+func list(path string, isHistory bool) (*Side, error) {
 	s := &Side{Path: path, foreign: map[string]metric.Info{}}
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
 		if isJSON(path) {
@@ -59,19 +59,13 @@ func list(path string, isMixed bool) (*Side, error) {
 	switch {
 	case errors.Is(err, results.ErrNoManifest):
 		s.addTraces(traces)
-		isMixed = true
 	case err != nil:
 		return nil, err
 	default:
 		s.addCaptures(captures, traces)
 	}
-	for _, file := range files {
-		if !isMixed || !isJSON(file) || filepath.Base(file) == results.ManifestName {
-			continue
-		}
-		if err := s.addBenchmarks(file); err != nil && !errors.Is(err, macrobench.ErrOtherJSON) {
-			s.LeftOut = append(s.LeftOut, LeftOut{file, strings.TrimPrefix(err.Error(), file+" "), &Run{}})
-		}
+	if isHistory || errors.Is(err, results.ErrNoManifest) {
+		s.addBenchmarkFiles(slices.DeleteFunc(files, func(file string) bool { return !isJSON(file) || filepath.Base(file) == results.ManifestName }), isHistory)
 	}
 	if len(s.Runs)+len(s.LeftOut) == 0 {
 		return nil, results.NoTraces(path)
@@ -88,6 +82,25 @@ func (s *Side) addTraces(paths []string) {
 			run.Labels, run.Time, run.iteration = results.Labels{benchmarkLabel: iteration.Benchmark}, iteration.Time, iteration.Number
 		}
 		s.Runs = append(s.Runs, run)
+	}
+}
+
+// addBenchmarkFiles leaves out a copy of a file, which would pass for more runs that agree. In a history,
+// another folder is another build.
+func (s *Side) addBenchmarkFiles(paths []string, isHistory bool) {
+	originals := map[string]string{}
+	for _, path := range paths {
+		_, key, _ := results.Digest(path) // addBenchmarks reports a file that cannot be read
+		if isHistory && macrobench.IsNamed(path) {
+			key += filepath.Dir(path)
+		}
+		if original := originals[key]; original != "" {
+			s.LeftOut = append(s.LeftOut, LeftOut{Name: path, Reason: "it is a copy of " + original})
+		} else if err := s.addBenchmarks(path); err == nil {
+			originals[key] = path
+		} else if !errors.Is(err, macrobench.ErrOtherJSON) {
+			s.LeftOut = append(s.LeftOut, LeftOut{path, strings.TrimPrefix(err.Error(), path+" "), &Run{}})
+		}
 	}
 }
 

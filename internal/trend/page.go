@@ -30,11 +30,11 @@ func (r *Result) WriteHTML(w io.Writer) error {
 	for i, g := range r.Groups {
 		p := &doc.Writer{Full: true}
 		p.Heading(g.Name(), "%s", units.Count(len(g.Changes), "change"))
+		g.describe(p)
 		charted := tally.GreatestFirst(slices.Clone(g.Metrics), room, func(s *Series) int { return 100*min(1, len(g.stepsOf(s))) + prominence(s.Name) })
 		for _, s := range charted {
 			p.Illustrate(g.chart(axis, s))
 		}
-		g.describe(p)
 		if more := len(g.Metrics) - len(charted); more > 0 {
 			p.Sentence("There is no room for charts of %s; --only and --model choose them.", units.Count(more, "more metric"))
 		}

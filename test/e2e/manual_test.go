@@ -38,6 +38,7 @@ func sampleFolder(t *testing.T) string {
 	dir := t.TempDir()
 	for name, text := range map[string]string{
 		"config.pbtx": `buffers { size_kb: 8192 } data_sources { config { name: "linux.ftrace" ftrace_config { ftrace_events: "sched/sched_switch" } } }`,
+		"a.apk":       "version-code=1", "b.apk": "slow-start=20ms",
 		"query.sql":   "SELECT COUNT(*) FROM slice;",
 		"mapping.txt": "com.example.Feed -> a.b:\n    void bind() -> a\n",
 	} {

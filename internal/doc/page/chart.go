@@ -149,6 +149,8 @@ func (c *chart) addTick(value float64) {
 	label := strings.NewReplacer(".0 ", " ", ".00 ", " ").Replace(formatReading(value, c.unit))
 	if value == 0 {
 		label = "0"
+	} else if c.bottom > 0 && c.top < 100 { // such ticks can be closer than a reading's digits
+		label = strings.TrimSpace(fmt.Sprint(units.Round(value), " ", c.unit))
 	}
 	c.YTicks = append(c.YTicks, tick{c.y(value), label})
 }
