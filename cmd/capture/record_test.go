@@ -255,7 +255,7 @@ func TestFlagsComeFromTheEnvironment(t *testing.T) {
 		t.Setenv(name, value)
 	}
 	capture := decodeCaptures(t, runCapture(t, "-o", d.path("t.pb")).expect(t, exitOK).stdout).Captures[0]
-	if capture.Device.Serial != "sim-2" || capture.Trace.Path != d.path("t.pb") || !strings.Contains(capture.Config, "android.power") || capture.Metrics != nil {
+	if capture.Device.Serial != "sim-2" || capture.Trace.Path != d.path("t.pb") || !strings.Contains(string(capture.Config), "android.power") || capture.Metrics != nil {
 		t.Errorf("%+v", capture)
 	}
 	t.Setenv("CAPTURE_ALL", "true")

@@ -95,13 +95,14 @@ func (g *Group) checkLimit(gate Gate, limit *Limit, tests int) []Check {
 	var spoiled []string
 	judged := false
 	for _, m := range g.Metrics {
-		if m.limit == limit && gate.shortfall(m.Name, g.cohorts()...) != "" {
+		switch {
+		case m.limit != limit:
+			judged = judged || m.limit != nil && limit.matches(m.Name) // by a more specific limit
+		case gate.shortfall(m.Name, g.cohorts()...) != "":
 			spoiled = append(spoiled, m.Name)
-		} else if m.limit == limit {
+		default:
 			checks = append(checks, g.checkMetric(gate, m, tests))
 			judged = judged || checks[len(checks)-1].Status != Skipped
-		} else if m.limit != nil && limit.matches(m.Name) {
-			judged = true // by a more specific limit
 		}
 	}
 	switch {

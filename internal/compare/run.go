@@ -61,7 +61,7 @@ type Run struct {
 
 	// saved is the trace as a manifest describes it, and leading the slices that it keeps.
 	saved   *results.Trace
-	leading []results.SliceTotal
+	leading results.Slices
 	// sliceFloor is the time under which a slice may be missing from Slices.
 	sliceFloor units.Duration
 	serial     string
@@ -79,7 +79,7 @@ func runOf(capture results.Capture) *Run {
 	run := &Run{
 		ToolVersion: capture.ToolVersion, Dir: capture.Dir, Time: capture.StartedAt, Labels: capture.Labels, serial: capture.Device.Serial, Spoiled: capture.Spoiled, leading: capture.Slices,
 		Model: capture.Device.Model, Fingerprint: capture.Device.Fingerprint, Simulated: capture.Device.Simulated,
-		SentConfig: capture.Config, Window: capture.Window, Metrics: capture.Metrics, NotMeasured: capture.NotMeasured, Warnings: slices.Clone(capture.Warnings),
+		SentConfig: string(capture.Config), Window: capture.Window, Metrics: capture.Metrics, NotMeasured: capture.NotMeasured, Warnings: slices.Clone(capture.Warnings),
 	}
 	if capture.Build != "" {
 		run.Labels = results.Labels{BuildLabel: capture.Build}

@@ -149,14 +149,15 @@ func LeadingSlices(report *analysis.Report) (leading []results.SliceTotal) {
 
 // useLeadingSlices has the manifest's few slices stand for the trace's.
 func (r *Run) useLeadingSlices() {
-	if len(r.leading) == 0 || r.Slices != nil {
+	leading := r.leading.Totals()
+	if len(leading) == 0 || r.Slices != nil {
 		return
 	}
 	r.Slices = map[string]longslices.SliceTotal{}
 	duration := func(millis float64) units.Duration { return units.Duration(millis * float64(units.Millisecond)) }
-	for _, kept := range r.leading {
+	for _, kept := range leading {
 		r.Slices[kept.Name] = longslices.SliceTotal{Name: kept.Name, Count: kept.Count, Self: duration(kept.SelfMs), MainSelf: duration(kept.MainSelfMs)}
-		if len(r.leading) >= results.MaxSlices {
+		if len(leading) >= results.MaxSlices {
 			r.sliceFloor = weight(r.Slices[kept.Name])
 		}
 	}

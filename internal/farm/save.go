@@ -116,7 +116,7 @@ func (w *worker) adopt(report *analysis.Report) {
 		return
 	}
 	delete(o.NotMeasured, "metrics")
-	o.Metrics, o.Spoiled, o.Slices = report.Metrics, report.Spoiled, w.SlicesOf(report)
+	o.Metrics, o.Spoiled, o.Slices = report.Metrics, report.Spoiled, results.NewSlices(w.SlicesOf(report))
 	o.Window = results.Window{From: window.From.String(), To: window.To.String(), During: window.During}
 	maps.Copy(o.NotMeasured, report.NotMeasured)
 	if w.KeepReports {

@@ -79,7 +79,7 @@ func (w *worker) refuse(err error) {
 // describe fills in what a session knows.
 func (w *worker) describe(session *recorder.Session) {
 	o, info := w.current, session.Info()
-	o.Session, o.ID, o.Config, o.StartedAt = info, info.ID, info.Config, info.StartedAt
+	o.Session, o.ID, o.Config, o.StartedAt = info, info.ID, results.ConfigText(info.Config), info.StartedAt
 	o.Device.Model, o.Device.APILevel, o.Device.Fingerprint = info.Model, info.APILevel, info.Fingerprint
 	o.Device.Emulator, o.Device.Simulated = info.Emulator, probe.IsSimulated(info.Fingerprint)
 }

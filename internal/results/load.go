@@ -11,7 +11,6 @@ import (
 	"slices"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -108,7 +107,7 @@ func readManifest[M Manifest | rawManifest](path string, manifest *M, version *i
 	if err != nil {
 		return err
 	}
-	err = json.Unmarshal(data, manifest, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	err = json.Unmarshal(data, manifest, quickly())
 	switch {
 	case *version > SchemaVersion:
 		return fmt.Errorf("%s has schema_version %d; update capture to read it", path, *version)

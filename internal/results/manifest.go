@@ -2,6 +2,7 @@
 package results
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"time"
@@ -45,11 +46,10 @@ type Capture struct {
 	ToolVersion string      `json:"tool_version,omitempty"`
 	Device      Device      `json:"device"`
 	Apps        []probe.App `json:"apps,omitempty"`
-	// Config is the text proto that was sent, after fitting to the device.
-	Config    string    `json:"config,omitempty"`
-	StartedAt time.Time `json:"started_at,omitzero"`
-	StoppedAt time.Time `json:"stopped_at,omitzero"`
-	SavedAt   time.Time `json:"saved_at,omitzero"`
+	Config      ConfigText  `json:"config,omitempty"`
+	StartedAt   time.Time   `json:"started_at,omitzero"`
+	StoppedAt   time.Time   `json:"stopped_at,omitzero"`
+	SavedAt     time.Time   `json:"saved_at,omitzero"`
 	// Conditions is the device's state just before the capture.
 	Conditions *probe.Conditions `json:"conditions,omitempty"`
 	Launch     *Launch           `json:"launch,omitempty"`
@@ -63,7 +63,7 @@ type Capture struct {
 	Metrics map[string]float64 `json:"metrics,omitempty"`
 	Spoiled metric.Spoiled     `json:"spoiled,omitempty"`
 	// Slices are those that took longest, at most MaxSlices. They outlast the trace.
-	Slices []SliceTotal `json:"slices,omitempty"`
+	Slices Slices `json:"slices,omitzero"`
 	// NotMeasured gives the reason for each key that is absent.
 	NotMeasured map[string]string `json:"not_measured,omitempty"`
 	Warnings    []string          `json:"warnings,omitempty"`
@@ -76,6 +76,28 @@ type Capture struct {
 	Stray bool `json:"-"`
 	// Dir is the folder that Load found it in.
 	Dir string `json:"-"`
+}
+
+// ConfigText is the text proto that was sent, after fitting to the device.
+type ConfigText string
+
+// Slices are kept as JSON, since a history needs only those around a step.
+type Slices struct{ json.RawMessage }
+
+// NewSlices encodes totals, which are finite.
+func NewSlices(totals []SliceTotal) (s Slices) {
+	if len(totals) > 0 {
+		s.RawMessage, _ = json.Marshal(totals)
+	}
+	return s
+}
+
+// Totals is nil if there are none, or they cannot be read.
+func (s Slices) Totals() (totals []SliceTotal) {
+	if json.Unmarshal(s.RawMessage, &totals) != nil {
+		return nil
+	}
+	return totals
 }
 
 // MaxSlices bounds the slices of an entry.

@@ -50,7 +50,7 @@ type Explanation struct {
 // Explain says what a culprit's time went on.
 func (b Blamer) Explain(c *Culprit) Explanation {
 	const mostAround = 3
-	e := Explanation{Label: c.Cause.String(), Breakdown: b.Breakdown(c.Stretches...)}
+	e := Explanation{Label: c.String(), Breakdown: b.Breakdown(c.Stretches...)}
 	var around []string
 	b.enclosing(entry{slice: c.longest}, func(_ trace.SliceID, name string) {
 		if c.Wait != "" || name != c.Name {

@@ -44,7 +44,7 @@ func workCost(b blame.Blamer, thread trace.ThreadID, group *occasions) Cost {
 	f.Summary = fmt.Sprintf("%s ran %s %s, %v each and %v in all.",
 		subject(b.Scope, thread), name, units.Count(len(group.stretches), "time"), group.mean(), group.total)
 	f.Causes = b.Breakdown(group.stretches...).Causes("It")
-	f.Advice, f.Culprits = explanation.Advice, append(explanation.Culprits, name)
+	f.Advice, f.Culprits = explanation.Advice, slices.Concat(explanation.Culprits, []string{name})
 	return Cost{"repeated_work", b.ThreadRef(thread), name, len(group.stretches), group.total, f}
 }
 

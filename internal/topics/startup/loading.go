@@ -104,11 +104,12 @@ func findSlowLoading(b blame.Blamer, out *analysis.Output, launch Launch) {
 			launch.name(), loading.Dur, *launch.FullDisplay, b.At(launch.Ts)),
 		Ts: loading.Ts, Dur: loading.Dur, Pid: launch.Pid, Tid: launch.Pid, Cost: loading.Dur, Culprits: loading.Culprits(),
 	}
-	if !loading.isIdle() {
+	switch {
+	case !loading.isIdle():
 		f.Advice = b.Advice(loading.Breakdown)
-	} else if len(loading.Meanwhile) > 0 {
+	case len(loading.Meanwhile) > 0:
 		f.Culprits[0], f.Advice = loading.Meanwhile[0].Name, "Start that work earlier, or show cached content first."
-	} else {
+	default:
 		f.Cost = analysis.InBackground(loading.Dur) // it names no cause, so it follows those that do
 	}
 	out.Find(f)
