@@ -95,7 +95,7 @@ func (c *Config) lintForeign(block protoreflect.MessageDescriptor, field *pb.Tex
 func isUnlisted(block protoreflect.MessageDescriptor, name string) bool {
 	return slices.Contains([]string{
 		"BufferConfig.name", "DataSourceConfig.prefer_suspend_clock_for_duration", "SysStatsConfig.slab_period_ms",
-		"PerfEventConfig.kernel_frames", "PerfEventConfig.exclude_pid", "PerfEventConfig.exclude_cmdline",
+		"StatsdTracingConfig.push_atom_id", "PerfEventConfig.kernel_frames", "PerfEventConfig.exclude_pid", "PerfEventConfig.exclude_cmdline",
 	}, string(block.Name())+"."+name)
 }
 

@@ -50,10 +50,12 @@ func Build(r Request) (*config.Config, error) {
 		return config.Merge(plan)
 	}
 	support := []string{"names"}
-	if len(r.Apps) > 0 {
+	// Over hours, an app's slices would cost more than all that is being measured.
+	explainsApp := len(r.Apps) > 0 && !slices.EqualFunc(names, []string{"battery"}, strings.EqualFold)
+	if explainsApp {
 		support = append(support, "app")
 	}
-	if len(r.Apps) > 0 || r.OnlyEvents && slices.Contains(r.Events, "gfx") {
+	if explainsApp || r.OnlyEvents && slices.Contains(r.Events, "gfx") {
 		support = append(support, "timeline")
 	}
 	for _, name := range support {

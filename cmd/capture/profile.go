@@ -47,7 +47,7 @@ Java allocations, or the nesting of slices.
 			&cli.StringSliceFlag{Name: "hide", Usage: "take the functions that match `GLOB` out of the stacks, and give their cost to their callers"},
 			&cli.StringFlag{Name: "node-threshold", Value: fmt.Sprint(profile.DefaultNodePercent, "%"), Usage: "in top, dot and svg, hide functions whose total is under `PERCENT`"},
 			&cli.StringFlag{Name: "edge-threshold", Value: fmt.Sprint(profile.DefaultEdgePercent, "%"), Usage: "in dot and svg, hide calls under `PERCENT`"},
-			&cli.StringFlag{Name: "sort", Value: "self", Usage: "sort top by this `COST`: self or total"},
+			&cli.StringFlag{Name: "sort", DefaultText: "self, or total for a heap", Usage: "sort top by this `COST`: self or total"},
 			&cli.UintFlag{Name: "limit", Value: 40, Usage: "show at most this many `ROWS` in top; 0 for all"},
 			&cli.StringFlag{Name: "group-by", Usage: "put a frame above every stack for its `OWNER`: process, thread or none", DefaultText: "process in a flame graph of several, else none"},
 			&cli.BoolFlag{Name: "full-names", Usage: "keep C++ parameters and template arguments, and the ids in slices' names"},
@@ -69,6 +69,7 @@ Java allocations, or the nesting of slices.
 
 // profileJob is what one run of "capture profile" was asked for.
 type profileJob struct {
+	order                  string
 	path, basePath, output string
 	options                profile.Options
 	baseMapping            *r8.Mapping
@@ -92,14 +93,13 @@ func profileJobFromFlags(c *cli.Context) (*profileJob, error) {
 	for _, source := range []profile.Source{profile.SourceCPU, profile.SourceNative, profile.SourceSlices} {
 		measures = append(measures, source.Measures()...)
 	}
-	var order string
 	o := &job.options
 	if err := errors.Join(
 		readChoice(c, "format", &job.format, profile.Formats()...),
 		readChoice(c, "source", &o.Source, profile.Sources()...),
 		readChoice(c, "measure", &o.Measure, measures...),
 		readChoice(c, "group-by", &job.grouping, profile.GroupProcess, profile.GroupThread, profile.GroupNone),
-		readChoice(c, "sort", &order, "self", "total"),
+		readChoice(c, "sort", &job.order, "self", "total"),
 		readParsed(c, "from", &o.From, trace.ParseMoment),
 		readParsed(c, "to", &o.To, trace.ParseMoment),
 		readParsed(c, "node-threshold", &job.view.NodePercent, parseThreshold),
@@ -109,7 +109,6 @@ func profileJobFromFlags(c *cli.Context) (*profileJob, error) {
 	); err != nil {
 		return nil, err
 	}
-	job.view.ByTotal = order == "total"
 	job.format = cmp.Or(job.format, profile.FormatOfFile(job.output))
 	if job.format == profile.FormatFlameGraph {
 		job.grouping = cmp.Or(job.grouping, profile.GroupAuto)
@@ -153,6 +152,7 @@ func (job *profileJob) run(ctx context.Context, con *console) error {
 	} else if err != nil {
 		return withExit(exitUsage, err)
 	}
+	job.view.ByTotal = job.order == "total" || job.order == "" && p.RanksByTotal()
 	write := func(w io.Writer) error { return p.Write(ctx, w, job.format, job.view) }
 	if job.output == "" || job.output == "-" {
 		return write(con.stdout)

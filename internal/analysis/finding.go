@@ -68,10 +68,15 @@ type Extent int
 const (
 	CallExtent Extent = iota + 1
 	SliceExtent
+	InputExtent
 	FrameExtent
 	StartupExtent
+	ThrottlingExtent
 	ANRExtent
 )
+
+// Throttling is the culprit of whatever a capped clock slowed.
+const Throttling = "throttling"
 
 // InBackground is the Cost of time that nobody was waiting for. It still takes battery and cores.
 func InBackground(time units.Duration) units.Duration { return time / 10 }

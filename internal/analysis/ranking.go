@@ -27,7 +27,7 @@ func rankedCauses(all []Finding) []Finding {
 
 func (f Finding) sharesCulprit(other Finding) bool {
 	return len(f.Culprits) > 0 && f.Culprits[0] != "" && slices.Contains(other.Culprits, f.Culprits[0]) &&
-		f.Pid == other.Pid && f.Extent != ANRExtent
+		(f.Pid == other.Pid || f.Pid == 0) && f.Extent != ANRExtent
 }
 
 // isToldBy reports whether most of a finding's time lies in findings about larger wholes, as a slow

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/capture/capture/internal/analysis/evidence"
+	"github.com/capture/capture/internal/trace"
 
 	"github.com/capture/capture/internal/android"
 	"github.com/capture/capture/internal/doc"
@@ -106,7 +107,9 @@ func JoinObjects(parts ...any) ([]byte, error) {
 // TraceInfo says which trace a report is about.
 type TraceInfo struct {
 	// Path is as the user gave it, if the trace came from a file.
-	Path        string         `json:"path,omitempty"`
+	Path string `json:"path,omitempty"`
+	// Format is empty for a Perfetto trace.
+	Format      trace.Format   `json:"format,omitempty"`
 	UUID        string         `json:"uuid,omitempty"`
 	Start       int64          `json:"start_ns"`
 	Dur         units.Duration `json:"duration_ms"`

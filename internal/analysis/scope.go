@@ -54,7 +54,7 @@ func newScope(t *trace.Trace, o Options) *Scope {
 		Sections:   o.Sections, Budgets: o.Budgets, Answers: o.answers,
 		covered: make([]bool, len(t.Processes)),
 		info: TraceInfo{
-			Path: o.Path, UUID: t.UUID, Start: t.Span.Start, Dur: units.Duration(t.Span.Dur()),
+			Path: o.Path, Format: t.Format, UUID: t.UUID, Start: t.Span.Start, Dur: units.Duration(t.Span.Dur()),
 			Fingerprint: t.Device.Fingerprint, SDK: t.Device.SDK, Simulated: t.Simulated,
 		},
 	}

@@ -15,6 +15,7 @@ type Events struct {
 	LostEnds    func() *LostEnds
 	Locks       func() *Locks
 	Collections func() []Collection
+	Inputs      func() []Input
 
 	t                    *trace.Trace
 	collectionsByProcess func() map[trace.ProcessID][]*Collection
@@ -34,6 +35,7 @@ func EventsOf(t *trace.Trace) *Events {
 		return withUnmarkedStartups(t, marked, e.Frames())
 	})
 	e.roles = sync.OnceValue(func() []Role { return findRoles(t, e.Frames()) })
+	e.Inputs = sync.OnceValue(func() []Input { return Inputs(t, e.Frames()) })
 	e.Locks = sync.OnceValue(func() *Locks { return FindLocks(t) })
 	e.Collections = sync.OnceValue(func() []Collection { return Collections(t) })
 	e.collectionsByProcess = sync.OnceValue(func() map[trace.ProcessID][]*Collection {

@@ -53,6 +53,7 @@ type Group struct {
 	Metrics    []*Metric     `json:"metrics"`
 	Slices     []SliceChange `json:"slices,omitempty"`
 	Stacks     []StackChange `json:"stacks,omitempty"`
+	Classes    []ClassChange `json:"classes,omitempty"`
 	Warnings   []string      `json:"warnings,omitempty"`
 
 	base, next []*Run
@@ -129,7 +130,7 @@ func (g *Group) compare(limits []Limit, known metric.Catalogue) {
 		g.Metrics = append(g.Metrics, m)
 	}
 	g.Slices, g.Stacks = ChangedSlices(g.base, g.next), changedStacks(g.base, g.next)
-	g.Warnings = g.doubts()
+	g.Classes, g.Warnings = changedClasses(g.base, g.next), g.doubts()
 }
 
 func (g *Group) metric(name string) *Metric {

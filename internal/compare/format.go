@@ -53,6 +53,7 @@ func (g *Group) describe(p *doc.Writer) {
 	if p.Full || !g.steady() {
 		p.Add(SliceTable(g.Slices, "base", "new"))
 		p.Add(g.stackTable())
+		p.Add(g.classTable())
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/capture/capture/internal/android"
 	"github.com/capture/capture/internal/datasource"
 	"github.com/capture/capture/internal/prose"
+	"github.com/capture/capture/internal/topics/javaheap"
 	"github.com/capture/capture/internal/topics/sqlmetrics"
 	"github.com/capture/capture/internal/topics/stacks"
 
@@ -59,6 +60,8 @@ type Run struct {
 	Slices   map[string]longslices.SliceTotal
 	Warnings []string
 
+	// classes is nil without a heap dump.
+	classes map[string]javaheap.Class
 	// saved is the trace as a manifest describes it, and leading the slices that it keeps.
 	saved   *results.Trace
 	leading results.Slices
@@ -229,6 +232,9 @@ func (r *Run) readTrace(t *trace.Trace, report *analysis.Report) {
 	}
 	if profiled := analysis.ResultOf[*stacks.Result](report); profiled != nil {
 		r.Stacks = profiled.Sites
+	}
+	if dumped := analysis.ResultOf[*javaheap.Result](report); dumped != nil {
+		r.classes = classesOf(dumped)
 	}
 	// The change may have taken away the app's last slice, and then having none is the result.
 	if work := analysis.ResultOf[*longslices.Result](report); work != nil || couldHaveSlices(t, report) {

@@ -51,6 +51,9 @@ func list(path string, isHistory bool) (*Side, error) {
 		return s, nil
 	}
 	files, err := results.Files(path, func(name string) bool { return results.IsTraceName(name) || isJSON(name) })
+	if err == nil && len(files) == 0 { // beside traces, heap dumps are no runs
+		files, err = results.Files(path, func(name string) bool { return strings.Contains(strings.ToLower(name), ".hprof") })
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -37,7 +37,7 @@ func (r *Result) WriteJUnit(w io.Writer) error {
 }
 
 func (g *Group) checkCases(checks []Check) (cases []junit.Case) {
-	cause := doc.Document{Opening: []doc.Block{doc.Labelled("warning:", g.Warnings), SliceTable(g.Slices, "base", "new"), g.stackTable()}}
+	cause := doc.Document{Opening: []doc.Block{doc.Labelled("warning:", g.Warnings), SliceTable(g.Slices, "base", "new"), g.stackTable(), g.classTable()}}
 	outcomes := map[Status]junit.Outcome{Passed: junit.Passed, Failed: junit.Failed, Unjudged: junit.Failed, Skipped: junit.Skipped}
 	for _, check := range checks {
 		if check.Group != g.Name() {

@@ -27,6 +27,7 @@ const (
 	GPUCounters   = "gpu.counters"
 	RenderStages  = "gpu.renderstages"
 	TrackEvent    = "track_event"
+	Statsd        = "android.statsd"
 )
 
 // Output says what a source writes, and so what its silence means.
@@ -71,6 +72,7 @@ var sources = []Source{
 	{Log, Probes, 29, Sporadic, "nothing was logged"},
 	{Packages, Probes, 29, Metadata, ""},
 	{PolledState, Probes, 0, Metadata, ""},
+	{Statsd, Probes, 33, Sporadic, "none of its atoms was reported"},
 	{Perf, Profiler, 30, Steady, ""},
 	{Heapprofd, Profiler, 29, Steady, ""},
 	{HeapDump, Profiler, 30, Steady, ""},
@@ -83,7 +85,6 @@ var sources = []Source{
 	{Name: "android.network_packets", Since: 34},
 	{Name: "android.surfaceflinger.layers", Producer: System},
 	{Name: "android.surfaceflinger.transactions", Producer: System},
-	{Name: "android.statsd"},
 	{Name: "android.system_property"},
 	{Name: "android.game_interventions"},
 	{Name: "android.kernel_wakelocks"},

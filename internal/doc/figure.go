@@ -93,17 +93,29 @@ type Limit struct {
 	Label string
 }
 
-// Bar is a length of time, split into segments.
+// Bar is a length of time or a size, split into segments.
 type Bar struct {
 	Label, Value string
 	Segments     []Segment
 }
 
-// Segment is a part of a length of time.
+// Segment is a part of a length of time, or of a size.
 type Segment struct {
 	Colour Colour
 	Name   string
 	Dur    units.Duration
+	Bytes  units.Bytes
+}
+
+// Length is its time or its size.
+func (s Segment) Length() int64 { return int64(s.Dur) + int64(s.Bytes) }
+
+// Amount is Length with its unit.
+func (s Segment) Amount() string {
+	if s.Bytes != 0 {
+		return s.Bytes.String()
+	}
+	return s.Dur.String()
 }
 
 // Widget is a picture that brings its own markup, which it must have made safe.

@@ -29,8 +29,8 @@ func (s *series) exercise(session *recorder.Session) {
 	tracing, stop := context.WithCancelCause(s.setup)
 	defer stop(nil)
 	// The acting gets only what is its own, while this goroutine has the session.
-	run, performed := s.current.Capture, make(chan performance, 1)
-	go func() { performed <- s.act(tracing, &run, func() { stop(errRunEnded) }) }()
+	run, dumpsTwice, performed := s.current.Capture, s.dumpsTwice(), make(chan performance, 1)
+	go func() { performed <- s.act(tracing, &run, dumpsTwice, func() { stop(errRunEnded) }) }()
 	session.Wait(tracing)
 	stop(errRunEnded)
 	onTime := s.endedAsPlanned()
@@ -55,9 +55,12 @@ func (s *series) exercise(session *recorder.Session) {
 }
 
 // act launches, scrolls and runs the command, in that order. It calls end if that ends the run.
-func (s *series) act(ctx context.Context, run *results.Capture, end func()) (p performance) {
+func (s *series) act(ctx context.Context, run *results.Capture, dumpsTwice bool, end func()) (p performance) {
 	if run.Launch != nil {
 		p.launchErr = s.launcher.Start(ctx)
+	}
+	if dumpsTwice { // the first dump comes before the acts
+		_ = link.Sleep(ctx, time.Until(run.StartedAt.Add(s.plan.heapDumpDelay()+forkTime)))
 	}
 	if p.launchErr == nil && s.plan.Swipes > 0 {
 		p.scrollErr = launch.Scroll(ctx, s.shell, s.plan.Swipes)

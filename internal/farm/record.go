@@ -164,7 +164,11 @@ func (s *series) run(t turn, isFirst bool) (isMade, goesOn bool) {
 		return true, errors.Is(err, errBefore)
 	}
 	s.exercise(session)
-	s.collect(session)
+	if s.dumpsTwice() && s.setup.Err() == nil {
+		s.collectWithSecondDump(session)
+	} else {
+		s.collect(session)
+	}
 	if err := s.checkLease(); errors.Is(err, lease.ErrLost) {
 		s.fail(err)
 		return true, false

@@ -20,18 +20,24 @@ import (
 	"github.com/capture/capture/verdict"
 )
 
-func (w *worker) collect(session *recorder.Session) {
+// pullFunc saves a trace.
+type pullFunc func(ctx context.Context, path string) (*recorder.Result, error)
+
+func (w *worker) collect(session *recorder.Session) { w.collectBy(session, func() {}, session.Collect) }
+
+func (w *worker) collectBy(session *recorder.Session, stopped func(), pull pullFunc) {
 	// Every device stops at once, whatever the queue for pulls.
 	if err := session.Stop(w.ctx); err != nil {
 		w.fail(err)
 		return
 	}
 	w.current.StoppedAt = time.Now()
-	w.save(session.Collect)
+	stopped()
+	w.save(pull)
 }
 
 // save pulls a trace in its turn, and checks it.
-func (w *worker) save(pull func(ctx context.Context, path string) (*recorder.Result, error)) {
+func (w *worker) save(pull pullFunc) {
 	o, path := w.current, w.Output
 	if w.folder != nil {
 		path = w.folder.TracePath(o.Device, o.Run)

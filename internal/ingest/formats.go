@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/capture/capture/internal/ingest/container"
+	"github.com/capture/capture/internal/ingest/hprof"
 	"github.com/capture/capture/internal/ingest/perfetto"
 	"github.com/capture/capture/internal/trace"
 )
@@ -20,6 +21,7 @@ type format struct {
 // formats lists every format. The first that recognises a file reads it.
 var formats = []format{
 	{perfetto.Recognize, perfetto.Read},
+	{hprof.Recognize, hprof.Read},
 }
 
 // formatOf returns nil for data that no format recognises.

@@ -47,8 +47,6 @@ func binaryKind(head []byte) (kind, remedy string) {
 		return "a perf or simpleperf recording", openInUI
 	case container.HasPrefix(head, "*version\n", "SLOW"):
 		return "an ART method trace", openInUI
-	case container.HasPrefix(head, "JAVA PROFILE"):
-		return "an hprof heap dump", "open it in Android Studio"
 	case container.HasPrefix(head, "TRACE:\n", "capturing trace"):
 		return "the output of atrace", openInUI
 	case container.HasPrefix(head, "\xfd7zXZ", "BZh", "7z\xbc\xaf", "Rar!", "\x04\x22\x4d\x18"):

@@ -10,11 +10,12 @@
 package pb
 
 import (
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
+
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -777,7 +778,7 @@ func (x *SysStatsConfig_StatCounters) UnmarshalJSON(b []byte) error {
 
 // Deprecated: Use SysStatsConfig_StatCounters.Descriptor instead.
 func (SysStatsConfig_StatCounters) EnumDescriptor() ([]byte, []int) {
-	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{4, 0}
+	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{5, 0}
 }
 
 type AndroidPowerConfig_BatteryCounters int32
@@ -845,7 +846,7 @@ func (x *AndroidPowerConfig_BatteryCounters) UnmarshalJSON(b []byte) error {
 
 // Deprecated: Use AndroidPowerConfig_BatteryCounters.Descriptor instead.
 func (AndroidPowerConfig_BatteryCounters) EnumDescriptor() ([]byte, []int) {
-	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{5, 0}
+	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{6, 0}
 }
 
 type PerfEventConfig_UnwindMode int32
@@ -907,7 +908,7 @@ func (x *PerfEventConfig_UnwindMode) UnmarshalJSON(b []byte) error {
 
 // Deprecated: Use PerfEventConfig_UnwindMode.Descriptor instead.
 func (PerfEventConfig_UnwindMode) EnumDescriptor() ([]byte, []int) {
-	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{10, 0}
+	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{11, 0}
 }
 
 type PerfEvents_Counter int32
@@ -984,7 +985,7 @@ func (x *PerfEvents_Counter) UnmarshalJSON(b []byte) error {
 
 // Deprecated: Use PerfEvents_Counter.Descriptor instead.
 func (PerfEvents_Counter) EnumDescriptor() ([]byte, []int) {
-	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{14, 0}
+	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{15, 0}
 }
 
 type PerfEvents_PerfClock int32
@@ -1049,7 +1050,7 @@ func (x *PerfEvents_PerfClock) UnmarshalJSON(b []byte) error {
 
 // Deprecated: Use PerfEvents_PerfClock.Descriptor instead.
 func (PerfEvents_PerfClock) EnumDescriptor() ([]byte, []int) {
-	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{14, 1}
+	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{15, 1}
 }
 
 type TraceConfig struct {
@@ -1247,6 +1248,7 @@ type DataSourceConfig struct {
 	JavaHprofConfig          *JavaHprofConfig          `protobuf:"bytes,110,opt,name=java_hprof_config,json=javaHprofConfig" json:"java_hprof_config,omitempty"`
 	PerfEventConfig          *PerfEventConfig          `protobuf:"bytes,111,opt,name=perf_event_config,json=perfEventConfig" json:"perf_event_config,omitempty"`
 	TrackEventConfig         *TrackEventConfig         `protobuf:"bytes,113,opt,name=track_event_config,json=trackEventConfig" json:"track_event_config,omitempty"`
+	StatsdTracingConfig      *StatsdTracingConfig      `protobuf:"bytes,117,opt,name=statsd_tracing_config,json=statsdTracingConfig" json:"statsd_tracing_config,omitempty"`
 	NetworkPacketTraceConfig *NetworkPacketTraceConfig `protobuf:"bytes,120,opt,name=network_packet_trace_config,json=networkPacketTraceConfig" json:"network_packet_trace_config,omitempty"`
 	unknownFields            protoimpl.UnknownFields
 	sizeCache                protoimpl.SizeCache
@@ -1373,9 +1375,60 @@ func (x *DataSourceConfig) GetTrackEventConfig() *TrackEventConfig {
 	return nil
 }
 
+func (x *DataSourceConfig) GetStatsdTracingConfig() *StatsdTracingConfig {
+	if x != nil {
+		return x.StatsdTracingConfig
+	}
+	return nil
+}
+
 func (x *DataSourceConfig) GetNetworkPacketTraceConfig() *NetworkPacketTraceConfig {
 	if x != nil {
 		return x.NetworkPacketTraceConfig
+	}
+	return nil
+}
+
+type StatsdTracingConfig struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	RawPushAtomId []int32                `protobuf:"varint,2,rep,name=raw_push_atom_id,json=rawPushAtomId" json:"raw_push_atom_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StatsdTracingConfig) Reset() {
+	*x = StatsdTracingConfig{}
+	mi := &file_internal_pb_trace_config_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StatsdTracingConfig) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StatsdTracingConfig) ProtoMessage() {}
+
+func (x *StatsdTracingConfig) ProtoReflect() protoreflect.Message {
+	mi := &file_internal_pb_trace_config_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StatsdTracingConfig.ProtoReflect.Descriptor instead.
+func (*StatsdTracingConfig) Descriptor() ([]byte, []int) {
+	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *StatsdTracingConfig) GetRawPushAtomId() []int32 {
+	if x != nil {
+		return x.RawPushAtomId
 	}
 	return nil
 }
@@ -1399,7 +1452,7 @@ type FtraceConfig struct {
 
 func (x *FtraceConfig) Reset() {
 	*x = FtraceConfig{}
-	mi := &file_internal_pb_trace_config_proto_msgTypes[2]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1411,7 +1464,7 @@ func (x *FtraceConfig) String() string {
 func (*FtraceConfig) ProtoMessage() {}
 
 func (x *FtraceConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_trace_config_proto_msgTypes[2]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1424,7 +1477,7 @@ func (x *FtraceConfig) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FtraceConfig.ProtoReflect.Descriptor instead.
 func (*FtraceConfig) Descriptor() ([]byte, []int) {
-	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{2}
+	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *FtraceConfig) GetFtraceEvents() []string {
@@ -1519,7 +1572,7 @@ type ProcessStatsConfig struct {
 
 func (x *ProcessStatsConfig) Reset() {
 	*x = ProcessStatsConfig{}
-	mi := &file_internal_pb_trace_config_proto_msgTypes[3]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1531,7 +1584,7 @@ func (x *ProcessStatsConfig) String() string {
 func (*ProcessStatsConfig) ProtoMessage() {}
 
 func (x *ProcessStatsConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_trace_config_proto_msgTypes[3]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1544,7 +1597,7 @@ func (x *ProcessStatsConfig) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ProcessStatsConfig.ProtoReflect.Descriptor instead.
 func (*ProcessStatsConfig) Descriptor() ([]byte, []int) {
-	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{3}
+	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *ProcessStatsConfig) GetScanAllProcessesOnStart() bool {
@@ -1618,7 +1671,7 @@ type SysStatsConfig struct {
 
 func (x *SysStatsConfig) Reset() {
 	*x = SysStatsConfig{}
-	mi := &file_internal_pb_trace_config_proto_msgTypes[4]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1630,7 +1683,7 @@ func (x *SysStatsConfig) String() string {
 func (*SysStatsConfig) ProtoMessage() {}
 
 func (x *SysStatsConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_trace_config_proto_msgTypes[4]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1643,7 +1696,7 @@ func (x *SysStatsConfig) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SysStatsConfig.ProtoReflect.Descriptor instead.
 func (*SysStatsConfig) Descriptor() ([]byte, []int) {
-	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{4}
+	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *SysStatsConfig) GetMeminfoPeriodMs() uint32 {
@@ -1757,7 +1810,7 @@ type AndroidPowerConfig struct {
 
 func (x *AndroidPowerConfig) Reset() {
 	*x = AndroidPowerConfig{}
-	mi := &file_internal_pb_trace_config_proto_msgTypes[5]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1769,7 +1822,7 @@ func (x *AndroidPowerConfig) String() string {
 func (*AndroidPowerConfig) ProtoMessage() {}
 
 func (x *AndroidPowerConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_trace_config_proto_msgTypes[5]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1782,7 +1835,7 @@ func (x *AndroidPowerConfig) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AndroidPowerConfig.ProtoReflect.Descriptor instead.
 func (*AndroidPowerConfig) Descriptor() ([]byte, []int) {
-	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{5}
+	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *AndroidPowerConfig) GetBatteryPollMs() uint32 {
@@ -1831,7 +1884,7 @@ type AndroidLogConfig struct {
 
 func (x *AndroidLogConfig) Reset() {
 	*x = AndroidLogConfig{}
-	mi := &file_internal_pb_trace_config_proto_msgTypes[6]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1843,7 +1896,7 @@ func (x *AndroidLogConfig) String() string {
 func (*AndroidLogConfig) ProtoMessage() {}
 
 func (x *AndroidLogConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_trace_config_proto_msgTypes[6]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1856,7 +1909,7 @@ func (x *AndroidLogConfig) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AndroidLogConfig.ProtoReflect.Descriptor instead.
 func (*AndroidLogConfig) Descriptor() ([]byte, []int) {
-	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{6}
+	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *AndroidLogConfig) GetLogIds() []AndroidLogId {
@@ -1889,7 +1942,7 @@ type PackagesListConfig struct {
 
 func (x *PackagesListConfig) Reset() {
 	*x = PackagesListConfig{}
-	mi := &file_internal_pb_trace_config_proto_msgTypes[7]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1901,7 +1954,7 @@ func (x *PackagesListConfig) String() string {
 func (*PackagesListConfig) ProtoMessage() {}
 
 func (x *PackagesListConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_trace_config_proto_msgTypes[7]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1914,7 +1967,7 @@ func (x *PackagesListConfig) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PackagesListConfig.ProtoReflect.Descriptor instead.
 func (*PackagesListConfig) Descriptor() ([]byte, []int) {
-	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{7}
+	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *PackagesListConfig) GetPackageNameFilter() []string {
@@ -1946,7 +1999,7 @@ type HeapprofdConfig struct {
 
 func (x *HeapprofdConfig) Reset() {
 	*x = HeapprofdConfig{}
-	mi := &file_internal_pb_trace_config_proto_msgTypes[8]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1958,7 +2011,7 @@ func (x *HeapprofdConfig) String() string {
 func (*HeapprofdConfig) ProtoMessage() {}
 
 func (x *HeapprofdConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_trace_config_proto_msgTypes[8]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1971,7 +2024,7 @@ func (x *HeapprofdConfig) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use HeapprofdConfig.ProtoReflect.Descriptor instead.
 func (*HeapprofdConfig) Descriptor() ([]byte, []int) {
-	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{8}
+	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *HeapprofdConfig) GetSamplingIntervalBytes() uint64 {
@@ -2085,7 +2138,7 @@ type JavaHprofConfig struct {
 
 func (x *JavaHprofConfig) Reset() {
 	*x = JavaHprofConfig{}
-	mi := &file_internal_pb_trace_config_proto_msgTypes[9]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2097,7 +2150,7 @@ func (x *JavaHprofConfig) String() string {
 func (*JavaHprofConfig) ProtoMessage() {}
 
 func (x *JavaHprofConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_trace_config_proto_msgTypes[9]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2110,7 +2163,7 @@ func (x *JavaHprofConfig) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use JavaHprofConfig.ProtoReflect.Descriptor instead.
 func (*JavaHprofConfig) Descriptor() ([]byte, []int) {
-	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{9}
+	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *JavaHprofConfig) GetProcessCmdline() []string {
@@ -2164,7 +2217,7 @@ type PerfEventConfig struct {
 
 func (x *PerfEventConfig) Reset() {
 	*x = PerfEventConfig{}
-	mi := &file_internal_pb_trace_config_proto_msgTypes[10]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2176,7 +2229,7 @@ func (x *PerfEventConfig) String() string {
 func (*PerfEventConfig) ProtoMessage() {}
 
 func (x *PerfEventConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_trace_config_proto_msgTypes[10]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2189,7 +2242,7 @@ func (x *PerfEventConfig) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PerfEventConfig.ProtoReflect.Descriptor instead.
 func (*PerfEventConfig) Descriptor() ([]byte, []int) {
-	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{10}
+	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *PerfEventConfig) GetAllCpus() bool {
@@ -2260,7 +2313,7 @@ type TrackEventConfig struct {
 
 func (x *TrackEventConfig) Reset() {
 	*x = TrackEventConfig{}
-	mi := &file_internal_pb_trace_config_proto_msgTypes[11]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2272,7 +2325,7 @@ func (x *TrackEventConfig) String() string {
 func (*TrackEventConfig) ProtoMessage() {}
 
 func (x *TrackEventConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_trace_config_proto_msgTypes[11]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2285,7 +2338,7 @@ func (x *TrackEventConfig) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TrackEventConfig.ProtoReflect.Descriptor instead.
 func (*TrackEventConfig) Descriptor() ([]byte, []int) {
-	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{11}
+	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *TrackEventConfig) GetDisabledCategories() []string {
@@ -2326,7 +2379,7 @@ type GpuCounterConfig struct {
 
 func (x *GpuCounterConfig) Reset() {
 	*x = GpuCounterConfig{}
-	mi := &file_internal_pb_trace_config_proto_msgTypes[12]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2338,7 +2391,7 @@ func (x *GpuCounterConfig) String() string {
 func (*GpuCounterConfig) ProtoMessage() {}
 
 func (x *GpuCounterConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_trace_config_proto_msgTypes[12]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2351,7 +2404,7 @@ func (x *GpuCounterConfig) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GpuCounterConfig.ProtoReflect.Descriptor instead.
 func (*GpuCounterConfig) Descriptor() ([]byte, []int) {
-	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{12}
+	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *GpuCounterConfig) GetCounterPeriodNs() uint64 {
@@ -2377,7 +2430,7 @@ type NetworkPacketTraceConfig struct {
 
 func (x *NetworkPacketTraceConfig) Reset() {
 	*x = NetworkPacketTraceConfig{}
-	mi := &file_internal_pb_trace_config_proto_msgTypes[13]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2389,7 +2442,7 @@ func (x *NetworkPacketTraceConfig) String() string {
 func (*NetworkPacketTraceConfig) ProtoMessage() {}
 
 func (x *NetworkPacketTraceConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_trace_config_proto_msgTypes[13]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2402,7 +2455,7 @@ func (x *NetworkPacketTraceConfig) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use NetworkPacketTraceConfig.ProtoReflect.Descriptor instead.
 func (*NetworkPacketTraceConfig) Descriptor() ([]byte, []int) {
-	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{13}
+	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *NetworkPacketTraceConfig) GetPollMs() uint32 {
@@ -2420,7 +2473,7 @@ type PerfEvents struct {
 
 func (x *PerfEvents) Reset() {
 	*x = PerfEvents{}
-	mi := &file_internal_pb_trace_config_proto_msgTypes[14]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2432,7 +2485,7 @@ func (x *PerfEvents) String() string {
 func (*PerfEvents) ProtoMessage() {}
 
 func (x *PerfEvents) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_trace_config_proto_msgTypes[14]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2445,7 +2498,7 @@ func (x *PerfEvents) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PerfEvents.ProtoReflect.Descriptor instead.
 func (*PerfEvents) Descriptor() ([]byte, []int) {
-	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{14}
+	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{15}
 }
 
 type TraceConfig_BufferConfig struct {
@@ -2458,7 +2511,7 @@ type TraceConfig_BufferConfig struct {
 
 func (x *TraceConfig_BufferConfig) Reset() {
 	*x = TraceConfig_BufferConfig{}
-	mi := &file_internal_pb_trace_config_proto_msgTypes[15]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2470,7 +2523,7 @@ func (x *TraceConfig_BufferConfig) String() string {
 func (*TraceConfig_BufferConfig) ProtoMessage() {}
 
 func (x *TraceConfig_BufferConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_trace_config_proto_msgTypes[15]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2511,7 +2564,7 @@ type TraceConfig_DataSource struct {
 
 func (x *TraceConfig_DataSource) Reset() {
 	*x = TraceConfig_DataSource{}
-	mi := &file_internal_pb_trace_config_proto_msgTypes[16]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2523,7 +2576,7 @@ func (x *TraceConfig_DataSource) String() string {
 func (*TraceConfig_DataSource) ProtoMessage() {}
 
 func (x *TraceConfig_DataSource) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_trace_config_proto_msgTypes[16]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2574,7 +2627,7 @@ type TraceConfig_BuiltinDataSource struct {
 
 func (x *TraceConfig_BuiltinDataSource) Reset() {
 	*x = TraceConfig_BuiltinDataSource{}
-	mi := &file_internal_pb_trace_config_proto_msgTypes[17]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2586,7 +2639,7 @@ func (x *TraceConfig_BuiltinDataSource) String() string {
 func (*TraceConfig_BuiltinDataSource) ProtoMessage() {}
 
 func (x *TraceConfig_BuiltinDataSource) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_trace_config_proto_msgTypes[17]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2653,7 +2706,7 @@ type TraceConfig_IncrementalStateConfig struct {
 
 func (x *TraceConfig_IncrementalStateConfig) Reset() {
 	*x = TraceConfig_IncrementalStateConfig{}
-	mi := &file_internal_pb_trace_config_proto_msgTypes[18]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2665,7 +2718,7 @@ func (x *TraceConfig_IncrementalStateConfig) String() string {
 func (*TraceConfig_IncrementalStateConfig) ProtoMessage() {}
 
 func (x *TraceConfig_IncrementalStateConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_trace_config_proto_msgTypes[18]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2700,7 +2753,7 @@ type TraceConfig_TriggerConfig struct {
 
 func (x *TraceConfig_TriggerConfig) Reset() {
 	*x = TraceConfig_TriggerConfig{}
-	mi := &file_internal_pb_trace_config_proto_msgTypes[19]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2712,7 +2765,7 @@ func (x *TraceConfig_TriggerConfig) String() string {
 func (*TraceConfig_TriggerConfig) ProtoMessage() {}
 
 func (x *TraceConfig_TriggerConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_trace_config_proto_msgTypes[19]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2767,7 +2820,7 @@ type TraceConfig_TriggerConfig_Trigger struct {
 
 func (x *TraceConfig_TriggerConfig_Trigger) Reset() {
 	*x = TraceConfig_TriggerConfig_Trigger{}
-	mi := &file_internal_pb_trace_config_proto_msgTypes[20]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2779,7 +2832,7 @@ func (x *TraceConfig_TriggerConfig_Trigger) String() string {
 func (*TraceConfig_TriggerConfig_Trigger) ProtoMessage() {}
 
 func (x *TraceConfig_TriggerConfig_Trigger) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_trace_config_proto_msgTypes[20]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2825,7 +2878,7 @@ type FtraceConfig_CompactSchedConfig struct {
 
 func (x *FtraceConfig_CompactSchedConfig) Reset() {
 	*x = FtraceConfig_CompactSchedConfig{}
-	mi := &file_internal_pb_trace_config_proto_msgTypes[21]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2837,7 +2890,7 @@ func (x *FtraceConfig_CompactSchedConfig) String() string {
 func (*FtraceConfig_CompactSchedConfig) ProtoMessage() {}
 
 func (x *FtraceConfig_CompactSchedConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_trace_config_proto_msgTypes[21]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2850,7 +2903,7 @@ func (x *FtraceConfig_CompactSchedConfig) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use FtraceConfig_CompactSchedConfig.ProtoReflect.Descriptor instead.
 func (*FtraceConfig_CompactSchedConfig) Descriptor() ([]byte, []int) {
-	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{2, 0}
+	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{3, 0}
 }
 
 func (x *FtraceConfig_CompactSchedConfig) GetEnabled() bool {
@@ -2870,7 +2923,7 @@ type HeapprofdConfig_ContinuousDumpConfig struct {
 
 func (x *HeapprofdConfig_ContinuousDumpConfig) Reset() {
 	*x = HeapprofdConfig_ContinuousDumpConfig{}
-	mi := &file_internal_pb_trace_config_proto_msgTypes[22]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2882,7 +2935,7 @@ func (x *HeapprofdConfig_ContinuousDumpConfig) String() string {
 func (*HeapprofdConfig_ContinuousDumpConfig) ProtoMessage() {}
 
 func (x *HeapprofdConfig_ContinuousDumpConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_trace_config_proto_msgTypes[22]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2895,7 +2948,7 @@ func (x *HeapprofdConfig_ContinuousDumpConfig) ProtoReflect() protoreflect.Messa
 
 // Deprecated: Use HeapprofdConfig_ContinuousDumpConfig.ProtoReflect.Descriptor instead.
 func (*HeapprofdConfig_ContinuousDumpConfig) Descriptor() ([]byte, []int) {
-	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{8, 0}
+	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{9, 0}
 }
 
 func (x *HeapprofdConfig_ContinuousDumpConfig) GetDumpPhaseMs() uint32 {
@@ -2922,7 +2975,7 @@ type JavaHprofConfig_ContinuousDumpConfig struct {
 
 func (x *JavaHprofConfig_ContinuousDumpConfig) Reset() {
 	*x = JavaHprofConfig_ContinuousDumpConfig{}
-	mi := &file_internal_pb_trace_config_proto_msgTypes[23]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2934,7 +2987,7 @@ func (x *JavaHprofConfig_ContinuousDumpConfig) String() string {
 func (*JavaHprofConfig_ContinuousDumpConfig) ProtoMessage() {}
 
 func (x *JavaHprofConfig_ContinuousDumpConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_trace_config_proto_msgTypes[23]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2947,7 +3000,7 @@ func (x *JavaHprofConfig_ContinuousDumpConfig) ProtoReflect() protoreflect.Messa
 
 // Deprecated: Use JavaHprofConfig_ContinuousDumpConfig.ProtoReflect.Descriptor instead.
 func (*JavaHprofConfig_ContinuousDumpConfig) Descriptor() ([]byte, []int) {
-	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{9, 0}
+	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{10, 0}
 }
 
 func (x *JavaHprofConfig_ContinuousDumpConfig) GetDumpPhaseMs() uint32 {
@@ -2975,7 +3028,7 @@ type PerfEventConfig_CallstackSampling struct {
 
 func (x *PerfEventConfig_CallstackSampling) Reset() {
 	*x = PerfEventConfig_CallstackSampling{}
-	mi := &file_internal_pb_trace_config_proto_msgTypes[24]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2987,7 +3040,7 @@ func (x *PerfEventConfig_CallstackSampling) String() string {
 func (*PerfEventConfig_CallstackSampling) ProtoMessage() {}
 
 func (x *PerfEventConfig_CallstackSampling) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_trace_config_proto_msgTypes[24]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3000,7 +3053,7 @@ func (x *PerfEventConfig_CallstackSampling) ProtoReflect() protoreflect.Message 
 
 // Deprecated: Use PerfEventConfig_CallstackSampling.ProtoReflect.Descriptor instead.
 func (*PerfEventConfig_CallstackSampling) Descriptor() ([]byte, []int) {
-	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{10, 0}
+	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{11, 0}
 }
 
 func (x *PerfEventConfig_CallstackSampling) GetScope() *PerfEventConfig_Scope {
@@ -3036,7 +3089,7 @@ type PerfEventConfig_Scope struct {
 
 func (x *PerfEventConfig_Scope) Reset() {
 	*x = PerfEventConfig_Scope{}
-	mi := &file_internal_pb_trace_config_proto_msgTypes[25]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3048,7 +3101,7 @@ func (x *PerfEventConfig_Scope) String() string {
 func (*PerfEventConfig_Scope) ProtoMessage() {}
 
 func (x *PerfEventConfig_Scope) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_trace_config_proto_msgTypes[25]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3061,7 +3114,7 @@ func (x *PerfEventConfig_Scope) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PerfEventConfig_Scope.ProtoReflect.Descriptor instead.
 func (*PerfEventConfig_Scope) Descriptor() ([]byte, []int) {
-	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{10, 1}
+	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{11, 1}
 }
 
 func (x *PerfEventConfig_Scope) GetTargetPid() []int32 {
@@ -3112,7 +3165,7 @@ type PerfEvents_Timebase struct {
 
 func (x *PerfEvents_Timebase) Reset() {
 	*x = PerfEvents_Timebase{}
-	mi := &file_internal_pb_trace_config_proto_msgTypes[26]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3124,7 +3177,7 @@ func (x *PerfEvents_Timebase) String() string {
 func (*PerfEvents_Timebase) ProtoMessage() {}
 
 func (x *PerfEvents_Timebase) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_trace_config_proto_msgTypes[26]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3137,7 +3190,7 @@ func (x *PerfEvents_Timebase) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PerfEvents_Timebase.ProtoReflect.Descriptor instead.
 func (*PerfEvents_Timebase) Descriptor() ([]byte, []int) {
-	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{14, 0}
+	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{15, 0}
 }
 
 func (x *PerfEvents_Timebase) GetInterval() isPerfEvents_Timebase_Interval {
@@ -3246,7 +3299,7 @@ type PerfEvents_Tracepoint struct {
 
 func (x *PerfEvents_Tracepoint) Reset() {
 	*x = PerfEvents_Tracepoint{}
-	mi := &file_internal_pb_trace_config_proto_msgTypes[27]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3258,7 +3311,7 @@ func (x *PerfEvents_Tracepoint) String() string {
 func (*PerfEvents_Tracepoint) ProtoMessage() {}
 
 func (x *PerfEvents_Tracepoint) ProtoReflect() protoreflect.Message {
-	mi := &file_internal_pb_trace_config_proto_msgTypes[27]
+	mi := &file_internal_pb_trace_config_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3271,7 +3324,7 @@ func (x *PerfEvents_Tracepoint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PerfEvents_Tracepoint.ProtoReflect.Descriptor instead.
 func (*PerfEvents_Tracepoint) Descriptor() ([]byte, []int) {
-	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{14, 1}
+	return file_internal_pb_trace_config_proto_rawDescGZIP(), []int{15, 1}
 }
 
 func (x *PerfEvents_Tracepoint) GetName() string {
@@ -3355,7 +3408,7 @@ const file_internal_pb_trace_config_proto_rawDesc = "" +
 	"\x0eCLONE_SNAPSHOT\x10\x04\x1a\x04\x98\xd9\x1c#\"Q\n" +
 	"\x0fCompressionType\x12 \n" +
 	"\x1cCOMPRESSION_TYPE_UNSPECIFIED\x10\x00\x12\x1c\n" +
-	"\x18COMPRESSION_TYPE_DEFLATE\x10\x01\"\xbd\b\n" +
+	"\x18COMPRESSION_TYPE_DEFLATE\x10\x01\"\x98\t\n" +
 	"\x10DataSourceConfig\x12\x18\n" +
 	"\x04name\x18\x01 \x01(\tB\x04\x98\xd9\x1c\x1cR\x04name\x12)\n" +
 	"\rtarget_buffer\x18\x02 \x01(\rB\x04\x98\xd9\x1c\x1cR\ftargetBuffer\x12C\n" +
@@ -3369,8 +3422,11 @@ const file_internal_pb_trace_config_proto_rawDesc = "" +
 	"\x14packages_list_config\x18m \x01(\v2\x1e.capture.pb.PackagesListConfigB\x04\x98\xd9\x1c\x1dR\x12packagesListConfig\x12M\n" +
 	"\x11java_hprof_config\x18n \x01(\v2\x1b.capture.pb.JavaHprofConfigB\x04\x98\xd9\x1c\x1eR\x0fjavaHprofConfig\x12M\n" +
 	"\x11perf_event_config\x18o \x01(\v2\x1b.capture.pb.PerfEventConfigB\x04\x98\xd9\x1c\x1eR\x0fperfEventConfig\x12P\n" +
-	"\x12track_event_config\x18q \x01(\v2\x1c.capture.pb.TrackEventConfigB\x04\x98\xd9\x1c\x1eR\x10trackEventConfig\x12i\n" +
-	"\x1bnetwork_packet_trace_config\x18x \x01(\v2$.capture.pb.NetworkPacketTraceConfigB\x04\x98\xd9\x1c\"R\x18networkPacketTraceConfig\"\x82\x05\n" +
+	"\x12track_event_config\x18q \x01(\v2\x1c.capture.pb.TrackEventConfigB\x04\x98\xd9\x1c\x1eR\x10trackEventConfig\x12Y\n" +
+	"\x15statsd_tracing_config\x18u \x01(\v2\x1f.capture.pb.StatsdTracingConfigB\x04\x98\xd9\x1c!R\x13statsdTracingConfig\x12i\n" +
+	"\x1bnetwork_packet_trace_config\x18x \x01(\v2$.capture.pb.NetworkPacketTraceConfigB\x04\x98\xd9\x1c\"R\x18networkPacketTraceConfig\"D\n" +
+	"\x13StatsdTracingConfig\x12-\n" +
+	"\x10raw_push_atom_id\x18\x02 \x03(\x05B\x04\x98\xd9\x1c!R\rrawPushAtomId\"\x82\x05\n" +
 	"\fFtraceConfig\x12)\n" +
 	"\rftrace_events\x18\x01 \x03(\tB\x04\x98\xd9\x1c\x1cR\fftraceEvents\x121\n" +
 	"\x11atrace_categories\x18\x02 \x03(\tB\x04\x98\xd9\x1c\x1cR\x10atraceCategories\x12%\n" +
@@ -3659,7 +3715,7 @@ func file_internal_pb_trace_config_proto_rawDescGZIP() []byte {
 }
 
 var file_internal_pb_trace_config_proto_enumTypes = make([]protoimpl.EnumInfo, 13)
-var file_internal_pb_trace_config_proto_msgTypes = make([]protoimpl.MessageInfo, 28)
+var file_internal_pb_trace_config_proto_msgTypes = make([]protoimpl.MessageInfo, 29)
 var file_internal_pb_trace_config_proto_goTypes = []any{
 	(BuiltinClock)(0),                            // 0: capture.pb.BuiltinClock
 	(MeminfoCounters)(0),                         // 1: capture.pb.MeminfoCounters
@@ -3676,78 +3732,80 @@ var file_internal_pb_trace_config_proto_goTypes = []any{
 	(PerfEvents_PerfClock)(0),                    // 12: capture.pb.PerfEvents.PerfClock
 	(*TraceConfig)(nil),                          // 13: capture.pb.TraceConfig
 	(*DataSourceConfig)(nil),                     // 14: capture.pb.DataSourceConfig
-	(*FtraceConfig)(nil),                         // 15: capture.pb.FtraceConfig
-	(*ProcessStatsConfig)(nil),                   // 16: capture.pb.ProcessStatsConfig
-	(*SysStatsConfig)(nil),                       // 17: capture.pb.SysStatsConfig
-	(*AndroidPowerConfig)(nil),                   // 18: capture.pb.AndroidPowerConfig
-	(*AndroidLogConfig)(nil),                     // 19: capture.pb.AndroidLogConfig
-	(*PackagesListConfig)(nil),                   // 20: capture.pb.PackagesListConfig
-	(*HeapprofdConfig)(nil),                      // 21: capture.pb.HeapprofdConfig
-	(*JavaHprofConfig)(nil),                      // 22: capture.pb.JavaHprofConfig
-	(*PerfEventConfig)(nil),                      // 23: capture.pb.PerfEventConfig
-	(*TrackEventConfig)(nil),                     // 24: capture.pb.TrackEventConfig
-	(*GpuCounterConfig)(nil),                     // 25: capture.pb.GpuCounterConfig
-	(*NetworkPacketTraceConfig)(nil),             // 26: capture.pb.NetworkPacketTraceConfig
-	(*PerfEvents)(nil),                           // 27: capture.pb.PerfEvents
-	(*TraceConfig_BufferConfig)(nil),             // 28: capture.pb.TraceConfig.BufferConfig
-	(*TraceConfig_DataSource)(nil),               // 29: capture.pb.TraceConfig.DataSource
-	(*TraceConfig_BuiltinDataSource)(nil),        // 30: capture.pb.TraceConfig.BuiltinDataSource
-	(*TraceConfig_IncrementalStateConfig)(nil),   // 31: capture.pb.TraceConfig.IncrementalStateConfig
-	(*TraceConfig_TriggerConfig)(nil),            // 32: capture.pb.TraceConfig.TriggerConfig
-	(*TraceConfig_TriggerConfig_Trigger)(nil),    // 33: capture.pb.TraceConfig.TriggerConfig.Trigger
-	(*FtraceConfig_CompactSchedConfig)(nil),      // 34: capture.pb.FtraceConfig.CompactSchedConfig
-	(*HeapprofdConfig_ContinuousDumpConfig)(nil), // 35: capture.pb.HeapprofdConfig.ContinuousDumpConfig
-	(*JavaHprofConfig_ContinuousDumpConfig)(nil), // 36: capture.pb.JavaHprofConfig.ContinuousDumpConfig
-	(*PerfEventConfig_CallstackSampling)(nil),    // 37: capture.pb.PerfEventConfig.CallstackSampling
-	(*PerfEventConfig_Scope)(nil),                // 38: capture.pb.PerfEventConfig.Scope
-	(*PerfEvents_Timebase)(nil),                  // 39: capture.pb.PerfEvents.Timebase
-	(*PerfEvents_Tracepoint)(nil),                // 40: capture.pb.PerfEvents.Tracepoint
+	(*StatsdTracingConfig)(nil),                  // 15: capture.pb.StatsdTracingConfig
+	(*FtraceConfig)(nil),                         // 16: capture.pb.FtraceConfig
+	(*ProcessStatsConfig)(nil),                   // 17: capture.pb.ProcessStatsConfig
+	(*SysStatsConfig)(nil),                       // 18: capture.pb.SysStatsConfig
+	(*AndroidPowerConfig)(nil),                   // 19: capture.pb.AndroidPowerConfig
+	(*AndroidLogConfig)(nil),                     // 20: capture.pb.AndroidLogConfig
+	(*PackagesListConfig)(nil),                   // 21: capture.pb.PackagesListConfig
+	(*HeapprofdConfig)(nil),                      // 22: capture.pb.HeapprofdConfig
+	(*JavaHprofConfig)(nil),                      // 23: capture.pb.JavaHprofConfig
+	(*PerfEventConfig)(nil),                      // 24: capture.pb.PerfEventConfig
+	(*TrackEventConfig)(nil),                     // 25: capture.pb.TrackEventConfig
+	(*GpuCounterConfig)(nil),                     // 26: capture.pb.GpuCounterConfig
+	(*NetworkPacketTraceConfig)(nil),             // 27: capture.pb.NetworkPacketTraceConfig
+	(*PerfEvents)(nil),                           // 28: capture.pb.PerfEvents
+	(*TraceConfig_BufferConfig)(nil),             // 29: capture.pb.TraceConfig.BufferConfig
+	(*TraceConfig_DataSource)(nil),               // 30: capture.pb.TraceConfig.DataSource
+	(*TraceConfig_BuiltinDataSource)(nil),        // 31: capture.pb.TraceConfig.BuiltinDataSource
+	(*TraceConfig_IncrementalStateConfig)(nil),   // 32: capture.pb.TraceConfig.IncrementalStateConfig
+	(*TraceConfig_TriggerConfig)(nil),            // 33: capture.pb.TraceConfig.TriggerConfig
+	(*TraceConfig_TriggerConfig_Trigger)(nil),    // 34: capture.pb.TraceConfig.TriggerConfig.Trigger
+	(*FtraceConfig_CompactSchedConfig)(nil),      // 35: capture.pb.FtraceConfig.CompactSchedConfig
+	(*HeapprofdConfig_ContinuousDumpConfig)(nil), // 36: capture.pb.HeapprofdConfig.ContinuousDumpConfig
+	(*JavaHprofConfig_ContinuousDumpConfig)(nil), // 37: capture.pb.JavaHprofConfig.ContinuousDumpConfig
+	(*PerfEventConfig_CallstackSampling)(nil),    // 38: capture.pb.PerfEventConfig.CallstackSampling
+	(*PerfEventConfig_Scope)(nil),                // 39: capture.pb.PerfEventConfig.Scope
+	(*PerfEvents_Timebase)(nil),                  // 40: capture.pb.PerfEvents.Timebase
+	(*PerfEvents_Tracepoint)(nil),                // 41: capture.pb.PerfEvents.Tracepoint
 }
 var file_internal_pb_trace_config_proto_depIdxs = []int32{
-	28, // 0: capture.pb.TraceConfig.buffers:type_name -> capture.pb.TraceConfig.BufferConfig
-	29, // 1: capture.pb.TraceConfig.data_sources:type_name -> capture.pb.TraceConfig.DataSource
-	32, // 2: capture.pb.TraceConfig.trigger_config:type_name -> capture.pb.TraceConfig.TriggerConfig
-	30, // 3: capture.pb.TraceConfig.builtin_data_sources:type_name -> capture.pb.TraceConfig.BuiltinDataSource
-	31, // 4: capture.pb.TraceConfig.incremental_state_config:type_name -> capture.pb.TraceConfig.IncrementalStateConfig
+	29, // 0: capture.pb.TraceConfig.buffers:type_name -> capture.pb.TraceConfig.BufferConfig
+	30, // 1: capture.pb.TraceConfig.data_sources:type_name -> capture.pb.TraceConfig.DataSource
+	33, // 2: capture.pb.TraceConfig.trigger_config:type_name -> capture.pb.TraceConfig.TriggerConfig
+	31, // 3: capture.pb.TraceConfig.builtin_data_sources:type_name -> capture.pb.TraceConfig.BuiltinDataSource
+	32, // 4: capture.pb.TraceConfig.incremental_state_config:type_name -> capture.pb.TraceConfig.IncrementalStateConfig
 	5,  // 5: capture.pb.TraceConfig.compression_type:type_name -> capture.pb.TraceConfig.CompressionType
-	15, // 6: capture.pb.DataSourceConfig.ftrace_config:type_name -> capture.pb.FtraceConfig
-	16, // 7: capture.pb.DataSourceConfig.process_stats_config:type_name -> capture.pb.ProcessStatsConfig
-	17, // 8: capture.pb.DataSourceConfig.sys_stats_config:type_name -> capture.pb.SysStatsConfig
-	21, // 9: capture.pb.DataSourceConfig.heapprofd_config:type_name -> capture.pb.HeapprofdConfig
-	18, // 10: capture.pb.DataSourceConfig.android_power_config:type_name -> capture.pb.AndroidPowerConfig
-	19, // 11: capture.pb.DataSourceConfig.android_log_config:type_name -> capture.pb.AndroidLogConfig
-	25, // 12: capture.pb.DataSourceConfig.gpu_counter_config:type_name -> capture.pb.GpuCounterConfig
-	20, // 13: capture.pb.DataSourceConfig.packages_list_config:type_name -> capture.pb.PackagesListConfig
-	22, // 14: capture.pb.DataSourceConfig.java_hprof_config:type_name -> capture.pb.JavaHprofConfig
-	23, // 15: capture.pb.DataSourceConfig.perf_event_config:type_name -> capture.pb.PerfEventConfig
-	24, // 16: capture.pb.DataSourceConfig.track_event_config:type_name -> capture.pb.TrackEventConfig
-	26, // 17: capture.pb.DataSourceConfig.network_packet_trace_config:type_name -> capture.pb.NetworkPacketTraceConfig
-	34, // 18: capture.pb.FtraceConfig.compact_sched:type_name -> capture.pb.FtraceConfig.CompactSchedConfig
-	1,  // 19: capture.pb.SysStatsConfig.meminfo_counters:type_name -> capture.pb.MeminfoCounters
-	2,  // 20: capture.pb.SysStatsConfig.vmstat_counters:type_name -> capture.pb.VmstatCounters
-	8,  // 21: capture.pb.SysStatsConfig.stat_counters:type_name -> capture.pb.SysStatsConfig.StatCounters
-	9,  // 22: capture.pb.AndroidPowerConfig.battery_counters:type_name -> capture.pb.AndroidPowerConfig.BatteryCounters
-	3,  // 23: capture.pb.AndroidLogConfig.log_ids:type_name -> capture.pb.AndroidLogId
-	4,  // 24: capture.pb.AndroidLogConfig.min_prio:type_name -> capture.pb.AndroidLogPriority
-	35, // 25: capture.pb.HeapprofdConfig.continuous_dump_config:type_name -> capture.pb.HeapprofdConfig.ContinuousDumpConfig
-	36, // 26: capture.pb.JavaHprofConfig.continuous_dump_config:type_name -> capture.pb.JavaHprofConfig.ContinuousDumpConfig
-	39, // 27: capture.pb.PerfEventConfig.timebase:type_name -> capture.pb.PerfEvents.Timebase
-	37, // 28: capture.pb.PerfEventConfig.callstack_sampling:type_name -> capture.pb.PerfEventConfig.CallstackSampling
-	6,  // 29: capture.pb.TraceConfig.BufferConfig.fill_policy:type_name -> capture.pb.TraceConfig.BufferConfig.FillPolicy
-	14, // 30: capture.pb.TraceConfig.DataSource.config:type_name -> capture.pb.DataSourceConfig
-	0,  // 31: capture.pb.TraceConfig.BuiltinDataSource.primary_trace_clock:type_name -> capture.pb.BuiltinClock
-	7,  // 32: capture.pb.TraceConfig.TriggerConfig.trigger_mode:type_name -> capture.pb.TraceConfig.TriggerConfig.TriggerMode
-	33, // 33: capture.pb.TraceConfig.TriggerConfig.triggers:type_name -> capture.pb.TraceConfig.TriggerConfig.Trigger
-	38, // 34: capture.pb.PerfEventConfig.CallstackSampling.scope:type_name -> capture.pb.PerfEventConfig.Scope
-	10, // 35: capture.pb.PerfEventConfig.CallstackSampling.user_frames:type_name -> capture.pb.PerfEventConfig.UnwindMode
-	40, // 36: capture.pb.PerfEvents.Timebase.tracepoint:type_name -> capture.pb.PerfEvents.Tracepoint
-	11, // 37: capture.pb.PerfEvents.Timebase.counter:type_name -> capture.pb.PerfEvents.Counter
-	12, // 38: capture.pb.PerfEvents.Timebase.timestamp_clock:type_name -> capture.pb.PerfEvents.PerfClock
-	39, // [39:39] is the sub-list for method output_type
-	39, // [39:39] is the sub-list for method input_type
-	39, // [39:39] is the sub-list for extension type_name
-	39, // [39:39] is the sub-list for extension extendee
-	0,  // [0:39] is the sub-list for field type_name
+	16, // 6: capture.pb.DataSourceConfig.ftrace_config:type_name -> capture.pb.FtraceConfig
+	17, // 7: capture.pb.DataSourceConfig.process_stats_config:type_name -> capture.pb.ProcessStatsConfig
+	18, // 8: capture.pb.DataSourceConfig.sys_stats_config:type_name -> capture.pb.SysStatsConfig
+	22, // 9: capture.pb.DataSourceConfig.heapprofd_config:type_name -> capture.pb.HeapprofdConfig
+	19, // 10: capture.pb.DataSourceConfig.android_power_config:type_name -> capture.pb.AndroidPowerConfig
+	20, // 11: capture.pb.DataSourceConfig.android_log_config:type_name -> capture.pb.AndroidLogConfig
+	26, // 12: capture.pb.DataSourceConfig.gpu_counter_config:type_name -> capture.pb.GpuCounterConfig
+	21, // 13: capture.pb.DataSourceConfig.packages_list_config:type_name -> capture.pb.PackagesListConfig
+	23, // 14: capture.pb.DataSourceConfig.java_hprof_config:type_name -> capture.pb.JavaHprofConfig
+	24, // 15: capture.pb.DataSourceConfig.perf_event_config:type_name -> capture.pb.PerfEventConfig
+	25, // 16: capture.pb.DataSourceConfig.track_event_config:type_name -> capture.pb.TrackEventConfig
+	15, // 17: capture.pb.DataSourceConfig.statsd_tracing_config:type_name -> capture.pb.StatsdTracingConfig
+	27, // 18: capture.pb.DataSourceConfig.network_packet_trace_config:type_name -> capture.pb.NetworkPacketTraceConfig
+	35, // 19: capture.pb.FtraceConfig.compact_sched:type_name -> capture.pb.FtraceConfig.CompactSchedConfig
+	1,  // 20: capture.pb.SysStatsConfig.meminfo_counters:type_name -> capture.pb.MeminfoCounters
+	2,  // 21: capture.pb.SysStatsConfig.vmstat_counters:type_name -> capture.pb.VmstatCounters
+	8,  // 22: capture.pb.SysStatsConfig.stat_counters:type_name -> capture.pb.SysStatsConfig.StatCounters
+	9,  // 23: capture.pb.AndroidPowerConfig.battery_counters:type_name -> capture.pb.AndroidPowerConfig.BatteryCounters
+	3,  // 24: capture.pb.AndroidLogConfig.log_ids:type_name -> capture.pb.AndroidLogId
+	4,  // 25: capture.pb.AndroidLogConfig.min_prio:type_name -> capture.pb.AndroidLogPriority
+	36, // 26: capture.pb.HeapprofdConfig.continuous_dump_config:type_name -> capture.pb.HeapprofdConfig.ContinuousDumpConfig
+	37, // 27: capture.pb.JavaHprofConfig.continuous_dump_config:type_name -> capture.pb.JavaHprofConfig.ContinuousDumpConfig
+	40, // 28: capture.pb.PerfEventConfig.timebase:type_name -> capture.pb.PerfEvents.Timebase
+	38, // 29: capture.pb.PerfEventConfig.callstack_sampling:type_name -> capture.pb.PerfEventConfig.CallstackSampling
+	6,  // 30: capture.pb.TraceConfig.BufferConfig.fill_policy:type_name -> capture.pb.TraceConfig.BufferConfig.FillPolicy
+	14, // 31: capture.pb.TraceConfig.DataSource.config:type_name -> capture.pb.DataSourceConfig
+	0,  // 32: capture.pb.TraceConfig.BuiltinDataSource.primary_trace_clock:type_name -> capture.pb.BuiltinClock
+	7,  // 33: capture.pb.TraceConfig.TriggerConfig.trigger_mode:type_name -> capture.pb.TraceConfig.TriggerConfig.TriggerMode
+	34, // 34: capture.pb.TraceConfig.TriggerConfig.triggers:type_name -> capture.pb.TraceConfig.TriggerConfig.Trigger
+	39, // 35: capture.pb.PerfEventConfig.CallstackSampling.scope:type_name -> capture.pb.PerfEventConfig.Scope
+	10, // 36: capture.pb.PerfEventConfig.CallstackSampling.user_frames:type_name -> capture.pb.PerfEventConfig.UnwindMode
+	41, // 37: capture.pb.PerfEvents.Timebase.tracepoint:type_name -> capture.pb.PerfEvents.Tracepoint
+	11, // 38: capture.pb.PerfEvents.Timebase.counter:type_name -> capture.pb.PerfEvents.Counter
+	12, // 39: capture.pb.PerfEvents.Timebase.timestamp_clock:type_name -> capture.pb.PerfEvents.PerfClock
+	40, // [40:40] is the sub-list for method output_type
+	40, // [40:40] is the sub-list for method input_type
+	40, // [40:40] is the sub-list for extension type_name
+	40, // [40:40] is the sub-list for extension extendee
+	0,  // [0:40] is the sub-list for field type_name
 }
 
 func init() { file_internal_pb_trace_config_proto_init() }
@@ -3756,7 +3814,7 @@ func file_internal_pb_trace_config_proto_init() {
 		return
 	}
 	file_internal_pb_since_proto_init()
-	file_internal_pb_trace_config_proto_msgTypes[26].OneofWrappers = []any{
+	file_internal_pb_trace_config_proto_msgTypes[27].OneofWrappers = []any{
 		(*PerfEvents_Timebase_Period)(nil),
 		(*PerfEvents_Timebase_Frequency)(nil),
 		(*PerfEvents_Timebase_Tracepoint)(nil),
@@ -3768,7 +3826,7 @@ func file_internal_pb_trace_config_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_internal_pb_trace_config_proto_rawDesc), len(file_internal_pb_trace_config_proto_rawDesc)),
 			NumEnums:      13,
-			NumMessages:   28,
+			NumMessages:   29,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

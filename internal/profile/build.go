@@ -21,10 +21,13 @@ const (
 	SourceNative Source = "native"
 	SourceJava   Source = "java"
 	SourceSlices Source = "slices"
+	SourceHeap   Source = "heap"
 )
 
 // Sources lists every source, the preferred first.
-func Sources() []Source { return []Source{SourceCPU, SourceNative, SourceJava, SourceSlices} }
+func Sources() []Source {
+	return []Source{SourceCPU, SourceNative, SourceJava, SourceSlices, SourceHeap}
+}
 
 // Measure is what a source's stacks are weighed by.
 type Measure string
@@ -51,6 +54,8 @@ func (s Source) Measures() []Measure {
 		return []Measure{RetainedBytes, RetainedCount, AllocatedBytes, AllocatedCount}
 	case SourceJava:
 		return []Measure{AllocatedBytes, AllocatedCount}
+	case SourceHeap:
+		return []Measure{RetainedBytes, RetainedCount}
 	}
 	return []Measure{WallTime, CPUTime}
 }
@@ -70,6 +75,9 @@ func (o Options) TraceOptions() ingest.Options {
 	load := ingest.Options{Tables: trace.StackTables, Corrected: true}
 	if o.Source == "" || o.Source == SourceSlices {
 		load.Tables |= trace.SliceTable | trace.StateTable // states tell a lost end from a stall
+	}
+	if o.Source == "" || o.Source == SourceHeap {
+		load.Tables |= trace.HeapTable
 	}
 	return load
 }
@@ -95,6 +103,8 @@ func Build(t *trace.Trace, o Options) (*Profile, error) {
 		err = b.addAllocations()
 	case SourceSlices:
 		err = b.addSlices()
+	case SourceHeap:
+		err = b.addHeapDumps()
 	}
 	if err != nil {
 		return nil, err
@@ -121,7 +131,7 @@ func (o Options) resolve(held []Source) (Options, error) {
 	o.Measure = cmp.Or(o.Measure, o.Source.Measures()[0])
 	if o.Source == SourceJava && o.Measure.isRetained() {
 		return o, errors.New("ART reports allocations but no frees, so retained Java memory is not measured; " +
-			"use --measure allocated-bytes, or record with --preset heap-dump and open the trace")
+			"use --measure allocated-bytes, or record with --preset heap-dump and use --source heap")
 	}
 	if !slices.Contains(o.Source.Measures(), o.Measure) {
 		return o, fmt.Errorf("--source %s has no measure %s; it has %s", o.Source, o.Measure, Join(o.Source.Measures()))
@@ -144,6 +154,7 @@ func SourcesIn(t *trace.Trace) []Source {
 	for _, allocation := range t.Allocations.All() {
 		has[HeapSource(t.Text(allocation.Heap))] = true
 	}
+	has[SourceHeap] = slices.ContainsFunc(t.HeapDumps, func(dump trace.HeapDump) bool { return dump.Graph != nil && dump.Graph.Len() > 0 })
 	has[SourceSlices] = t.Slices.Len() > 0 && slices.ContainsFunc(t.Tracks, holdsCalls)
 	return slices.DeleteFunc(Sources(), func(s Source) bool { return !has[s] })
 }
@@ -165,6 +176,8 @@ func missingSource(source Source, held []Source) error {
 		what, preset = "native allocations", "native-heap"
 	case SourceJava:
 		what, preset = "Java allocations", "java-alloc"
+	case SourceHeap:
+		what, preset = "whole Java heap dump", "heap-dump"
 	}
 	remedy := fmt.Sprintf("record with --preset %s --app PACKAGE", preset)
 	if len(held) > 0 {

@@ -47,6 +47,8 @@ type Profile struct {
 	// whole is the total before Focus, which shares stay relative to.
 	whole        Cost
 	isDifference bool
+	// ranksByTotal is for a heap, in which the owners matter and their own size does not.
+	ranksByTotal bool
 }
 
 // Cost is an amount in the profile's unit. Base is zero except in a difference.
@@ -110,6 +112,9 @@ func frameFile(l *pprof.Location) string {
 	return l.Mapping.File
 }
 
+// RanksByTotal reports whether its table is best in order of total cost.
+func (p *Profile) RanksByTotal() bool { return p.ranksByTotal }
+
 // Unit returns the unit of the profile's costs.
 func (p *Profile) Unit() Unit {
 	return Unit(p.data.SampleType[p.typeIndex(p.data.DefaultSampleType)].Unit)
@@ -167,6 +172,9 @@ func (p *Profile) unitName() string {
 	}
 	if p.data.DefaultSampleType == samplesType {
 		return "samples"
+	}
+	if p.ranksByTotal {
+		return "objects"
 	}
 	return "allocations"
 }

@@ -57,6 +57,9 @@ func (p *Profile) topColumns() []string {
 	if p.countsCalls() {
 		return append(columns, "calls", "slice")
 	}
+	if p.ranksByTotal {
+		return append(columns, "class")
+	}
 	return append(columns, "function")
 }
 

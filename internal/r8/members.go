@@ -6,11 +6,12 @@ import (
 	"strings"
 )
 
-// members is what a class's block says about its source file and its methods.
+// members is what a class's block says about its source file, its methods and its fields.
 type members struct {
 	sourceFile  string
 	synthesized bool
 	methods     map[string][]*codeRange // by obfuscated name
+	fields      map[string]string       // the same
 }
 
 // codeRange is a run of lines in a compiled method, with the source that they came from.
@@ -38,7 +39,7 @@ func (c *class) parsed() *members {
 }
 
 func parseMembers(className, body string) members {
-	m := members{methods: map[string][]*codeRange{}}
+	m := members{methods: map[string][]*codeRange{}, fields: map[string]string{}}
 	var latest *codeRange
 	var latestName string
 	inHeader := true
@@ -55,8 +56,8 @@ func parseMembers(className, body string) members {
 		inHeader = false
 		r, ok := parseMethod(className, declaration)
 		switch {
-		case !ok: // a field
-			latest = nil
+		case !ok: // a field, after its type and perhaps the class that it was moved from
+			latest, m.fields[name] = nil, declaration[strings.LastIndexAny(declaration, " .")+1:]
 		case latest != nil && name == latestName && r.isCallerOf(latest):
 			latest.origins = append(latest.origins, r.origins...)
 		default:

@@ -1,6 +1,7 @@
 package r8
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -20,6 +21,14 @@ func (m *Mapping) Class(name string) string {
 		return c.original + name[len(element):]
 	}
 	return name
+}
+
+// Field restores the name of a field of an obfuscated class.
+func (m *Mapping) Field(class, name string) string {
+	if m == nil || m.classes[class] == nil {
+		return name
+	}
+	return cmp.Or(m.classes[class].parsed().fields[name], name)
 }
 
 // Method restores a method that comes without a line: a stack frame, "a.b.c", or a signature as ART

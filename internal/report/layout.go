@@ -96,7 +96,7 @@ func (l layout) chapters() (chapters []doc.Chapter, tiles doc.Tiles) {
 // app says which app the report is about, and how it was chosen.
 func (l layout) app() []doc.Block {
 	if l.App == nil {
-		if len(l.Metrics) == 0 {
+		if len(l.Metrics) == 0 || l.Trace.Format != "" {
 			return nil
 		}
 		return []doc.Block{doc.Paragraph{Text: "The trace names no app, so this covers the whole device. Choose one with --app."}}
@@ -154,7 +154,9 @@ func (l layout) searched() string {
 	if len(l.Searched) == 0 {
 		text = "there was nothing to look in"
 	}
-	text += prose.After(". The trace has no data for ", list(l.NotSearched))
+	if l.Trace.Format == "" {
+		text += prose.After(". The trace has no data for ", list(l.NotSearched))
+	}
 	if len(l.Only) > 0 {
 		text += ". --only left out the other topics"
 	}

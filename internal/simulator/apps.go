@@ -79,7 +79,7 @@ func (ph *phone) describeApps() []story.App {
 	for _, a := range ph.apps {
 		described := story.App{
 			Package: tracegen.Package{Name: a.Name, UID: a.uid, VersionCode: a.VersionCode, Debuggable: a.Debuggable, Profileable: !a.NotProfileable},
-			PID:     a.pid(), Hidden: a.activity != onScreen,
+			PID:     a.pid(), Hidden: a.activity != onScreen, ScreensOpened: ph.swipes,
 		}
 		if !a.driven {
 			described.Opening = new(ph.drawLaunch(a, story.Cold))
@@ -189,7 +189,8 @@ func runInput(c *invocation) {
 		c.failf("java.lang.SecurityException: Injecting input events requires the caller to have the INJECT_EVENTS permission.")
 		return
 	}
-	if c.arg(0) == "swipe" { // the app on the screen scrolls by itself
+	if c.arg(0) == "swipe" { // the app on the screen scrolls by itself, but leaks with each swipe
+		c.process.update(func() { c.phone.swipes++ })
 		return
 	}
 	c.process.update(func() {

@@ -45,6 +45,7 @@ type phone struct {
 	adbd       *process
 	apps       []*app
 	installs   map[string]*installSession
+	swipes     int
 	screenOn   bool
 
 	sessions    []*session

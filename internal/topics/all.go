@@ -4,12 +4,16 @@ package topics
 import (
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/topics/artruntime"
+	"github.com/capture/capture/internal/topics/battery"
 	"github.com/capture/capture/internal/topics/binder"
 	"github.com/capture/capture/internal/topics/contention"
 	"github.com/capture/capture/internal/topics/cpu"
 	"github.com/capture/capture/internal/topics/frames"
 	"github.com/capture/capture/internal/topics/gc"
 	"github.com/capture/capture/internal/topics/gpu"
+	"github.com/capture/capture/internal/topics/heat"
+	"github.com/capture/capture/internal/topics/input"
+	"github.com/capture/capture/internal/topics/javaheap"
 	"github.com/capture/capture/internal/topics/lifecycle"
 	"github.com/capture/capture/internal/topics/longslices"
 	"github.com/capture/capture/internal/topics/memory"
@@ -29,6 +33,7 @@ func All() analysis.Topics {
 		lifecycle.Topic(),
 		startup.Topic(),
 		frames.Topic(),
+		input.Topic(),
 		contention.Topic(),
 		longslices.Topic(),
 		repeats.Topic(),
@@ -37,8 +42,11 @@ func All() analysis.Topics {
 		gc.Topic(),
 		artruntime.Topic(),
 		stacks.Topic(),
+		javaheap.Topic(),
 		memory.Topic(),
 		gpu.Topic(),
+		heat.Topic(),
+		battery.Topic(),
 		power.Topic(),
 	}
 }

@@ -12,9 +12,10 @@ const maxDepth = 512
 // SliceBuilder nests slices on their tracks.
 type SliceBuilder struct {
 	*common
-	tracks     *TrackBuilder
-	lanes      map[trackKey]*Lanes
-	categories map[string]CategoryID
+	tracks        *TrackBuilder
+	lanes         map[trackKey]*Lanes
+	categories    map[string]CategoryID
+	wakeupSources map[StringID]wakeupSource
 }
 
 // sliceStack is a track's open slices, linked by their parents.

@@ -6,6 +6,15 @@ import (
 	"slices"
 )
 
+// Format is a kind of file, as a sentence names it.
+type Format string
+
+// The formats.
+const (
+	PerfettoFormat Format = ""
+	HeapDumpFormat Format = "heap dump"
+)
+
 // Device describes where a trace was recorded. What the trace does not say is zero.
 type Device struct {
 	Fingerprint, Manufacturer, SoC string

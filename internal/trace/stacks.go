@@ -1,5 +1,7 @@
 package trace
 
+import "github.com/capture/capture/internal/heap"
+
 type (
 	// CallsiteID is a row of Callsites.
 	CallsiteID int32
@@ -93,11 +95,13 @@ type HeapProfile struct {
 	RejectedConcurrent, BufferOverran, BufferCorrupted, HitGuardrail, ClientError bool
 }
 
-// HeapDump notes a Java heap graph. Its objects are not read.
+// HeapDump is a dump of a Java heap. One from an hprof file has no time and no process.
 type HeapDump struct {
 	TS      Nanos
 	PID     int32
 	Process ProcessID
 	Bytes   int64 // its size in the trace
-	Whole   bool  // its last packet is there
+	Whole   bool  // none of its packets is missing
+	// Graph is nil without HeapTable, and unless the dump is whole.
+	Graph *heap.Graph
 }

@@ -35,10 +35,14 @@ type Trace struct {
 	Timeline Table[TimelineID, TimelineFrame]
 	Logs     Table[LogID, Log]
 	Kills    []LowMemoryKill
+	Atoms    []Atom
+	// FromMonotonic puts a time of CLOCK_MONOTONIC on the trace's clock. It is nil if the trace does not say how.
+	FromMonotonic func(Nanos) Nanos
 
 	Profiles
 
 	// The rest is filled by Survey too.
+	Format   Format
 	Device   Device
 	Packages []Package
 	// Config is the TraceConfig message that the service echoed, or nil.
@@ -71,8 +75,9 @@ const (
 	IdleCounters
 	StackTables // Samples and Allocations
 	ArgTable    // the arguments of slices
+	HeapTable   // the graphs of HeapDumps
 
-	AllTables = SliceTable | StateTable | SchedTable | CounterTable | LogTable | IdleCounters | StackTables | ArgTable
+	AllTables = SliceTable | StateTable | SchedTable | CounterTable | LogTable | IdleCounters | StackTables | ArgTable | HeapTable
 )
 
 // SpanOf returns the time that a row covers. An unfinished one lasts to the end of the trace.

@@ -95,11 +95,6 @@ func (p *Profiler) Dump(ts int64, d HeapDump) {
 	p.dumps++
 }
 
-// HeapGraph writes that a process's Java heap was dumped, without its objects.
-func (t *Trace) HeapGraph(ts int64, pid int) {
-	t.Packet(ts, 56, Msg{}.Int(1, int64(pid)).Bool(5, false).Int(6, 0))
-}
-
 // Callstack interns a stack and returns its id.
 func (p *Profiler) Callstack(stack Stack) int64 {
 	return p.entry(p.callstacks, 7, strings.Join(stack, "\x00"), func(callstack Msg) Msg {

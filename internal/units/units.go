@@ -134,3 +134,16 @@ func Round(value float64) float64 {
 	}
 	return math.Round(value*1e3) / 1e3
 }
+
+// Clock writes a long time as people say it: "45 s", "12.5 min", "2.3 h". A short one is as String has it.
+func (d Duration) Clock() string {
+	for _, unit := range []struct {
+		name        string
+		size, least float64
+	}{{"h", 3600, 2}, {"min", 60, 2}, {"s", 1, 1}} {
+		if count := d.Seconds() / unit.size; count >= unit.least {
+			return humanize.FtoaWithDigits(math.Round(10*count)/10, 1) + " " + unit.name
+		}
+	}
+	return d.String()
+}

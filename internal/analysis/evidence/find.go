@@ -131,6 +131,22 @@ func (f finder) cpuSamples() (trace.Span, bool) {
 	return f.t.Span, slices.ContainsFunc(f.t.Contents.Processes, func(p trace.ProcessSigns) bool { return p.Stacks > 0 })
 }
 
+func (f finder) inputs() (trace.Span, bool) { return f.inFtrace(len(f.events.Inputs()) > 0) }
+
+// suspends goes by the config too, since a device that never slept has none of these events.
+func (f finder) suspends() (trace.Span, bool) {
+	const event = "power/suspend_resume"
+	isOn := f.t.Setup.HasEvent(event) && f.t.Contents.Records[datasource.Ftrace] > 0 && !slices.Contains(slices.Concat(f.t.Loss.FailedEvents, f.t.Loss.UnknownEvents), event)
+	return f.t.Span, isOn || len(f.t.TracksOfType(trace.SuspendTrack)) > 0
+}
+
+func (f finder) clockLimits() (trace.Span, bool) {
+	has := func(trackType string) bool { return len(f.t.TracksOfType(trackType)) > 0 }
+	return f.inFtrace(has(trace.CPULimitTrack) || has(trace.CoolingTrack) && has(trace.CPUFrequencyTrack))
+}
+
+func (f finder) heapDumps() (trace.Span, bool) { return f.t.Span, len(f.t.HeapDumps) > 0 }
+
 func heapOf(source profile.Source) func(finder) (trace.Span, bool) {
 	return func(f finder) (trace.Span, bool) {
 		return f.t.Span, slices.ContainsFunc(f.t.HeapProfiles, func(dump trace.HeapProfile) bool { return profile.HeapSource(dump.Heap) == source })

@@ -39,6 +39,11 @@ const (
 	Memory
 	GPU
 	Power
+	HeapDump
+	Inputs
+	Suspends
+	// ClockLimits say how fast the CPUs were allowed to run.
+	ClockLimits
 )
 
 // kind is how one kind of evidence is found, named and asked for.
@@ -77,4 +82,8 @@ var kinds = []kind{
 		tracksOf(trace.GPUFrequencyTrack, trace.GPUMemoryTrack, trace.GPUProcessTrack, trace.GPUCounterTrack),
 	},
 	{Power, "power", "power data", "--preset power", []string{datasource.Power}, tracksOf(trace.PowerRailTrack, trace.BatteryTrack, trace.ThermalTrack)},
+	{HeapDump, "heap_dump", "Java heap dump", "--preset heap-dump", []string{datasource.HeapDump}, finder.heapDumps},
+	{Inputs, "inputs", "touch or key events", "--preset frames", []string{"input"}, finder.inputs},
+	{Suspends, "suspends", "record of suspends", "--preset battery", []string{"power/suspend_resume"}, finder.suspends},
+	{ClockLimits, "clock_limits", "change in the limits of the CPUs' clocks", "--preset cpu", []string{"freq", "power/cpu_frequency_limits"}, finder.clockLimits},
 }

@@ -43,6 +43,7 @@ func (l Losses) sourcesOf(of Kinds) (sources []string) {
 	for kind, own := range map[Kinds][]string{
 		Threads | MainThreads: nil, Frames: frames, Log: {datasource.Log}, CPUSamples: {datasource.Perf}, NativeHeap | JavaHeap: {datasource.Heapprofd},
 		Memory: {datasource.Ftrace, datasource.ProcessStats, datasource.SysStats}, GPU: {datasource.Ftrace, datasource.GPUCounters}, Power: {datasource.Power},
+		HeapDump: {datasource.HeapDump},
 	} {
 		if of&kind != 0 {
 			sources, rest = append(sources, own...), rest&^kind
@@ -74,6 +75,8 @@ func (l Losses) touches(problem, source string, span *trace.Span) bool {
 		return source == datasource.Perf
 	case "heap_overrun", "heap_error", "heap_guardrail", "heap_unfinished", "heap_packets_lost":
 		return source == datasource.Heapprofd
+	case "heap_dump_unfinished":
+		return source == datasource.HeapDump
 	}
 	return false // what never came leaves its figures absent
 }

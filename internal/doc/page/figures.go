@@ -23,7 +23,7 @@ type bar struct {
 	// Width is a percentage of the room that there is.
 	Width float64
 
-	total units.Duration
+	total int64
 	// keys has every segment's colour, those of no length too.
 	keys []doc.Key
 }
@@ -56,15 +56,15 @@ func newFigure(from doc.Figure, maxWidgetBytes int) figure {
 func newBar(from doc.Bar) *bar {
 	b := &bar{Label: pageText(from.Label), Value: pageText(from.Value), Width: 100}
 	for _, part := range from.Segments {
-		b.total += max(part.Dur, 0)
+		b.total += max(part.Length(), 0)
 	}
-	var elapsed units.Duration
+	var elapsed int64
 	for _, part := range from.Segments {
 		part.Name = pageText(part.Name)
 		b.keys = append(b.keys, doc.Key{Colour: part.Colour, Name: part.Name})
-		if part.Dur > 0 {
-			b.Segments = append(b.Segments, segment{part, float64(units.Share(elapsed, b.total)), float64(units.Share(part.Dur, b.total))})
-			elapsed += part.Dur
+		if part.Length() > 0 {
+			b.Segments = append(b.Segments, segment{part, float64(units.Share(elapsed, b.total)), float64(units.Share(part.Length(), b.total))})
+			elapsed += part.Length()
 		}
 	}
 	return b
@@ -72,7 +72,7 @@ func newBar(from doc.Bar) *bar {
 
 // shareScale makes the lengths of bars comparable.
 func shareScale(bars []*bar) {
-	var longest units.Duration
+	var longest int64
 	for _, b := range bars {
 		longest = max(longest, b.total)
 	}

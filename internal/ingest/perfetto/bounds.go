@@ -1,9 +1,5 @@
 package perfetto
 
-import (
-	"github.com/capture/capture/internal/trace"
-)
-
 // These packets make no rows here. They do in trace_processor, so their times count towards the
 // trace's bounds.
 
@@ -23,10 +19,4 @@ func enqueueRenderStage(r *reader, p timedPacket) {
 	}
 	r.push(event{ts: p.time, kind: boundingPacket})
 	r.push(event{ts: p.time + m.int(stageDuration), kind: boundingPacket})
-}
-
-func enqueueAtoms(r *reader, p timedPacket) {
-	for _, ts := range appendInts(nil, p.payload, atomTimestamps) {
-		r.push(event{ts: trace.Nanos(ts), kind: boundingPacket})
-	}
 }

@@ -201,3 +201,17 @@ func (c *clocks) awakeDuring(s trace.Span) trace.Nanos {
 	suspended := (l.from[after] - l.to[after]) - (l.from[before] - l.to[before])
 	return s.Dur() - suspended
 }
+
+// converter returns convert for one clock, once no snapshot is to come, or nil if that cannot work.
+func (c *clocks) converter(id clockID) func(trace.Nanos) trace.Nanos {
+	if _, ok := c.convert(id, 0); !ok || id == c.primary {
+		return nil
+	}
+	path := c.byID[id].path
+	return func(ts trace.Nanos) trace.Nanos {
+		for _, l := range path {
+			ts = l.convert(ts)
+		}
+		return ts
+	}
+}

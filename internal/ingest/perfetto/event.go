@@ -40,6 +40,8 @@ const (
 	marker          // flag: atrace's letter; aux: 1 if from a print event; arg: pid; name [value; name: track]
 	cpuIdle         // aux: CPU; arg: state
 	cpuFrequency    // aux: CPU; arg: kHz
+	cpuLimits       // aux: CPU; arg: the most kHz [value: the least]
+	wakeupSource    // name; flag: is taken
 	ftraceCounter   // aux: its row of ftraceEvents; arg: owner; name [value]
 	gpuMemory       // arg: pid; aux: GPU [value]
 	gpuWork         // arg: uid; aux: GPU [value: duration; second extension: active time]

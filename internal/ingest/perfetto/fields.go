@@ -432,12 +432,6 @@ const (
 	heapSamplePeakCount  = 9
 )
 
-// Fields of HeapGraph.
-const (
-	graphPID       = 1
-	graphContinued = 5
-)
-
 // Fields of TrackDescriptor.
 const (
 	trackUUID       = 1

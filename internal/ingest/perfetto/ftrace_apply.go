@@ -8,7 +8,7 @@ import (
 )
 
 var (
-	suspendKind = trace.SliceKind("suspend_resume", trace.GlobalScope)
+	suspendKind = trace.SliceKind(trace.SuspendTrack, trace.GlobalScope)
 	gpuWorkKind = trace.SliceKind(trace.GPUWorkTrack, trace.GPUScope)
 )
 
@@ -111,13 +111,13 @@ func (b *ftraceImporter) applyEmitted(e *event, emitter *trace.Task) {
 		b.Binder.Return(e.ts, emitter, uint32(e.arg))
 	case binderLock:
 		b.Binder.Lock(e.ts, emitter, trace.LockStep(e.flag))
-	case ftraceCounter, gpuMemory, rssStat, oomScore, kernelKill:
+	case ftraceCounter, cpuLimits, gpuMemory, rssStat, oomScore, kernelKill:
 		b.applyCounter(e, emitter)
 	case syscallEnter:
 		b.Syscalls.Enter(e.ts, emitter, e.arg)
 	case syscallExit:
 		b.Syscalls.Exit(e.ts, emitter, e.arg)
-	case kernelBegin, kernelInstant, kernelEnd, suspendResume, gpuWork:
+	case kernelBegin, kernelInstant, kernelEnd, suspendResume, wakeupSource, gpuWork:
 		b.applyKernelSlice(e, emitter)
 	}
 }
@@ -126,6 +126,8 @@ func (b *ftraceImporter) applyCounter(e *event, emitter *trace.Task) {
 	switch e.kind {
 	case ftraceCounter:
 		b.Counters.AddTo(e.ts, ftraceEvents[e.aux].track, e.arg, e.name, b.extra.float())
+	case cpuLimits:
+		b.Counters.CPULimits(e.ts, e.aux, uint32(b.extra.value()), uint32(e.arg))
 	case gpuMemory:
 		if e.arg == 0 || b.Tasks.Live(e.arg) != nil { // a dead process still reports what it frees
 			b.Counters.GPUMemory(e.ts, e.arg, b.extra.float())
@@ -158,6 +160,8 @@ func (b *ftraceImporter) applyKernelSlice(e *event, emitter *trace.Task) {
 		if e.flag != 0 {
 			b.Slices.BeginOnLane(e.ts, lanes, cookie, e.name)
 		}
+	case wakeupSource:
+		b.Slices.WakeupSource(e.ts, e.name, e.flag != 0)
 	case gpuWork:
 		dur, active := b.extra.value(), b.earlierExtra.value()
 		track := b.Tracks.Get(gpuWorkKind, int32(e.aux), b.Intern("uid "+strconv.Itoa(int(e.arg))))

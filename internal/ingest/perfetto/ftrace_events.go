@@ -45,6 +45,7 @@ var ftraceEvents = [...]ftraceRow{
 
 	// Clocks, power and heat.
 	11:  {name: "cpu_frequency", decode: cpuCounter(cpuFrequency)},
+	12:  {name: "cpu_frequency_limits", decode: decodeCPULimits},
 	13:  {name: "cpu_idle", decode: cpuCounter(cpuIdle), kind: trace.IdleStates},
 	14:  counter{track: clockStateKind, subject: 1, name: " State", value: 2}.row("clock_enable"),
 	15:  counter{track: clockStateKind, subject: 1, name: " State", value: 2}.row("clock_disable"),
@@ -52,7 +53,9 @@ var ftraceEvents = [...]ftraceRow{
 	113: {name: "suspend_resume", decode: decodeSuspend},
 	332: counter{track: gpuFrequencyKind, name: "gpufreq", owner: 1, value: 2}.row("gpu_frequency"),
 	341: counter{track: globalCounter(trace.ThermalTrack), subject: 4, name: " Temperature", value: 2, isInt32: true}.row("thermal_temperature"),
-	342: counter{track: globalCounter("cooling_device_counter"), subject: 2, name: " Cooling Device", value: 1}.row("cdev_update"),
+	342: counter{track: globalCounter(trace.CoolingTrack), subject: 2, name: " Cooling Device", value: 1}.row("cdev_update"),
+	404: wakeupSourceRow("wakeup_source_activate", true),
+	405: wakeupSourceRow("wakeup_source_deactivate", false),
 	488: {name: "gpu_work_period", decode: decodeGPUWork, inSurvey: true},
 	509: counter{track: gpuFrequencyKind, name: "gpufreq", owner: 2, value: 1, scale: 1000}.row("kgsl_gpu_frequency"),
 

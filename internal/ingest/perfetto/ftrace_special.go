@@ -75,6 +75,21 @@ func cpuCounter(kind eventKind) decodeFunc {
 	}
 }
 
+func decodeCPULimits(d *decoder, e *event, m *message) {
+	const minFreq, maxFreq, cpuID = 1, 2, 3
+	if m.uint(cpuID) < maxCPUs {
+		d.extend(valueExtension(e.ts, m.int(minFreq), trace.NoString))
+		e.kind, e.arg, e.aux = cpuLimits, m.int32(maxFreq), uint16(m.uint(cpuID))
+	}
+}
+
+func wakeupSourceRow(eventName string, isTaken bool) ftraceRow {
+	const name = 1
+	return ftraceRow{name: eventName, decode: func(d *decoder, e *event, m *message) {
+		e.kind, e.name, e.flag = wakeupSource, d.label(m.bytes(name)), flagOf(isTaken)
+	}}
+}
+
 func decodeGPUWork(d *decoder, e *event, m *message) {
 	const gpuID, uid, start, end, activeTime = 1, 2, 3, 4, 5
 	if dur := m.int(end) - m.int(start); dur >= 0 && m.has(start) {

@@ -210,33 +210,3 @@ func allocate(b *trace.Builder, row trace.Allocation, key allocationKey, now hea
 		add(before.freedCount-now.freedCount, before.freedSize-now.freedSize)
 	}
 }
-
-func countHeapGraph(c *inventory, p timedPacket) int64 {
-	payload, ts := p.payload, p.time
-	m, t := parse(payload), c.trace
-	pid := m.int32(graphPID)
-	place, ok := c.openHeapDumps[pid]
-	if !ok {
-		place = len(t.HeapDumps)
-		lookup.Put(&c.openHeapDumps, pid, place)
-		t.HeapDumps = append(t.HeapDumps, trace.HeapDump{TS: ts, PID: pid, Process: trace.NoProcess})
-		c.process(pid)
-	}
-	t.HeapDumps[place].Bytes += int64(len(payload))
-	if !m.bool(graphContinued) {
-		t.HeapDumps[place].Whole = true
-		delete(c.openHeapDumps, pid)
-	}
-	c.lastHeapDump = place
-	return 1
-}
-
-func enqueueHeapGraph(r *reader, p timedPacket) {
-	place := r.inventory.lastHeapDump
-	r.push(r.importer.hold(p.time, func(b *importer, ts trace.Nanos, _ []byte) {
-		b.Touch(ts)
-		if dump := &b.Trace.HeapDumps[place]; dump.Process == trace.NoProcess {
-			dump.Process = b.Tasks.Process(dump.PID)
-		}
-	}, nil))
-}

@@ -162,7 +162,7 @@ func TestOtherFilesAreNamed(t *testing.T) {
 		{"a text file", []byte("\nhello\n")},
 		{"simpleperf", []byte("PERFILE2\x68\x00")},
 		{"method trace", []byte("*version\n3\n")},
-		{"hprof", []byte("JAVA PROFILE 1.0.3\x00")},
+		{"heap dump is cut off", []byte("JAVA PROFILE 1.0.3\x00")},
 		{"PowerShell", []byte("\xff\xfe\x0a\x00")},
 		{"line ends", bytes.ReplaceAll(plain, []byte("\n"), []byte("\r\n"))},
 		{"zero bytes", make([]byte, 4096)},

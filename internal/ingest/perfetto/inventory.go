@@ -20,9 +20,8 @@ type inventory struct {
 	tasks            []task
 	packages         map[string]bool
 	events           int64 // of ftrace
-	// openHeapDumps has, by pid, the places in Trace.HeapDumps of those that are being written.
-	openHeapDumps map[int32]int
-	lastHeapDump  int
+	openHeapDumps    map[graphKey]*openDump
+	lastHeapDump     *openDump
 }
 
 // task is what was seen of one thread id. The counts in signs are those of the thread itself, or

@@ -205,7 +205,7 @@ func TestFacts(t *testing.T) {
 	g.UUID(0x0123456789abcdef, -1)
 	g.Packages(tracegen.Package{Name: "a", UID: 10001, Profileable: true}, tracegen.Package{Name: "a", UID: 2})
 	g.Config(tracegen.ConfigOf([]string{"linux.ftrace"}, "a", "a:*", "*", "lmkd"))
-	g.HeapGraph(5, 7)
+	g.HeapGraph(5, 7, &tracegen.Heap{})
 	g.Raw(instantAt(0, 9, "in a guest").Int(98, 1))
 	tr := read(t, g.Bytes())
 	check(t, []any{tr.Simulated, tr.Device.SDK, tr.UUID}, []any{true, 27, "01234567-89ab-cdef-ffff-ffffffffffff"})

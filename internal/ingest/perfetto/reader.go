@@ -82,6 +82,7 @@ func (r *reader) finish(ctx context.Context) {
 	}
 	r.sorter.releaseAll(r.applier(ctx))
 	t.Loss.Unsorted += r.sorter.tooLate
+	t.FromMonotonic = r.clocks.converter(monotonicClock)
 }
 
 func (r *reader) applier(ctx context.Context) func([]event) bool {

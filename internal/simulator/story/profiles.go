@@ -15,7 +15,7 @@ type profiles struct {
 	heaps        []string // that heapprofd was asked for
 	// sampled says, by pid, whether traced_perf took the process for a target when it first saw it.
 	sampled   map[int]bool
-	heapDumps []int // the pids whose Java heap is being dumped
+	heapDumps []heapDump // those that are being written
 	byHeap    map[heapKey]*heapProfile
 }
 
@@ -94,12 +94,17 @@ func (r *Recording) missesStart(a *app, ts int64) bool {
 	return a.isLaunched && ts < r.Phone.ProfilersFrom
 }
 
+type heapDump struct {
+	ts int64
+	of App
+}
+
 // startHeapDumps dumps the targets that run as the session starts. From API 33 a later dump looks again.
 func (r *Recording) startHeapDumps(config *pb.JavaHprofConfig) {
-	dump := func(int64) {
+	dump := func(ts int64) {
 		for _, a := range r.apps {
 			if a.PID != 0 && r.mayProfile(a) && named(config.GetProcessCmdline(), a.Name, r.Phone.System.SDK >= 33) {
-				r.profiles.heapDumps = append(r.profiles.heapDumps, a.PID)
+				r.profiles.heapDumps = append(r.profiles.heapDumps, heapDump{ts, a.App})
 			}
 		}
 	}
@@ -169,7 +174,8 @@ func (r *Recording) finishProfiles(end int64) {
 	for _, a := range r.apps {
 		r.dumpHeaps(a, end)
 	}
-	for _, pid := range r.profiles.heapDumps {
-		r.trace.HeapGraph(end, pid)
+	for _, dump := range r.profiles.heapDumps {
+		const delay = 500 * ms // which puts it after an opening launch has made the process
+		r.trace.HeapGraph(min(end, dump.ts+delay), dump.of.PID, dumpedHeap(dump.of))
 	}
 }

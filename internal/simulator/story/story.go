@@ -53,6 +53,8 @@ type App struct {
 	tracegen.Package
 	PID    int  // 0 if it is not running
 	Hidden bool // it was sent to the background
+	// ScreensOpened counts those that its process has leaked.
+	ScreensOpened int
 	// Opening, if set, is a launch that the trace begins with unless an Event brings one.
 	Opening *Launch
 }

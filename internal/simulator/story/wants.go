@@ -83,6 +83,7 @@ func Sources(p Phone) []string {
 	}{
 		{"android.heapprofd", 29}, {"android.java_hprof", 30}, {"linux.perf", 30},
 		{"android.surfaceflinger.frame", 30}, {"android.surfaceflinger.frametimeline", 31}, {"android.gpu.memory", 31},
+		{"android.statsd", 33},
 	} {
 		if p.System.SDK >= source.since {
 			sources = append(sources, source.name)

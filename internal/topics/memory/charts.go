@@ -27,7 +27,13 @@ func (m *Result) charts(axis doc.Axis) []doc.Figure {
 			figures = append(figures, figure)
 		}
 	}
-	figures = append(figures, doc.Levels(axis, "Available on the device", series.OfLevels(m.DeviceAvailable)...)...)
+	for _, figure := range doc.Levels(axis, "Available on the device", series.OfLevels(m.DeviceAvailable)...) {
+		for _, kill := range m.Kills {
+			figure.Chart.Bands = append(figure.Chart.Bands, doc.Band{Ts: kill.Ts, Label: "killed " + kill.ProcessLabel()})
+			figure.Legend = []doc.Key{{Colour: "gc", Name: "low-memory kill"}}
+		}
+		figures = append(figures, figure)
+	}
 	for i := range figures {
 		figures[i].Small = i >= 2 && len(figures) > 3
 	}

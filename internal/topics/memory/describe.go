@@ -14,6 +14,9 @@ import (
 
 // Describe writes the topic.
 func (m *Result) Describe(p *analysis.Page) {
+	if len(m.Processes)+m.KillCount == 0 && m.DeviceAvailable == nil {
+		return
+	}
 	var facts []string
 	single := len(m.Processes) == 1 && p.OneProcess() && !p.Full
 	if single {
@@ -41,21 +44,14 @@ func (m *Result) Describe(p *analysis.Page) {
 			return []string{peak(m.RSS), peak(m.Anon), peak(m.File), peak(m.Swap), peak(m.JavaHeap), m.ProcessLabel()}
 		}))
 	}
-	for _, dump := range doc.Top(p.Writer, m.HeapDumps, 2) {
-		state := "open the trace in the Perfetto UI to explore it"
-		if !dump.Whole {
-			state = "its end is missing; record for longer, with a bigger --buffer"
-		}
-		p.Sentence("Java heap dump of %s at %s (%v): %s.", dump.ProcessLabel(), p.At(dump.Ts), dump.Size, state)
-	}
 	if p.Full && len(m.Kills) > 0 {
 		p.Subheading("Low-memory kills")
-		p.Add(doc.NewTable(m.Kills, []string{">at", "process", ">oom_score_adj", "reason"}, func(k Kill) []string {
+		p.Add(doc.NewTable(m.Kills, []string{">at", "process", ">oom_score_adj", "reason", "growing before"}, func(k Kill) []string {
 			score := "-"
 			if k.OOMScore != nil {
 				score = strconv.Itoa(*k.OOMScore)
 			}
-			return []string{p.At(k.Ts), k.ProcessLabel(), score, k.Reason}
+			return []string{p.At(k.Ts), k.ProcessLabel(), score, k.Reason, k.growth()}
 		}))
 	}
 }

@@ -29,7 +29,7 @@ func Topic() analysis.Topic {
 			"memory.rss_*": evidence.Memory, "memory.anon_*": evidence.Memory, "memory.swap_*": evidence.Memory,
 			"memory.available_*": evidence.Memory, "memory_growth": evidence.Memory,
 		},
-		Findings: []analysis.FindingID{"low_memory_kills", "heap_dump", "memory_growth"},
+		Findings: []analysis.FindingID{"low_memory_kills", "memory_growth"},
 		Metrics: metric.Watched(
 			metric.Lower("memory.rss_peak_mb", "the greatest resident size of the app's largest process"),
 			metric.Lower("memory.anon_peak_mb", "the greatest anonymous part of it"),
@@ -52,7 +52,7 @@ type Result struct {
 	// KillCount counts the low-memory kills on the whole device. Kills are the first of them.
 	KillCount int    `json:"low_memory_kill_count,omitempty"`
 	Kills     []Kill `json:"low_memory_kills,omitempty"`
-	// HeapDumps are Java heap graphs, which the Perfetto UI can explore.
+	// HeapDumps lists the trace's Java heap dumps. The topic heap reads them.
 	HeapDumps []HeapDump `json:"heap_dumps,omitempty"`
 }
 
@@ -66,15 +66,6 @@ type Process struct {
 	JavaHeap *series.Level `json:"java_heap,omitempty"`
 	// collections marks the garbage collections on the charts.
 	collections []doc.Band
-}
-
-// Kill is a process that was killed to free memory.
-type Kill struct {
-	analysis.ProcessRef
-	Ts     int64  `json:"ts_ns"`
-	Reason string `json:"reason,omitempty"`
-	// OOMScore is the process's oom_score_adj: 0 in the foreground, from 900 when cached.
-	OOMScore *int `json:"oom_score_adj,omitempty"`
 }
 
 // HeapDump notes a Java heap graph.
@@ -96,18 +87,15 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 		Processes:       processMemories(s),
 		DeviceAvailable: series.LevelOf("available", s.Points(t.NamedTrack(trace.MeminfoTrack, "MemAvailable"), 1)),
 		KillCount:       len(kills),
+		Kills:           readKills(s, kills),
 	}
 	if total := s.Peak(t.NamedTrack(trace.MeminfoTrack, "MemTotal")); total > 0 {
 		result.DeviceTotal = new(units.Bytes(total))
 	}
-	for _, kill := range tally.First(kills, analysis.MaxRows) {
-		victim := analysis.ProcessRef{Pid: int(kill.PID), Process: s.ProcessRef(kill.Process).Process}
-		result.Kills = append(result.Kills, Kill{ProcessRef: victim, Ts: kill.TS, Reason: kill.Reason})
-		if kill.HasDetails {
-			result.Kills[len(result.Kills)-1].OOMScore = new(int(kill.OOMScore))
-		}
-	}
 	for _, dump := range tally.First(dumps, analysis.MaxRows) {
+		if dump.Process == trace.NoProcess { // an hprof file
+			continue
+		}
 		process := analysis.ProcessRef{Pid: int(dump.PID), Process: s.ProcessRef(dump.Process).Process}
 		result.HeapDumps = append(result.HeapDumps, HeapDump{process, dump.TS, units.Bytes(dump.Bytes), dump.Whole})
 	}
@@ -194,20 +182,7 @@ func measureMemory(s *analysis.Scope, out *analysis.Output, memory *Result) {
 
 func findMemory(s *analysis.Scope, out *analysis.Output, memory *Result) {
 	if len(memory.Kills) > 0 {
-		first := memory.Kills[0]
-		out.Find(analysis.Finding{
-			ID: "low_memory_kills", Severity: analysis.Grade(memory.KillCount, 3, 20), Ts: first.Ts, Pid: first.Pid,
-			Summary: fmt.Sprintf("The device ran short of memory: it made %s, the first of %s at %s.",
-				units.Count(memory.KillCount, "low-memory kill"), first.ProcessLabel(), s.At(first.Ts)),
-		})
-	}
-	if len(memory.HeapDumps) > 0 {
-		dump := memory.HeapDumps[0]
-		out.Find(analysis.Finding{
-			ID: "heap_dump", Severity: analysis.Low, Ts: dump.Ts, Pid: dump.Pid,
-			Summary: fmt.Sprintf("The trace has a Java heap dump of %s at %s. Explore it in the Perfetto UI with capture open.",
-				dump.ProcessLabel(), s.At(dump.Ts)),
-		})
+		out.Find(killFinding(s, memory))
 	}
 	for _, process := range memory.Processes {
 		if f, ok := growthFinding(s, process); ok {

@@ -44,6 +44,9 @@ func batteryFacts(b *Battery) string {
 	var facts []string
 	switch {
 	case b.FirstLevel == nil:
+	case *b.LowestLevel < min(*b.FirstLevel, *b.LastLevel):
+		facts = append(facts, fmt.Sprintf("from %.0f%% down to %.0f%% and up to %.0f%%", float64(*b.FirstLevel), float64(*b.LowestLevel), float64(*b.LastLevel)))
+		return facts[0] // its net change would mislead
 	case *b.FirstLevel == *b.LastLevel:
 		facts = append(facts, fmt.Sprintf("at %.0f%%", float64(*b.FirstLevel)))
 	default:

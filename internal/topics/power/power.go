@@ -2,11 +2,13 @@
 package power
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 
+	"github.com/capture/capture/internal/analysis/clock"
 	"github.com/capture/capture/internal/analysis/evidence"
 
 	"github.com/capture/capture/internal/analysis"
@@ -42,7 +44,7 @@ type Result struct {
 	Rails   []Rail   `json:"rails,omitempty"`
 	Battery *Battery `json:"battery,omitempty"`
 	// Hottest is the thermal zone with the highest temperature.
-	Hottest *Temperature `json:"hottest,omitempty"`
+	Hottest *clock.Temperature `json:"hottest,omitempty"`
 }
 
 // Rail is the energy that one power rail delivered between its first and last sample.
@@ -57,8 +59,9 @@ type Rail struct {
 
 // Battery is what the battery's gauge reported. What it did not is nil.
 type Battery struct {
-	FirstLevel *units.Percent `json:"first_level_pct,omitempty"`
-	LastLevel  *units.Percent `json:"last_level_pct,omitempty"`
+	FirstLevel  *units.Percent `json:"first_level_pct,omitempty"`
+	LastLevel   *units.Percent `json:"last_level_pct,omitempty"`
+	LowestLevel *units.Percent `json:"lowest_level_pct,omitempty"`
 	// UsedMAh is the fall in charge, and is negative while charging.
 	UsedMAh *float64 `json:"used_mah,omitempty"`
 	// MeanMA is the size of the mean current, since vendors differ on its sign.
@@ -68,19 +71,13 @@ type Battery struct {
 	Current series.Series `json:"-"`
 }
 
-// Temperature is a thermal zone's highest reading.
-type Temperature struct {
-	Zone    string  `json:"zone"`
-	Celsius float64 `json:"celsius"`
-	Ts      int64   `json:"ts_ns"`
-}
-
 // maxCharts bounds the rails that keep their series.
 const maxCharts = 6
 
 func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	noPower := s.Evidence.Lacks("the trace has no such power data, which not every device has a sensor for", evidence.Power)
-	result := &Result{Battery: battery(s), Hottest: hottest(s)}
+	result := &Result{Battery: battery(s)}
+	result.Hottest, _ = clock.Hottest(s)
 	result.Total, result.Rails = rails(s)
 	if result.Total == nil && result.Battery == nil && result.Hottest == nil {
 		out.Absent(noPower)
@@ -169,6 +166,7 @@ func battery(s *analysis.Scope) *Battery {
 	result := &Battery{}
 	if len(levels) > 0 {
 		result.FirstLevel = new(units.Percent(units.Round(levels[0].Value)))
+		result.LowestLevel = new(units.Percent(units.Round(slices.MinFunc(levels, func(a, b series.Point) int { return cmp.Compare(a.Value, b.Value) }).Value)))
 		result.LastLevel = new(units.Percent(units.Round(levels[len(levels)-1].Value)))
 	}
 	if len(charge) > 1 {
@@ -183,25 +181,6 @@ func battery(s *analysis.Scope) *Battery {
 	return result
 }
 
-func hottest(s *analysis.Scope) *Temperature {
-	t := s.Trace
-	var found *Temperature
-	for _, track := range t.TracksOfType(trace.ThermalTrack) {
-		for _, point := range s.Points(track, 1) {
-			// ftrace gives thousandths of a degree, and polling whole degrees. Some zones are not
-			// thermometers at all, and report a voltage or a current.
-			celsius := point.Value
-			if celsius > 1000 {
-				celsius /= 1000
-			}
-			if celsius > 0 && celsius < 130 && (found == nil || celsius > found.Celsius) {
-				found = &Temperature{strings.TrimSuffix(t.Tracks[track].Name, " Temperature"), units.Round(celsius), point.Ts}
-			}
-		}
-	}
-	return found
-}
-
 // findThrottling reports the first time that the kernel slowed a CPU or the GPU to cool it.
 func findThrottling(s *analysis.Scope, out *analysis.Output) {
 	for id, track := range s.Trace.Tracks {
@@ -212,7 +191,7 @@ func findThrottling(s *analysis.Scope, out *analysis.Output) {
 		for _, point := range s.Points(trace.TrackID(id), 1) {
 			if point.Value > 0 {
 				out.Find(analysis.Finding{
-					ID: "thermal_throttling", Severity: analysis.Medium, Ts: point.Ts,
+					ID: "thermal_throttling", Severity: analysis.Medium, Ts: point.Ts, Culprits: []string{analysis.Throttling},
 					Summary: fmt.Sprintf("The device was hot enough to throttle %s at %s, so it ran slower than it can.",
 						device, s.At(point.Ts)),
 				})

@@ -90,7 +90,9 @@ type HeapStacks struct {
 func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	stacks := &Result{Graphs: map[profile.Source]*profile.Profile{}, Sites: map[Site]float64{}}
 	sites := profile.NewSites(s.Trace, s.Mapping)
-	sources := slices.DeleteFunc(profile.SourcesIn(s.Trace), func(source profile.Source) bool { return source == profile.SourceSlices })
+	sources := slices.DeleteFunc(profile.SourcesIn(s.Trace), func(source profile.Source) bool {
+		return source == profile.SourceSlices || source == profile.SourceHeap
+	})
 	for _, source := range sources {
 		o := profile.Options{Source: source, Mapping: s.Mapping}
 		if s.App != nil {

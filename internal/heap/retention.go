@@ -1,0 +1,158 @@
+package heap
+
+import (
+	"iter"
+	"slices"
+)
+
+// Retention says what keeps each object alive. An object retains those that would be freed with it.
+// Weak, soft, phantom and finalizer references retain nothing.
+type Retention struct {
+	*Graph
+	// reached has the live objects, nearest to a root first. From softFrom on, only soft references reach them.
+	reached  []ObjectID
+	softFrom int
+	// parents has each object's owner on a shortest path, a root's kind as fromRoot gives it, or unreached.
+	parents []ObjectID
+	isSoft  []bool
+	// weak marks the fields that retain nothing.
+	weak []bool
+
+	// tree has the live objects in the order of their dominators' tree, each before those that it retains.
+	tree       []ObjectID
+	dominators []ObjectID
+	counts     []int32
+	bytes      []int64
+}
+
+const unreached = Null
+
+func fromRoot(kind RootKind) ObjectID { return unreached - 1 - ObjectID(kind) }
+
+// Retain works out a graph's retention.
+func Retain(g *Graph) *Retention {
+	r := &Retention{Graph: g, weak: make([]bool, len(g.Fields))}
+	for id, field := range g.Fields {
+		r.weak[id] = field == Field{referenceClass, "referent"}
+	}
+	r.reach()
+	r.sum(r.dominate())
+	return r
+}
+
+// retains reports whether a reference of an object keeps its target alive.
+func (r *Retention) retains(from ObjectID, reference Reference) bool {
+	return reference.To >= 0 && (reference.Field < 0 || !r.weak[reference.Field]) && (!r.isSoft[from] || r.isSoft[reference.To])
+}
+
+func (r *Retention) reach() {
+	r.parents, r.isSoft = slices.Repeat([]ObjectID{unreached}, r.Len()), make([]bool, r.Len())
+	r.reached = make([]ObjectID, 0, r.Len())
+	visit := func(o, parent ObjectID, isSoft bool) {
+		if o >= 0 && r.parents[o] == unreached {
+			r.parents[o], r.isSoft[o], r.reached = parent, isSoft, append(r.reached, o)
+		}
+	}
+	softClasses := r.extending("java.lang.ref.SoftReference")
+	var softlyHeld []ObjectID
+	next := 0
+	spread := func(isSoft bool) {
+		for ; next < len(r.reached); next++ {
+			from := r.reached[next]
+			for _, reference := range r.References(from) {
+				if reference.Field < 0 || !r.weak[reference.Field] {
+					visit(reference.To, from, isSoft)
+				} else if softClasses[r.ClassOf(from)] != "" {
+					softlyHeld = append(softlyHeld, reference.To)
+				}
+			}
+		}
+	}
+	for _, root := range r.Roots {
+		visit(root.Object, fromRoot(root.Kind), false)
+	}
+	spread(false)
+	for r.softFrom = len(r.reached); len(softlyHeld) > 0; spread(true) {
+		for _, o := range softlyHeld {
+			visit(o, fromRoot(SoftRoot), true)
+		}
+		softlyHeld = nil
+	}
+}
+
+// sum takes the live objects, each after its dominator.
+func (r *Retention) sum(order []ObjectID) {
+	r.counts, r.bytes = make([]int32, r.Len()), make([]int64, r.Len())
+	for o, size := range r.native {
+		r.bytes[o] = size
+	}
+	for _, o := range slices.Backward(order) {
+		r.counts[o], r.bytes[o] = r.counts[o]+1, r.bytes[o]+r.Size(o)
+		if above := r.dominators[o]; above != Null {
+			r.counts[above], r.bytes[above] = r.counts[above]+r.counts[o], r.bytes[above]+r.bytes[o]
+		}
+	}
+	r.tree = make([]ObjectID, len(order))
+	free, top := make([]int32, r.Len()), int32(0) // the next place below each object, and below none
+	for _, o := range order {
+		place := &top
+		if above := r.dominators[o]; above != Null {
+			place = &free[above]
+		}
+		r.tree[*place], free[o] = o, *place+1
+		*place += r.counts[o]
+	}
+}
+
+// Retained is the bytes that would be freed with an object, native memory included.
+func (r *Retention) Retained(o ObjectID) int64 { return r.bytes[o] }
+
+// IsHeld reports whether strong references lead to an object. It may be given Null.
+func (r *Retention) IsHeld(o ObjectID) bool {
+	return o >= 0 && r.parents[o] != unreached && !r.isSoft[o]
+}
+
+// IsSoft reports whether only soft references lead to an object.
+func (r *Retention) IsSoft(o ObjectID) bool { return r.isSoft[o] }
+
+// Tree visits the live objects with their dominators, or Null, each before those that it retains.
+func (r *Retention) Tree() iter.Seq2[ObjectID, ObjectID] {
+	return func(yield func(ObjectID, ObjectID) bool) {
+		for _, o := range r.tree {
+			if !yield(o, r.dominators[o]) {
+				return
+			}
+		}
+	}
+}
+
+// Totals sums a dump.
+type Totals struct {
+	// Objects includes garbage, and Reachable what only soft references lead to.
+	Objects, Reachable int
+	// Held and Native are the Java and the native bytes that strong references hold. Soft has both.
+	Held, Native, Soft, Garbage int64
+}
+
+// Totals sums the dump.
+func (r *Retention) Totals() Totals {
+	t := Totals{Objects: r.Len(), Reachable: len(r.reached)}
+	for id := range ObjectID(r.Len()) {
+		switch {
+		case r.IsHeld(id):
+			t.Held += r.Size(id)
+		case r.isSoft[id]:
+			t.Soft += r.Size(id)
+		default:
+			t.Garbage += r.Size(id)
+		}
+	}
+	for o, size := range r.native {
+		if r.IsHeld(o) {
+			t.Native += size
+		} else if r.isSoft[o] {
+			t.Soft += size
+		}
+	}
+	return t
+}

@@ -1,0 +1,143 @@
+// Package battery reports on what drained the battery: its discharge, the time awake, and who kept it so.
+package battery
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/analysis/evidence"
+	"github.com/capture/capture/internal/android"
+	"github.com/capture/capture/internal/metric"
+	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/units"
+)
+
+// Topic declares the topic.
+func Topic() analysis.Topic {
+	return analysis.Topic{
+		Name: "battery", Title: "Battery", Analyze: analyze, Needs: trace.CounterTable,
+		Further:  map[string]evidence.Kinds{"battery.awake_*": evidence.Suspends, "battery.suspended_*": evidence.Suspends},
+		Findings: []analysis.FindingID{"long_wakelock", "frequent_wakeups"},
+		Metrics: metric.Catalogue{
+			metric.Lower("battery.discharge_mah", "the charge that the whole device used, apart from any charging"),
+			metric.Lower("battery.discharge_pct", "the same, as a part of a full battery"),
+			metric.Lower("battery.discharge_ma", "the mean current while it was not charging"),
+			metric.Lower("battery.awake_pct", "the part of the time for which the device was not suspended"),
+			metric.Higher("battery.suspended_ms", "the rest of the time"),
+			metric.Lower("battery.wakelock_ms", "the time for which the app held any wakelock"),
+			metric.Lower("battery.wakelock_count", "the wakelocks that it took"),
+			metric.Lower("battery.job_ms", "the time for which any of its jobs ran"),
+			metric.Lower("battery.job_count", "its jobs"),
+			metric.Lower("battery.alarm_count", "its alarms"),
+		},
+	}
+}
+
+// Result is about the whole device, but for the rows that name an app.
+type Result struct {
+	Dur   units.Duration `json:"duration_ms"`
+	Gauge *Gauge         `json:"gauge,omitempty"`
+	// Sleep is nil unless suspends were recorded.
+	Sleep *Sleep `json:"suspend,omitempty"`
+	// Apps and Holders are in order of time held.
+	Apps    []App    `json:"apps,omitempty"`
+	Holders []Holder `json:"holders,omitempty"`
+
+	span trace.Span
+}
+
+// Sleep splits the time.
+type Sleep struct {
+	Count     int            `json:"count"`
+	Suspended units.Duration `json:"suspended_ms"`
+	Awake     units.Duration `json:"awake_ms"`
+
+	spans []trace.Span
+}
+
+// shortest is the least time over which a battery's figures mean anything.
+const shortest = 30 * units.Second
+
+func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
+	recorded := s.Trace.Span
+	if c := s.Trace.Contents; c.Started > 0 { // a device that sleeps has few events
+		recorded = trace.Span{Start: c.Started, End: max(recorded.End, c.Disabled)}
+	}
+	r := &Result{span: s.Clip(recorded)}
+	isAboutSleep := len(s.Trace.Atoms)+len(s.Trace.TracksOfType(trace.SuspendTrack))+len(s.Trace.TracksOfType(trace.WakeupSourceTrack)) > 0
+	if r.Dur = units.Duration(r.span.Dur()); r.Dur < shortest && !isAboutSleep {
+		out.Absent("the trace is under 30 s, too short to say what drains the battery; record for longer with --preset battery")
+		return nil
+	}
+	suspends := android.Suspends(s.Trace)
+	if s.Evidence.Has(evidence.Suspends) {
+		r.Sleep = &Sleep{Suspended: units.Duration(r.span.OverlapAll(suspends))}
+		r.Sleep.spans = slices.DeleteFunc(slices.Clone(suspends), func(span trace.Span) bool { return span.Overlap(r.span) == 0 })
+		r.Sleep.Count, r.Sleep.Awake = len(r.Sleep.spans), r.Dur-r.Sleep.Suspended
+	}
+	r.Gauge = readGauge(s)
+	holds := android.Holds(s.Trace, recorded)
+	r.sumHolds(s, holds, suspends)
+	if r.Gauge == nil && r.Sleep == nil && len(r.Holders) == 0 {
+		out.Absent("the trace has no battery level, suspends or wakelocks; record with --preset battery")
+		return nil
+	}
+	r.measureDevice(s, out)
+	r.measureApp(s, out, holds)
+	r.find(s, out)
+	r.Holders, r.Apps = r.Holders[:min(len(r.Holders), analysis.MaxRows)], r.Apps[:min(len(r.Apps), analysis.MaxRows)]
+	return r
+}
+
+func (r *Result) measureDevice(s *analysis.Scope, out *analysis.Output) {
+	g := cmp.Or(r.Gauge, &Gauge{})
+	for name, value := range map[string]*float64{"battery.discharge_mah": g.UsedMAh, "battery.discharge_pct": g.UsedPercent, "battery.discharge_ma": g.MeanMA} {
+		switch {
+		case r.Gauge != nil && g.Discharging == 0:
+			out.Unmeasured(name, "the device was charging throughout; unplug it after `capture start`")
+		case value == nil:
+			out.Unmeasured(name, s.Evidence.Lacks("the trace has no such reading of the battery", evidence.Power))
+		default:
+			out.Measure(name, *value)
+		}
+	}
+	if r.Sleep == nil {
+		out.Unmeasured("battery.awake_pct", s.Evidence.WhyNot(evidence.Suspends))
+		out.Unmeasured("battery.suspended_ms", s.Evidence.WhyNot(evidence.Suspends))
+		return
+	}
+	out.Measure("battery.awake_pct", float64(units.Share(r.Sleep.Awake, r.Dur)))
+	out.Measure("battery.suspended_ms", r.Sleep.Suspended.Millis())
+}
+
+// measureApp gives a zero only where the trace shows that kind of hold for some app, and each with its owner.
+func (r *Result) measureApp(s *analysis.Scope, out *analysis.Output, holds []android.Hold) {
+	for _, kind := range []android.HoldKind{android.Wakelock, android.Job, android.Alarm} {
+		var why string
+		own := slices.DeleteFunc(slices.Clone(r.Holders), func(h Holder) bool { return h.Kind != kind || !h.isOurs })
+		var count int
+		var spans []trace.Span
+		for _, holder := range own {
+			count, spans = count+holder.Count, append(spans, holder.spans...)
+		}
+		switch {
+		case s.App == nil:
+			why = analysis.NoApp
+		case !slices.ContainsFunc(holds, func(h android.Hold) bool { return h.Kind == kind }):
+			why = "the trace shows no " + string(kind) + " of any app, so it may not have recorded them; --preset battery does from Android 13"
+		case count == 0 && slices.ContainsFunc(holds, func(h android.Hold) bool { return h.Kind == kind && h.UID == trace.NoUID }):
+			why = "the trace does not say which app each " + string(kind) + " belongs to; --preset battery does from Android 13"
+		}
+		values := map[string]float64{"_count": float64(count), "_ms": lengthOf(trace.Union(spans)).Millis()}
+		for suffix, value := range values {
+			if name := "battery." + string(kind) + suffix; name == "battery.alarm_ms" {
+				continue
+			} else if why != "" {
+				out.Unmeasured(name, why)
+			} else {
+				out.Measure(name, value)
+			}
+		}
+	}
+}

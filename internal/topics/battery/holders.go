@@ -1,0 +1,103 @@
+package battery
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/android"
+	"github.com/capture/capture/internal/tally"
+	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/units"
+)
+
+// Holder is one app's wakelocks, jobs or alarms of one name, or one of the kernel's.
+type Holder struct {
+	Kind android.HoldKind `json:"kind"`
+	Name string           `json:"name"`
+	// App is empty for the kernel, and where the trace does not say.
+	App   string `json:"app,omitempty"`
+	Count int    `json:"count"`
+	// Held counts no time twice, and none in which the device was suspended all the same.
+	Held units.Duration `json:"held_ms"`
+	// InDark is the part of Held in which the screen was not known to be on.
+	InDark units.Duration `json:"screen_off_ms"`
+
+	spans  []trace.Span
+	first  trace.Nanos
+	isOurs bool
+}
+
+// App is all that one app did to keep the device awake.
+type App struct {
+	Name string `json:"name"`
+	// Held is the time for which it had a wakelock or a job.
+	Held      units.Duration `json:"held_ms"`
+	Wakelocks int            `json:"wakelock_count"`
+	Jobs      int            `json:"job_count"`
+	Alarms    int            `json:"alarm_count"`
+
+	spans []trace.Span
+}
+
+func lengthOf(spans []trace.Span) (length units.Duration) {
+	for _, span := range spans {
+		length += units.Duration(span.Dur())
+	}
+	return length
+}
+
+// without cuts one union out of another.
+func without(spans, holes []trace.Span) (rest []trace.Span) {
+	for _, span := range spans {
+		for len(holes) > 0 && holes[0].End <= span.Start {
+			holes = holes[1:]
+		}
+		for _, hole := range holes {
+			if hole.Start >= span.End {
+				break
+			}
+			rest, span.Start = append(rest, trace.Span{Start: span.Start, End: hole.Start}), hole.End
+		}
+		rest = append(rest, span)
+	}
+	return slices.DeleteFunc(rest, func(span trace.Span) bool { return span.Dur() <= 0 })
+}
+
+func (r *Result) sumHolds(s *analysis.Scope, holds []android.Hold, suspends []trace.Span) {
+	var holders tally.ByKey[android.Hold, Holder]
+	for _, hold := range holds {
+		span := hold.Span.Clip(r.span)
+		if span.Dur() == 0 && !s.Holds(hold.Span.Start) {
+			continue
+		}
+		holder, isNew := holders.At(android.Hold{Kind: hold.Kind, Name: hold.Name, UID: hold.UID})
+		if isNew {
+			apps := android.AppsOfUID(s.Trace, hold.UID)
+			*holder = Holder{Kind: hold.Kind, Name: hold.Name, App: strings.Join(tally.First(apps, 2), " or "), first: span.Start}
+			holder.isOurs = s.App != nil && slices.ContainsFunc(apps, func(app string) bool { return slices.Contains(s.App.Names, app) })
+		}
+		holder.Count, holder.spans = holder.Count+1, append(holder.spans, span)
+	}
+	const screenOn = 2
+	lit := whileTrue(s.Trace, s.Trace.NamedTrack(trace.ScreenStateKind.Type, "ScreenState"), r.span.End, func(state float64) bool { return state == screenOn })
+	var apps tally.ByKey[string, App]
+	for _, holder := range holders.Rows {
+		holder.spans = without(trace.Union(holder.spans), suspends)
+		holder.Held, holder.InDark = lengthOf(holder.spans), lengthOf(without(holder.spans, lit))
+		if holder.App == "" {
+			continue
+		}
+		app, _ := apps.At(holder.App)
+		app.Name, app.spans = holder.App, append(app.spans, holder.spans...)
+		*map[android.HoldKind]*int{android.Wakelock: &app.Wakelocks, android.Job: &app.Jobs, android.Alarm: &app.Alarms}[holder.Kind] += holder.Count
+	}
+	for _, app := range apps.Rows {
+		app.Held = lengthOf(trace.Union(app.spans))
+	}
+	r.Apps = tally.GreatestFirst(apps.List(), len(apps.Rows), func(a App) units.Duration { return a.Held })
+	r.Holders = slices.SortedStableFunc(slices.Values(holders.List()), func(a, b Holder) int {
+		return cmp.Or(cmp.Compare(b.Held, a.Held), cmp.Compare(b.Count, a.Count))
+	})
+}

@@ -1,0 +1,78 @@
+package trace
+
+import (
+	"fmt"
+
+	"github.com/capture/capture/internal/trace/lookup"
+)
+
+// AtomKind is one of statsd's atoms about what keeps a device awake.
+type AtomKind uint8
+
+// The kinds. An alarm and a wakeup are moments, and the others begin and end.
+const (
+	WakelockAtom AtomKind = iota
+	// LongWakelockAtom begins once a wakelock has been held for a minute.
+	LongWakelockAtom
+	JobAtom
+	AlarmAtom
+	WakeupAtom
+)
+
+// Atom is one report of statsd's.
+type Atom struct {
+	TS   Nanos
+	UID  int32 // or NoUID
+	Name StringID
+	Kind AtomKind
+	Ends bool
+}
+
+// Track types of the power events.
+const (
+	SuspendTrack      = "suspend_resume"
+	WakeupSourceTrack = "wakesource_wakelock"
+	CPULimitTrack     = "cpu_max_frequency_limit"
+	CoolingTrack      = "cooling_device_counter"
+)
+
+var (
+	wakeupSourceKind = SliceKind(WakeupSourceTrack, GlobalScope)
+	cpuLimitKind     = CounterKind(CPULimitTrack, CPUScope, "")
+	cpuFloorKind     = CounterKind("cpu_min_frequency_limit", CPUScope, "")
+)
+
+// CPULimits adds the clock rates between which a CPU's cluster may run.
+func (b *CounterBuilder) CPULimits(ts Nanos, cpu uint16, leastKHz, mostKHz uint32) {
+	b.AddTo(ts, cpuLimitKind, int32(cpu), b.Intern(fmt.Sprintf("Cpu %d Max Freq Limit", cpu)), float64(mostKHz))
+	b.AddTo(ts, cpuFloorKind, int32(cpu), b.Intern(fmt.Sprintf("Cpu %d Min Freq Limit", cpu)), float64(leastKHz))
+}
+
+// wakeupSource is one of the kernel's wakelocks, which may be taken several times over.
+type wakeupSource struct {
+	track TrackID
+	held  int
+}
+
+// WakeupSource notes that the kernel took or released a wakelock.
+func (b *SliceBuilder) WakeupSource(ts Nanos, name StringID, isTaken bool) {
+	source, isKnown := b.wakeupSources[name]
+	if !isKnown && isTaken {
+		const longestTrackName = 31 // as in trace_processor
+		trackName := "Wakelock(" + b.Trace.Text(name) + ")"
+		source.track = b.tracks.New(GlobalScope, 0, Track{Type: wakeupSourceKind.Type, Name: trackName[:min(len(trackName), longestTrackName)]})
+	}
+	switch {
+	case isTaken:
+		if source.held++; source.held == 1 {
+			b.Add(ts, Unfinished, source.track, name, NoCategory)
+		}
+	case source.held == 0:
+		return
+	default:
+		if source.held--; source.held == 0 {
+			b.End(ts, source.track, NoString, NoCategory)
+		}
+	}
+	lookup.Put(&b.wakeupSources, name, source)
+}
