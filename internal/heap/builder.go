@@ -2,7 +2,6 @@ package heap
 
 import (
 	"errors"
-	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -16,34 +15,6 @@ var ErrTooLarge = errors.New("the heap dump has over a billion objects or refere
 
 // Address is what a dump calls an object. 0 is null.
 type Address uint64
-
-// pile is a list that grows without copying, and is given back as it is read.
-type pile[Row any] struct {
-	chunks [][]Row
-	length int
-}
-
-func (p *pile[Row]) add(row Row) {
-	const largestChunk = 1 << 16
-	if last := len(p.chunks) - 1; last < 0 || len(p.chunks[last]) == cap(p.chunks[last]) {
-		p.chunks = append(p.chunks, make([]Row, 0, min(largestChunk, p.length+16)))
-	}
-	last := &p.chunks[len(p.chunks)-1]
-	*last, p.length = append(*last, row), p.length+1
-}
-
-func (p *pile[Row]) drain() iter.Seq[Row] {
-	return func(yield func(Row) bool) {
-		for i, chunk := range p.chunks {
-			p.chunks[i] = nil
-			for _, row := range chunk {
-				if !yield(row) {
-					return
-				}
-			}
-		}
-	}
-}
 
 // Builder fills a Graph. A format sets its classes and fields itself, at any time before Finish.
 type Builder struct {
@@ -120,12 +91,7 @@ func (b *Builder) Finish() (*Graph, error) {
 		return nil, ErrTooLarge
 	}
 	g := new(b.Graph)
-	places := make(map[Address]ObjectID, b.addresses.length+1) // each one more than the id, so that 0 gives Null
-	next := ObjectID(1)
-	for address := range b.addresses.drain() {
-		places[address], next = next, next+1
-	}
-	places[0], places[trueAddress] = Null+1, isTrue+1
+	places := newIndex(slices.AppendSeq(make([]Address, 0, b.addresses.length), b.addresses.drain()))
 	g.objects = slices.AppendSeq(make([]object, 0, b.pending.length), b.pending.drain())
 	g.references = make([]Reference, 0, b.fields.length)
 	for field := range b.fields.drain() {
@@ -133,10 +99,10 @@ func (b *Builder) Finish() (*Graph, error) {
 	}
 	i := 0
 	for address := range b.targets.drain() {
-		g.references[i].To, i = places[address]-1, i+1
+		g.references[i].To, i = places.find(address), i+1
 	}
 	for _, root := range b.roots {
-		if id := places[root.address] - 1; id >= 0 {
+		if id := places.find(root.address); id >= 0 {
 			g.Roots = append(g.Roots, Root{id, root.kind})
 		}
 	}

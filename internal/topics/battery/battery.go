@@ -80,7 +80,7 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	holds := android.Holds(s.Trace, recorded)
 	r.sumHolds(s, holds, suspends)
 	if r.Gauge == nil && r.Sleep == nil && len(r.Holders) == 0 {
-		out.Absent("the trace has no battery level, suspends or wakelocks; record with --preset battery")
+		out.Absent("the trace has no change in the battery's level, and no suspends or wakelocks; record with --preset battery")
 		return nil
 	}
 	r.measureDevice(s, out)
@@ -97,7 +97,7 @@ func (r *Result) measureDevice(s *analysis.Scope, out *analysis.Output) {
 		case r.Gauge != nil && g.Discharging == 0:
 			out.Unmeasured(name, "the device was charging throughout; unplug it after `capture start`")
 		case value == nil:
-			out.Unmeasured(name, s.Evidence.Lacks("the trace has no such reading of the battery", evidence.Power))
+			out.Unmeasured(name, s.Evidence.Lacks("the trace has no such reading of the battery, or it never changed", evidence.Power))
 		default:
 			out.Measure(name, *value)
 		}

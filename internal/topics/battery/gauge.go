@@ -33,7 +33,8 @@ func readGauge(s *analysis.Scope) *Gauge {
 	if len(charge) < 2 {
 		finest, jitter = levels, 0
 	}
-	if len(finest) < 2 {
+	// A gauge that stands still is on a charger, or too coarse.
+	if !slices.ContainsFunc(finest, func(reading series.Point) bool { return reading.Value != finest[0].Value }) {
 		return nil
 	}
 	g := &Gauge{charging: chargingSpans(finest, jitter), level: series.Of("level", "%", levels)}
