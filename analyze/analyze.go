@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/capture/capture/internal/symbols"
 	"github.com/capture/capture/internal/trace"
 
 	"github.com/capture/capture/internal/analysis"
@@ -24,6 +25,8 @@ type Options struct {
 	Only []string
 	// MappingFile is the path of an R8 or ProGuard mapping, which restores Java names.
 	MappingFile string
+	// Symbols are folders or zip files with unstripped libraries, which name native code.
+	Symbols []string
 	// From and To narrow the report to a time after the trace's start. A To of 0 is its end.
 	From, To time.Duration
 	// During narrows it to the span of the slices with this name, as --during does.
@@ -92,6 +95,13 @@ func File(ctx context.Context, path string, o Options) (*Report, error) {
 			return nil, err
 		}
 		options.Only = append(options.Only, topic)
+	}
+	if len(o.Symbols) > 0 {
+		store, err := symbols.Open(o.Symbols)
+		if err != nil {
+			return nil, err
+		}
+		options.Symbols = store
 	}
 	if o.MappingFile != "" {
 		mapping, err := r8.Load(o.MappingFile)

@@ -40,7 +40,7 @@ type Preset struct {
 }
 
 func builtinNames() []string {
-	return []string{"cpu", "gpu", "memory", "apps", "frames", "startup", "binder", "io", "power", "battery", "gc",
+	return []string{"cpu", "gpu", "memory", "apps", "frames", "startup", "binder", "io", "power", "battery", "compose", "gc",
 		"logcat", "callstacks", "native-heap", "java-alloc", "heap-dump"}
 }
 

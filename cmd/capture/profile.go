@@ -53,6 +53,7 @@ Java allocations, or the nesting of slices.
 			&cli.BoolFlag{Name: "full-names", Usage: "keep C++ parameters and template arguments, and the ids in slices' names"},
 			&cli.StringFlag{Name: "mapping", Usage: "restore Java and Kotlin names from R8's or ProGuard's mapping `FILE`", TakesFile: true},
 			&cli.StringFlag{Name: "base-mapping", Usage: "the mapping `FILE` for --base, if that is another build", DefaultText: "--mapping", TakesFile: true},
+			symbolsFlag(""),
 		},
 		Action: func(c *cli.Context) error {
 			job, err := profileJobFromFlags(c)
@@ -107,6 +108,10 @@ func profileJobFromFlags(c *cli.Context) (*profileJob, error) {
 		readParsed(c, "mapping", &o.Mapping, r8.Load),
 		readParsed(c, "base-mapping", &job.baseMapping, r8.Load),
 	); err != nil {
+		return nil, err
+	}
+	var err error
+	if o.Symbols, err = symbolsFromFlags(c); err != nil {
 		return nil, err
 	}
 	job.format = cmp.Or(job.format, profile.FormatOfFile(job.output))

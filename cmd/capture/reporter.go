@@ -18,6 +18,7 @@ import (
 	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/r8"
 	"github.com/capture/capture/internal/report"
+	"github.com/capture/capture/internal/symbols"
 	"github.com/capture/capture/internal/topics"
 	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/verdict"
@@ -35,6 +36,7 @@ func reportFlags() []cli.Flag {
 		&cli.StringSliceFlag{Name: "budget", Category: category, Usage: "exit with 4 unless `METRIC=VALUE` is kept, such as startup.duration_ms=500; repeatable"},
 		&cli.BoolFlag{Name: "strict", Category: category, Usage: "exit with 3 if anything is missing from the trace or was lost"},
 		&cli.StringFlag{Name: "mapping", Category: category, TakesFile: true, Usage: "restore Java names from this R8 or ProGuard mapping `FILE`"},
+		symbolsFlag(category),
 		&cli.DurationFlag{Name: "gc-threshold", Category: category, Value: analysis.DefaultGCThreshold, Usage: "list the garbage collections that take this `TIME` or longer"},
 	}, questionFlags()...)
 }
@@ -84,7 +86,23 @@ func newReporter(c *cli.Context, con *console) (*reporter, error) {
 		}
 		r.options.Mapping = mapping
 	}
+	if r.options.Symbols, err = symbolsFromFlags(c); err != nil {
+		return nil, err
+	}
 	return r, checkSQLBudgets(r.options)
+}
+
+func symbolsFlag(category string) cli.Flag {
+	return &cli.StringSliceFlag{Name: "symbols", Category: category, TakesFile: true,
+		Usage: "name native code from the unstripped libraries in `DIR`, or in a zip; repeatable"}
+}
+
+func symbolsFromFlags(c *cli.Context) (trace.Symbols, error) {
+	if len(c.StringSlice("symbols")) == 0 {
+		return nil, nil
+	}
+	store, err := symbols.Open(c.StringSlice("symbols"))
+	return store, withExit(exitUsage, err)
 }
 
 // textWidth is the terminal's width, within what reads well, or 0 for the default.

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -35,6 +36,8 @@ type Options struct {
 	Budgets []metric.Budget
 	// Mapping restores Java names. It may be nil.
 	Mapping *r8.Mapping
+	// Symbols names native code. It may be nil.
+	Symbols trace.Symbols
 	// GCThreshold is DefaultGCThreshold if 0.
 	GCThreshold time.Duration
 	// Judged, if not nil, is the verdict already reached.
@@ -87,7 +90,7 @@ func (all Topics) AnalyzeFile(ctx context.Context, path string, o Options) (*Rep
 
 // LoadOptions asks for the tables that Analyze needs.
 func (all Topics) LoadOptions(o Options) ingest.Options {
-	load := ingest.Options{Tables: scopeNeeds, Corrected: true, Reclaim: o.Reclaim}
+	load := ingest.Options{Tables: scopeNeeds, Corrected: true, Reclaim: o.Reclaim, Symbols: o.Symbols}
 	for _, topic := range all.wanted(o) {
 		load.Tables |= topic.Needs
 	}
@@ -156,6 +159,10 @@ func (topic Topic) run(s *Scope) topicRun {
 	run := topicRun{out: newOutput(topic.Name)}
 	if s.windowFault != nil {
 		run.out.Absent(s.windowFault.Error())
+		return run
+	}
+	if format := s.Trace.Format; format != trace.PerfettoFormat && format != trace.SystraceFormat && !topic.OnRequest && !slices.Contains(topic.Formats, format) {
+		run.out.Absent(fmt.Sprintf("a %s cannot show it; record a trace with capture", format))
 		return run
 	}
 	if reason := s.Evidence.WhyNot(topic.Evidence); reason != "" {

@@ -27,6 +27,8 @@ type Topic struct {
 	// Further is what else some metrics and findings need, by their name, id or a pattern. Without
 	// it they are left out, whatever Analyze says.
 	Further map[string]evidence.Kinds
+	// Formats lists those that it reads besides Perfetto's and systrace, which every topic does.
+	Formats []trace.Format
 	// OnRequest marks a topic that answers the user's own question. It runs even if Options.Only omits it.
 	OnRequest bool
 	// Metrics and Findings list all that Analyze may report.

@@ -34,7 +34,9 @@ type Job struct {
 	SlicesOf func(*analysis.Report) []results.SliceTotal
 	// KeepReports keeps each whole report, rather than only its metrics.
 	KeepReports bool
-	Strict      bool
+	// Composes says that the first app's composables are to be traced.
+	Composes bool
+	Strict   bool
 	// MaxPulls bounds the transfers through one server.
 	MaxPulls int
 	// Stopping is done once the user wants the captures stopped and saved.

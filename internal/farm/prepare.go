@@ -37,7 +37,10 @@ func (s *series) prepare(build *install.Build) (*recorder.Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = s.prepareApp(); err == nil {
+	if err = s.prepareApp(); err == nil && s.plan.Launch != launch.Cold {
+		err = s.enableComposition(s.composition, false)
+	}
+	if err == nil {
 		err = s.readConditions()
 	}
 	if err != nil {
@@ -170,6 +173,11 @@ func (s *series) prepareApp() error {
 	}
 	if err := s.dropShaders(); err != nil {
 		return err
+	}
+	if s.plan.Launch == launch.Cold {
+		if err := s.enableComposition(s.composition, true); err != nil {
+			return err
+		}
 	}
 	if err := s.launcher.Prepare(s.setup); err != nil {
 		return err

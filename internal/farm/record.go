@@ -74,16 +74,18 @@ type series struct {
 	*worker
 	plan  *Plan
 	shell *link.Link
-	// These three are nil unless the plan needs them.
-	launcher  *launch.Launcher
-	installer *install.Installer
-	lease     *lease.Lease
+	// These four are nil unless the plan needs them.
+	launcher    *launch.Launcher
+	installer   *install.Installer
+	composition *launch.Composition
+	lease       *lease.Lease
 	// readied is the build that the device has, warmed up. It is nil before the first run.
 	readied *install.Build
 }
 
 func newSeries(w *worker, plan *Plan) *series {
 	s := &series{worker: w, plan: plan, shell: w.newLink()}
+	s.composition = w.newComposition(s.shell, plan.Config)
 	if plan.Launch != "" || plan.Installs() {
 		name, _ := probe.PackageOf(plan.Config.Apps()[0])
 		if plan.Launch != "" {
@@ -228,6 +230,11 @@ func (s *series) checkLease() error {
 
 // leave undoes what the series changed, unless the device is another job's by now.
 func (s *series) leave() {
+	if s.composition != nil {
+		if err := s.composition.Disable(s.ctx); err != nil {
+			s.warn("cannot switch composition tracing off: " + err.Error())
+		}
+	}
 	if s.installer != nil {
 		err := s.checkLease()
 		if err == nil {

@@ -28,7 +28,13 @@ func (j *Job) Start(ctx context.Context, cfg *config.Config) ([]*Outcome, error)
 		session, err := w.prepareSession(cfg, w.recorderOptions())
 		if err == nil {
 			defer session.Close()
-			err = w.startTogether(session)
+			shell := w.newLink()
+			defer shell.Close()
+			if err = w.enableComposition(w.newComposition(shell, cfg), false); err == nil {
+				err = w.startTogether(session)
+			} else {
+				w.discardUnused(session)
+			}
 		}
 		if err != nil {
 			w.fail(err)

@@ -4,9 +4,12 @@ import (
 	"context"
 	"slices"
 
+	"github.com/capture/capture/internal/ingest/arttrace"
 	"github.com/capture/capture/internal/ingest/container"
 	"github.com/capture/capture/internal/ingest/hprof"
 	"github.com/capture/capture/internal/ingest/perfetto"
+	"github.com/capture/capture/internal/ingest/simpleperf"
+	"github.com/capture/capture/internal/ingest/systrace"
 	"github.com/capture/capture/internal/trace"
 )
 
@@ -22,6 +25,10 @@ type format struct {
 var formats = []format{
 	{perfetto.Recognize, perfetto.Read},
 	{hprof.Recognize, hprof.Read},
+	{simpleperf.RecognizeData, simpleperf.ReadData},
+	{simpleperf.RecognizeReport, simpleperf.ReadReport},
+	{arttrace.Recognize, arttrace.Read},
+	{systrace.Recognize, systrace.Read},
 }
 
 // formatOf returns nil for data that no format recognises.
@@ -32,4 +39,15 @@ func formatOf(head []byte) *format {
 	return nil
 }
 
-func isRecognized(head []byte) bool { return formatOf(head) != nil }
+// roleOf prefers a Perfetto trace to the heap dumps and profiles that a test may have packed with it.
+func roleOf(head []byte) container.Role {
+	switch {
+	case perfetto.IsSupplement(head):
+		return container.Supplement
+	case perfetto.Recognize(head):
+		return container.Preferred
+	case formatOf(head) != nil:
+		return container.Readable
+	}
+	return container.Useless
+}

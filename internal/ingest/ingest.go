@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"strings"
 
 	"github.com/capture/capture/internal/ingest/container"
 	"github.com/capture/capture/internal/trace"
@@ -30,9 +31,20 @@ func (e *InputError) Unwrap() error { return e.Err }
 // Options says what to load.
 type Options = trace.Options
 
-// Load reads the trace in a file: plain, gzip, zstd, or a zip that holds one trace.
+// SplitPath parts ARCHIVE#NAME. The path of a file that exists is never parted.
+func SplitPath(path string) (file, entry string) {
+	for at := len(path); at > 0; at = strings.LastIndexByte(path[:at], '#') {
+		if info, err := os.Stat(path[:at]); err == nil && (at == len(path) || !info.IsDir()) {
+			return path[:at], strings.TrimPrefix(path[at:], "#")
+		}
+	}
+	return path, ""
+}
+
+// Load reads the trace in a file: plain, in gzip or zstd, or in a zip or a tar. ARCHIVE#NAME chooses among several.
 func Load(ctx context.Context, path string, o Options) (*trace.Trace, error) {
-	file, err := os.Open(path)
+	name, entry := SplitPath(path)
+	file, err := os.Open(name)
 	if err != nil {
 		return nil, inputError(path, err)
 	}
@@ -41,12 +53,12 @@ func Load(ctx context.Context, path string, o Options) (*trace.Trace, error) {
 	if info, err := file.Stat(); err == nil && info.IsDir() {
 		return nil, inputError(path, errors.New("this is a folder; name a trace file in it"))
 	}
-	return readStream(ctx, path, file, o)
+	return readStream(ctx, path, entry, file, o)
 }
 
 // Read reads a trace from a stream, in any of the forms that Load accepts.
 func Read(ctx context.Context, r io.Reader, o Options) (*trace.Trace, error) {
-	return readStream(ctx, "", r, o)
+	return readStream(ctx, "", "", r, o)
 }
 
 // Survey reads what a file holds and what it lost, but keeps no events, so it needs little memory
@@ -55,8 +67,8 @@ func Survey(ctx context.Context, path string) (*trace.Trace, error) {
 	return Load(ctx, path, Options{FactsOnly: true})
 }
 
-func readStream(ctx context.Context, path string, stream io.Reader, o Options) (*trace.Trace, error) {
-	in, err := container.Open(stream, isRecognized)
+func readStream(ctx context.Context, path, entry string, stream io.Reader, o Options) (*trace.Trace, error) {
+	in, err := container.Open(stream, container.Choice{RoleOf: roleOf, Name: entry})
 	if err != nil {
 		return nil, inputError(path, err)
 	}
@@ -90,10 +102,11 @@ func IsTrace(path string) bool {
 		return false
 	}
 	defer file.Close()
-	in, err := container.Open(file, isRecognized)
+	in, err := container.Open(file, container.Choice{RoleOf: roleOf})
 	if err != nil {
-		return false
+		_, hasSeveral := errors.AsType[*container.SeveralError](err)
+		return hasSeveral
 	}
 	defer in.Close()
-	return isRecognized(in.Head)
+	return formatOf(in.Head) != nil
 }

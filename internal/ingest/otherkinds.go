@@ -41,18 +41,9 @@ func whatIsIt(head []byte) error {
 }
 
 func binaryKind(head []byte) (kind, remedy string) {
-	const tarMagicAt = 257
 	switch {
-	case container.HasPrefix(head, "PERFILE2", "SIMPLEPERF"):
-		return "a perf or simpleperf recording", openInUI
-	case container.HasPrefix(head, "*version\n", "SLOW"):
-		return "an ART method trace", openInUI
-	case container.HasPrefix(head, "TRACE:\n", "capturing trace"):
-		return "the output of atrace", openInUI
 	case container.HasPrefix(head, "\xfd7zXZ", "BZh", "7z\xbc\xaf", "Rar!", "\x04\x22\x4d\x18"):
-		return "an archive other than gzip, zstd or zip", "unpack it first"
-	case len(head) > tarMagicAt && container.HasPrefix(head[tarMagicAt:], "ustar"):
-		return "a tar archive", "unpack it first"
+		return "an archive other than gzip, zstd, zip or tar", "unpack it first"
 	case !slices.ContainsFunc(head, func(c byte) bool { return c != 0 }):
 		return "a run of zero bytes", copyAgain
 	}
@@ -64,11 +55,9 @@ func textKind(head []byte) (kind, remedy string) {
 	contains := func(s string) bool { return bytes.Contains(head, []byte(s)) }
 	switch {
 	case container.HasPrefix(head, "<"):
-		return "an HTML file, such as a systrace report or a download page", "if it is a systrace, " + openInUI
+		return "an HTML file, such as a download page", nameATrace
 	case container.HasPrefix(head, "{", "[{", "[\n", "[\r", "[ ", "[]"):
 		return "a JSON file", "if it is a Chrome JSON trace, " + openInUI
-	case contains("# tracer:"):
-		return "a systrace or ftrace text file", openInUI
 	case container.HasPrefix(head, "version https://git-lfs"):
 		return "a Git LFS pointer", "fetch the real file with `git lfs pull`"
 	case contains("data_sources") || contains("buffers"):

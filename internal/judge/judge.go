@@ -39,15 +39,17 @@ type judge struct {
 
 // Trace compares a trace with what was asked for. It needs no more than ingest.Survey reads.
 func Trace(t *trace.Trace, r Request) verdict.Verdict {
-	if t.Format == trace.HeapDumpFormat { // its reader refuses one that is not whole
-		return verdict.Verdict{Status: verdict.Good, Caveats: []string{"An hprof file shows one Java heap at one moment. It names no app, and has no threads or times."}}
-	}
 	j := &judge{Trace: t, request: r, whole: t.Contents.Span}
 	j.whole.Start = max(j.whole.Start, min(t.Contents.Started, j.whole.End))
-	j.judgeApps()
-	j.judgeSources()
-	j.judgeLoss()
-	j.noteSetup()
+	if t.Format == trace.PerfettoFormat {
+		j.judgeApps()
+		j.judgeSources()
+		j.judgeLoss()
+		j.noteSetup()
+	} else {
+		j.judgeOtherFormat()
+	}
+	j.noteSkipped()
 	return j.conclude()
 }
 

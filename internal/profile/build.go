@@ -41,6 +41,7 @@ const (
 	AllocatedCount Measure = "allocated-count"
 	WallTime       Measure = "wall-time"
 	CPUTime        Measure = "cpu-time"
+	OffCPUTime     Measure = "off-cpu-time"
 )
 
 func (m Measure) isRetained() bool { return m == RetainedBytes || m == RetainedCount }
@@ -49,7 +50,7 @@ func (m Measure) isRetained() bool { return m == RetainedBytes || m == RetainedC
 func (s Source) Measures() []Measure {
 	switch s {
 	case SourceCPU:
-		return []Measure{Samples}
+		return []Measure{Samples, OffCPUTime}
 	case SourceNative:
 		return []Measure{RetainedBytes, RetainedCount, AllocatedBytes, AllocatedCount}
 	case SourceJava:
@@ -66,13 +67,15 @@ type Options struct {
 	Measure Measure
 	Filter
 	Mapping *r8.Mapping
+	// Symbols is for loading the trace. It may be nil.
+	Symbols trace.Symbols
 	// FullNames keeps C++ parameters and template arguments, and the numbers in slices' names.
 	FullNames bool
 }
 
 // TraceOptions asks for the tables of a trace that Build would read.
 func (o Options) TraceOptions() ingest.Options {
-	load := ingest.Options{Tables: trace.StackTables, Corrected: true}
+	load := ingest.Options{Tables: trace.StackTables, Corrected: true, Symbols: o.Symbols}
 	if o.Source == "" || o.Source == SourceSlices {
 		load.Tables |= trace.SliceTable | trace.StateTable // states tell a lost end from a stall
 	}
@@ -118,7 +121,10 @@ func (o Options) resolve(held []Source) (Options, error) {
 		fitting := slices.DeleteFunc(Sources(), func(s Source) bool {
 			return o.Measure != "" && !slices.Contains(s.Measures(), o.Measure)
 		})
-		best := slices.IndexFunc(fitting, func(s Source) bool { return slices.Contains(held, s) })
+		best := -1
+		if i := slices.IndexFunc(held, func(s Source) bool { return slices.Contains(fitting, s) }); i >= 0 {
+			best = slices.Index(fitting, held[i])
+		}
 		switch {
 		case len(fitting) == 0:
 			return o, fmt.Errorf("unknown measure %q", o.Measure)
@@ -154,9 +160,14 @@ func SourcesIn(t *trace.Trace) []Source {
 	for _, allocation := range t.Allocations.All() {
 		has[HeapSource(t.Text(allocation.Heap))] = true
 	}
+	has[SourceCPU] = has[SourceCPU] || t.OffCPU.Len() > 0
 	has[SourceHeap] = slices.ContainsFunc(t.HeapDumps, func(dump trace.HeapDump) bool { return dump.Graph != nil && dump.Graph.Len() > 0 })
 	has[SourceSlices] = t.Slices.Len() > 0 && slices.ContainsFunc(t.Tracks, holdsCalls)
-	return slices.DeleteFunc(Sources(), func(s Source) bool { return !has[s] })
+	sources := slices.DeleteFunc(Sources(), func(s Source) bool { return !has[s] })
+	if t.Format == trace.MethodTraceFormat { // whose samples are made from its calls
+		slices.Reverse(sources)
+	}
+	return sources
 }
 
 // HeapSource returns the source that one of heapprofd's heaps belongs to.

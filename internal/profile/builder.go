@@ -92,6 +92,11 @@ func (b *builder) finish() (*Profile, error) {
 	if b.t.Simulated {
 		b.notef("The trace is simulated.")
 	}
-	b.profile.whole = b.profile.Total()
+	if b.profile.whole = b.profile.Total(); len(b.code.unnamed) > 0 {
+		b.profile.Unnamed = b.findUnnamed()
+	}
+	for _, library := range b.profile.Unnamed {
+		b.notef("%v", library)
+	}
 	return b.profile, nil
 }

@@ -54,7 +54,8 @@ type code struct {
 	namer     namer
 	frames    []*pprof.Location // by FrameID
 	mappings  map[library]*pprof.Mapping
-	symbols   map[trace.StringID]*pprof.Function
+	symbols   map[[2]trace.StringID]*pprof.Function // by name and file
+	unnamed   map[*pprof.Location]bool
 	invented  map[string]*pprof.Location
 	functions map[string]*pprof.Function // those without a symbol
 }
@@ -62,7 +63,7 @@ type code struct {
 func newCode(t *trace.Trace, data *pprof.Profile, namer namer) *code {
 	return &code{
 		t: t, data: data, namer: namer, frames: make([]*pprof.Location, len(t.Frames)),
-		mappings: map[library]*pprof.Mapping{}, symbols: map[trace.StringID]*pprof.Function{},
+		mappings: map[library]*pprof.Mapping{}, symbols: map[[2]trace.StringID]*pprof.Function{}, unnamed: map[*pprof.Location]bool{},
 		invented: map[string]*pprof.Location{}, functions: map[string]*pprof.Function{},
 	}
 }
@@ -86,6 +87,9 @@ func (c *code) frame(id trace.FrameID) *pprof.Location {
 	location.Mapping, location.Address = c.mapping(frame), frame.RelPC
 	// pprof looks for symbols, by build id, in the mappings that say they lack some.
 	location.Mapping.HasFunctions = location.Mapping.HasFunctions && frame.Name != trace.NoString
+	if location.Line[0].Line = int64(frame.Line); frame.Name == trace.NoString && (strings.Contains(location.Mapping.File, ".so") || location.Mapping.BuildID != "") {
+		c.unnamed[location] = true
+	}
 	c.frames[id] = location
 	return location
 }
@@ -106,10 +110,12 @@ func (c *code) function(frame trace.Frame) *pprof.Function {
 		}
 		return c.functions[name]
 	}
-	if c.symbols[frame.Name] == nil {
-		c.symbols[frame.Name] = newFunction(c.data, c.namer.name(c.t, frame), c.t.Text(frame.Name))
+	key := [2]trace.StringID{frame.Name, frame.File}
+	if c.symbols[key] == nil {
+		c.symbols[key] = newFunction(c.data, c.namer.name(c.t, frame), c.t.Text(frame.Name))
+		c.symbols[key].Filename = c.t.Text(frame.File)
 	}
-	return c.symbols[frame.Name]
+	return c.symbols[key]
 }
 
 func newFunction(data *pprof.Profile, name, symbol string) *pprof.Function {

@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/capture/capture/internal/trace"
 )
 
 // codeKind says whose code a frame is, going by the file that it was mapped from.
@@ -34,7 +36,7 @@ func kindOf(file, function string) codeKind {
 }
 
 func isJITCache(file string) bool {
-	return strings.Contains(file, "jit-code-cache") || strings.Contains(file, "jit-cache") || strings.Contains(file, "jit-zygote-cache")
+	return strings.HasPrefix(file, "[JIT ") || file == trace.DexMapping || strings.Contains(file, "jit-code-cache") || strings.Contains(file, "jit-cache") || strings.Contains(file, "jit-zygote-cache")
 }
 
 func isPlatformMethod(function string) bool {

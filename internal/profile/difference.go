@@ -45,7 +45,7 @@ func (p *Profile) subtract(base *Profile) (*Profile, error) {
 	merged.DurationNanos = p.data.DurationNanos
 	difference := &Profile{
 		Title: p.Title + ", change from the base", Scope: p.Scope, Notes: p.Notes,
-		data: merged, whole: Cost{p.whole.Value, base.whole.Value}, isDifference: true, ranksByTotal: p.ranksByTotal,
+		data: merged, whole: Cost{p.whole.Value, base.whole.Value}, isDifference: true, ranksByTotal: p.ranksByTotal, noun: p.noun,
 	}
 	for _, note := range base.Notes {
 		if !slices.Contains(p.Notes, note) {

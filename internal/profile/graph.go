@@ -6,6 +6,10 @@ import (
 	"iter"
 	"path"
 	"slices"
+
+	pprof "github.com/google/pprof/profile"
+	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/trace/lookup"
 )
 
 // Function is a node of the call graph. As in pprof, frames of one name are one function.
@@ -18,8 +22,9 @@ type Function struct {
 	Calls Cost
 
 	id        int
-	depth     int              // in the first stack that held it
-	files     map[string]int64 // its cost in each file that has code of this name
+	depth     int                  // in the first stack that held it
+	files     map[string]int64     // its cost in each file that has code of this name
+	lines     map[pprof.Line]int64 // its self cost at each line that is known
 	callees   []*edge
 	called    bool
 	asRoot    Cost // of the stacks that begin with it
@@ -59,9 +64,20 @@ func (f *Function) Library() string {
 	return name
 }
 
+// hottestLine gives the FILE:LINE with most of its self cost, or "".
+func (f *Function) hottestLine() (hottest string) {
+	most := int64(-1)
+	for line, cost := range f.lines {
+		if text := fmt.Sprintf("%s:%d", path.Base(line.Function.Filename), line.Line); cost > most || cost == most && text < hottest {
+			hottest, most = text, cost
+		}
+	}
+	return hottest
+}
+
 func libraryName(file string) string {
 	switch {
-	case file == "":
+	case file == "" || file == trace.DexMapping:
 		return ""
 	case isJITCache(file):
 		return "JIT"
@@ -119,6 +135,9 @@ func (g *graph) add(s stack) {
 		if isLeaf {
 			calls = s.calls
 			f.Self.add(s.cost)
+			if line := frame.Line[0]; line.Line > 0 {
+				lookup.Put(&f.lines, line, f.lines[line]+s.cost.larger())
+			}
 			f.Calls.add(calls)
 		}
 		if caller == nil {

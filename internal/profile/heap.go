@@ -21,7 +21,7 @@ func (b *builder) addHeapDumps() error {
 		return errors.New("a heap dump has no threads; select by --process, or by a class with --root")
 	}
 	types := heapTypes()[retainedCountAt:]
-	if b.profile.ranksByTotal = true; b.options.Measure == RetainedCount {
+	if b.profile.ranksByTotal, b.profile.noun = true, "objects"; b.options.Measure == RetainedCount {
 		b.describe("Java objects, by what retains them", types[0].Type, types...)
 	} else {
 		b.describe("Java heap, by what retains it", types[1].Type, types...)

@@ -6,6 +6,7 @@
 package profile
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"iter"
@@ -41,12 +42,15 @@ type Profile struct {
 	// Scope says which processes, threads and times were selected. It may be empty.
 	Scope string
 	// Notes say what was left out, and why.
-	Notes []string
+	Notes   []string
+	Unnamed []Unnamed
 
 	data *pprof.Profile
 	// whole is the total before Focus, which shares stay relative to.
 	whole        Cost
 	isDifference bool
+	// noun is what a count is of, unless that is samples or allocations.
+	noun string
 	// ranksByTotal is for a heap, in which the owners matter and their own size does not.
 	ranksByTotal bool
 }
@@ -173,10 +177,7 @@ func (p *Profile) unitName() string {
 	if p.data.DefaultSampleType == samplesType {
 		return "samples"
 	}
-	if p.ranksByTotal {
-		return "objects"
-	}
-	return "allocations"
+	return cmp.Or(p.noun, "allocations")
 }
 
 func (p *Profile) sign(c Cost) string {

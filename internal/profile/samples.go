@@ -14,27 +14,48 @@ import (
 
 const samplesType = "samples"
 
-// addSamples weighs each stack by the number of CPU samples that found it.
-func (b *builder) addSamples() error {
+// describeSamples returns the samples to add, and whether each counts by its weight.
+func (b *builder) describeSamples() (samples *trace.Table[trace.SampleID, trace.Sample], isWeighted bool) {
+	counted, base := &pprof.ValueType{Type: samplesType, Unit: string(UnitCount)}, b.t.Timebase
+	if b.options.Measure == OffCPUTime {
+		b.describe("Time off the CPU", "off-cpu", counted, &pprof.ValueType{Type: "off-cpu", Unit: string(UnitNanoseconds)})
+		return &b.t.OffCPU, true
+	}
 	title := "CPU profile"
 	if event := SampledEvent(b.t); event != "" {
 		title = "Stacks at " + event
 		b.notef("These samples count the event %s, not CPU time.", event)
 	}
-	b.describe(title, samplesType, &pprof.ValueType{Type: samplesType, Unit: string(UnitCount)})
-	data := b.profile.data
-	data.PeriodType = &pprof.ValueType{Type: "cpu", Unit: string(UnitNanoseconds)}
-	data.Period = SamplePeriod(b.t)
+	if base.IsWeighted {
+		weighed := &pprof.ValueType{Type: base.Name, Unit: string(UnitCount)}
+		if base.CountsTime() {
+			weighed.Unit = string(UnitNanoseconds)
+		}
+		b.describe(title, base.Name, counted, weighed)
+		b.profile.noun = base.Name
+		return &b.t.Samples, true
+	}
+	b.describe(title, samplesType, counted)
+	b.profile.data.PeriodType, b.profile.data.Period = &pprof.ValueType{Type: "cpu", Unit: string(UnitNanoseconds)}, SamplePeriod(b.t)
+	return &b.t.Samples, false
+}
 
+// addSamples weighs each stack by the CPU samples that found it.
+func (b *builder) addSamples() error {
+	if b.options.Measure == OffCPUTime && b.t.OffCPU.Len() == 0 {
+		return fmt.Errorf("%w: time off the CPU needs `simpleperf record --trace-offcpu`, or a method trace with both clocks", ErrNoData)
+	}
+	samples, isWeighted := b.describeSamples()
+	data := b.profile.data
 	type key struct {
 		thread   trace.ThreadID
 		callsite trace.CallsiteID
 	}
 	seen := map[key]*pprof.Sample{}
 	var stackless, cutShort int64
-	for _, sample := range b.t.Samples.All() {
+	for _, sample := range samples.All() {
 		whose := threadOwner(b.t, sample.Thread)
-		if !b.selection.has(whose) || !b.selection.holds(sample.TS) {
+		if !b.selection.has(whose) || !b.selection.holds(sample.TS) || isWeighted && sample.Weight == 0 {
 			continue
 		}
 		if sample.Callsite == trace.NoCallsite {
@@ -46,14 +67,19 @@ func (b *builder) addSamples() error {
 		}
 		k := key{sample.Thread, sample.Callsite}
 		if seen[k] == nil {
-			b.add(whose, b.code.stack(sample.Callsite), 0)
+			b.add(whose, b.code.stack(sample.Callsite), make([]int64, len(data.SampleType))...)
 			seen[k] = data.Sample[len(data.Sample)-1]
 		}
-		seen[k].Value[0]++
+		if seen[k].Value[0]++; isWeighted {
+			seen[k].Value[1] += sample.Weight
+		}
 	}
 	if len(seen) == 0 && stackless > 0 {
 		return fmt.Errorf("%w: none of the %s samples selected has a stack; on a user build the app must be profileable or debuggable",
 			ErrNoData, units.Number(stackless))
+	}
+	if isWeighted && b.t.Format == trace.SimpleperfFormat {
+		b.notef("It is from %s.", units.Count(b.profile.SampleCount(), "sample"))
 	}
 	if stackless > 0 {
 		b.notef("Samples without a stack, which are left out: %s.", units.Number(stackless))
@@ -65,6 +91,14 @@ func (b *builder) addSamples() error {
 		b.notef("Samples that the kernel lost, in the whole trace: %s.", units.Number(lost))
 	}
 	return nil
+}
+
+// SampleCount counts the samples of a profile of them, whatever they weigh.
+func (p *Profile) SampleCount() (count int64) {
+	for _, sample := range p.data.Sample {
+		count += sample.Value[0]
+	}
+	return count
 }
 
 // SamplePeriod returns the CPU time that one sample stands for, or 0 where the trace does not say.

@@ -20,15 +20,26 @@ func holdsCalls(track trace.Track) bool {
 // addSlices treats each slice as a call from the one around it. A sample holds the time that its
 // innermost slice spent outside any other, and how often that slice began.
 func (b *builder) addSlices() error {
-	title, timeType := "Time in slices", "wall"
-	if b.options.Measure == CPUTime {
-		title, timeType = "CPU time in slices", "cpu"
-		if b.t.States.Len() == 0 {
-			return fmt.Errorf("%w: CPU time needs scheduling events; record with --preset cpu, or use --measure wall-time", ErrNoData)
-		}
+	noun, calls, methods := "slices", callsType, b.t.Methods
+	if b.tracesMethods() {
+		noun = "methods"
+	}
+	if methods.IsSampled {
+		calls = "entries" // which no format shows as calls
+		b.notef("The trace was sampled, going by its times, so it cannot count calls.")
+	}
+	title, timeType := "Time in "+noun, "wall"
+	switch isCPU := b.options.Measure == CPUTime || methods.HasCPUTime && !methods.HasWallTime; {
+	case !isCPU:
+	case b.tracesMethods() && !methods.HasCPUTime:
+		return fmt.Errorf("%w: this method trace has only the wall clock; use --measure wall-time", ErrNoData)
+	case !b.tracesMethods() && b.t.States.Len() == 0:
+		return fmt.Errorf("%w: CPU time needs scheduling events; record with --preset cpu, or use --measure wall-time", ErrNoData)
+	default:
+		title, timeType = "CPU time in "+noun, "cpu"
 	}
 	b.describe(title, timeType,
-		&pprof.ValueType{Type: callsType, Unit: string(UnitCount)}, &pprof.ValueType{Type: timeType, Unit: string(UnitNanoseconds)})
+		&pprof.ValueType{Type: calls, Unit: string(UnitCount)}, &pprof.ValueType{Type: timeType, Unit: string(UnitNanoseconds)})
 	frames := sliceFrames{make([]*pprof.Location, b.t.StringCount()), android.NameSlices(b.t, b.options.Mapping)}
 	odd := oddSlices{ends: android.FindLostEnds(b.t)}
 	for id, track := range b.t.Tracks {
@@ -70,10 +81,7 @@ func (b *builder) addTrack(track trace.TrackID, frames sliceFrames, odd *oddSlic
 	if end := b.t.Threads[thread].End; end > 0 {
 		window.End = min(window.End, end)
 	}
-	measure := window.Overlap
-	if b.options.Measure == CPUTime {
-		measure = newRunningTime(b.t, thread, window).within
-	}
+	measure := b.measureIn(thread, window)
 
 	type call struct {
 		caller *pprof.Sample
@@ -100,7 +108,7 @@ func (b *builder) addTrack(track trace.TrackID, frames sliceFrames, odd *oddSlic
 			odd.lost++
 			continue
 		}
-		spent := measure(b.t.SliceSpan(id))
+		spent := measure(id)
 		var callers []*pprof.Location
 		if c.caller != nil {
 			c.caller.Value[timeAt] = max(c.caller.Value[timeAt]-spent, 0)
@@ -121,7 +129,27 @@ func (b *builder) addTrack(track trace.TrackID, frames sliceFrames, odd *oddSlic
 	}
 }
 
+func (b *builder) tracesMethods() bool { return b.t.Format == trace.MethodTraceFormat }
+
+// measureIn returns the time that a thread's slice took within a window.
+func (b *builder) measureIn(thread trace.ThreadID, window trace.Span) func(trace.SliceID) trace.Nanos {
+	within := window.Overlap
+	if b.options.Measure == CPUTime && !b.tracesMethods() {
+		within = newRunningTime(b.t, thread, window).within
+	}
+	return func(id trace.SliceID) trace.Nanos {
+		span := b.t.SliceSpan(id)
+		if cpu, ok := b.t.SliceThreadDur(id); ok && b.options.Measure == CPUTime && b.tracesMethods() {
+			return trace.Nanos(float64(cpu) * (float64(max(1, within(span))) / float64(max(1, span.Dur())))) // in proportion, where the window cuts it
+		}
+		return within(span)
+	}
+}
+
 func (b *builder) sliceName(id trace.StringID, general android.SliceNames) string {
+	if b.tracesMethods() {
+		return b.options.Mapping.Method(b.t.Text(id))
+	}
 	name := general.Of(id)
 	if b.options.FullNames {
 		name = b.options.Mapping.SliceName(b.t.Text(id))

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/capture/capture/internal/grid"
+	"github.com/capture/capture/internal/prose"
 	"github.com/capture/capture/internal/safetext"
 	"github.com/capture/capture/internal/units"
 )
@@ -73,7 +74,7 @@ func (p *Profile) topRow(f *Function) []string {
 	}
 	name := f.Name
 	if library := f.shownLibrary(); library != "" {
-		name += "  (" + library + ")"
+		name += "  (" + library + prose.After(", ", f.hottestLine()) + ")"
 	}
 	return append(row, safetext.Line(name))
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/capture/capture/internal/analysis/evidence"
 	"github.com/capture/capture/internal/prose"
+	"github.com/capture/capture/internal/trace"
 
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/doc"
@@ -96,7 +97,7 @@ func (l layout) chapters() (chapters []doc.Chapter, tiles doc.Tiles) {
 // app says which app the report is about, and how it was chosen.
 func (l layout) app() []doc.Block {
 	if l.App == nil {
-		if len(l.Metrics) == 0 || l.Trace.Format != "" {
+		if len(l.Metrics) == 0 || l.Trace.Format == trace.HeapDumpFormat || l.Trace.Format == trace.MethodTraceFormat {
 			return nil
 		}
 		return []doc.Block{doc.Paragraph{Text: "The trace names no app, so this covers the whole device. Choose one with --app."}}
@@ -154,7 +155,7 @@ func (l layout) searched() string {
 	if len(l.Searched) == 0 {
 		text = "there was nothing to look in"
 	}
-	if l.Trace.Format == "" {
+	if l.Trace.Format == trace.PerfettoFormat || l.Trace.Format == trace.SystraceFormat {
 		text += prose.After(". The trace has no data for ", list(l.NotSearched))
 	}
 	if len(l.Only) > 0 {

@@ -14,6 +14,9 @@ import (
 
 func traceFacts(info analysis.TraceInfo, verbose bool) []string {
 	var facts []string
+	if info.Format != "" {
+		facts = append(facts, string(info.Format))
+	}
 	if info.Dur >= units.Second/10 {
 		facts = append(facts, fmt.Sprintf("%.1f s", info.Dur.Seconds()))
 	}

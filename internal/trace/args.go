@@ -3,13 +3,36 @@ package trace
 import (
 	"cmp"
 	"slices"
+
+	"github.com/capture/capture/internal/trace/lookup"
 )
 
 // Arg is one argument of a slice. Few slices have any, so they are kept apart from the slices' rows.
 type Arg struct {
-	Slice  SliceID
-	Key    StringID
+	Slice SliceID
+	Key   StringID
+	Kind  ArgKind
+	// Number is the value, a real number's bits, or a StringID.
 	Number int64
+}
+
+// ArgKind is the type of an argument.
+type ArgKind uint8
+
+// The kinds.
+const (
+	IntArg ArgKind = iota
+	UintArg
+	BoolArg
+	RealArg
+	PointerArg
+	TextArg
+)
+
+// Flow says that one slice led to another.
+type Flow struct {
+	From, To SliceID
+	ID       uint64
 }
 
 // SliceArgs lists a slice's arguments, in the order in which they were added.
@@ -22,12 +45,36 @@ func (t *Trace) SliceArgs(id SliceID) []Arg {
 }
 
 // ArgBuilder adds arguments to slices.
-type ArgBuilder struct{ *common }
+type ArgBuilder struct {
+	*common
+	// flows has the last slice of each flow that goes on.
+	flows map[uint64]SliceID
+}
 
 // Number adds an argument that is a whole number. It may be given NoSlice.
 func (b *ArgBuilder) Number(slice SliceID, key string, value int64) {
-	if b.Wants(ArgTable) && slice != NoSlice {
-		b.Trace.index.args = append(b.Trace.index.args, Arg{Slice: slice, Key: b.Intern(key), Number: value})
+	if b.Wants(ArgTable) {
+		b.Add(slice, Arg{Key: b.Intern(key), Number: value})
+	}
+}
+
+// Add adds an argument. It may be given NoSlice.
+func (b *ArgBuilder) Add(slice SliceID, arg Arg) {
+	if arg.Slice = slice; b.Wants(ArgTable) && slice != NoSlice {
+		b.Trace.index.args = append(b.Trace.index.args, arg)
+	}
+}
+
+// Flow leads a flow through a slice, which may be NoSlice.
+func (b *ArgBuilder) Flow(slice SliceID, id uint64, ends bool) {
+	if slice == NoSlice {
+		return
+	}
+	if from, ok := b.flows[id]; ok {
+		b.Trace.Flows = append(b.Trace.Flows, Flow{from, slice, id})
+	}
+	if lookup.Put(&b.flows, id, slice); ends {
+		delete(b.flows, id)
 	}
 }
 

@@ -49,8 +49,8 @@ func (b *SliceBuilder) Add(ts, dur Nanos, track TrackID, name StringID, category
 	return id
 }
 
-// End finishes the topmost open slice that has the name and category, where those are given.
-func (b *SliceBuilder) End(ts Nanos, track TrackID, name StringID, category CategoryID) {
+// End finishes the topmost open slice that has the name and category, where those are given. It returns that, or NoSlice.
+func (b *SliceBuilder) End(ts Nanos, track TrackID, name StringID, category CategoryID) SliceID {
 	stack := &b.tracks.open[track]
 	if stack.hasInstant || stack.isTangled {
 		b.settle(stack, ts, Unfinished)
@@ -69,8 +69,9 @@ func (b *SliceBuilder) End(ts Nanos, track TrackID, name StringID, category Cate
 		} else {
 			stack.isTangled = true
 		}
-		return
+		return id
 	}
+	return NoSlice
 }
 
 // settle pops the slices that are over when a new one starts. Instants at one time nest in each

@@ -10,6 +10,8 @@ type StackBuilder struct {
 	mappings  map[Mapping]MappingID
 	frames    map[Frame]FrameID
 	callsites map[Callsite]CallsiteID
+	symbols   map[codeAddress][]SourceLine
+	javaNames []appNames
 }
 
 // Mapping returns the id of a mapping.
@@ -39,10 +41,18 @@ func idOf[Row comparable, ID ~int32](ids *map[Row]ID, rows *[]Row, row Row) ID {
 }
 
 // Sample adds a CPU sample.
-func (b *StackBuilder) Sample(s Sample) {
+func (b *StackBuilder) Sample(s Sample) { b.addSample(&b.Trace.Samples, s) }
+
+// OffCPU adds a time for which a thread did not run. A Weight of 0 says that its end is not known.
+func (b *StackBuilder) OffCPU(s Sample) {
+	b.Touch(s.TS + s.Weight)
+	b.addSample(&b.Trace.OffCPU, s)
+}
+
+func (b *StackBuilder) addSample(samples *Table[SampleID, Sample], s Sample) {
 	b.Touch(s.TS)
 	if b.Wants(StackTables) {
-		_, row := b.Trace.Samples.add()
+		_, row := samples.add()
 		*row = s
 	}
 }

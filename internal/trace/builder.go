@@ -1,6 +1,8 @@
 package trace
 
-import "math"
+import (
+	"math"
+)
 
 // Options says what to build.
 type Options struct {
@@ -11,6 +13,8 @@ type Options struct {
 	// slices end where one of Loss.Gaps begins, sched_wakeup stands in for sched_waking, and a trace
 	// without context switches has no thread states.
 	Corrected bool
+	// Symbols, if not nil, names native code where the trace is Corrected.
+	Symbols Symbols
 	// FactsOnly lets a format stop at what the file holds and what it lost, and keep no events.
 	FactsOnly bool
 	// Reclaim, if not nil, is called a few times during a large load, whenever much memory has just
@@ -91,6 +95,9 @@ func (c *common) InternBytes(text []byte) StringID { return c.Trace.strings.inte
 // Touch extends the trace's bounds.
 func (c *common) Touch(ts Nanos) { c.first, c.last = min(c.first, ts), max(c.last, ts) }
 
+// Skip counts what a reader passes over.
+func (c *common) Skip(what string, count int64) { c.Trace.Contents.Skip(what, count) }
+
 // Wants reports whether a table is to be filled.
 func (c *common) Wants(table Tables) bool { return c.Options.Tables&table != 0 }
 
@@ -126,6 +133,7 @@ func (b *Builder) Finish() *Trace {
 	b.Counters.finish()
 	b.Tasks.finish()
 	b.Args.finish()
+	b.Stacks.finish()
 	if b.first <= b.last {
 		t.Span = Span{b.first, max(b.last, b.first+1)}
 	}

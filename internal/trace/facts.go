@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"path"
 	"slices"
+
+	"github.com/capture/capture/internal/trace/lookup"
 )
 
 // Format is a kind of file, as a sentence names it.
@@ -11,9 +13,15 @@ type Format string
 
 // The formats.
 const (
-	PerfettoFormat Format = ""
-	HeapDumpFormat Format = "heap dump"
+	PerfettoFormat    Format = ""
+	HeapDumpFormat    Format = "heap dump"
+	SimpleperfFormat  Format = "simpleperf recording"
+	MethodTraceFormat Format = "method trace"
+	SystraceFormat    Format = "systrace"
 )
+
+// MethodTracing says how a method trace was made.
+type MethodTracing struct{ IsSampled, HasWallTime, HasCPUTime bool }
 
 // Device describes where a trace was recorded. What the trace does not say is zero.
 type Device struct {
@@ -101,6 +109,8 @@ type Contents struct {
 	// UnknownPackets counts what producers wrote in forms that are not read, and ForeignPackets what
 	// came from other machines, such as a virtual machine's guests.
 	UnknownPackets, ForeignPackets int64
+	// Skipped counts what the reader passed over, by a plural noun for it.
+	Skipped map[string]int64
 	// Span runs from the first record's time to the last's.
 	Span Span
 	// Processes has what was seen of each pid, in order of pid.
@@ -117,6 +127,13 @@ type Contents struct {
 	FromService bool
 	// LastFlush is when the service last asked the sources for their data, or 0.
 	LastFlush Nanos
+}
+
+// Skip adds to Skipped.
+func (c *Contents) Skip(what string, count int64) {
+	if count > 0 {
+		lookup.Put(&c.Skipped, what, c.Skipped[what]+count)
+	}
 }
 
 // Process returns what was seen of a pid, or nil.
@@ -184,6 +201,8 @@ type Loss struct {
 	Unsorted int64
 	// Damaged counts packets that could not be decoded and were skipped.
 	Damaged int
+	// Overflowed reports that a method trace filled its buffer.
+	Overflowed bool
 	// SeizedForBugreport reports that a bug report took the trace's data.
 	SeizedForBugreport bool
 }

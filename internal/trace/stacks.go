@@ -20,12 +20,16 @@ const NoCallsite CallsiteID = -1
 
 // Profiles is what the profilers recorded.
 type Profiles struct {
-	Samples     Table[SampleID, Sample]
+	Samples Table[SampleID, Sample]
+	// OffCPU has the stacks at which threads stopped running, each weighted by the time until it ran again.
+	OffCPU      Table[SampleID, Sample]
 	Allocations Table[AllocID, Allocation]
 	// Callsites, Frames and Mappings are indexed by their ids. A callsite comes after its parent.
 	Callsites []Callsite
 	Frames    []Frame
 	Mappings  []Mapping
+	// OtherBuilds has, by a mapping's name, a file among the symbols whose build id was another.
+	OtherBuilds map[string]string
 	// Timebase says what made the CPU profiler take a sample.
 	Timebase Timebase
 	// HeapProfiles has an entry for each dump of each heap, and HeapDumps for each Java heap graph.
@@ -46,6 +50,9 @@ type Frame struct {
 	Name    StringID // as recorded, so still mangled; NoString without a symbol
 	Mapping MappingID
 	RelPC   uint64
+	// File and Line are known only from symbols.
+	File StringID
+	Line int32
 }
 
 // Mapping is a library or other code in a process's memory.
@@ -53,6 +60,8 @@ type Mapping struct {
 	Name                                           string // its path
 	BuildID                                        string // in hex
 	Start, End, StartOffset, ExactOffset, LoadBias uint64
+	// HasFileAddresses says that its frames' addresses are surely those of its symbols.
+	HasFileAddresses bool
 }
 
 // Sample is one CPU sample.
@@ -63,6 +72,8 @@ type Sample struct {
 	CPU      uint32
 	// Mode is "user", "kernel" or the like. UnwindError is NoString if the stack is whole.
 	Mode, UnwindError StringID
+	// Weight is its count of the event, if the Timebase IsWeighted.
+	Weight int64
 }
 
 // Timebase is the event and rate at which CPU samples were taken. One of Frequency and Period is set.
@@ -70,6 +81,20 @@ type Timebase struct {
 	Name      string // such as "cpu-clock" or "cpu-cycles"; "" if unknown
 	Frequency uint64 // samples a second on each CPU
 	Period    uint64 // events between samples
+	// IsWeighted says that each sample has a count of its own.
+	IsWeighted bool
+}
+
+const (
+	// WallClock is the Timebase of a method trace that has no CPU time.
+	WallClock = "wall-clock"
+	// DexMapping names the Mapping of a method trace's frames.
+	DexMapping = "dex"
+)
+
+// CountsTime reports whether the event is a nanosecond.
+func (b Timebase) CountsTime() bool {
+	return b.Name == "cpu-clock" || b.Name == "task-clock" || b.Name == WallClock
 }
 
 // Allocation is what one stack allocated since the previous dump or, if negative, freed.

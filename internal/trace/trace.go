@@ -35,7 +35,9 @@ type Trace struct {
 	Timeline Table[TimelineID, TimelineFrame]
 	Logs     Table[LogID, Log]
 	Kills    []LowMemoryKill
-	Atoms    []Atom
+	// Flows are those of track events. They come with ArgTable.
+	Flows []Flow
+	Atoms []Atom
 	// FromMonotonic puts a time of CLOCK_MONOTONIC on the trace's clock. It is nil if the trace does not say how.
 	FromMonotonic func(Nanos) Nanos
 
@@ -43,6 +45,7 @@ type Trace struct {
 
 	// The rest is filled by Survey too.
 	Format   Format
+	Methods  MethodTracing
 	Device   Device
 	Packages []Package
 	// Config is the TraceConfig message that the service echoed, or nil.

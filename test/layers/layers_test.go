@@ -24,6 +24,7 @@ var layers = map[string]layer{
 	"model":     {"internal/trace internal/android internal/heap", ""},
 	"doc":       {"internal/doc", ""},
 	"ingest":    {"internal/ingest", "model"},
+	"symbols":   {"internal/symbols", "model"},
 	"judge":     {"internal/judge", "model"},
 	"recorder":  {"recorder", "config device ingest judge model"},
 	"doctor":    {"internal/doctor", "device recorder"},
@@ -32,16 +33,16 @@ var layers = map[string]layer{
 	"query":     {"internal/query", "ingest model"},
 	"analysis":  {"internal/analysis", "doc ingest judge model profile"},
 	"topics":    {"internal/topics", "analysis doc model profile"},
-	"report":    {"internal/report", "analysis doc judge"},
+	"report":    {"internal/report", "analysis doc judge model"},
 	"viewer":    {"internal/viewer internal/prebuilt", "analysis model"},
 	"farm":      {"internal/farm", "analysis config device ingest recorder results"},
 	"compare":   {"internal/compare", "analysis config device doc ingest model results topics"},
 	"trend":     {"internal/trend", "compare doc results"},
-	"analyze":   {"analyze", "analysis model report topics"},
+	"analyze":   {"analyze", "analysis model report symbols topics"},
 	"simulator": {"internal/simulator internal/tracegen", ""},
 	"examples":  {"examples", "analyze config device recorder"},
 	"command": {"cmd", "analysis compare config device doc doctor farm ingest model profile query recorder report results " +
-		"simulator topics trend viewer"},
+		"simulator symbols topics trend viewer"},
 	"tests": {"internal/testkit test tools", "analysis device ingest model simulator topics"},
 }
 

@@ -68,7 +68,7 @@ func (f finder) slices() (trace.Span, bool) {
 	t := f.t
 	isMarked := func(id trace.SliceID) bool { return t.Slices.At(id).Category != trace.BinderCategory }
 	hasMarked := func(track trace.TrackID) bool { return slices.ContainsFunc(t.TrackSlices(track), isMarked) }
-	isHeld := !f.events.LostEnds().All && slices.ContainsFunc(f.processes, func(id trace.ProcessID) bool {
+	isHeld := t.Format != trace.MethodTraceFormat && !f.events.LostEnds().All && slices.ContainsFunc(f.processes, func(id trace.ProcessID) bool {
 		// The kernel's events make slices too, but no markers.
 		if signs := t.Contents.Process(t.Processes[id].PID); (signs == nil || signs.Markers == 0) && t.Contents.Records[datasource.TrackEvent] == 0 {
 			return false
@@ -128,7 +128,7 @@ func (f finder) launches() (trace.Span, bool) { return f.inFtrace(len(f.events.S
 func (f finder) log() (trace.Span, bool) { return f.t.Span, f.t.Contents.Records[datasource.Log] > 0 }
 
 func (f finder) cpuSamples() (trace.Span, bool) {
-	return f.t.Span, slices.ContainsFunc(f.t.Contents.Processes, func(p trace.ProcessSigns) bool { return p.Stacks > 0 })
+	return f.t.Span, f.t.Timebase.IsWeighted || slices.ContainsFunc(f.t.Contents.Processes, func(p trace.ProcessSigns) bool { return p.Stacks > 0 })
 }
 
 func (f finder) inputs() (trace.Span, bool) { return f.inFtrace(len(f.events.Inputs()) > 0) }

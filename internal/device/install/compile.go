@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/capture/capture/adb"
+	"github.com/capture/capture/internal/device/launch"
 	"github.com/capture/capture/internal/device/probe"
 )
 
@@ -39,10 +40,10 @@ func (m Mode) filter() string {
 
 // The results of androidx.profileinstaller's broadcasts. An app without that library gives 0.
 const (
-	profileInstalled = "1"
-	noProfile        = "6"
-	skipFileWritten  = "10"
-	shadersDropped   = "14"
+	profileInstalled = 1
+	noProfile        = 6
+	skipFileWritten  = 10
+	shadersDropped   = 14
 )
 
 // Compile compiles the app, and checks that the device says so. It returns what keeps that from being
@@ -87,14 +88,14 @@ func (i *Installer) Compile(ctx context.Context, mode Mode) (warnings []string, 
 	return nil, fmt.Errorf("%w as %s, for the device says %q%s", ErrCompile, mode, cmp.Or(app.Compilation, "nothing of it"), why)
 }
 
-func whyNoProfile(result string) string {
+func whyNoProfile(result int) string {
 	switch result {
-	case "0", "":
+	case 0:
 		return "the app lacks androidx.profileinstaller, which installs a baseline profile"
 	case noProfile:
 		return "the app has no baseline profile"
 	}
-	return "the app could not install its baseline profile (result " + result + ")"
+	return fmt.Sprintf("the app could not install its baseline profile (result %d)", result)
 }
 
 func (i *Installer) describe(ctx context.Context) (probe.App, error) {
@@ -145,11 +146,10 @@ func (i *Installer) DropShaders(ctx context.Context) (bool, error) {
 }
 
 // broadcast sends an action to androidx.profileinstaller in the app, and stops the process that it started.
-func (i *Installer) broadcast(ctx context.Context, action string) (result string, err error) {
-	output, err := i.Shell.RunFor(ctx, patience, "am broadcast -a androidx.profileinstaller.action."+action+" "+
-		adb.Quote(i.Package+"/androidx.profileinstaller.ProfileInstallReceiver")+"; am force-stop "+adb.Quote(i.Package))
-	_, result, _ = strings.Cut(output.Text, "Broadcast completed: result=")
-	return result[:len(result)-len(strings.TrimLeft(result, "-0123456789"))], err
+func (i *Installer) broadcast(ctx context.Context, action string) (int, error) {
+	result, _, err := launch.Broadcast(ctx, i.Shell, i.Package, "androidx.profileinstaller.ProfileInstallReceiver",
+		"androidx.profileinstaller.action."+action, "; am force-stop "+adb.Quote(i.Package))
+	return result, err
 }
 
 // IsCompiled reports whether the device says that the app is compiled in a mode.

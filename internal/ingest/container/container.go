@@ -1,17 +1,14 @@
-// Package container takes a file out of gzip, zstd and zip, within limits on what it may expand to.
+// Package container takes a file out of gzip, zstd, zip and tar, within limits on what it may expand to.
 package container
 
 import (
-	"archive/zip"
 	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/klauspost/compress/gzip"
@@ -22,13 +19,11 @@ import (
 
 // Limits on input. Real traces compress 3 to 10 times.
 const (
-	maxExpansion      = 200
-	freeExpansion     = 32 << 20 // allowed however small the file
-	maxContainers     = 3        // one inside another
-	maxUnseekableZip  = 1 << 30
-	maxZstdWindow     = 128 << 20
-	sniffBytes        = 1024
-	maxNamesInMessage = 5
+	maxExpansion  = 200
+	freeExpansion = 32 << 20 // allowed however small the file
+	maxContainers = 3        // one inside another
+	maxZstdWindow = 128 << 20
+	sniffBytes    = 1024
 )
 
 // ErrExpansion refuses data that expands past MaxExpanded.
@@ -41,9 +36,12 @@ type Input struct {
 	// Head is the start of the data, at most 1 KiB.
 	Head []byte
 	// stored counts the bytes taken from the file itself.
-	stored  atomic.Int64
-	closers []func()
-	wanted  func(head []byte) bool
+	stored *atomic.Int64
+	// plainSize is that of a file in no container, or 0.
+	plainSize   int64
+	closers     []func()
+	choice      Choice
+	supplements []io.Reader
 }
 
 // Close releases the decompressors, but not the file.
@@ -51,6 +49,19 @@ func (in *Input) Close() {
 	for _, closer := range in.closers {
 		closer()
 	}
+}
+
+// Inside returns an input for data that is made from this one's, and so has the same bounds.
+func (in *Input) Inside(data io.Reader) *Input { return &Input{Reader: data, stored: in.stored} }
+
+// regularSize is 0 for anything but a regular file.
+func regularSize(stream io.Reader) int64 {
+	if file, ok := stream.(*os.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			return info.Size()
+		}
+	}
+	return 0
 }
 
 // MaxExpanded is the most data that compressed bytes may give.
@@ -101,11 +112,10 @@ func (s storage) note(n int, err error) (int, error) {
 	return n, err
 }
 
-// Open unwraps a stream until it finds data that is in no container. wanted picks among a zip's
-// entries, by their heads.
-func Open(stream io.Reader, wanted func(head []byte) bool) (*Input, error) {
-	in := &Input{wanted: wanted}
-	in.Reader = storage{stream, &in.stored}
+// Open unwraps a stream until it finds data that is in no container.
+func Open(stream io.Reader, choice Choice) (*Input, error) {
+	in := &Input{choice: choice, stored: new(atomic.Int64)}
+	in.Reader = storage{stream, in.stored}
 	for depth := 0; ; depth++ {
 		buffered := bufio.NewReaderSize(in.Reader, 32<<10)
 		head, err := buffered.Peek(sniffBytes)
@@ -114,7 +124,12 @@ func Open(stream io.Reader, wanted func(head []byte) bool) (*Input, error) {
 		case len(head) == 0 && !errors.Is(err, io.EOF):
 			err = fmt.Errorf("cannot read it: %w", err)
 		case !isContainer(head):
-			in.Head = bytes.Clone(head)
+			if in.Head = bytes.Clone(head); depth == 0 {
+				in.plainSize = regularSize(stream)
+			}
+			if len(in.supplements) > 0 {
+				in.Reader = io.MultiReader(append([]io.Reader{in.Reader}, in.supplements...)...)
+			}
 			return in, nil
 		case depth == maxContainers:
 			err = fmt.Errorf("it is compressed more than %d times over; unpack it first", maxContainers)
@@ -148,8 +163,10 @@ func HasPrefix(b []byte, prefixes ...string) bool {
 }
 
 func isContainer(head []byte) bool {
-	return HasPrefix(head, GzipMagic, zstdMagic, zstdSkipMagic, zipMagic, emptyZipMagic)
+	return HasPrefix(head, GzipMagic, zstdMagic, zstdSkipMagic) || isArchive(head)
 }
+
+func isArchive(head []byte) bool { return HasPrefix(head, zipMagic, emptyZipMagic) || isTar(head) }
 
 func (in *Input) unwrap(head []byte, stream io.Reader, depth int) error {
 	switch {
@@ -166,11 +183,7 @@ func (in *Input) unwrap(head []byte, stream io.Reader, depth int) error {
 		}
 		in.Reader, in.closers = inner, append(in.closers, inner.Close)
 	default:
-		archive, err := in.openZip(stream, depth)
-		if err != nil {
-			return fmt.Errorf("it is a damaged or incomplete zip file: %w", err)
-		}
-		return in.enterZip(archive)
+		return in.enterArchive(head, stream, depth)
 	}
 	return nil
 }
@@ -178,76 +191,6 @@ func (in *Input) unwrap(head []byte, stream io.Reader, depth int) error {
 // NewZstdReader returns a reader whose memory is bounded.
 func NewZstdReader(r io.Reader) (*zstd.Decoder, error) {
 	return zstd.NewReader(r, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
-}
-
-// openZip reads a zip's index, which is at its end: in place for a file, from memory otherwise.
-func (in *Input) openZip(stream io.Reader, depth int) (*zip.Reader, error) {
-	if file, ok := stream.(*os.File); ok && depth == 0 {
-		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
-			return zip.NewReader(storage{file, &in.stored}, info.Size())
-		}
-	}
-	var whole bytes.Buffer
-	for {
-		if _, err := io.CopyN(&whole, in.Reader, 1<<20); errors.Is(err, io.EOF) {
-			return zip.NewReader(bytes.NewReader(whole.Bytes()), int64(whole.Len()))
-		} else if err != nil {
-			return nil, err
-		}
-		if whole.Len() > maxUnseekableZip {
-			return nil, errors.New("a zip over 1 GiB must be a plain file")
-		}
-		if err := in.CheckExpansion(int64(whole.Len())); err != nil {
-			return nil, err
-		}
-	}
-}
-
-func (in *Input) enterZip(archive *zip.Reader) error {
-	var traces []*zip.File
-	var names []string
-	for _, entry := range archive.File {
-		if entry.Flags&1 != 0 {
-			return errors.New("the zip file has a password; unpack it first")
-		}
-		// macOS adds a "._" file beside each one that it packs.
-		if !strings.HasPrefix(path.Base(entry.Name), "._") && in.wanted(headOf(entry)) {
-			traces, names = append(traces, entry), append(names, fmt.Sprintf("%q", entry.Name))
-		}
-	}
-	switch {
-	case len(traces) == 0:
-		return errors.New("the zip file holds no Perfetto trace")
-	case len(traces) > 1:
-		return fmt.Errorf("the zip file holds %d traces (%s); unpack it and name one",
-			len(traces), strings.Join(names[:min(len(names), maxNamesInMessage)], ", "))
-	}
-	entry, err := traces[0].Open()
-	if err != nil {
-		return err
-	}
-	in.Reader, in.closers = entry, append(in.closers, func() { entry.Close() })
-	return nil
-}
-
-// headOf returns the start of a zip's entry, compressed or not, or nil.
-func headOf(entry *zip.File) []byte {
-	contents, err := entry.Open()
-	if err != nil {
-		return nil
-	}
-	defer contents.Close()
-	buffered := bufio.NewReader(contents)
-	if magic, _ := buffered.Peek(len(zipMagic)); HasPrefix(magic, zipMagic, emptyZipMagic) {
-		return nil
-	}
-	in := &Input{Reader: buffered}
-	defer in.Close()
-	if magic, _ := buffered.Peek(len(zstdMagic)); isContainer(magic) && in.unwrap(magic, nil, 1) != nil {
-		return nil
-	}
-	head, _ := io.ReadAll(io.LimitReader(in, sniffBytes))
-	return head
 }
 
 // IsText reports that there is no control character. Every trace has some in its first packet.

@@ -1,6 +1,7 @@
 package perfetto
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"sync"
@@ -21,6 +22,7 @@ func (c *inventory) add(row *packetRow, p timedPacket) bool {
 	}
 	if p.kind != 0 && (row.name == "" || row.isUnread) && p.sequence != serviceSequence {
 		c.trace.Contents.UnknownPackets++
+		c.trace.Contents.Skip(cmp.Or(row.name, "other")+" packets", 1)
 	}
 	return false
 }
@@ -41,6 +43,7 @@ func countProcessStats(c *inventory, _ timedPacket) int64 {
 }
 
 func countTrackEvent(c *inventory, p timedPacket) int64 {
+	countSkippedParts(&c.trace.Contents, p.payload)
 	if p.trustedPID != 0 {
 		c.process(p.trustedPID).Markers++
 	}

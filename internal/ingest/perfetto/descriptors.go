@@ -13,8 +13,12 @@ type trackEventState struct {
 	// threadOwners and processOwners have the descriptor of each thread and process.
 	threadOwners  map[trace.ThreadID]*descriptor
 	processOwners map[trace.ProcessID]*descriptor
-	text          []byte // scratch space
-	iids          []uint64
+	// asyncTracks are those of Chrome's older asynchronous events.
+	asyncTracks map[asyncKey]trace.TrackID
+	// lastSlice is the one that the latest event began or ended, or NoSlice.
+	lastSlice trace.SliceID
+	text      []byte // scratch space
+	iids      []uint64
 }
 
 // descriptor is what a track's uuid stands for.

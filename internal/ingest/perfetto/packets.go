@@ -12,6 +12,8 @@ type payloadKind uint32
 const (
 	ftracePayload       payloadKind = 1
 	deflatedPayload     payloadKind = 50
+	symbolsPayload      payloadKind = 61
+	javaNamesPayload    payloadKind = 64
 	serviceEventPayload payloadKind = 69
 	timelinePayload     payloadKind = 76
 	zstdPayload         payloadKind = 133
@@ -78,6 +80,8 @@ var packets = [...]packetRow{
 	56:                  {name: "heap_graph", source: datasource.HeapDump, count: countHeapGraph, declare: declareHeapGraph},
 	57:                  {name: "graphics_frame_event", source: datasource.GraphicsFrame, enqueue: extendBounds},
 	60:                  {name: "track_descriptor", count: countDescriptor, declare: declareTrack, apply: applyTrackDescriptor},
+	symbolsPayload:      {name: "module_symbols", facts: readSymbols},
+	javaNamesPayload:    {name: "deobfuscation_mapping", facts: readJavaNames},
 	66:                  {name: "perf_sample", source: datasource.Perf, count: countSample, enqueue: enqueueSample},
 	67:                  {name: "cpu_info", source: datasource.SystemInfo},
 	68:                  {name: "smaps_packet", enqueue: extendBounds},

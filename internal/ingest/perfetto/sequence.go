@@ -29,6 +29,8 @@ type sequence struct {
 	defaultClock    uint32
 	defaultTrack    uint64
 	hasDefaultTrack bool
+	// These are the default tracks of the counters that ride on track events.
+	counterTracks, doubleTracks []uint64
 
 	// The legacy form of track events names a thread once, and then gives times as differences.
 	legacyTrack int32 // 0, or one more than its place among the importer's descriptors
@@ -71,7 +73,7 @@ func (t *internTables) addAll(interned []byte) {
 		}
 		switch table := uint32(tag >> 3); table {
 		case internedCategories, internedEventNames, internedFunctionNames, internedFrames, internedCallstacks,
-			internedBuildIDs, internedMappingPaths, internedMappings, internedKernelSymbols:
+			internedBuildIDs, internedMappingPaths, internedMappings, internedKernelSymbols, internedArgumentNames, internedArgumentValues:
 			t.add(table, tail(interned, length, i))
 		}
 	}
@@ -127,6 +129,7 @@ func (r *reader) readDefaults(s *sequence, defaults []byte) {
 	trackEvents := m.message(defaultsTrackEvents)
 	s.defaultClock = uint32(m.uint(defaultsClock))
 	s.defaultTrack, s.hasDefaultTrack = trackEvents.uint(eventDefaultsTrack), trackEvents.has(eventDefaultsTrack)
+	s.counterTracks, s.doubleTracks = appendInts(nil, trackEvents.data, eventCounterTracks), appendInts(nil, trackEvents.data, eventDoubleTracks)
 	if m.has(defaultsSamples) {
 		samples := m.message(defaultsSamples)
 		r.trace.Timebase = readTimebase(samples.message(sampleDefaultsTimebase))

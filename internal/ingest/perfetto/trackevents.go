@@ -12,6 +12,8 @@ const (
 	instantEvent  = 3
 	counterEvent  = 4
 	completeEvent = 5
+	// isAsync marks a legacy event whose track is named by an id.
+	isAsync = 8
 )
 
 const nanosPerMicro = 1000
@@ -37,6 +39,7 @@ func enqueueTrackEvent(r *reader, p timedPacket) {
 	} else {
 		e.name = r.builder.InternBytes(m.bytes(eventName))
 	}
+	enqueueExtraCounters(r, &m, s, ts)
 	queue := r.sorter.queues[trackEventQueue]
 	switch {
 	case e.flag == counterEvent:
@@ -50,11 +53,15 @@ func enqueueTrackEvent(r *reader, p timedPacket) {
 		e.flag = legacyType(legacy.uint(legacyPhase))
 		if e.flag == completeEvent {
 			r.sorter.push(queue, valueExtension(ts, max(0, legacy.int(legacyDuration)*nanosPerMicro), trace.NoString))
+		} else if e.flag&isAsync != 0 {
+			r.sorter.push(queue, asyncExtension(r.builder, &legacy, ts))
 		}
 	case e.flag > counterEvent:
 		e.flag = 0
 	}
-	r.sorter.push(queue, e)
+	if r.sorter.push(queue, e); r.builder.Wants(trace.ArgTable) {
+		enqueueDetails(r, &m, s, ts)
+	}
 }
 
 func trackEventTime(r *reader, m *message, s *sequence, packetTS trace.Nanos) (trace.Nanos, bool) {
@@ -77,7 +84,7 @@ func trackEventTime(r *reader, m *message, s *sequence, packetTS trace.Nanos) (t
 	return ts, true
 }
 
-// legacyType translates the phases of Chrome's JSON format that make slices on a thread.
+// legacyType translates the phases of Chrome's JSON format that make slices.
 func legacyType(phase uint64) uint8 {
 	switch phase {
 	case 'B':
@@ -88,6 +95,12 @@ func legacyType(phase uint64) uint8 {
 		return instantEvent
 	case 'X':
 		return completeEvent
+	case 'b', 'S':
+		return isAsync | beginEvent
+	case 'e', 'F':
+		return isAsync | endEvent
+	case 'n', 'T', 'p':
+		return isAsync | instantEvent
 	}
 	return 0
 }
@@ -97,6 +110,11 @@ func counterValue(m *message, d *descriptor, uuid uint64, tables *internTables) 
 	if m.has(eventIntValue) {
 		value = float64(m.int(eventIntValue))
 	}
+	return d.reading(value, uuid, tables)
+}
+
+// reading turns a value as written into the counter's.
+func (d *descriptor) reading(value float64, uuid uint64, tables *internTables) float64 {
 	value *= d.multiplier
 	if d.isIncremental {
 		value += tables.totals[uuid]
@@ -125,21 +143,53 @@ func trackEventCategory(r *reader, m *message, s *sequence) trace.CategoryID {
 	return r.builder.Slices.Category(text[:len(text)-1])
 }
 
+// asyncKey names the track of some legacy events. Only a local id is a process's own.
+type asyncKey struct {
+	id       int64
+	scope    trace.StringID
+	category uint16
+	pid      int32
+}
+
+// asyncExtension has an event's id and its scope, and in its flag whether the id is local.
+func asyncExtension(b *trace.Builder, legacy *message, ts trace.Nanos) event {
+	const unscopedID, scope, localID, globalID = 6, 7, 10, 11
+	e := valueExtension(ts, legacy.int(unscopedID)|legacy.int(localID)|legacy.int(globalID), b.InternBytes(legacy.bytes(scope)))
+	e.flag = flagOf(legacy.has(localID))
+	return e
+}
+
+func (b *importer) asyncTrack(d *descriptor, e *event) trace.TrackID {
+	key := asyncKey{b.extra.value(), b.extra.name, e.aux, d.pid * int32(b.extra.flag)}
+	track, ok := b.trackEvents.asyncTracks[key]
+	if !ok {
+		kind := map[bool]string{true: "legacy_async_process_slice", false: "legacy_async_global_slice"}[b.extra.flag != 0]
+		track = b.Tracks.New(trace.ProcessScope, int32(b.Tasks.Process(d.pid)), trace.Track{Name: b.Trace.Text(e.name), Type: kind})
+		lookup.Put(&b.trackEvents.asyncTracks, key, track)
+	}
+	return track
+}
+
 func (b *importer) trackEvent(e *event) {
-	d := b.trackEvents.descriptors[e.arg]
-	if e.flag == 0 || d.isCounter != (e.flag == counterEvent) {
+	d, made := b.trackEvents.descriptors[e.arg], &b.trackEvents.lastSlice
+	if *made = trace.NoSlice; e.flag == 0 || d.isCounter != (e.flag == counterEvent) {
 		return
 	}
-	track, category := b.describedTrack(d, e.name, 0), trace.CategoryID(e.aux)
-	switch e.flag {
+	var track trace.TrackID
+	if e.flag&isAsync != 0 {
+		track = b.asyncTrack(d, e)
+	} else {
+		track = b.describedTrack(d, e.name, 0)
+	}
+	switch category := trace.CategoryID(e.aux); e.flag &^ isAsync {
 	case beginEvent:
-		b.Slices.Add(e.ts, trace.Unfinished, track, e.name, category)
+		*made = b.Slices.Add(e.ts, trace.Unfinished, track, e.name, category)
 	case endEvent:
-		b.Slices.End(e.ts, track, e.name, category)
+		*made = b.Slices.End(e.ts, track, e.name, category)
 	case instantEvent:
-		b.Slices.Add(e.ts, 0, track, e.name, category)
+		*made = b.Slices.Add(e.ts, 0, track, e.name, category)
 	case completeEvent:
-		b.Slices.Add(e.ts, b.extra.value(), track, e.name, category)
+		*made = b.Slices.Add(e.ts, b.extra.value(), track, e.name, category)
 	case counterEvent:
 		b.Counters.Add(e.ts, track, b.extra.float())
 	}

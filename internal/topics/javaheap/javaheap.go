@@ -18,6 +18,7 @@ import (
 func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "heap", Title: "Heap", Analyze: analyze, Needs: trace.HeapTable, Evidence: evidence.HeapDump,
+		Formats:  []trace.Format{trace.HeapDumpFormat},
 		Findings: []analysis.FindingID{"leak", "suspected_leak", "heap_growth", "heap_dump"},
 		Metrics: metric.Catalogue{
 			metric.Lower("heap.retained_mb", "what strong references hold in the last dump of the app's largest process, native memory included"),

@@ -93,9 +93,6 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 		result.DeviceTotal = new(units.Bytes(total))
 	}
 	for _, dump := range tally.First(dumps, analysis.MaxRows) {
-		if dump.Process == trace.NoProcess { // an hprof file
-			continue
-		}
 		process := analysis.ProcessRef{Pid: int(dump.PID), Process: s.ProcessRef(dump.Process).Process}
 		result.HeapDumps = append(result.HeapDumps, HeapDump{process, dump.TS, units.Bytes(dump.Bytes), dump.Whole})
 	}

@@ -16,6 +16,10 @@ func (s *Result) Describe(p *analysis.Page) {
 		describeSamples(p, s.CPU)
 		s.drawFlameGraph(p, profile.SourceCPU)
 	}
+	if s.OffCPU != nil {
+		p.Heading("Off the CPU", "%v over all threads, by the code that waited", s.OffCPU.Time)
+		describeFunctions(p, doc.Top(p.Writer, s.OffCPU.Originators, 3))
+	}
 	if heap := s.Native; heap != nil {
 		p.Heading("Native allocations", "%s allocated, %s of it not freed", heap.Allocated, heap.Retained)
 		p.Tile("Native, not freed", heap.Retained.String(), "of "+heap.Allocated.String()+" allocated")
@@ -31,11 +35,14 @@ func (s *Result) Describe(p *analysis.Page) {
 		s.drawFlameGraph(p, profile.SourceJava)
 		allocs.Describe(p.Writer, doc.Top(p.Writer, heap.Allocators, 3), false)
 	}
+	for _, library := range doc.Top(p.Writer, s.Unnamed, 1) {
+		p.Sentence("%v", library)
+	}
 }
 
 func describeSamples(p *analysis.Page, cpu *CPUSamples) {
 	if cpu.Event == "" {
-		p.Heading("Hottest functions", "%s; capture profile draws the call graph", units.Count(cpu.Samples, "CPU sample"))
+		p.Heading("Hottest functions", "%s; capture profile draws the call graph", cpu.amount())
 		describeFunctions(p, doc.Top(p.Writer, cpu.Hottest, 3))
 	} else {
 		p.Heading("Hottest functions", "%s of %s, not of CPU time; by the code that led to it", units.Count(cpu.Samples, "sample"), cpu.Event)

@@ -1,6 +1,8 @@
 package stacks
 
 import (
+	"cmp"
+
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/analysis/allocs"
 	"github.com/capture/capture/internal/profile"
@@ -14,35 +16,40 @@ type Measure string
 // The measures.
 const (
 	Samples         Measure = "cpu_samples"
+	CPUTime         Measure = "cpu_time_ns"
+	Events          Measure = "event_count"
 	NativeRetained  Measure = "native_retained_bytes"
 	NativeAllocated Measure = "native_allocated_bytes"
 	JavaAllocated   Measure = "java_allocated_bytes"
 )
 
 // Measures lists them all.
-func Measures() []Measure { return []Measure{Samples, NativeRetained, NativeAllocated, JavaAllocated} }
+func Measures() []Measure {
+	return []Measure{Samples, CPUTime, Events, NativeRetained, NativeAllocated, JavaAllocated}
+}
 
 // Title names a measure for people.
 func (m Measure) Title() string {
 	return map[Measure]string{
-		Samples: "CPU samples", NativeRetained: "native, not freed", NativeAllocated: "native, allocated", JavaAllocated: "Java, allocated",
+		Samples: "CPU samples", CPUTime: "time", Events: "events",
+		NativeRetained: "native, not freed", NativeAllocated: "native, allocated", JavaAllocated: "Java, allocated",
 	}[m]
 }
 
 // Format writes a value of the measure.
 func (m Measure) Format(value float64) string {
-	if m == Samples {
+	switch m {
+	case Samples, Events:
 		return units.Number(int64(value))
+	case CPUTime:
+		return units.Duration(value).String()
 	}
 	return units.Bytes(value).String()
 }
 
 // Noise is the change that sampling alone often makes.
 func (m Measure) Noise() float64 {
-	if m == Samples {
-		return 5
-	}
-	return 64e3
+	return cmp.Or(map[Measure]float64{Samples: 5, CPUTime: 1e6, Events: 5}[m], 64e3)
 }
 
 // Site is the stacks that end in the same few functions, by one measure. A Stack of "" stands for all.
@@ -70,13 +77,19 @@ func (r *Result) addSites(measure Measure, rows []allocs.Allocator, value func(a
 func allocated(a allocs.Allocator) units.Bytes { return a.Allocated }
 func retained(a allocs.Allocator) units.Bytes  { return *a.Retained }
 
-// addSampleSites sums CPU samples as allocations of one byte each.
+// addSampleSites sums CPU samples as allocations of their weight.
 func (r *Result) addSampleSites(s *analysis.Scope, sites *profile.Sites) {
 	sums := allocs.NewSums()
 	for _, sample := range s.Trace.Samples.All() {
 		if sample.Callsite != trace.NoCallsite && s.CoversThread(sample.Thread) && s.Holds(sample.TS) {
-			sums.Add(sites.Of(sample.Callsite), 1, 1)
+			sums.Add(sites.Of(sample.Callsite), max(1, sample.Weight), 1)
 		}
 	}
-	r.addSites(Samples, sums.Top(maxSites, false), allocated)
+	measure := Samples
+	if r.CPU.Time > 0 {
+		measure = CPUTime
+	} else if r.CPU.Events > 0 {
+		measure = Events
+	}
+	r.addSites(measure, sums.Top(maxSites, false), allocated)
 }

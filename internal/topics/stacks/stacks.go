@@ -21,17 +21,21 @@ import (
 func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "stacks", Title: "Call stacks", Analyze: analyze,
-		Needs: trace.StackTables,
+		Needs: trace.StackTables, Formats: []trace.Format{trace.SimpleperfFormat, trace.MethodTraceFormat},
 		Further: map[string]evidence.Kinds{
 			"stacks.cpu_samples": evidence.CPUSamples, "hot_function": evidence.CPUSamples,
 			"*native_*": evidence.NativeHeap, "*java_allocated*": evidence.JavaHeap,
 		},
 		Findings: []analysis.FindingID{"hot_function", "native_retained", "java_allocated"},
-		Metrics: metric.Watched(
+		Metrics: append(metric.Watched(
 			metric.Lower("stacks.cpu_samples", "CPU samples with a stack"),
 			metric.Lower("stacks.native_allocated_mb", "native memory allocated, by heapprofd"),
 			metric.Lower("stacks.native_retained_mb", "native memory allocated during the trace and not freed"),
 			metric.Lower("stacks.java_allocated_mb", "Java memory allocated, by heapprofd"),
+		),
+			metric.Lower("stacks.cpu_time_ms", "the CPU time in a simpleperf recording of a clock, or in a method trace"),
+			metric.Lower("stacks.event_count", "the sum of any other event in a simpleperf recording, such as cpu-cycles"),
+			metric.Fact("stacks.off_cpu_ms", "the time that its threads were off the CPU, where it has that"),
 		),
 	}
 }
@@ -41,36 +45,17 @@ const listedFunctions = 20
 
 // Result is what the CPU and heap profilers recorded. A part that the trace lacks is nil.
 type Result struct {
-	CPU    *CPUSamples `json:"cpu,omitempty"`
+	CPU *CPUSamples `json:"cpu,omitempty"`
+	// OffCPU is weighted by the time until each thread ran again.
+	OffCPU *CPUSamples `json:"off_cpu,omitempty"`
 	Native *HeapStacks `json:"native,omitempty"`
 	Java   *HeapStacks `json:"java,omitempty"`
+	// Unnamed has the libraries that lack symbols, by the first part that has any.
+	Unnamed []profile.Unnamed `json:"unnamed_libraries,omitempty"`
 	// Graphs has the whole of each part, for flame graphs.
 	Graphs map[profile.Source]*profile.Profile `json:"-"`
 	// Sites has the cost of each stack, for comparing runs.
 	Sites map[Site]float64 `json:"-"`
-}
-
-// CPUSamples is where CPU samples found the code.
-type CPUSamples struct {
-	// Samples counts those with a stack.
-	Samples int `json:"samples"`
-	// Event is set where the samples were taken at an event, such as "sched_switch", and so do not
-	// measure CPU time. Originators are then the functions outside the kernel and libc that led to it.
-	Event       string        `json:"event,omitempty"`
-	Originators []HotFunction `json:"originators,omitempty"`
-	// Hottest is by falling self samples. InApp is the app's own code, by falling total.
-	Hottest []HotFunction `json:"hottest"`
-	InApp   []HotFunction `json:"in_app,omitempty"`
-}
-
-// HotFunction is the samples that ended in a function, and those that had it anywhere on the stack.
-type HotFunction struct {
-	Function   string        `json:"function"`
-	Library    string        `json:"library,omitempty"`
-	Self       int           `json:"self_samples"`
-	SelfShare  units.Percent `json:"self_pct"`
-	Total      int           `json:"total_samples"`
-	TotalShare units.Percent `json:"total_pct"`
 }
 
 // HeapStacks is what heapprofd saw of one kind of heap. Its sizes are estimates from samples.
@@ -101,13 +86,17 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 		if s.Narrowed {
 			o.From, o.To = trace.MomentAt(s.Window.Start), trace.MomentAt(s.Window.End)
 		}
+		if source == profile.SourceCPU && s.Trace.OffCPU.Len() > 0 {
+			stacks.OffCPU = offCPU(s, o)
+		}
 		graph, err := profile.Build(s.Trace, o)
 		if err != nil || len(s.Processes) == 0 {
 			continue // the stacks are all of other processes
 		}
 		switch source {
 		case profile.SourceCPU:
-			stacks.CPU = cpuSamples(s, out, graph)
+			stacks.CPU = cpuSamples(graph, profile.SampledEvent(s.Trace))
+			stacks.CPU.find(s, out)
 			stacks.addSampleSites(s, sites)
 		case profile.SourceNative:
 			var sums *allocs.Sums
@@ -119,6 +108,9 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 			stacks.Java, sums = heapStacks(s, source, sites)
 			stacks.addSites(JavaAllocated, sums.Top(maxSites, false), allocated)
 		}
+		if len(stacks.Unnamed) == 0 {
+			stacks.Unnamed = graph.Unnamed
+		}
 		if graph.Total().Value > 0 {
 			graph.Group(profile.GroupAuto)
 			stacks.Graphs[source] = graph
@@ -127,49 +119,13 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	switch {
 	case len(sources) == 0:
 		out.Absent(s.Evidence.Lacks("the trace has no call stacks", evidence.CPUSamples|evidence.NativeHeap|evidence.JavaHeap))
-	case stacks.CPU == nil && stacks.Native == nil && stacks.Java == nil:
+	case stacks.CPU == nil && stacks.OffCPU == nil && stacks.Native == nil && stacks.Java == nil:
 		out.Absent("the trace's call stacks are all of other processes; capture profile shows them")
 	default:
 		measureStacks(s, out, stacks)
 		return stacks
 	}
 	return nil
-}
-
-func cpuSamples(s *analysis.Scope, out *analysis.Output, graph *profile.Profile) *CPUSamples {
-	cpu := &CPUSamples{Samples: int(graph.Total().Value), Event: profile.SampledEvent(s.Trace)}
-	hottest := func(functions []*profile.Function, cost func(*profile.Function) int64) []HotFunction {
-		var rows []HotFunction
-		for _, f := range tally.GreatestFirst(functions, listedFunctions, cost) {
-			if self, total := int(f.Self.Value), int(f.Total.Value); cost(f) > 0 {
-				rows = append(rows, HotFunction{f.Name, f.Library(), self, units.Share(self, cpu.Samples), total, units.Share(total, cpu.Samples)})
-			}
-		}
-		return rows
-	}
-	self := func(f *profile.Function) int64 { return f.Self.Value }
-	functions := graph.Functions()
-	cpu.Hottest = hottest(functions, self)
-	inApp := slices.DeleteFunc(functions, func(f *profile.Function) bool { return !f.InApp() })
-	cpu.InApp = hottest(inApp, func(f *profile.Function) int64 { return f.Total.Value })
-	if cpu.Event != "" {
-		cpu.Originators = hottest(graph.Originators(), self)
-	}
-
-	// Fewer samples than this say little, and a smaller share is no single thing to fix.
-	if hottest := cpu.Hottest[0]; cpu.Event == "" && hottest.Self >= 30 && hottest.SelfShare >= 15 {
-		f := analysis.Finding{
-			ID: "hot_function", Severity: analysis.Low, Ts: s.Window.Start, Dur: s.Length(),
-			Summary: fmt.Sprintf("%s of %s were in %s.", hottest.SelfShare, units.Count(cpu.Samples, "CPU sample"), hottest.Function),
-			Advice:  "capture profile --leaf with that name shows its callers.", Culprits: []string{hottest.Function},
-			Cost: analysis.InBackground(units.Duration(int64(hottest.Self) * profile.SamplePeriod(s.Trace))),
-		}
-		if s.App != nil {
-			f.Pid = s.ProcessRef(s.Processes[0]).Pid
-		}
-		out.Find(f)
-	}
-	return cpu
 }
 
 func heapStacks(s *analysis.Scope, source profile.Source, sites *profile.Sites) (*HeapStacks, *allocs.Sums) {
@@ -194,11 +150,7 @@ func heapStacks(s *analysis.Scope, source profile.Source, sites *profile.Sites) 
 }
 
 func measureStacks(s *analysis.Scope, out *analysis.Output, stacks *Result) {
-	if stacks.CPU != nil {
-		out.Measure("stacks.cpu_samples", float64(stacks.CPU.Samples))
-	} else {
-		out.Unmeasured("stacks.cpu_samples", s.Evidence.Lacks("the app has no CPU samples", evidence.CPUSamples))
-	}
+	stacks.measureSamples(s, out)
 	if heap := stacks.Native; heap != nil {
 		out.Measure("stacks.native_allocated_mb", heap.Allocated.MB())
 		out.Measure("stacks.native_retained_mb", heap.Retained.MB())

@@ -1,0 +1,175 @@
+package systrace
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/encoding/protowire"
+)
+
+func appendInt(message []byte, number protowire.Number, value int64) []byte {
+	return protowire.AppendVarint(protowire.AppendTag(message, number, protowire.VarintType), uint64(value))
+}
+
+func appendBytes(message []byte, number protowire.Number, value []byte) []byte {
+	return protowire.AppendBytes(protowire.AppendTag(message, number, protowire.BytesType), value)
+}
+
+// writer turns lines into packets.
+type writer struct {
+	out     io.Writer
+	err     error
+	layouts map[string]layout
+
+	// These wait for the next flush: each CPU's events, the symbols in them, and what is new of the threads.
+	bundles        map[int64][]byte
+	interned, tree []byte
+	waiting        int
+	now            int64
+
+	symbols map[string]int64
+	pids    map[int64]int64
+	// columns are those of the list of processes that is being read.
+	columns            []string
+	inHTML, isPastData bool
+	event, payload     []byte
+
+	events, unread  int64
+	lost            uint64
+	isCut, hasBegun bool
+}
+
+func newWriter(out io.Writer) *writer {
+	return &writer{out: out, layouts: layouts(), bundles: map[int64][]byte{}, symbols: map[string]int64{}, pids: map[int64]int64{}}
+}
+
+func (w *writer) readLine(text []byte) {
+	text = bytes.TrimSuffix(text, []byte(`\n\`)) // the oldest HTML has the lines in a string
+	if end := bytes.Index(text, []byte("</script>")); w.inHTML && end >= 0 {
+		text, w.columns, w.isPastData = text[:end], nil, true
+	}
+	var l line
+	var kept, written uint64
+	switch trimmed := string(bytes.TrimSpace(text[:min(len(text), 100)])); {
+	case l.parse(text):
+		w.columns, w.isPastData = nil, false
+		w.addEvent(&l)
+	case trimmed == "":
+	case trimmed[0] == '<':
+		w.inHTML = true
+	case strings.HasPrefix(trimmed, "USER "):
+		w.columns = strings.Fields(string(text))
+	case w.columns != nil:
+		w.readListed(strings.Fields(string(text)))
+	case strings.HasPrefix(trimmed, "CPU:"):
+		_, _ = fmt.Sscanf(trimmed, "CPU:%d [LOST %d", &kept, &written)
+		w.lost += max(written, 1)
+	case trimmed[0] == '#':
+		if n, _ := fmt.Sscanf(trimmed, "# entries-in-buffer/entries-written: %d/%d", &kept, &written); n == 2 && written > kept {
+			w.lost += written - kept
+		}
+	case w.events > 0 && !w.isPastData && !w.inHTML && trimmed != atraceHeader:
+		w.unread++
+	}
+}
+
+// readLast takes what follows the last line feed. An event there may be only the start of one.
+func (w *writer) readLast(text []byte, isBroken bool) {
+	text = bytes.TrimSpace(text)
+	w.isCut = isBroken || !w.isPastData && (len(text) > 0 || w.inHTML)
+	if w.inHTML {
+		w.readLine(text)
+		w.isCut = isBroken || !w.isPastData
+	}
+}
+
+// readListed reads a row of ps: USER PID PPID … NAME COMM for a process, or USER PID TID CMD for a thread.
+func (w *writer) readListed(row []string) {
+	column := func(name string) []string {
+		if i := slices.Index(w.columns, name); i >= 0 && i < len(row) {
+			return row[i:]
+		}
+		return []string{""}
+	}
+	pid, _ := number([]byte(column("PID")[0]))
+	if tid, ok := number([]byte(column("TID")[0])); ok {
+		w.listThread(tid, pid, []byte(strings.Join(column("CMD"), " ")))
+	} else if parent, ok := number([]byte(column("PPID")[0])); ok {
+		name := column("NAME")[0]
+		if len(name) == 1 { // older releases have no heading for the state
+			name = row[len(row)-1]
+		}
+		w.tree = appendBytes(w.tree, 1, appendBytes(appendInt(appendInt(nil, 1, pid), 2, parent), 3, []byte(strings.Trim(name, "[]"))))
+	}
+}
+
+func (w *writer) listThread(tid, pid int64, name []byte) {
+	w.pids[tid], w.tree = pid, appendBytes(w.tree, 2, appendInt(appendBytes(appendInt(nil, 1, tid), 2, name), 3, pid))
+}
+
+func (w *writer) symbol(name []byte) int64 {
+	const kernelSymbols = 26
+	id, ok := w.symbols[string(name)]
+	if !ok {
+		id = int64(len(w.symbols) + 1)
+		w.symbols[string(name)], w.interned = id, appendBytes(w.interned, kernelSymbols, appendBytes(appendInt(nil, 1, id), 2, name))
+	}
+	return id
+}
+
+func (w *writer) addEvent(l *line) {
+	const mostCPUs, unknownEvent, flushBytes = 1024, 1 << 14, 256 << 10
+	if l.cpu >= mostCPUs {
+		w.unread++
+		return
+	}
+	layout, ok := w.layouts[string(l.event)]
+	switch event := string(l.event); {
+	case event == "tracing_mark_write" || event == "0" || event == "print":
+		text := bytes.TrimPrefix(l.details, []byte("tracing_mark_write: "))
+		if layout.number, w.payload = printEvent, appendBytes(w.payload[:0], 2, text); l.pid == 0 && bytes.HasPrefix(text, []byte("B|")) {
+			pid, _, _ := bytes.Cut(text[2:], []byte("|"))
+			l.pid, _ = number(pid)
+		}
+	case ok:
+		w.payload = w.appendFields(w.payload[:0], layout, l.details)
+	default:
+		layout.number, w.payload = unknownEvent, w.payload[:0]
+	}
+	if l.pid > 0 && l.tid > 0 && w.pids[l.tid] != l.pid {
+		w.listThread(l.tid, l.pid, bytes.TrimPrefix(l.task, []byte("<...>")))
+	}
+	if w.events++; w.waiting == 0 {
+		w.now = l.ts
+	}
+	w.event = appendBytes(appendInt(appendInt(w.event[:0], 1, l.ts), 2, l.tid), layout.number, w.payload)
+	w.bundles[l.cpu] = appendBytes(w.bundles[l.cpu], 2, w.event)
+	if w.waiting += len(w.event); w.waiting > flushBytes {
+		w.flush()
+	}
+}
+
+func (w *writer) flush() {
+	const bundle, tree, timestamp, sequence, interned, flags, stateCleared = 1, 2, 8, 10, 12, 13, 1
+	var packets []byte
+	add := func(packet []byte) { packets = appendBytes(packets, 1, appendInt(packet, sequence, 2)) }
+	if w.events == 0 {
+		return
+	}
+	if !w.hasBegun {
+		add(appendInt(nil, flags, stateCleared))
+		w.hasBegun = true
+	}
+	add(appendBytes(appendBytes(appendInt(nil, timestamp, w.now), tree, w.tree), interned, w.interned))
+	for _, cpu := range slices.Sorted(maps.Keys(w.bundles)) {
+		add(appendBytes(nil, bundle, append(appendInt(nil, 1, cpu), w.bundles[cpu]...)))
+	}
+	clear(w.bundles)
+	if w.tree, w.interned, w.waiting = nil, nil, 0; w.err == nil {
+		_, w.err = w.out.Write(packets)
+	}
+}
