@@ -59,7 +59,7 @@ func (f *fitter) whyUnavailable(source *pb.TraceConfig_DataSource) string {
 		return ""
 	case f.perfettoLevel < known.Since:
 		return needs(known.Since)
-	case f.state == nil:
+	case f.state == nil, name == datasource.TrackEvent && !isUsers(source): // the app will offer it
 		return ""
 	case isUsers(source) && isMisspelt(name): // Read has said so
 		return ""

@@ -162,6 +162,9 @@ func (o *opener) start(ctx context.Context, paths []string) (*viewer.Session, er
 // prepare checks that a trace can be shown, and finds the moment to show.
 func (o *opener) prepare(ctx context.Context, path string) (viewer.Trace, error) {
 	plain := viewer.Trace{Path: path}
+	if archive, entry := ingest.SplitPath(path); entry != "" {
+		return plain, usagef("the UI is given whole files; unpack %s from %s", entry, archive)
+	}
 	info, err := os.Stat(path)
 	if err != nil {
 		return plain, usagef("cannot open %s: %w", path, errors.Unwrap(err))

@@ -141,7 +141,8 @@ func readScript(path string) (*query.Script, error) {
 // holds one, so that a script always gets the same columns.
 func expandTraces(operands []string) (paths []string, several bool, err error) {
 	for _, operand := range operands {
-		info, err := os.Stat(operand)
+		file, _ := ingest.SplitPath(operand)
+		info, err := os.Stat(file)
 		if err != nil {
 			return nil, false, fmt.Errorf("cannot read the trace %s: %w", operand, errors.Unwrap(err))
 		}

@@ -69,6 +69,9 @@ func startingJobFromFlags(c *cli.Context, con *console) (*farm.Job, *config.Conf
 	if err != nil {
 		return nil, nil, err
 	}
+	if job.Composes = slices.Contains(commaList(c, "preset"), "compose"); job.Composes && len(cfg.Apps()) == 0 {
+		return nil, nil, usagef("--preset compose switches tracing on inside an app; name one with --app")
+	}
 	return job, cfg, nil
 }
 

@@ -12,8 +12,8 @@ import (
 	"strings"
 )
 
-// traceExtensions are those that capture, Perfetto's own tools and Macrobenchmark give traces.
-const traceExtensions = ".pftrace .perfetto-trace .perfetto .pb .trace"
+// traceExtensions are those that capture, Perfetto's own tools, Macrobenchmark and atrace's users give traces.
+const traceExtensions = ".pftrace .perfetto-trace .perfetto .pb .trace .ctrace .systrace"
 
 // TraceFiles lists the Files that are named as traces are, whether compressed or not.
 func TraceFiles(dir string) ([]string, error) { return Files(dir, IsTraceName) }
@@ -41,7 +41,8 @@ func IsTraceName(name string) bool {
 	for _, compression := range []string{".gz", ".zst", ".zip"} {
 		name = strings.TrimSuffix(name, compression)
 	}
-	return slices.Contains(strings.Fields(traceExtensions), filepath.Ext(name))
+	return slices.Contains(strings.Fields(traceExtensions), filepath.Ext(name)) ||
+		filepath.Ext(name) == ".data" && strings.Contains(filepath.Base(name), "perf")
 }
 
 // NoTraces is the error for a folder in which TraceFiles finds nothing.

@@ -41,6 +41,8 @@ type app struct {
 	signer      string
 	// hasProfile says that ART has a profile to compile by.
 	hasProfile bool
+	// composer is the process that was told to trace composables.
+	composer *process
 }
 
 func (a *app) pid() int {

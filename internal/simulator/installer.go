@@ -176,6 +176,10 @@ func (c *invocation) runCompiler(out *strings.Builder, a *app) {
 
 // amBroadcast knows only the receiver of androidx.profileinstaller, whose process it starts.
 func (c *invocation) amBroadcast() {
+	if action, ok := strings.CutPrefix(c.valueOf("-a"), "androidx.tracing.perfetto.action."); ok {
+		c.tracingBroadcast(action)
+		return
+	}
 	name, _, _ := strings.Cut(c.args[len(c.args)-1], "/")
 	action, result := strings.TrimPrefix(c.valueOf("-a"), "androidx.profileinstaller.action."), 0
 	c.process.update(func() {

@@ -83,8 +83,10 @@ type Package struct {
 	NoLauncher                            bool // it has no activity to start
 	LeakCanary                            bool // it has a second launcher entry
 	NoBaselineProfile, NoProfileInstaller bool
-	Compilation                           string        // by default speed-profile
-	SlowStart                             time.Duration // added to each launch, in Analytics.init for a cold one
+	// ComposeTracing is how many of the two libraries for composition tracing it has.
+	ComposeTracing int
+	Compilation    string        // by default speed-profile
+	SlowStart      time.Duration // added to each launch, in Analytics.init for a cold one
 }
 
 // Server is a running adb server.

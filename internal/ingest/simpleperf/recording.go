@@ -232,5 +232,5 @@ func flat(message []byte) (fields [8]protoField) {
 }
 
 func damaged(format string, args ...any) error {
-	return fmt.Errorf("this recording is damaged or cut off: %s; copy it from the device again with `adb pull`", fmt.Sprintf(format, args...))
+	return fmt.Errorf("this simpleperf recording is damaged or cut off: %s; copy it from the device again with `adb pull`", fmt.Sprintf(format, args...))
 }
