@@ -137,6 +137,7 @@ func TestStacksAreThoseOfSimpleperfsOwnTest(t *testing.T) {
 	}
 	shape := func(frames []string) string {
 		for i, frame := range frames {
+			frame = strings.TrimSuffix(frame, "_[j]")
 			if frames[i] = "native"; strings.Contains(frame, ".") && !strings.ContainsAny(frame, "[ (") && !strings.HasPrefix(frame, "_Z") {
 				frames[i] = frame
 			}

@@ -81,7 +81,7 @@ func (w *writer) readLine(text []byte) {
 func (w *writer) readLast(text []byte, isBroken bool) {
 	text = bytes.TrimSpace(text)
 	w.isCut = isBroken || !w.isPastData && (len(text) > 0 || w.inHTML)
-	if w.inHTML {
+	if w.inHTML && bytes.Contains(text, []byte("</script>")) {
 		w.readLine(text)
 		w.isCut = isBroken || !w.isPastData
 	}
