@@ -7,9 +7,11 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/capture/capture/adb"
 	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/prebuilt"
 	"github.com/capture/capture/internal/query"
@@ -22,8 +24,8 @@ func queryCommand(con *console) *cli.Command {
 		Name:      "query",
 		Usage:     "run SQL on traces, with Perfetto's tables",
 		ArgsUsage: "TRACE... SQL",
-		Description: `Prints the rows of the last query. Several traces, or a folder of them, give one
-result with a first column named trace. Times are in nanoseconds.
+		Description: `Prints the rows of each query as a table, or of the last as CSV or JSON. Several traces,
+or a folder of them, give one result with a first column named trace. Times are in nanoseconds.
 
    capture query trace.pb "SELECT name, AVG(dur)/1000 FROM slice WHERE name = 'inflate' GROUP BY name"
    capture query results/ "SELECT package, dur FROM android_startups" --format csv
@@ -34,6 +36,7 @@ result with a first column named trace. Times are in nanoseconds.
 			&cli.StringFlag{Name: "format", Value: "table", Usage: "`FORMAT`: table, csv or json"},
 			&cli.BoolFlag{Name: "json", Usage: "the same as --format json"},
 			&cli.BoolFlag{Name: "tables", Usage: "list the tables and their columns"},
+			&cli.DurationFlag{Name: "timeout", DefaultText: "none", Usage: "give up on a trace after `DURATION`"},
 			&cli.StringFlag{Name: "engine", Value: "embedded", Usage: "`ENGINE`: embedded, or trace_processor for all of PerfettoSQL"},
 		},
 		Action: func(c *cli.Context) error { return runQuery(c, con) },
@@ -55,9 +58,9 @@ func runQuery(c *cli.Context, con *console) error {
 	}
 	if c.Bool("tables") {
 		if formatFromFlags(c) == "table" {
-			return query.WriteTables(con.stdout)
+			return query.WriteTables(c.Context, con.stdout)
 		}
-		return errors.Join(query.ListTables(out), out.Close())
+		return errors.Join(query.ListTables(c.Context, out), out.Close())
 	}
 	script, operands, err := scriptFromArguments(c, con)
 	if err != nil {
@@ -67,11 +70,14 @@ func runQuery(c *cli.Context, con *console) error {
 	if err != nil {
 		return withExit(exitUsage, err)
 	}
+	if c.Duration("timeout") < 0 {
+		return usagef("--timeout must be above zero")
+	}
 	run, err := engineFromFlags(c, con, script)
 	if err != nil {
-		return err
+		return withHandOff(c, err)
 	}
-	if script.Queries() > 1 {
+	if script.Queries() > 1 && (several || !out.TakesEachResult() || c.String("engine") != "embedded") {
 		con.warnf("the SQL has %d queries, and only the last one's rows are shown", script.Queries())
 	}
 	var failures []error
@@ -79,7 +85,7 @@ func runQuery(c *cli.Context, con *console) error {
 		if several {
 			out.Trace = path
 		}
-		err := run(c.Context, path, out)
+		err := run.within(c.Context, c.Duration("timeout"), path, out)
 		failures = append(failures, queryExit(err))
 		// One unreadable file among many should not cost the others' rows.
 		if _, unreadable := errors.AsType[*ingest.InputError](err); err != nil && !unreadable {
@@ -91,6 +97,28 @@ func runQuery(c *cli.Context, con *console) error {
 		con.warnf("no statement asked for rows; end the SQL with a SELECT")
 	}
 	return err
+}
+
+// withHandOff adds the command that would work to an error that trace_processor would not give, if that is at hand.
+func withHandOff(c *cli.Context, err error) error {
+	fault, ok := errors.AsType[*query.Error](err)
+	if !ok || !fault.NeedsFullEngine() {
+		return err
+	}
+	if _, missing := prebuilt.Find(prebuilt.TraceProcessor, prebuilt.HostPlatform()); missing != nil {
+		return err
+	}
+	words := []string{"capture query --engine trace_processor"}
+	if c.IsSet("file") {
+		words = append(words, "-f", adb.Quote(c.String("file")))
+	}
+	if format := formatFromFlags(c); format != "table" {
+		words = append(words, "--format", format)
+	}
+	for _, operand := range c.Args().Slice() {
+		words = append(words, adb.Quote(operand))
+	}
+	return fmt.Errorf("%w\n  %s", err, strings.Join(words, " "))
 }
 
 func queryExit(err error) error {
@@ -164,6 +192,20 @@ func expandTraces(operands []string) (paths []string, several bool, err error) {
 // queryEngine runs the SQL on one trace.
 type queryEngine func(ctx context.Context, path string, out query.Sink) error
 
+// within runs it for at most some time, unless that is 0.
+func (run queryEngine) within(ctx context.Context, limit time.Duration, path string, out query.Sink) error {
+	if limit == 0 {
+		return run(ctx, path, out)
+	}
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	err := run(ctx, path, out)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return fmt.Errorf("%s: no answer within the --timeout of %v; any rows above are only the first", path, limit)
+	}
+	return err
+}
+
 func engineFromFlags(c *cli.Context, con *console, script *query.Script) (queryEngine, error) {
 	switch engine := c.String("engine"); engine {
 	case "embedded":
@@ -174,6 +216,9 @@ func engineFromFlags(c *cli.Context, con *console, script *query.Script) (queryE
 			}
 			if t.CutOff {
 				con.warnf("%s is cut off; the tables hold what comes before the cut", path)
+			}
+			if names := script.Unread(t); len(names) > 0 {
+				con.warnf("%s has events that are not in these tables, and would be in trace_processor's: %s", path, strings.Join(names, ", "))
 			}
 			return script.Run(ctx, t, out)
 		}, queryExit(script.Check(c.Context))

@@ -17,6 +17,8 @@ type Retention struct {
 	isSoft  []bool
 	// weak marks the fields that retain nothing.
 	weak []bool
+	// strongAfterAll, unless nil, has by class whether its weak field retains after all.
+	strongAfterAll []string
 
 	// tree has the live objects in the order of their dominators' tree, each before those that it retains.
 	tree       []ObjectID
@@ -30,8 +32,15 @@ const unreached = Null
 func fromRoot(kind RootKind) ObjectID { return unreached - 1 - ObjectID(kind) }
 
 // Retain works out a graph's retention.
-func Retain(g *Graph) *Retention {
-	r := &Retention{Graph: g, weak: make([]bool, len(g.Fields))}
+func Retain(g *Graph) *Retention { return retain(g, nil) }
+
+// RetainSoftly is Retain as trace_processor has it: a soft reference counts as a strong one.
+func RetainSoftly(g *Graph) *Retention { return retain(g, g.extending(softReferenceClass)) }
+
+const softReferenceClass = "java.lang.ref.SoftReference"
+
+func retain(g *Graph, strongAfterAll []string) *Retention {
+	r := &Retention{Graph: g, weak: make([]bool, len(g.Fields)), strongAfterAll: strongAfterAll}
 	for id, field := range g.Fields {
 		r.weak[id] = field == Field{referenceClass, "referent"}
 	}
@@ -42,7 +51,11 @@ func Retain(g *Graph) *Retention {
 
 // retains reports whether a reference of an object keeps its target alive.
 func (r *Retention) retains(from ObjectID, reference Reference) bool {
-	return reference.To >= 0 && (reference.Field < 0 || !r.weak[reference.Field]) && (!r.isSoft[from] || r.isSoft[reference.To])
+	return reference.To >= 0 && r.isStrong(from, reference) && (!r.isSoft[from] || r.isSoft[reference.To])
+}
+
+func (r *Retention) isStrong(from ObjectID, reference Reference) bool {
+	return reference.Field < 0 || !r.weak[reference.Field] || r.strongAfterAll != nil && r.strongAfterAll[r.ClassOf(from)] != ""
 }
 
 func (r *Retention) reach() {
@@ -53,14 +66,14 @@ func (r *Retention) reach() {
 			r.parents[o], r.isSoft[o], r.reached = parent, isSoft, append(r.reached, o)
 		}
 	}
-	softClasses := r.extending("java.lang.ref.SoftReference")
+	softClasses := r.extending(softReferenceClass)
 	var softlyHeld []ObjectID
 	next := 0
 	spread := func(isSoft bool) {
 		for ; next < len(r.reached); next++ {
 			from := r.reached[next]
 			for _, reference := range r.References(from) {
-				if reference.Field < 0 || !r.weak[reference.Field] {
+				if r.isStrong(from, reference) {
 					visit(reference.To, from, isSoft)
 				} else if softClasses[r.ClassOf(from)] != "" {
 					softlyHeld = append(softlyHeld, reference.To)
@@ -106,6 +119,17 @@ func (r *Retention) sum(order []ObjectID) {
 
 // Retained is the bytes that would be freed with an object, native memory included.
 func (r *Retention) Retained(o ObjectID) int64 { return r.bytes[o] }
+
+// Distances gives, for each object, the references on the shortest path from a root, or -1.
+func (r *Retention) Distances() []int32 {
+	distances := slices.Repeat([]int32{-1}, r.Len())
+	for _, o := range r.reached {
+		if distances[o] = 0; r.parents[o] >= 0 {
+			distances[o] = distances[r.parents[o]] + 1
+		}
+	}
+	return distances
+}
 
 // IsHeld reports whether strong references lead to an object. It may be given Null.
 func (r *Retention) IsHeld(o ObjectID) bool {

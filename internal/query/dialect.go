@@ -1,6 +1,7 @@
 package query
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/capture/capture/internal/query/tables"
@@ -8,8 +9,17 @@ import (
 
 // execute carries out a statement, translating what PerfettoSQL adds to SQLite.
 func (s *session) execute(statement statement, out Sink) error {
-	if pattern, ok := s.script.included(statement); ok {
-		return s.include(pattern)
+	if pattern, ok := statement.cut("INCLUDE", "PERFETTO", "MODULE"); ok {
+		return checkInclude(s.script.source(pattern))
+	}
+	// A macro's own body is expanded where it is called.
+	if statement.firstCall() >= 0 && !slices.ContainsFunc(statement[:min(5, len(statement))], func(t token) bool { return t.is("MACRO") }) {
+		expanded, err := s.expand(statement)
+		if err != nil {
+			return err
+		}
+		defer func(outer *Script) { s.script = outer }(s.script)
+		s.script, statement = expanded, expanded.statements[0]
 	}
 	if rest, ok := statement.cut("CREATE", "PERFETTO"); ok {
 		return s.create(rest, false)
@@ -38,10 +48,12 @@ func (s *session) create(definition statement, replace bool) error {
 	switch {
 	case kind == "INDEX":
 		return s.createIndex(name, definition[2:])
-	case kind != "TABLE" && kind != "VIEW" && kind != "FUNCTION":
+	case !definition[0].isAny("TABLE", "VIEW", "FUNCTION", "MACRO"):
 		return mistake("CREATE PERFETTO " + kind + " is not supported\n" + fullEngineHint)
 	case !hasBody || len(body) == 0:
 		return mistake("CREATE PERFETTO " + kind + " needs AS and a query")
+	case kind == "MACRO":
+		return s.createMacro(name.name(), head, body)
 	case kind == "FUNCTION":
 		return s.createFunction(name.name(), head, body)
 	}

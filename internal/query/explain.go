@@ -49,8 +49,6 @@ func (s *Script) explain(statement statement, err error) error {
 		message += nearest(name[strings.LastIndex(name, ".")+1:], s.columnNames()) + "\ncapture query --tables lists the columns. " + fullEngineHint
 	case kind == "no such function", kind == "no such module":
 		message += "\n" + fullEngineHint
-	case name == `"!"`:
-		message = "macros are not supported\n" + fullEngineHint
 	}
 	return s.errorAt(offset, message)
 }
@@ -66,7 +64,7 @@ func tableNames() (names []string) {
 	for _, table := range tables.All() {
 		names = append(names, table.Name)
 	}
-	return names
+	return append(names, publicNames()...)
 }
 
 func (s *Script) columnNames() (names []string) {

@@ -11,6 +11,7 @@ import (
 	"github.com/ncruces/go-sqlite3"
 	"github.com/ncruces/go-sqlite3/ext/regexp"
 
+	"github.com/capture/capture/internal/query/tables"
 	"github.com/capture/capture/internal/query/vtab"
 	"github.com/capture/capture/internal/trace"
 )
@@ -23,6 +24,11 @@ func addFunctions(conn *sqlite3.Conn, t *trace.Trace) error {
 	errs := []error{
 		regexp.Register(conn),
 		conn.CreateFunction("str_split", 3, sqlite3.DETERMINISTIC, splitString),
+		conn.CreateFunction("extract_arg", 2, sqlite3.DETERMINISTIC, func(ctx sqlite3.Context, args ...sqlite3.Value) {
+			if args[0].Type() == sqlite3.INTEGER {
+				tables.Argument(t, args[0].Int64(), args[1].Text()).Return(ctx)
+			}
+		}),
 		conn.CreateAggregateFunction("percentile", 2, sqlite3.DETERMINISTIC, percentile),
 	}
 	for name, value := range map[string]int64{"trace_start": t.Span.Start, "trace_end": t.Span.End, "trace_dur": t.Span.Dur()} {
@@ -84,11 +90,9 @@ func scale(times, over int64) sqlite3.ScalarFunction {
 // createFunction adds a function of the script's own. signature is "(name TYPE, ...) RETURNS TYPE".
 func (s *session) createFunction(name string, signature, body statement) error {
 	list, returns, ok := signature.split("RETURNS")
-	if !ok || len(list) < 2 {
+	parameters, isList := list.declared()
+	if !ok || !isList {
 		return mistake("CREATE PERFETTO FUNCTION needs (PARAMETERS) RETURNS TYPE")
-	}
-	if _, isTable := returns.cut("TABLE"); isTable {
-		return mistake("functions that return a table are not supported\n" + fullEngineHint)
 	}
 	compiled, _, err := s.conn.Prepare(s.indexable(body))
 	if err != nil {
@@ -96,8 +100,11 @@ func (s *session) createFunction(name string, signature, body statement) error {
 	}
 	s.functions = append(s.functions, compiled)
 	var slots []int // 0 for a parameter that the body does not use
-	for rest := list[1 : len(list)-1]; len(rest) > 0; _, rest, _ = rest.split(",") {
-		slots = append(slots, compiled.BindIndex("$"+rest[0].name()))
+	for _, parameter := range parameters {
+		slots = append(slots, compiled.BindIndex("$"+parameter))
+	}
+	if columns, isTable := returns.cut("TABLE"); isTable {
+		return s.createTableFunction(&tableFunction{name: name, body: compiled, slots: slots}, columns)
 	}
 	running := false
 	return s.conn.CreateFunction(name, len(slots), 0, func(ctx sqlite3.Context, args ...sqlite3.Value) {
@@ -113,13 +120,17 @@ func (s *session) createFunction(name string, signature, body statement) error {
 	})
 }
 
-func call(body *sqlite3.Stmt, slots []int, args []sqlite3.Value) (result vtab.Value, err error) {
+func bind(body *sqlite3.Stmt, slots []int, args []sqlite3.Value) (err error) {
 	for i, slot := range slots {
 		if slot > 0 {
 			err = errors.Join(err, body.BindValue(slot, args[i]))
 		}
 	}
-	if body.Step() {
+	return err
+}
+
+func call(body *sqlite3.Stmt, slots []int, args []sqlite3.Value) (result vtab.Value, err error) {
+	if err = bind(body, slots, args); body.Step() {
 		result = vtab.From(body.ColumnValue(0))
 		if body.Step() {
 			err = errors.New("a function's query gave more than one row")

@@ -18,83 +18,82 @@ import (
 //go:embed modules/*.sql
 var moduleFiles embed.FS
 
-// sqlModules reads those modules, by name.
-var sqlModules = sync.OnceValue(func() map[string]*Script {
-	modules := map[string]*Script{}
+// builtInModule has what trace_processor offers without an INCLUDE.
+const builtInModule = "prelude"
+
+// definition is a statement of the library, which makes a table, a view, a function or a macro.
+type definition struct {
+	module    string
+	script    *Script
+	statement statement
+}
+
+// library is by name. A script is given only what it names, whichever modules it includes.
+var library = sync.OnceValue(func() map[string]definition {
+	definitions := map[string]definition{}
 	entries, _ := fs.ReadDir(moduleFiles, "modules")
 	for _, entry := range entries {
 		name := strings.TrimSuffix(entry.Name(), ".sql")
 		text, _ := moduleFiles.ReadFile("modules/" + entry.Name())
 		script, err := Read("module "+name, bytes.NewReader(text))
 		if err != nil {
-			panic(err) // the tests include every module
+			panic(err) // the tests use every module
 		}
-		modules[name] = script
+		for _, statement := range script.statements {
+			definitions[statement.defines()] = definition{name, script, statement}
+		}
 	}
-	return modules
+	return definitions
 })
 
-// Modules lists the names that can be included. The tables and functions of those that are written
-// in Go are there regardless.
-func Modules() []string {
-	names := append(slices.Collect(maps.Keys(sqlModules())), timeModule)
-	for _, table := range tables.All() {
-		if table.Module != "" {
-			names = append(names, table.Module)
+// publicNames lists the library's, other than those of its own parts.
+func publicNames() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(library())), func(name string) bool { return strings.HasPrefix(name, "_") })
+}
+
+// defines returns the name of what a statement creates, in lower case, or "".
+func (s statement) defines() string {
+	if rest, ok := s.cut("CREATE"); ok {
+		for _, word := range rest {
+			if !word.isAny("OR", "REPLACE", "PERFETTO", "VIRTUAL", "TEMP", "TEMPORARY", "TABLE", "VIEW", "FUNCTION", "MACRO", "IF", "NOT", "EXISTS") {
+				return strings.ToLower(word.name())
+			}
 		}
+	}
+	return ""
+}
+
+// Modules lists the names that can be included.
+func Modules() []string {
+	// All that intervals.intersect has begins with an underscore.
+	names := []string{timeModule, "intervals.intersect"}
+	for _, d := range library() {
+		names = append(names, d.module)
+	}
+	for _, table := range tables.All() {
+		names = append(names, table.Module)
 	}
 	slices.Sort(names)
-	return slices.Compact(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" || name == builtInModule })
 }
 
-// included returns the name or the wildcard that a statement includes, if it is such a statement.
-func (s *Script) included(statement statement) (pattern string, ok bool) {
-	rest, ok := statement.cut("INCLUDE", "PERFETTO", "MODULE")
-	return s.source(rest), ok
-}
-
-func modulesMatching(pattern string) []string {
+// checkInclude only makes sure that some module matches a name or a wildcard.
+func checkInclude(pattern string) error {
 	prefix, isWildcard := strings.CutSuffix(pattern, "*")
-	return slices.DeleteFunc(Modules(), func(name string) bool {
-		return name != pattern && (!isWildcard || !strings.HasPrefix(name, prefix))
-	})
+	known := Modules()
+	if slices.ContainsFunc(known, func(name string) bool { return name == pattern || isWildcard && strings.HasPrefix(name, prefix) }) {
+		return nil
+	}
+	return mistake(fmt.Sprintf("no such module: %s%s\ncapture query --tables lists the modules. %s", pattern, nearest(pattern, known), fullEngineHint))
 }
 
-// withModules adds to scripts this one, and the SQL modules that it includes at any depth.
-func (s *Script) withModules(scripts []*Script) []*Script {
-	if s == nil || slices.Contains(scripts, s) {
-		return scripts
-	}
-	scripts = append(scripts, s)
-	for _, statement := range s.statements {
-		if pattern, ok := s.included(statement); ok {
-			for _, name := range modulesMatching(pattern) {
-				scripts = sqlModules()[name].withModules(scripts)
-			}
-		}
-	}
-	return scripts
-}
-
-// include runs the SQL modules that match, each at most once in a session.
-func (s *session) include(pattern string) error {
-	names := modulesMatching(pattern)
-	if len(names) == 0 {
-		known := Modules()
-		return mistake(fmt.Sprintf("no such module: %s%s\nThe modules here are %s. %s",
-			pattern, nearest(pattern, known), strings.Join(known, ", "), fullEngineHint))
-	}
+// define carries out some of the library's statements.
+func (s *session) define(definitions []definition) error {
 	defer func(outer *Script) { s.script = outer }(s.script)
-	for _, name := range names {
-		module := sqlModules()[name]
-		if module == nil || slices.Contains(s.included, module) {
-			continue
-		}
-		s.included, s.script = append(s.included, module), module
-		for _, statement := range module.statements {
-			if err := s.execute(statement, discard{}); err != nil {
-				return mistake(module.explain(statement, err).Error())
-			}
+	for _, d := range definitions {
+		s.script = d.script
+		if err := s.guarded(d.statement, discard{}); err != nil {
+			return err
 		}
 	}
 	return nil

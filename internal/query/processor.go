@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/capture/capture/internal/child"
@@ -84,13 +85,16 @@ func (t *tail) Write(p []byte) (int, error) {
 }
 
 // lastLines shows each line as a terminal would, where a progress line overwrites itself.
+// It leaves out what trace_processor logs of its progress.
 func (t *tail) lastLines() string {
 	const shown = 20
+	logPrefix := regexp.MustCompile(`^\[[\d.]+\] +\S+:\d+ +`)
+	progress := regexp.MustCompile(`^(\[[\d.]+\] +\S+:\d+ +)?(Loading trace|Trace loaded|Query execution time|Executing query)`)
 	var lines []string
 	for line := range bytes.Lines(t.text) {
 		line = bytes.TrimRight(line, " \r\n")
-		if line = line[bytes.LastIndexByte(line, '\r')+1:]; len(line) > 0 {
-			lines = append(lines, string(line))
+		if line = line[bytes.LastIndexByte(line, '\r')+1:]; len(line) > 0 && !progress.Match(line) {
+			lines = append(lines, string(logPrefix.ReplaceAll(line, nil)))
 		}
 	}
 	return strings.Join(lines[max(0, len(lines)-shown):], "\n")

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
+	"github.com/capture/capture/internal/query/tables"
 	"github.com/capture/capture/internal/query/vtab"
 	"github.com/capture/capture/internal/trace"
 )
@@ -23,6 +25,9 @@ type Sink interface {
 	Row(values []vtab.Value) error
 }
 
+// eachResult is a Sink that may want the rows of every query, rather than of the last.
+type eachResult interface{ TakesEachResult() bool }
+
 type discard struct{}
 
 func (discard) Columns([]string) error { return nil }
@@ -35,8 +40,7 @@ type session struct {
 	conn   *sqlite3.Conn
 	// functions are the bodies of the script's own.
 	functions []*sqlite3.Stmt
-	// included are the SQL modules that have run.
-	included []*Script
+	macros    map[string]macro
 	// stepping says that the current statement compiled, and is being carried out.
 	stepping bool
 }
@@ -65,10 +69,14 @@ func (s *session) run(ctx context.Context, t *trace.Trace, out Sink) error {
 		return err
 	}
 	s.conn.SetInterrupt(ctx)
+	if err := s.offer(t, s.script.needs()); err != nil {
+		return cmp.Or(ctx.Err(), err)
+	}
 	result := s.script.lastQuery()
+	each, mayTakeEach := out.(eachResult)
 	for i, statement := range s.script.statements {
 		sink := Sink(discard{})
-		if i == result {
+		if i == result || statement.isQuery() && mayTakeEach && each.TakesEachResult() {
 			sink = out
 		}
 		if err := s.guarded(statement, sink); ctx.Err() != nil {
@@ -97,10 +105,26 @@ func (s *session) open(ctx context.Context, t *trace.Trace) (err error) {
 		_, err := s.conn.Config(option, true)
 		errs = append(errs, err)
 	}
-	for _, table := range s.script.tables() {
-		errs = append(errs, vtab.Register(s.conn, table.Over(t)))
-	}
+	s.macros = map[string]macro{}
 	return errors.Join(errs...)
+}
+
+// offer makes the tables that are needed. A script that reads the schema finds them all there.
+func (s *session) offer(t *trace.Trace, n needs) error {
+	var errs []error
+	if n.listsSchema() {
+		for _, name := range publicNames() {
+			n.add(statement{{text: name}})
+		}
+	}
+	for _, table := range tables.All() {
+		if n.listsSchema() && !n.own[table.Name] && !table.IsFunction() {
+			errs = append(errs, vtab.Create(s.conn, table.Over(t)))
+		} else if n.names[table.Name] {
+			errs = append(errs, vtab.Register(s.conn, table.Over(t)))
+		}
+	}
+	return errors.Join(append(errs, s.define(n.definitions))...)
 }
 
 // authorize closes the ways from SQL to a file: ATTACH, which VACUUM INTO uses too, and pragmas.
@@ -141,11 +165,16 @@ func (s *session) query(sql string, out Sink) error {
 	return err
 }
 
-func drain(statement *sqlite3.Stmt, out Sink) error {
+func columnNames(statement *sqlite3.Stmt) []string {
 	names := make([]string, statement.ColumnCount())
 	for i := range names {
 		names[i] = statement.ColumnName(i)
 	}
+	return names
+}
+
+func drain(statement *sqlite3.Stmt, out Sink) error {
+	names := columnNames(statement)
 	// Stepping first keeps a header from being printed for a statement that fails at once.
 	more := statement.Step()
 	if statement.Err() == nil && len(names) > 0 {

@@ -11,9 +11,6 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"github.com/capture/capture/internal/ingest"
-	"github.com/capture/capture/internal/query/tables"
 )
 
 const maxScriptBytes = 1 << 20
@@ -55,7 +52,7 @@ func Read(name string, r io.Reader) (*Script, error) {
 		if problem := token.problem(); problem != "" {
 			return nil, s.errorAt(token.offset, problem)
 		}
-		if token.text != ";" {
+		if token.text != ";" || current.isOpenTrigger() && token.offset > 0 {
 			current = append(current, token)
 		} else if len(current) > 0 {
 			s.statements, current = append(s.statements, current), nil
@@ -65,26 +62,6 @@ func Read(name string, r io.Reader) (*Script, error) {
 		return nil, errors.New(name + " holds no SQL")
 	}
 	return s, nil
-}
-
-// Options asks the reader for no more than the tables that the script names.
-func (s *Script) Options() ingest.Options {
-	var load ingest.Options
-	for _, table := range s.tables() {
-		load.Tables |= table.Needs
-	}
-	return load
-}
-
-// tables lists those whose name appears anywhere in the script, or in a module that it includes.
-func (s *Script) tables() []tables.Definition {
-	named := map[string]bool{}
-	for _, script := range s.withModules(nil) {
-		for _, token := range slices.Concat(script.statements...) {
-			named[strings.ToLower(token.name())] = true
-		}
-	}
-	return slices.DeleteFunc(tables.All(), func(table tables.Definition) bool { return !named[table.Name] })
 }
 
 // Queries counts the statements that ask for rows. Only the last one's are kept.
@@ -116,11 +93,22 @@ func (s *Script) source(tokens statement) string {
 	return s.text[tokens[0].offset:tokens.end()]
 }
 
+// NeedsFullEngine reports whether the SQL asks for what only trace_processor has.
+func (e *Error) NeedsFullEngine() bool { return strings.HasSuffix(e.Message, fullEngineHint) }
+
 func (s *Script) errorAt(offset int, message string) *Error {
 	return &Error{s.name, 1 + strings.Count(s.text[:offset], "\n"), message}
 }
 
 func (s statement) end() int { return s[len(s)-1].offset + len(s[len(s)-1].text) }
+
+// isOpenTrigger reports whether a semicolon would only end one of a trigger's steps.
+func (s statement) isOpenTrigger() bool {
+	if len(s) < 3 || !s[0].is("CREATE") || !s[1].is("TRIGGER") && !s[2].is("TRIGGER") {
+		return false
+	}
+	return !s[len(s)-2].is(";") || !s[len(s)-1].is("END")
+}
 
 func (s statement) isQuery() bool { return s[0].isAny("SELECT", "WITH", "VALUES", "EXPLAIN") }
 

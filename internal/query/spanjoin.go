@@ -20,7 +20,8 @@ type spanJoin struct {
 	name  string
 	sides [2]spanSide
 	// keepsLeft is SPAN_LEFT_JOIN: the time of a that no row of b covers gets a row too.
-	keepsLeft bool
+	// keepsRight makes that SPAN_OUTER_JOIN, which does the same for b.
+	keepsLeft, keepsRight bool
 }
 
 type spanSide struct {
@@ -32,16 +33,16 @@ type spanSide struct {
 // span is a row of one side.
 type span struct{ row, start, end int64 }
 
-// overlap is a row of the join. Where nothing on the right overlaps, right is -1.
+// overlap is a row of the join. A side on which nothing overlaps is -1.
 type overlap struct{ ts, dur, partition, left, right int64 }
 
 func parseSpanJoin(s statement) (join spanJoin, ok bool) {
 	rest, ok := s.cut("CREATE", "VIRTUAL", "TABLE")
 	head, using, _ := rest.split("USING")
-	if !ok || len(head) == 0 || len(using) < 6 || !using[0].is("SPAN_JOIN") && !using[0].is("SPAN_LEFT_JOIN") {
+	if !ok || len(head) == 0 || len(using) < 6 || !using[0].isAny("SPAN_JOIN", "SPAN_LEFT_JOIN", "SPAN_OUTER_JOIN") {
 		return join, false
 	}
-	join = spanJoin{name: head[len(head)-1].text, keepsLeft: using[0].is("SPAN_LEFT_JOIN")}
+	join = spanJoin{name: head[len(head)-1].text, keepsLeft: !using[0].is("SPAN_JOIN"), keepsRight: using[0].is("SPAN_OUTER_JOIN")}
 	left, right, _ := using[2 : len(using)-1].split(",")
 	for i, side := range []statement{left, right} {
 		switch {
@@ -62,7 +63,7 @@ func (s *session) spanJoin(join spanJoin) error {
 	if left.partition != "" && right.partition != "" && !strings.EqualFold(left.partition, right.partition) {
 		return mistake("both sides of a span join must be partitioned by the same column")
 	}
-	if join.keepsLeft && left.partition == "" && right.partition != "" {
+	if join.keepsLeft && !join.keepsRight && left.partition == "" && right.partition != "" {
 		return mistake("SPAN_LEFT_JOIN with only its right side partitioned is not supported\n" + fullEngineHint)
 	}
 	selected := []string{"o.ts AS ts", "o.dur AS dur"}
@@ -168,6 +169,14 @@ func (join *spanJoin) overlaps() (found []overlap) {
 			inside, _ := slices.BinarySearchFunc(waiting, max(l.end, l.start+1), func(r span, ts int64) int { return cmp.Compare(r.start, ts) })
 			found = join.appendOverlaps(found, partition, l, slices.Concat(open, waiting[:inside]))
 		}
+	}
+	if join.keepsRight {
+		for _, o := range (&spanJoin{sides: [2]spanSide{*right, *left}, keepsLeft: true}).overlaps() {
+			if o.left, o.right = o.right, o.left; o.left < 0 {
+				found = append(found, o)
+			}
+		}
+		slices.SortStableFunc(found, func(a, b overlap) int { return cmp.Or(cmp.Compare(a.partition, b.partition), cmp.Compare(a.ts, b.ts)) })
 	}
 	return found
 }

@@ -51,10 +51,16 @@ type ArgBuilder struct {
 	flows map[uint64]SliceID
 }
 
-// Number adds an argument that is a whole number. It may be given NoSlice.
-func (b *ArgBuilder) Number(slice SliceID, key string, value int64) {
-	if b.Wants(ArgTable) {
-		b.Add(slice, Arg{Key: b.Intern(key), Number: value})
+// Values adds arguments. It may be given NoSlice.
+func (b *ArgBuilder) Values(slice SliceID, values ...Value) {
+	if !b.Wants(ArgTable) {
+		return
+	}
+	for _, v := range values {
+		if v.Kind == TextArg {
+			v.Number = int64(b.Intern(v.Text))
+		}
+		b.Add(slice, Arg{Key: b.Intern(v.Key), Kind: v.Kind, Number: v.Number})
 	}
 }
 

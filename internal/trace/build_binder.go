@@ -1,6 +1,9 @@
 package trace
 
 import (
+	"fmt"
+	"strings"
+
 	"github.com/capture/capture/internal/trace/lookup"
 )
 
@@ -21,6 +24,29 @@ type Transaction struct {
 	Kind  BinderKind
 	ToPID int32
 	Code  uint32
+	// These are needed only for ArgTable.
+	Node, ToTID int32
+	Flags       uint16
+}
+
+// values lists a transaction's arguments, in trace_processor's words.
+func (x Transaction) values(sender *Task) []Value {
+	flags := fmt.Sprintf("0x%02x ", x.Flags)
+	for bit, meaning := range []string{
+		0: "this is a one-way call: async, no return; ", 2: "contents are the components root object; ",
+		3: "contents are a 32-bit status code; ", 4: "allow replies with file descriptors; ",
+	} {
+		flags += strings.Repeat(meaning, int(x.Flags>>bit&1))
+	}
+	if x.Flags == 0 {
+		flags += "No Flags Set"
+	}
+	return []Value{
+		{Key: "transaction id", Number: int64(x.ID)}, {Key: "destination node", Number: int64(x.Node)},
+		{Key: "destination process", Number: int64(x.ToPID)}, {Key: "reply transaction?", Kind: BoolArg, Number: int64(x.Kind / Reply)},
+		{Key: "flags", Kind: TextArg, Text: flags}, {Key: "code", Kind: TextArg, Text: fmt.Sprintf("0x%02x Java Layer Dependent", x.Code)},
+		{Key: "calling tid", Kind: UintArg, Number: int64(sender.tid)},
+	}
 }
 
 // LockStep is where a thread stands with the global lock of binder drivers before Linux 4.14.
@@ -53,6 +79,7 @@ type BinderBuilder struct {
 	*common
 	slices *SliceBuilder
 	args   *ArgBuilder
+	tasks  *TaskBuilder
 	// inFlight has the transactions that were sent but not yet received, by id.
 	inFlight map[int32]sentTransaction
 }
@@ -60,6 +87,7 @@ type BinderBuilder struct {
 type sentTransaction struct {
 	kind BinderKind
 	call BinderID // or -1
+	args []Value
 }
 
 // binderFrame is a command that a thread has given the driver and that has not yet been answered.
@@ -82,18 +110,22 @@ func (b *BinderBuilder) Send(ts Nanos, t *Task, x Transaction) {
 	if b.Options.Corrected && b.Trace.Contents.Events&BinderReceipts == 0 {
 		return // nothing would end the call but the end mark of the slice around it
 	}
-	sent, client := sentTransaction{x.Kind, -1}, NoSlice
+	sent, client := sentTransaction{kind: x.Kind, call: -1}, NoSlice
+	if b.Wants(ArgTable) {
+		sent.args = x.values(t)
+	}
 	switch sent.kind {
 	case SyncCall:
 		client = b.slices.AddOnThread(ts, Unfinished, t, b.names.call, BinderCategory)
 	case OneWayCall:
 		client = b.slices.AddOnThread(ts, 0, t, b.names.oneWayCall, BinderCategory)
 	case Reply:
-		b.slices.EndOnThread(ts, t, NoString, NoCategory)
+		if served := b.slices.EndOnThread(ts, t, NoString, NoCategory); sent.args != nil {
+			b.args.Values(served, append(sent.args, b.destination(b.tasks.Thread(x.ToTID), IntArg)...)...)
+		}
 	}
 	if client != NoSlice {
-		b.args.Number(client, "transaction id", int64(x.ID))
-		b.args.Number(client, "destination process", int64(x.ToPID))
+		b.args.Values(client, sent.args...)
 		var call *BinderCall
 		sent.call, call = b.Trace.Binder.add()
 		*call = BinderCall{Client: client, Server: NoSlice, ToPID: x.ToPID, Code: x.Code, OneWay: sent.kind == OneWayCall}
@@ -102,6 +134,14 @@ func (b *BinderBuilder) Send(ts Nanos, t *Task, x Transaction) {
 	if n := len(t.calls); n > 0 && !t.calls[n-1].isSent {
 		t.calls[n-1] = binderFrame{sent, true}
 	}
+}
+
+func (b *BinderBuilder) destination(t *Task, kind ArgKind) []Value {
+	values := []Value{{Key: "destination thread", Kind: kind, Number: int64(t.tid)}}
+	if t.name != NoString {
+		values = append(values, Value{Key: "destination name", Kind: TextArg, Text: b.Trace.Text(t.name)})
+	}
+	return values
 }
 
 // Receive starts the serving of a call, or ends the wait for a reply.
@@ -115,8 +155,12 @@ func (b *BinderBuilder) Receive(ts Nanos, t *Task, id int32) {
 	switch sent.kind {
 	case SyncCall:
 		server = b.slices.AddOnThread(ts, Unfinished, t, b.names.reply, BinderCategory)
+		if sent.args != nil && sent.call >= 0 {
+			b.args.Values(b.Trace.Binder.At(sent.call).Client, b.destination(t, UintArg)...)
+		}
 	case OneWayCall:
 		server = b.slices.AddOnThread(ts, 0, t, b.names.oneWayReceipt, BinderCategory)
+		b.args.Values(server, sent.args...)
 	case Reply:
 		b.slices.EndOnThread(ts, t, NoString, NoCategory)
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capture/capture/internal/heap"
 	"github.com/capture/capture/internal/r8"
 	"github.com/capture/capture/internal/trace/lookup"
 )
@@ -28,10 +29,29 @@ type codeAddress struct {
 	address uint64
 }
 
-// appNames is a mapping that came with the trace.
-type appNames struct {
+// AppNames is a mapping that came with the trace.
+type AppNames struct {
 	app     string
 	mapping *r8.Mapping
+}
+
+// OriginalName returns a frame's name from before it was obfuscated.
+func (t *Trace) OriginalName(frame Frame) string {
+	name, path := t.Text(frame.Name), t.Mappings[frame.Mapping].Name
+	for _, names := range t.JavaNames {
+		if !strings.Contains(path, "data/app/") || strings.Contains(path, names.app) {
+			name = names.mapping.Method(name)
+		}
+	}
+	return name
+}
+
+// OriginalGraph returns a heap's graph with the names from before it was obfuscated.
+func (t *Trace) OriginalGraph(g *heap.Graph) *heap.Graph {
+	for _, names := range t.JavaNames {
+		g = g.Restored(names.mapping)
+	}
+	return g
 }
 
 // Symbol notes the source of an address, the innermost function first.
@@ -41,7 +61,7 @@ func (b *StackBuilder) Symbol(path, buildID string, address uint64, lines []Sour
 
 // JavaNames notes an app's original names.
 func (b *StackBuilder) JavaNames(app string, mapping *r8.Mapping) {
-	b.javaNames = append(b.javaNames, appNames{app, mapping})
+	b.Trace.JavaNames = append(b.Trace.JavaNames, AppNames{app, mapping})
 }
 
 // finish applies the names that came apart from the stacks. trace_processor leaves its frames as they are.
@@ -50,17 +70,16 @@ func (b *StackBuilder) finish() {
 		return
 	}
 	t := b.Trace
-	for _, names := range b.javaNames {
+	if len(t.JavaNames) > 0 {
 		for i, frame := range t.Frames {
-			if path := t.Mappings[frame.Mapping].Name; !strings.Contains(path, "data/app/") || strings.Contains(path, names.app) {
-				t.Frames[i].Name = b.Intern(names.mapping.Method(t.Text(frame.Name)))
-			}
+			t.Frames[i].Name = b.Intern(t.OriginalName(frame))
 		}
 		for i, dump := range t.HeapDumps {
 			if dump.Graph != nil {
-				t.HeapDumps[i].Graph = dump.Graph.Restored(names.mapping)
+				t.HeapDumps[i].Graph = t.OriginalGraph(dump.Graph)
 			}
 		}
+		t.JavaNames = nil
 	}
 	if len(b.symbols) > 0 || b.Options.Symbols != nil {
 		b.expand(b.sourceLines())

@@ -129,10 +129,11 @@ func (b *SliceBuilder) AddOnThread(ts, dur Nanos, t *Task, name StringID, catego
 }
 
 // EndOnThread is End on a thread's own track.
-func (b *SliceBuilder) EndOnThread(ts Nanos, t *Task, name StringID, category CategoryID) {
-	if t.track != NoTrack && b.Wants(SliceTable) {
-		b.End(ts, t.track, name, category)
+func (b *SliceBuilder) EndOnThread(ts Nanos, t *Task, name StringID, category CategoryID) SliceID {
+	if t.track == NoTrack || !b.Wants(SliceTable) {
+		return NoSlice
 	}
+	return b.End(ts, t.track, name, category)
 }
 
 // Category returns the id of a category, or NoCategory once there are too many.

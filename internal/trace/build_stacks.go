@@ -11,7 +11,6 @@ type StackBuilder struct {
 	frames    map[Frame]FrameID
 	callsites map[Callsite]CallsiteID
 	symbols   map[codeAddress][]SourceLine
-	javaNames []appNames
 }
 
 // Mapping returns the id of a mapping.

@@ -57,7 +57,7 @@ func NewBuilder(o Options) *Builder {
 	b.Sched = SchedBuilder{common: c, tasks: &b.Tasks}
 	b.Slices = SliceBuilder{common: c, tracks: &b.Tracks}
 	b.Counters = CounterBuilder{common: c, tasks: &b.Tasks, tracks: &b.Tracks}
-	b.Binder = BinderBuilder{common: c, slices: &b.Slices, args: &b.Args}
+	b.Binder = BinderBuilder{common: c, slices: &b.Slices, args: &b.Args, tasks: &b.Tasks}
 	b.Syscalls = SyscallBuilder{common: c, slices: &b.Slices}
 	b.Markers = MarkerBuilder{b}
 	b.Tasks.startIdleTask()

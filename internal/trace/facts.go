@@ -111,6 +111,9 @@ type Contents struct {
 	UnknownPackets, ForeignPackets int64
 	// Skipped counts what the reader passed over, by a plural noun for it.
 	Skipped map[string]int64
+	Unread  []Unread
+	// CPUs is one more than the highest that ftrace names.
+	CPUs int
 	// Span runs from the first record's time to the last's.
 	Span Span
 	// Processes has what was seen of each pid, in order of pid.
@@ -191,6 +194,8 @@ type Loss struct {
 	SamplesLost, SamplesSkipped uint64
 	SampleGapSpan               Span // from the first such loss to the last
 	ProfilerStopped             bool // by its guardrail
+	// Overruns has the kernel's events that were overwritten, and RecordsLost its samples, by CPU.
+	Overruns, RecordsLost map[uint64]uint64
 	// HeapPacketsLost counts gaps in heapprofd's output.
 	HeapPacketsLost int
 	LogsFailed      uint64

@@ -38,6 +38,11 @@ type Trace struct {
 	// Flows are those of track events. They come with ArgTable.
 	Flows []Flow
 	Atoms []Atom
+	// Raw has every ftrace event. RawArgs decodes one's fields, which come with ArgTable.
+	Raw     Table[RawID, RawEvent]
+	RawArgs func(*RawEvent) []Value
+	// JavaNames are the mappings that came with a trace that is not Corrected, and so has not applied them.
+	JavaNames []AppNames
 	// FromMonotonic puts a time of CLOCK_MONOTONIC on the trace's clock. It is nil if the trace does not say how.
 	FromMonotonic func(Nanos) Nanos
 
@@ -79,7 +84,9 @@ const (
 	StackTables // Samples and Allocations
 	ArgTable    // the arguments of slices
 	HeapTable   // the graphs of HeapDumps
+	RawTable
 
+	// AllTables leaves out RawTable, which only SQL reads.
 	AllTables = SliceTable | StateTable | SchedTable | CounterTable | LogTable | IdleCounters | StackTables | ArgTable | HeapTable
 )
 

@@ -12,6 +12,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/capture/capture/internal/ingest/container"
+	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/internal/units"
 )
 
@@ -112,7 +113,7 @@ func (s *splitter) checkUnfinished(b []byte) error {
 
 // decodeAll splits the stream, decodes its blocks on several cores, and passes them to consume in
 // file order. A block is valid only during that call.
-func decodeAll(ctx context.Context, s *splitter, isFull bool, consume func(*block) error) error {
+func decodeAll(ctx context.Context, s *splitter, isFull bool, o trace.Options, consume func(*block) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	defer running.Wait()
@@ -143,7 +144,7 @@ func decodeAll(ctx context.Context, s *splitter, isFull bool, consume func(*bloc
 	}
 	for range decoders {
 		running.Go(func() {
-			d := newDecoder(isFull)
+			d := newDecoder(isFull, o)
 			defer d.close()
 			for {
 				select {

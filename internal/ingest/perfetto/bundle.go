@@ -29,6 +29,7 @@ type bundle struct {
 	hasGPUWork    bool
 	hasFullSwitch bool
 	kinds         trace.EventKinds
+	undecoded     eventSet
 
 	clock            uint64
 	clockTS, bootTS  trace.Nanos // one moment on both clocks, if given
@@ -182,5 +183,8 @@ func (d *decoder) appendWakings(out *bundle) {
 		e := &events[i]
 		e.ts, e.kind, e.aux, e.flag = ts, compactWaking, out.cpu, flagOf(i < len(flags) && flags[i]&inInterruptBits != 0)
 		e.tid, e.name, e.arg = int32(c.columns[wakingPIDs][i]), trace.NoString, 0
+		if d.tables&trace.RawTable != 0 {
+			e.name, e.arg = c.comms[c.columns[wakingComms][i]], switchArg(c.columns[wakingCPUs][i], c.columns[wakingPrios][i])
+		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/capture/capture/internal/datasource"
 	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/trace/lookup"
 )
 
 // add notes what a packet holds, and reports whether that is data.
@@ -123,7 +124,10 @@ func countSample(c *inventory, p timedPacket) (samples int64) {
 	}
 	if !isSample(&m) {
 		producer := m.message(sampleProducerEvent)
-		loss.SamplesLost += m.uint(sampleRecordsLost)
+		if lost, cpu := m.uint(sampleRecordsLost), m.uint(sampleCPU); lost > 0 {
+			loss.SamplesLost += lost
+			lookup.Put(&loss.RecordsLost, cpu, loss.RecordsLost[cpu]+lost)
+		}
 		loss.ProfilerStopped = loss.ProfilerStopped || producer.uint(producerStopReason) == guardrail
 		return 0
 	}

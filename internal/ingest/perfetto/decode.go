@@ -45,6 +45,8 @@ type block struct {
 	bundles []bundle
 	events  []event
 	damaged int
+	// payloads are those of its rawFtrace events. They point into its data.
+	payloads [][]byte
 
 	// Events name strings by the decoder's own numbers. newNames are those first used in this block.
 	names    *nameList
@@ -68,7 +70,10 @@ const (
 type decoder struct {
 	block *block
 	// isFull is false in a survey, which has no use for most names and payloads.
-	isFull   bool
+	isFull bool
+	tables trace.Tables
+	// forSQL says that kernelDetails apply.
+	forSQL   bool
 	names    *nameSet
 	nameList *nameList
 
@@ -82,7 +87,9 @@ type decoder struct {
 	zstd *zstd.Decoder
 }
 
-func newDecoder(isFull bool) *decoder { return &decoder{isFull: isFull} }
+func newDecoder(isFull bool, o trace.Options) *decoder {
+	return &decoder{isFull: isFull, tables: o.Tables, forSQL: isFull && !o.Corrected}
+}
 
 func (d *decoder) close() {
 	if d.zstd != nil {
@@ -96,7 +103,7 @@ func (d *decoder) decodeBlock(b *block) {
 		d.nameList = &nameList{texts: []string{""}, ids: []trace.StringID{trace.NoString}}
 	}
 	b.packets, b.bundles, b.events, b.newNames = b.packets[:0], b.bundles[:0], b.events[:0], b.newNames[:0]
-	b.names, b.damaged = d.nameList, 0
+	b.names, b.damaged, b.payloads = d.nameList, 0, b.payloads[:0]
 	b.expanded.Reset()
 	d.block = b
 	d.decodePackets(b.data, true)

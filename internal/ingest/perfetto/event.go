@@ -27,8 +27,9 @@ const (
 
 	// Ftrace.
 	ignoredFtrace   // counts only towards the bounds
+	rawFtrace       // comes before the event that it repeats; aux: its number; arg: its payload's
 	compactSwitch   // tid, name: next task; arg: state and priority; aux: CPU
-	compactWaking   // tid: woken; aux: CPU; flag: from an interrupt
+	compactWaking   // tid, name: woken; arg: target CPU and priority; aux: CPU; flag: from an interrupt
 	fullSwitch      // as compactSwitch [tid, name: previous task]
 	fullWaking      // arg, name: woken
 	wakeup          // arg: woken
@@ -49,7 +50,7 @@ const (
 	oomScore        // arg: thread; aux: score
 	kernelKill      // arg: victim
 	suspendResume   // name; flag: starts
-	binderSend      // arg: id; flag: trace.BinderKind [tid: receiving process; arg: code]
+	binderSend      // arg: id; flag: trace.BinderKind [tid: receiving process; arg: code; aux: flags; second extension, tid: thread; arg: node]
 	binderReceive   // arg: id
 	binderReturn    // arg: command
 	binderCommand   // arg: command

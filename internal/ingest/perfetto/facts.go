@@ -107,6 +107,11 @@ func readFtraceStats(r *reader, p *packet) {
 	for entry := range each(stats, ftraceStatsCPUs) {
 		cpu := parse(entry)
 		count := cpu.uint(cpuStatsOverrun) + cpu.uint(cpuStatsCommitOverrun) + cpu.uint(cpuStatsDropped)
+		if number, overrun := cpu.uint(cpuStatsCPU), cpu.uint(cpuStatsOverrun); phase == startPhase {
+			lookup.Put(&f.overrunAtStart, number, overrun)
+		} else if before, ok := f.overrunAtStart[number]; ok {
+			lookup.Put(&loss.Overruns, number, overrun-min(before, overrun))
+		}
 		if phase == startPhase {
 			lookup.Put(&f.lostAtStart, cpu.uint(cpuStatsCPU), count)
 		} else if before, ok := f.lostAtStart[cpu.uint(cpuStatsCPU)]; ok && count > before {

@@ -18,6 +18,7 @@ type ftraceImporter struct {
 	seen                *ftraceState
 	extra, earlierExtra *event
 	states              stateDecoder
+	raw                 rawEvents
 	// Events before dropBefore vanish. Those before useFrom, when not every CPU was being recorded,
 	// count only towards the trace's bounds. Both are set by the first event.
 	dropBefore, useFrom trace.Nanos
@@ -37,10 +38,13 @@ func (b *ftraceImporter) applyEarly(e *event) {
 	case e.ts >= b.useFrom:
 		b.apply(e)
 	case e.ts < b.dropBefore, e.kind == fullSwitch:
+	case e.kind == rawFtrace:
+		b.raw.add(e)
 	case e.kind == compactSwitch:
+		b.raw.addCompact(e)
 		b.Sched.Assume(e.ts, e.aux, b.named(e.tid, e.name))
 	case e.kind == compactWaking:
-		if b.Sched.Current(e.aux) != trace.NoThread {
+		if b.raw.addCompact(e); b.Sched.Current(e.aux) != trace.NoThread {
 			b.Touch(e.ts)
 		}
 	default:
@@ -62,12 +66,17 @@ func (b *ftraceImporter) switchOf(e *event) trace.Switch {
 
 func (b *ftraceImporter) apply(e *event) {
 	switch e.kind {
+	case rawFtrace:
+		b.raw.add(e)
+		b.raw.addDetails(e)
 	case compactSwitch:
+		b.raw.addCompact(e)
 		b.Sched.SwitchTo(e.ts, b.switchOf(e), b.named(e.tid, e.name))
 	case fullSwitch:
 		next := b.named(e.tid, e.name)
 		b.Sched.SwitchFrom(e.ts, b.switchOf(e), b.named(b.extra.tid, b.extra.name), next)
 	case compactWaking:
+		b.raw.addCompact(e)
 		if waker := b.Sched.Current(e.aux); waker != trace.NoThread {
 			b.Touch(e.ts)
 			b.Sched.Wake(e.ts, b.Tasks.Thread(e.tid), waker, trace.MaybeOf(e.flag != 0))
@@ -102,7 +111,10 @@ func (b *ftraceImporter) applyEmitted(e *event, emitter *trace.Task) {
 	case freeTask:
 		b.Tasks.Free(e.ts, e.arg)
 	case binderSend:
-		b.Binder.Send(e.ts, emitter, trace.Transaction{ID: e.arg, Kind: trace.BinderKind(e.flag), ToPID: b.extra.tid, Code: uint32(b.extra.arg)})
+		b.Binder.Send(e.ts, emitter, trace.Transaction{
+			ID: e.arg, Kind: trace.BinderKind(e.flag), ToPID: b.extra.tid, Code: uint32(b.extra.arg),
+			Flags: b.extra.aux, ToTID: b.earlierExtra.tid, Node: b.earlierExtra.arg,
+		})
 	case binderReceive:
 		b.Binder.Receive(e.ts, emitter, e.arg)
 	case binderCommand:

@@ -2,6 +2,7 @@ package perfetto
 
 import (
 	"encoding/binary"
+	"math"
 
 	"github.com/capture/capture/internal/trace"
 )
@@ -14,6 +15,10 @@ func (d *decoder) decodeFtraceEvent(b []byte) {
 		if ts, tid, number, payload, ok = ftraceFields(b); !ok {
 			return
 		}
+	}
+	if d.forSQL && (d.tables&trace.RawTable != 0 || detailsOf(number) != nil) {
+		d.extend(event{ts: trace.Nanos(ts), tid: int32(tid), kind: rawFtrace, aux: uint16(min(number, math.MaxUint16)), arg: int32(len(d.block.payloads))})
+		d.block.payloads = append(d.block.payloads, payload)
 	}
 	e := &d.event
 	*e = event{ts: trace.Nanos(ts), tid: int32(tid), kind: ignoredFtrace}
@@ -31,7 +36,10 @@ func (d *decoder) decodeFtraceEvent(b []byte) {
 func (d *decoder) decodeByRow(e *event, number uint16, payload []byte) {
 	row := &ftraceEvents[number]
 	d.bundle.kinds |= row.kind
-	if row.decode == nil || !d.isFull && !row.inSurvey {
+	if row.decode == nil {
+		d.bundle.undecoded[number/64] |= 1 << (number % 64)
+		return
+	} else if !d.isFull && !row.inSurvey {
 		return
 	}
 	d.fields.reset(payload)

@@ -31,7 +31,8 @@ type ftraceState struct {
 	gaps           extent
 	coverage       coverage
 	// lostAtStart has each CPU's count of lost events when the session began.
-	lostAtStart map[uint64]uint64
+	lostAtStart, overrunAtStart map[uint64]uint64
+	undecoded                   eventSet
 }
 
 type cpuHistory struct {
@@ -100,11 +101,14 @@ func (r *reader) readBundle(in *bundle, b *block, sequenceID uint32, s *sequence
 		r.ftrace.coverage.addEvents(events, sequenceID)
 		r.inventory.countFtrace(events, b.names.texts)
 		if r.importer != nil {
-			r.resolveNames(events, b.names.ids, s)
+			if r.resolveNames(events, b.names.ids, s); len(b.payloads) > 0 {
+				r.importer.ftrace.raw.keep(events, b.payloads, in.cpu, s)
+			}
 			r.sorter.push(r.sorter.cpuQueue(in.cpu, stream), events...)
 		}
 	}
 	r.trace.Contents.Events |= in.kinds
+	r.ftrace.undecoded.add(&in.undecoded)
 	r.noteBundle(in, clock, times)
 }
 

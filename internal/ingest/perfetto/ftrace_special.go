@@ -54,7 +54,7 @@ func symbolReference(iid uint64) trace.StringID {
 }
 
 func decodeTransaction(d *decoder, e *event, m *message) {
-	const debugID, toProc, reply, code, flags = 1, 3, 5, 6, 7
+	const debugID, node, toProc, toThread, reply, code, flags = 1, 2, 3, 4, 5, 6, 7
 	const oneWayFlag = 1
 	kind := trace.SyncCall
 	if m.bool(reply) {
@@ -62,7 +62,10 @@ func decodeTransaction(d *decoder, e *event, m *message) {
 	} else if m.uint(flags)&oneWayFlag != 0 {
 		kind = trace.OneWayCall
 	}
-	d.extend(event{ts: e.ts, tid: m.int32(toProc), arg: m.int32(code)})
+	if d.tables&trace.ArgTable != 0 {
+		d.extend(event{ts: e.ts, tid: m.int32(toThread), arg: m.int32(node)})
+	}
+	d.extend(event{ts: e.ts, tid: m.int32(toProc), arg: m.int32(code), aux: uint16(m.uint(flags))})
 	e.kind, e.arg, e.flag = binderSend, m.int32(debugID), uint8(kind)
 }
 

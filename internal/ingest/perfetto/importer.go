@@ -38,6 +38,7 @@ type heldData struct {
 func newImporter(builder *trace.Builder, clocks *clocks, ftrace *ftraceState) *importer {
 	b := &importer{Builder: builder, clocks: clocks}
 	b.ftrace = ftraceImporter{Builder: builder, seen: ftrace, extra: &b.extra, earlierExtra: &b.earlierExtra}
+	b.ftrace.raw.start(builder)
 	return b
 }
 
@@ -93,7 +94,9 @@ func (b *importer) applyPacket(e *event) {
 	case logLine:
 		applyLogLine(b, e)
 	case railEnergy:
-		b.Counters.AddTo(e.ts, railKind, e.arg, e.name, b.extra.float())
+		track := b.Tracks.Get(railKind, e.arg, e.name)
+		b.Trace.Tracks[track].SourceName = b.Trace.Text(trace.StringID(e.arg))
+		b.Counters.Add(e.ts, track, b.extra.float())
 	case cpuSample:
 		applySample(b, e)
 	case trackEvent:

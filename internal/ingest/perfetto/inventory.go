@@ -61,7 +61,7 @@ func (c *inventory) countFtrace(events []event, names []string) {
 	c.events += int64(len(events))
 	for i := range events {
 		switch e := &events[i]; e.kind {
-		case extension:
+		case extension, rawFtrace:
 			c.events--
 		case compactSwitch, fullSwitch:
 			contents.Switches++

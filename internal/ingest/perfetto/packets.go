@@ -35,6 +35,8 @@ type packetRow struct {
 	source string
 	// isUnread says that nothing but its time is used, and that it counts as of an unknown kind.
 	isUnread bool
+	// wouldFill is where trace_processor makes rows of it, and we none.
+	wouldFill trace.Tables
 	// isUntimed says that its time is not that of its data.
 	isUntimed bool
 	// isPoll says that one of Perfetto's own processes was running at its time.
@@ -72,13 +74,13 @@ var packets = [...]packetRow{
 	43:                  {name: "process_descriptor", apply: applyProcessDescriptor},
 	44:                  {name: "thread_descriptor", declare: declareLegacyThread, apply: applyThreadDescriptor},
 	45:                  {name: "system_info", facts: readSystemInfo},
-	46:                  {name: "trigger", count: countTrigger, enqueue: extendBounds},
+	46:                  {name: "trigger", wouldFill: trace.SliceTable, count: countTrigger, enqueue: extendBounds},
 	47:                  {name: "packages_list", source: datasource.Packages, facts: readPackages},
 	deflatedPayload:     {name: "compressed_packets"},
 	52:                  {name: "gpu_counter_event", source: datasource.GPUCounters, count: countIfItHas(gpuEventCounters), declare: declareGPUCounters, apply: applyGPUCounters},
-	53:                  {name: "gpu_render_stage_event", source: datasource.RenderStages, count: countIfItHas(stageID), enqueue: enqueueRenderStage},
+	53:                  {name: "gpu_render_stage_event", wouldFill: trace.SliceTable, source: datasource.RenderStages, count: countIfItHas(stageID), enqueue: enqueueRenderStage},
 	56:                  {name: "heap_graph", source: datasource.HeapDump, count: countHeapGraph, declare: declareHeapGraph},
-	57:                  {name: "graphics_frame_event", source: datasource.GraphicsFrame, enqueue: extendBounds},
+	57:                  {name: "graphics_frame_event", wouldFill: trace.SliceTable, source: datasource.GraphicsFrame, enqueue: extendBounds},
 	60:                  {name: "track_descriptor", count: countDescriptor, declare: declareTrack, apply: applyTrackDescriptor},
 	symbolsPayload:      {name: "module_symbols", facts: readSymbols},
 	javaNamesPayload:    {name: "deobfuscation_mapping", facts: readJavaNames},
@@ -89,14 +91,14 @@ var packets = [...]packetRow{
 	70:                  {name: "initial_display_state", source: datasource.PolledState, apply: applyDisplayState},
 	71:                  {name: "gpu_mem_total_event", source: datasource.GPUMemory, apply: applyGPUMemory},
 	timelinePayload:     {name: "frame_timeline_event", source: datasource.FrameTimeline, count: countFrame, apply: applyTimelineEvent},
-	77:                  {name: "android_energy_estimation_breakdown", source: datasource.Power, enqueue: extendBounds},
-	84:                  {name: "statsd_atom", source: datasource.Statsd, enqueue: enqueueAtoms},
-	86:                  {name: "android_system_property", isUnread: true, enqueue: extendBounds},
+	77:                  {name: "android_energy_estimation_breakdown", wouldFill: trace.CounterTable, source: datasource.Power, enqueue: extendBounds},
+	84:                  {name: "statsd_atom", wouldFill: trace.SliceTable, source: datasource.Statsd, enqueue: enqueueAtoms},
+	86:                  {name: "android_system_property", wouldFill: trace.CounterTable, isUnread: true, enqueue: extendBounds},
 	89:                  {name: "trace_uuid", facts: readUUID},
-	91:                  {name: "entity_state_residency", source: datasource.Power, enqueue: extendBounds},
+	91:                  {name: "entity_state_residency", wouldFill: trace.CounterTable, source: datasource.Power, enqueue: extendBounds},
 	113:                 {name: "clone_snapshot_trigger", count: countTrigger, enqueue: extendBounds},
-	115:                 {name: "kernel_wakelock_data", isUnread: true, enqueue: extendBounds},
-	119:                 {name: "cpu_per_uid_data", isUnread: true, enqueue: extendBounds},
+	115:                 {name: "kernel_wakelock_data", wouldFill: trace.CounterTable, isUnread: true, enqueue: extendBounds},
+	119:                 {name: "cpu_per_uid_data", wouldFill: trace.CounterTable, isUnread: true, enqueue: extendBounds},
 	zstdPayload:         {name: "zstd_compressed_packets"},
 }
 

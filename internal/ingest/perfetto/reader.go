@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/capture/capture/internal/ingest/container"
 	"github.com/capture/capture/internal/trace"
@@ -39,7 +40,7 @@ type waitingPacket struct {
 
 func (r *reader) readAll(ctx context.Context, in *container.Input) error {
 	t, stream := r.trace, &splitter{in: in}
-	err := decodeAll(ctx, stream, r.importer != nil, func(b *block) error {
+	err := decodeAll(ctx, stream, r.importer != nil, r.builder.Options, func(b *block) error {
 		t.Contents.FileBytes += int64(len(b.data))
 		t.Contents.Bytes += int64(len(b.data) + b.expanded.Len())
 		if err := in.CheckExpansion(t.Contents.Bytes); err != nil {
@@ -66,6 +67,8 @@ func (r *reader) readAll(ctx context.Context, in *container.Input) error {
 func (r *reader) finish(ctx context.Context) {
 	t := r.trace
 	r.ftrace.finish(&t.Loss)
+	t.Contents.CPUs = len(r.ftrace.cpus)
+	t.Contents.Unread = append(t.Contents.Unread, r.ftrace.undecoded.unread()...)
 	r.inventory.finish()
 	t.Loss.Gaps = r.findGaps()
 	if r.importer == nil {
@@ -139,6 +142,9 @@ func (r *reader) readTimed(p *packet, s *sequence) {
 		return
 	}
 	row, timed := p.kind.row(), timedPacket{p, ts, s}
+	if unread := (trace.Unread{Name: row.name, Tables: row.wouldFill}); row.wouldFill != 0 && !slices.Contains(r.trace.Contents.Unread, unread) {
+		r.trace.Contents.Unread = append(r.trace.Contents.Unread, unread)
+	}
 	if r.inventory.add(row, timed) && !row.isUntimed && isPlaced && p.hasTS {
 		r.inventory.span.include(ts)
 		if row.isPoll {

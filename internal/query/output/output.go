@@ -50,6 +50,11 @@ func (w *Writer) Columns(names []string) error {
 	if w.Trace != "" {
 		names = slices.Concat([]string{"trace"}, names)
 	}
+	if w.Started() && w.TakesEachResult() {
+		w.format.end()
+		fmt.Fprintln(w.out)
+		w.format, w.columns = &tableFormat{out: w.out}, nil
+	}
 	if w.columns == nil {
 		w.columns = names
 		w.format.begin(names)
@@ -57,6 +62,12 @@ func (w *Writer) Columns(names []string) error {
 		return fmt.Errorf("the columns for %s differ from those of the traces before it", w.Trace)
 	}
 	return nil
+}
+
+// TakesEachResult reports whether one result may follow another, as in a table of one trace.
+func (w *Writer) TakesEachResult() bool {
+	_, isTable := w.format.(*tableFormat)
+	return isTable && w.Trace == ""
 }
 
 // Row prints a row.

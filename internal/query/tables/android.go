@@ -105,3 +105,15 @@ func binderEnd(t *trace.Trace, prefix string, slice func(row int) trace.SliceID)
 			rename{"tid", prefix + "tid"}, rename{"utid", prefix + "utid"}, rename{"name", prefix + "thread"}),
 	)
 }
+
+func startupProcessTable(t *trace.Trace) vtab.Table {
+	startups := derive(func() []android.Startup {
+		return slices.DeleteFunc(android.Startups(t, android.Frames(t)), func(s android.Startup) bool {
+			return s.Unlisted || s.PerfettoType == "" || s.Process == trace.NoProcess
+		})
+	})
+	at := startups.at
+	return startups.table([]vtab.Column{integer("startup_id", func(row int) int64 { return at(row).ID })},
+		borrow(processTable(t), func(row int) trace.ProcessID { return at(row).Process }, rename{"upid", "upid"}, rename{"pid", "pid"}),
+		[]vtab.Column{text("startup_type", func(row int) string { return string(at(row).PerfettoType) })})
+}

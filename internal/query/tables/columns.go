@@ -60,6 +60,16 @@ func text(name string, get func(row int) string) vtab.Column {
 	}}
 }
 
+// restored returns a column of names from before obfuscation, which is NULL where that changed nothing.
+func restored(name string, get func(row int) (recorded, original string)) vtab.Column {
+	return text(name, func(row int) string {
+		if recorded, original := get(row); original != recorded {
+			return original
+		}
+		return ""
+	})
+}
+
 // hidden returns a column under another name, which "SELECT *" leaves out.
 func hidden(name string, column vtab.Column) vtab.Column {
 	column.Name, column.Hidden = name, true

@@ -46,6 +46,7 @@ func frameTable(t *trace.Trace) vtab.Table {
 		text("name", func(row int) string { return t.Text(t.Frames[row].Name) }),
 		integer("mapping", func(row int) trace.MappingID { return t.Frames[row].Mapping }),
 		integer("rel_pc", func(row int) uint64 { return t.Frames[row].RelPC }),
+		restored("deobfuscated_name", func(row int) (string, string) { return t.Text(t.Frames[row].Name), t.OriginalName(t.Frames[row]) }),
 	)
 }
 

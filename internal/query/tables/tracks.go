@@ -18,6 +18,7 @@ func counterTrackColumns(t *trace.Trace) []vtab.Column {
 	return append(trackTable(t).Columns,
 		text("unit", func(row int) string { return t.Tracks[row].Unit }),
 		text("description", func(row int) string { return t.Tracks[row].Description }),
+		hidden("_source_name", text("", func(row int) string { return t.Tracks[row].SourceName })),
 	)
 }
 

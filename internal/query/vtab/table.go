@@ -6,6 +6,7 @@
 package vtab
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/ncruces/go-sqlite3"
@@ -38,13 +39,24 @@ func RowNumber(name string) Column {
 	return Column{Name: name, Kind: Integer, Value: Int[int], IsRow: true, NotNull: true}
 }
 
-// Register makes a table available on a connection.
+// Register makes a table available on a connection. A table of the same name that the SQL creates hides it.
 func Register(conn *sqlite3.Conn, table Table) error {
-	open := &openTable{Table: table, subsets: map[string]*subset{}}
 	//nolint:staticcheck // its successor is a generic method, which needs Go 1.27
-	return sqlite3.CreateModule(conn, table.Name, nil, func(conn *sqlite3.Conn, _, _, _ string, _ ...string) (*openTable, error) {
-		return open, conn.DeclareVTab(table.declaration())
-	})
+	return sqlite3.CreateModule(conn, table.Name, nil, table.constructor())
+}
+
+// Create is Register for a table that is also to be in the schema.
+func Create(conn *sqlite3.Conn, table Table) error {
+	connect := table.constructor()
+	//nolint:staticcheck // as above
+	return cmp.Or(sqlite3.CreateModule(conn, table.Name, connect, connect), conn.Exec("CREATE VIRTUAL TABLE "+table.Name+" USING "+table.Name))
+}
+
+func (t Table) constructor() sqlite3.VTabConstructor[*openTable] {
+	open := &openTable{Table: t, subsets: map[string]*subset{}}
+	return func(conn *sqlite3.Conn, _, _, _ string, _ ...string) (*openTable, error) {
+		return open, conn.DeclareVTab(t.declaration())
+	}
 }
 
 func (t Table) declaration() string {

@@ -1,0 +1,13 @@
+CREATE PERFETTO MACRO cast_int(value Expr) RETURNS Expr AS CAST($value AS INTEGER);
+CREATE PERFETTO MACRO cast_double(value Expr) RETURNS Expr AS CAST($value AS REAL);
+CREATE PERFETTO MACRO cast_string(value Expr) RETURNS Expr AS CAST($value AS TEXT);
+
+-- Older names, which tutorials still use.
+CREATE PERFETTO VIEW slices AS SELECT s.*, s.cat, s.slice_id FROM slice AS s;
+CREATE PERFETTO VIEW instant AS SELECT s.ts, s.track_id, s.name, s.arg_set_id FROM slice AS s WHERE s.dur = 0;
+CREATE PERFETTO VIEW counters AS
+SELECT reading.*, t.name, t.unit FROM counter AS reading, counter_track AS t WHERE t.id = reading.track_id ORDER BY reading.ts;
+
+-- The text between the first opener and the next closer, or the end.
+CREATE PERFETTO FUNCTION _between(whole STRING, opener STRING, closer STRING) RETURNS STRING AS
+SELECT str_split(substr($whole, nullif(instr($whole, $opener), 0) + length($opener)), $closer, 0);
