@@ -127,6 +127,6 @@ type HeapDump struct {
 	Process ProcessID
 	Bytes   int64 // its size in the trace
 	Whole   bool  // none of its packets is missing
-	// Graph is nil without HeapTable, and unless the dump is whole.
+	// Graph is nil without HeapTable, and in a Corrected trace unless the dump is whole.
 	Graph *heap.Graph
 }

@@ -74,6 +74,9 @@ func (r *rawEvents) keep(events []event, payloads [][]byte, cpu uint16, s *seque
 
 func (r *rawEvents) add(e *event) {
 	entry := r.entries[e.arg]
+	if r.Trace.Format == trace.SystraceFormat && e.aux != switchEvent { // as in trace_processor
+		return
+	}
 	if name := entry.symbol; r.isWanted && kindOfEvent(e.aux).name != "" {
 		if e.aux != genericEvent {
 			name = r.names[e.aux]

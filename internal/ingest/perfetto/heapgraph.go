@@ -24,10 +24,10 @@ const (
 
 // openDump is a Java heap dump whose last packet has not come.
 type openDump struct {
-	place     int // in Trace.HeapDumps
-	nextIndex uint64
-	lostSome  bool
-	graph     *graphReader
+	place              int // in Trace.HeapDumps
+	nextIndex          uint64
+	lostSome, hasEnded bool
+	graph              *graphReader
 }
 
 // graphKey tells apart the dumps that are written at one time.
@@ -50,7 +50,7 @@ func countHeapGraph(c *inventory, p timedPacket) int64 {
 	open.nextIndex++
 	t.HeapDumps[open.place].Bytes += int64(len(p.payload))
 	if !m.bool(graphContinued) {
-		t.HeapDumps[open.place].Whole = !open.lostSome
+		t.HeapDumps[open.place].Whole, open.hasEnded = !open.lostSome, true
 		delete(c.openHeapDumps, key)
 	}
 	c.lastHeapDump = open
@@ -64,7 +64,8 @@ func declareHeapGraph(r *reader, p timedPacket) {
 		if open.graph == nil {
 			open.graph = &graphReader{classes: map[uint64]heap.ClassID{}, fields: map[uint64]heap.FieldID{}}
 		}
-		if open.graph.read(p.payload); r.trace.HeapDumps[open.place].Whole {
+		// trace_processor keeps what there is of a dump that lost some packets.
+		if open.graph.read(p.payload); r.trace.HeapDumps[open.place].Whole || open.hasEnded && !r.builder.Options.Corrected {
 			r.trace.HeapDumps[open.place].Graph, _ = open.graph.Finish() // one that is too large has none
 			open.graph = nil
 		}

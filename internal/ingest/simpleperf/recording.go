@@ -149,7 +149,9 @@ func (r *recording) add(s trace.Sample, event int, pid, tid int32, frames []trac
 		return errTooManyFrames
 	}
 	isLeaving := r.tracesOff && event < len(r.events) && strings.HasSuffix(r.events[event], "sched_switch")
-	if event > 0 && !isLeaving {
+	if !r.Options.Corrected { // trace_processor has every event's samples in one table
+		isLeaving = false
+	} else if event > 0 && !isLeaving {
 		r.Skip("samples of "+append(r.events, "another event")[min(event, len(r.events))], 1)
 		return nil
 	}

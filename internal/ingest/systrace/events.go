@@ -104,6 +104,9 @@ func (w *writer) appendValue(message []byte, f *field, text []byte) []byte {
 	var value int64
 	switch f.kind {
 	case textValue:
+		if !w.isCorrected && bytes.HasSuffix(f.label, []byte("_comm=")) { // trace_processor ends it at a space
+			text = word
+		}
 		return appendBytes(message, f.number, text)
 	case numberValue:
 		value, _ = strconv.ParseInt(string(bytes.TrimRight(word, "B),")), 10, 64)

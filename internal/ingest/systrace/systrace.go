@@ -51,6 +51,7 @@ func Recognize(head []byte) bool {
 func Read(ctx context.Context, in *container.Input, b *trace.Builder) error {
 	packets, sink := io.Pipe()
 	w := newWriter(sink)
+	b.Trace.Format, w.isCorrected = trace.SystraceFormat, b.Options.Corrected
 	done := make(chan error, 1)
 	go func() {
 		err := w.readText(in)
@@ -66,7 +67,7 @@ func Read(ctx context.Context, in *container.Input, b *trace.Builder) error {
 		return errors.New("this systrace has no events; see whether atrace printed an error in it, and record again")
 	}
 	t := b.Trace
-	t.Format, t.CutOff, t.Loss.KernelEvents = trace.SystraceFormat, w.isCut, w.lost
+	t.CutOff, t.Loss.KernelEvents = w.isCut, w.lost
 	b.Skip("lines that are no events", w.unread)
 	return err
 }

@@ -38,9 +38,9 @@ type writer struct {
 	inHTML, isPastData bool
 	event, payload     []byte
 
-	events, unread  int64
-	lost            uint64
-	isCut, hasBegun bool
+	events, unread               int64
+	lost                         uint64
+	isCut, hasBegun, isCorrected bool
 }
 
 func newWriter(out io.Writer) *writer {
@@ -122,7 +122,7 @@ func (w *writer) symbol(name []byte) int64 {
 }
 
 func (w *writer) addEvent(l *line) {
-	const mostCPUs, unknownEvent, flushBytes = 1024, 1 << 14, 256 << 10
+	const mostCPUs, flushBytes = 1024, 256 << 10
 	if l.cpu >= mostCPUs {
 		w.unread++
 		return
@@ -137,14 +137,15 @@ func (w *writer) addEvent(l *line) {
 		}
 	case ok:
 		w.payload = w.appendFields(w.payload[:0], layout, l.details)
-	default:
-		layout.number, w.payload = unknownEvent, w.payload[:0]
 	}
 	if l.pid > 0 && l.tid > 0 && w.pids[l.tid] != l.pid {
 		w.listThread(l.tid, l.pid, bytes.TrimPrefix(l.task, []byte("<...>")))
 	}
 	if w.events++; w.waiting == 0 {
 		w.now = l.ts
+	}
+	if layout.number == 0 { // it does not count towards the trace's bounds
+		return
 	}
 	w.event = appendBytes(appendInt(appendInt(w.event[:0], 1, l.ts), 2, l.tid), layout.number, w.payload)
 	w.bundles[l.cpu] = appendBytes(w.bundles[l.cpu], 2, w.event)

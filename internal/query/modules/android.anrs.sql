@@ -18,6 +18,7 @@ FROM (VALUES
   ('FOREGROUND_SHORT_SERVICE_TIMEOUT', 'A foreground service of FOREGROUND_SERVICE_TYPE_SHORT*', 180000, 'SHORT_FGS_TIMEOUT', 'ComponentInfo{', '}'),
   ('FOREGROUND_SERVICE_TIMEOUT', 'A foreground service of type*', 30000, 'SERVICE_FOREGROUND_TIMEOUT', 'ComponentInfo{', '}'),
   ('APP_TRIGGERED', 'App requested: *', NULL, NULL, 'App requested: ', char(10)),
+  ('SYSTEM_SERVER_WATCHDOG_TIMEOUT', '*', NULL, NULL, NULL, NULL),
   ('UNKNOWN_ANR_TYPE', '*', NULL, NULL, NULL, NULL));
 
 CREATE PERFETTO VIEW _server_counters AS
@@ -55,10 +56,12 @@ SELECT
   END AS component,
   mark.ts - fired.ts AS timer_delay,
   coalesce((SELECT k.kind FROM _anr_kinds AS k WHERE k.timer = fired.label), fired.label, said.kind) AS anr_type,
-  fired.ms AS anr_dur_ms,
+  ifnull(fired.ms, iif(said.kind GLOB '*WATCHDOG*', 1000 * CAST(_between(mark.subject, ' for ', 's') AS INTEGER), NULL)) AS anr_dur_ms,
   iif(mark.subject GLOB 'Broadcast of Intent *flg=*' AND mark.subject NOT REGEXP 'flg=0x[13579bdf][0-9a-f]{7}', 60000, said.default_ms)
     AS default_anr_dur_ms
 FROM _anr_marks AS mark
-LEFT JOIN _anr_kinds AS said ON said.rowid = (SELECT min(k.rowid) FROM _anr_kinds AS k WHERE mark.subject GLOB k.pattern)
+LEFT JOIN _anr_kinds AS said ON said.rowid = (
+  SELECT min(k.rowid) FROM _anr_kinds AS k WHERE mark.subject GLOB k.pattern AND (k.kind NOT GLOB 'SYSTEM*' OR mark.process_name = 'system_server')
+)
 LEFT JOIN _anr_timers AS fired ON fired.id = (SELECT max(t.id) FROM _anr_timers AS t WHERE t.pid = mark.pid AND t.ts <= mark.ts)
 LEFT JOIN process AS p ON p.pid = mark.pid;

@@ -26,6 +26,8 @@ CREATE PERFETTO VIEW android_frame_stats AS
 SELECT
   frame_id, overrun, cost AS cpu_time, ui_time, nullif(overrun > 0, 0) AS was_jank,
   nullif(cost > 20e6, 0) AS was_slow_frame, nullif(cost > 50e6, 0) AS was_big_jank, nullif(cost > 200e6, 0) AS was_huge_jank
-FROM (SELECT frame_id, ifnull(cpu_time, ui_time + 5000000) AS cost FROM android_frames_ui_time LEFT JOIN android_cpu_time_per_frame USING (frame_id))
-JOIN android_frames_overrun USING (frame_id)
-JOIN android_frames_ui_time USING (frame_id);
+FROM android_frames_ui_time
+CROSS JOIN android_frames_overrun USING (frame_id)
+CROSS JOIN (
+  SELECT frame_id, ifnull(cpu_time, ui_time + 5000000) AS cost FROM android_frames_ui_time LEFT JOIN android_cpu_time_per_frame USING (frame_id)
+) USING (frame_id);

@@ -1,4 +1,4 @@
--- Each reading lasts until the next. Of a run of equal readings, those in the middle are left out.
+-- Each reading lasts until the next. Of a run of equal readings, only the first two and the last are kept.
 CREATE PERFETTO MACRO counter_leading_intervals(counter_table TableOrSubquery) RETURNS TableOrSubquery AS (
   SELECT
     id, ts, lead(ts, 1, trace_end()) OVER in_turn - ts AS dur, track_id, value,
@@ -6,7 +6,7 @@ CREATE PERFETTO MACRO counter_leading_intervals(counter_table TableOrSubquery) R
   FROM (
     SELECT
       id, ts, track_id, value * 1.0 AS value,
-      value IS NOT lag(value) OVER in_turn OR value != lead(value) OVER in_turn AS is_edge
+      (value, value, value) IS NOT (lag(value, 2) OVER in_turn, lag(value) OVER in_turn, lead(value) OVER in_turn) AS is_edge
     FROM $counter_table
     WINDOW in_turn AS (PARTITION BY track_id ORDER BY ts, id)
   )

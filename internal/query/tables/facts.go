@@ -70,19 +70,24 @@ func metadataTable(t *trace.Trace) vtab.Table {
 		var config pb.TraceConfig
 		_ = proto.Unmarshal(t.Config, &config) // one that does not decode has no name
 		d, c := t.Device, t.Contents
+		const session = "unique_session_name"
 		return slices.DeleteFunc([]fact{
 			{"android_build_fingerprint", d.Fingerprint, 0}, {"android_sdk_version", "", int64(d.SDK)}, {"android_soc_model", d.SoC, 0},
 			{"android_device_manufacturer", d.Manufacturer, 0}, {"system_name", d.System, 0}, {"system_release", d.KernelRelease, 0},
-			{"system_machine", d.Machine, 0}, {"trace_uuid", t.UUID, 0}, {"unique_session_name", config.GetUniqueSessionName(), 0},
+			{"system_machine", d.Machine, 0}, {"trace_uuid", t.UUID, 0}, {session, config.GetUniqueSessionName(), 0},
 			{"tracing_started_ns", "", c.Started}, {"tracing_disabled_ns", "", c.Disabled}, {"all_data_source_started_ns", "", c.AllStarted},
-		}, func(f fact) bool { return f.text == "" && f.number == 0 || t.Format != trace.PerfettoFormat })
+		}, func(f fact) bool {
+			return f.text == "" && f.number == 0 && (f.name != session || config.UniqueSessionName == nil) || t.Format != trace.PerfettoFormat
+		})
 	})
 	return facts.table([]vtab.Column{
 		vtab.RowNumber("id"),
 		text("name", func(row int) string { return facts.at(row).name }),
 		text("key_type", func(int) string { return "single" }),
 		optional("int_value", 0, func(row int) int64 { return facts.at(row).number }),
-		text("str_value", func(row int) string { return facts.at(row).text }),
+		{Name: "str_value", Kind: vtab.Text, Value: func(row int) vtab.Value {
+			return map[int64]vtab.Value{0: vtab.String(facts.at(row).text)}[facts.at(row).number]
+		}},
 	})
 }
 
