@@ -45,14 +45,17 @@ func TestQuery(t *testing.T) {
 	runCapture(t, "query", "a.pb", sql).expect(t, exitOK, "name     dur\n-------  ---\ninflate    5\n")
 	runCapture(t, "query", "a.pb", "-- first\n"+sql, "--json").expect(t, exitOK, `{"name": "inflate", "dur": 5}`)
 	runCapture(t, "query", "--format", "csv", "-f", "q.sql", "a.pb", "runs").expect(t, exitOK, "trace,name,dur\na.pb,inflate,5\n"+inFolder+",inflate,7\n")
-	runCaptureWithInput(t, "SELECT 1; "+sql, "query", "a.pb", "-f", "-").expect(t, exitOK, "inflate", "only the last")
+	runCaptureWithInput(t, "SELECT 1; "+sql, "query", "a.pb", "-f", "-", "--json").expect(t, exitOK, "inflate", "only the last")
+	runCapture(t, "query", "a.pb", "SELECT 1 AS one; "+sql).expect(t, exitOK, "one\n---\n  1\n\nname ")
+	runCapture(t, "query", "a.pb", "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count() FROM n", "--timeout", "50ms").
+		expect(t, exitFault, "no answer within the --timeout of 50ms")
 	runCapture(t, "query", "a.pb", sql+" WHERE 0").expect(t, exitOK, "(no rows)")
 	runCapture(t, "query", "a.pb", "CREATE TABLE t(a)").expect(t, exitOK, "no statement asked for rows")
 	runCapture(t, "query", "--tables").expect(t, exitOK, "android_frames  (module android.frames.timeline)", "blocked_function")
 	runCapture(t, "query", "--tables", "--format", "csv").expect(t, exitOK, "counter,,value,REAL\n")
 
 	runCapture(t, "query", "junk.pb", "a.pb", sql).expect(t, exitUsage, "junk.pb", "inflate")
-	runCapture(t, "query", "junk.pb", "SELECT * FROM args").expect(t, exitUsage, "no such table: args", "--engine trace_processor")
+	runCapture(t, "query", "junk.pb", "SELECT * FROM protolog").expect(t, exitUsage, "no such table: protolog", "--engine trace_processor")
 	runCapture(t, "query", "gone.pb", sql).expect(t, exitUsage, "gone.pb")
 	runCapture(t, "query", "a.pb").expect(t, exitUsage, "traces and then SQL")
 	runCapture(t, "query", "a.pb", "q.sql").expect(t, exitUsage, "with -f")
@@ -67,7 +70,7 @@ const processorStandIn = `#!/bin/sh
 [ "$1" = -q ] && [ -f "$3" ] || exit 9
 printf 'Loading trace: 1 MB\rLoading trace: 2 MB\n' >&2
 read -r sql < "$2"
-case $sql in *nope*) echo "no such table: nope" >&2; exit 1;; esac
+case $sql in *nope*) echo "[012.345] shell.cc:99 no such table: nope" >&2; exit 1;; esac
 printf '"sql","n","mean"\n"%s",%s,"[NULL]"\n' "$sql" 3
 `
 
@@ -87,7 +90,8 @@ func TestQueryThroughTraceProcessor(t *testing.T) {
 	saveForQuery(t, filepath.Join(dir, "trace_processor_shell"), []byte(processorStandIn))
 	runCapture(t, "query", "--engine", "trace_processor", path, path, sql, "--json").expect(t, exitOK,
 		`"columns": ["trace", "sql", "n", "mean"]`, `"sql": "SELECT \"a\", m!(1) FROM heap_graph_object", "n": 3, "mean": null},`)
-	runCapture(t, "query", "--engine", "trace_processor", path, "SELECT * FROM nope").expect(t, exitUsage, ":\nLoading trace: 2 MB\nno such table: nope")
+	runCapture(t, "query", "--engine", "trace_processor", path, "SELECT * FROM nope").expect(t, exitUsage, ":\nno such table: nope")
+	runCapture(t, "query", path, "SELECT 'a' FROM protolog").expect(t, exitUsage, "\n  capture query --engine trace_processor '"+path+`' 'SELECT '\''a'\'' FROM protolog'`)
 	if left, _ := os.ReadDir(scratch); len(left) > 0 {
 		t.Errorf("left behind: %v", left)
 	}

@@ -66,11 +66,14 @@ func (s *session) create(definition statement, replace bool) error {
 	return s.exec("CREATE " + kind + " " + name.text + " AS " + s.indexable(body))
 }
 
+func (s *session) isBuiltIn(table string) bool {
+	_, ok := tables.Find(table)
+	return ok && !s.own[strings.ToLower(table)]
+}
+
 func (s *session) createIndex(name token, target statement) error {
-	if rest, ok := target.cut("ON"); ok && len(rest) > 0 {
-		if _, builtIn := tables.Find(rest[0].name()); builtIn {
-			return nil // these index themselves
-		}
+	if rest, ok := target.cut("ON"); ok && len(rest) > 0 && !s.own[strings.ToLower(rest[0].name())] && slices.Contains(tableNames(), strings.ToLower(rest[0].name())) {
+		return nil // ours index themselves
 	}
 	return s.exec("CREATE INDEX IF NOT EXISTS " + name.text + " " + s.script.source(target))
 }

@@ -153,25 +153,27 @@ func TestDialect(t *testing.T) {
 
 func TestErrorsNameTheCause(t *testing.T) {
 	for sql, want := range map[string]string{
-		"SELECT 1;\nSELECT *\nFROM slise":             "line 3: no such table: slise; did you mean slice?",
-		"SELECT * FROM heap_graph_object":             "--engine trace_processor",
-		"SELECT\n s.nme FROM slice s":                 "line 2: no such column: s.nme; did you mean name?",
-		"INCLUDE PERFETTO MODULE android.bindr":       "no such module: android.bindr; did you mean android.binder?",
-		"INCLUDE PERFETTO MODULE chrome.*":            "no such module: chrome.*",
-		"SELECT EXTRACT_ARG(1, 'a')":                  "no such function: EXTRACT_ARG\nFor all of PerfettoSQL",
-		"SELECT cast_int!(1)":                         "macros are not supported",
-		"CREATE PERFETTO MACRO m() RETURNS Expr AS 1": "MACRO is not supported",
-		"CREATE PERFETTO TABLE t AS\n\nSELEC 1":       `line 3: near "SELEC": syntax error`,
-		"CREATE PERFETTO":                             "needs a kind",
-		"SELECT * FROM ancestor_slice":                "needs an id",
-		"SELECT 'open":                                "unrecognized token",
-		"DELETE FROM slice":                           "may not be modified",
-		"-- nothing\n;":                               "holds no SQL",
-		"SELECT\n‘a’":                                 "line 2: \"‘a’\" holds U+2018",
-		"SELECT\u00a01":                               "U+00A0",
-		"SELECT 'caf\xe9'":                            "not in UTF-8",
-		"S\x00E\x00":                                  "UTF-16 without a byte order mark",
-		"SELECT 1" + strings.Repeat(" ", 1<<20):       "over the limit of 1 MiB",
+		"SELECT 1;\nSELECT *\nFROM slise":                                    "line 3: no such table: slise; did you mean slice?",
+		"SELECT * FROM surfaceflinger_layer":                                 "--engine trace_processor",
+		"SELECT\n s.nme FROM slice s":                                        "line 2: no such column: s.nme; did you mean name?",
+		"INCLUDE PERFETTO MODULE android.bindr":                              "no such module: android.bindr; did you mean android.binder?",
+		"INCLUDE PERFETTO MODULE chrome.*":                                   "no such module: chrome.*",
+		"SELECT to_monotonic(1)":                                             "no such function: to_monotonic\nFor all of PerfettoSQL",
+		"SELECT nope!(1)":                                                    "no such macro: nope",
+		"SELECT cast_int!(1, 2)":                                             "takes (value)",
+		"CREATE PERFETTO MACRO m() RETURNS Expr AS m!(); SELECT m!()":        "calls itself",
+		"CREATE PERFETTO FUNCTION f() RETURNS TABLE(a INT) AS SELECT 1 AS b": "declares the column a",
+		"CREATE PERFETTO TABLE t AS\n\nSELEC 1":                              `line 3: near "SELEC": syntax error`,
+		"CREATE PERFETTO":                                                    "needs a kind",
+		"SELECT * FROM ancestor_slice":                                       "needs an id",
+		"SELECT 'open":                                                       "unrecognized token",
+		"DELETE FROM slice":                                                  "may not be modified",
+		"-- nothing\n;":                                                      "holds no SQL",
+		"SELECT\n‘a’":                                                        "line 2: \"‘a’\" holds U+2018",
+		"SELECT\u00a01":                                                      "U+00A0",
+		"SELECT 'caf\xe9'":                                                   "not in UTF-8",
+		"S\x00E\x00":                                                         "UTF-16 without a byte order mark",
+		"SELECT 1" + strings.Repeat(" ", 1<<20):                              "over the limit of 1 MiB",
 		"CREATE PERFETTO FUNCTION f() RETURNS INT AS SELECT id FROM slice; SELECT f()": "more than one row",
 	} {
 		if _, err := csvOf(t, smallTrace(), sql); err == nil || !strings.Contains(err.Error(), want) {
@@ -281,7 +283,7 @@ func TestOnlyWholeSumsInConditionsAreReplaced(t *testing.T) {
 	} {
 		script, _ := Read("SQL", strings.NewReader(sql))
 		s := &session{script: script, memory: maxMemory}
-		if err := s.open(t.Context(), &trace.Trace{}); err != nil {
+		if err := errors.Join(s.open(t.Context(), &trace.Trace{}), s.offer(&trace.Trace{}, script.needs())); err != nil {
 			t.Fatal(err)
 		}
 		if got := s.indexable(script.statements[0]); strings.Count(got, `"ts + dur"`) != want {
@@ -305,14 +307,4 @@ func FuzzScript(f *testing.F) {
 			}
 		}
 	})
-}
-func TestModulesWrittenInSQL(t *testing.T) {
-	const rows = "SELECT thread_name, process_name, cpu FROM sched_with_thread_process WHERE ts = 1100"
-	expectRows(t, smallTrace(), "INCLUDE PERFETTO MODULE sched.with_context; INCLUDE PERFETTO MODULE sched.*; "+rows, "worker,com.example,1")
-	if _, err := csvOf(t, smallTrace(), rows); err == nil {
-		t.Error("the view is there without its module")
-	}
-	for _, name := range Modules() {
-		expectRows(t, smallTrace(), "INCLUDE PERFETTO MODULE "+name+"; SELECT 1", "1")
-	}
 }

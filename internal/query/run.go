@@ -41,6 +41,8 @@ type session struct {
 	// functions are the bodies of the script's own.
 	functions []*sqlite3.Stmt
 	macros    map[string]macro
+	// own has the names that the script defines.
+	own map[string]bool
 	// stepping says that the current statement compiled, and is being carried out.
 	stepping bool
 }
@@ -112,7 +114,7 @@ func (s *session) open(ctx context.Context, t *trace.Trace) (err error) {
 // offer makes the tables that are needed. A script that reads the schema finds them all there.
 func (s *session) offer(t *trace.Trace, n needs) error {
 	var errs []error
-	if n.listsSchema() {
+	if s.own = n.own; n.listsSchema() {
 		for _, name := range publicNames() {
 			n.add(statement{{text: name}})
 		}

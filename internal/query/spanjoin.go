@@ -10,7 +10,6 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
-	"github.com/capture/capture/internal/query/tables"
 	"github.com/capture/capture/internal/query/vtab"
 )
 
@@ -94,7 +93,7 @@ func (s *session) spanJoin(join spanJoin) error {
 // script made is first copied under the name scratch.
 func (s *session) readSide(side *spanSide, scratch string) error {
 	name := side.table
-	if _, builtIn := tables.Find(name); !builtIn {
+	if !s.isBuiltIn(name) {
 		if err := s.exec("CREATE TABLE " + scratch + " AS SELECT * FROM " + sqlite3.QuoteIdentifier(name)); err != nil {
 			return err
 		}

@@ -1,6 +1,8 @@
 package trace
 
 import (
+	"slices"
+
 	"github.com/capture/capture/internal/trace/lookup"
 )
 
@@ -15,6 +17,8 @@ type Lanes struct {
 type lane struct {
 	track TrackID
 	open  int
+	// busyUntil is the end of the last whole slice.
+	busyUntil Nanos
 }
 
 // Lanes returns the lanes of a kind, owner and name.
@@ -42,6 +46,16 @@ func (b *SliceBuilder) BeginOnLane(ts Nanos, g *Lanes, cookie int64, name String
 	}
 	g.lanes[i].open++
 	return b.Add(ts, Unfinished, g.lanes[i].track, name, NoCategory)
+}
+
+// AddOnLane adds a whole slice on the first lane that is free by then. Its lanes must have no others.
+func (b *SliceBuilder) AddOnLane(ts, dur Nanos, g *Lanes, name StringID, category CategoryID) SliceID {
+	i := slices.IndexFunc(g.lanes, func(l lane) bool { return l.busyUntil <= ts })
+	if i < 0 {
+		i, g.lanes = len(g.lanes), append(g.lanes, lane{track: b.tracks.newTrackFor(g.key)})
+	}
+	g.lanes[i].busyUntil = ts + dur
+	return b.Add(ts, dur, g.lanes[i].track, name, category)
 }
 
 // EndOnLane ends the cookie's innermost slice, if it has one.

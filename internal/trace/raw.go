@@ -1,5 +1,7 @@
 package trace
 
+import "slices"
+
 // RawID is a row of Raw.
 type RawID int32
 
@@ -33,4 +35,11 @@ type Unread struct {
 func (b *Builder) Raw(e RawEvent) {
 	_, row := b.Trace.Raw.add()
 	*row = e
+}
+
+// NoteUnread adds to Unread.
+func (c *Contents) NoteUnread(name string, tables Tables) {
+	if unread := (Unread{name, tables}); !slices.Contains(c.Unread, unread) {
+		c.Unread = append(c.Unread, unread)
+	}
 }

@@ -73,6 +73,9 @@ func BenchmarkQuery(b *testing.B) {
 	capture, trace := buildCapture(b), stretched(b, 200)
 	for _, query := range []struct{ name, sql string }{
 		{"slice", "SELECT name, COUNT(*), AVG(dur) FROM slice GROUP BY name ORDER BY 2 DESC LIMIT 20"},
+		{"args", "SELECT key, COUNT(*) FROM slice JOIN args USING (arg_set_id) GROUP BY key"},
+		{"ftrace_event", "SELECT name, COUNT(*) FROM ftrace_event GROUP BY name"},
+		{"ftrace-args", "SELECT EXTRACT_ARG(arg_set_id, 'newcomm'), COUNT(*) FROM ftrace_event WHERE name = 'task_rename' GROUP BY 1"},
 		{"sched-thread", "SELECT t.name, SUM(s.dur) FROM sched s JOIN thread t USING (utid) GROUP BY utid ORDER BY 2 DESC LIMIT 20"},
 	} {
 		b.Run(query.name, func(b *testing.B) { againstGzip(b, trace, capture, "query", trace, query.sql) })

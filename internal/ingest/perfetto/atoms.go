@@ -41,6 +41,11 @@ func applyAtom(b *importer, ts trace.Nanos, payload []byte) {
 		return
 	}
 	tag, length, end := field(payload, 0)
+	if tag == jobAtom<<3|bytesType && !b.Options.Corrected {
+		addJobSlice(b, ts, tail(payload, length, end))
+	} else {
+		b.Trace.Contents.NoteUnread("statsd's atoms, other than those of jobs", trace.SliceTable)
+	}
 	layout, ok := atoms[tag>>3]
 	if !ok || tag&7 != bytesType {
 		return

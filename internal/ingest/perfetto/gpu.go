@@ -60,6 +60,9 @@ func applyGPUCounters(b *importer, ts trace.Nanos, payload []byte) {
 	for entry := range each(payload, gpuEventCounters) {
 		m.reset(entry)
 		spec, isKnown := b.gpu.specs[m.uint(gpuValueID)]
+		if !isKnown {
+			b.Trace.Contents.NoteUnread("GPU counters whose descriptors are interned or missing", trace.CounterTable)
+		}
 		if !isKnown || !m.has(gpuValueInt) && !m.has(gpuValueDouble) {
 			continue
 		}

@@ -24,6 +24,7 @@ type importer struct {
 	trackEvents trackEventState
 	timeline    timelineState
 	gpu         gpuState
+	uidTimes    uidTimes
 }
 
 // applyFunc applies a packet's payload at its time.

@@ -33,7 +33,7 @@ type packetRow struct {
 	name string
 	// source is the data source that writes it, if it is data.
 	source string
-	// isUnread says that nothing but its time is used, and that it counts as of an unknown kind.
+	// isUnread says that a report uses nothing but its time, and that it counts as of an unknown kind.
 	isUnread bool
 	// wouldFill is where trace_processor makes rows of it, and we none.
 	wouldFill trace.Tables
@@ -92,14 +92,25 @@ var packets = [...]packetRow{
 	71:                  {name: "gpu_mem_total_event", source: datasource.GPUMemory, apply: applyGPUMemory},
 	timelinePayload:     {name: "frame_timeline_event", source: datasource.FrameTimeline, count: countFrame, apply: applyTimelineEvent},
 	77:                  {name: "android_energy_estimation_breakdown", wouldFill: trace.CounterTable, source: datasource.Power, enqueue: extendBounds},
-	84:                  {name: "statsd_atom", wouldFill: trace.SliceTable, source: datasource.Statsd, enqueue: enqueueAtoms},
-	86:                  {name: "android_system_property", wouldFill: trace.CounterTable, isUnread: true, enqueue: extendBounds},
+	84:                  {name: "statsd_atom", source: datasource.Statsd, enqueue: enqueueAtoms},
+	86:                  {name: "android_system_property", isUnread: true, enqueue: forSQL(enqueueProperties)},
+	88:                  {name: "network_packet", isUnread: true, enqueue: forSQL(enqueuePacket)},
+	92:                  {name: "network_packet_bundle", isUnread: true, enqueue: forSQL(enqueuePacketBundle)},
 	89:                  {name: "trace_uuid", facts: readUUID},
 	91:                  {name: "entity_state_residency", wouldFill: trace.CounterTable, source: datasource.Power, enqueue: extendBounds},
 	113:                 {name: "clone_snapshot_trigger", count: countTrigger, enqueue: extendBounds},
 	115:                 {name: "kernel_wakelock_data", wouldFill: trace.CounterTable, isUnread: true, enqueue: extendBounds},
-	119:                 {name: "cpu_per_uid_data", wouldFill: trace.CounterTable, isUnread: true, enqueue: extendBounds},
+	119:                 {name: "cpu_per_uid_data", isUnread: true, enqueue: forSQL(enqueueUIDTimes)},
 	zstdPayload:         {name: "zstd_compressed_packets"},
+}
+
+// forSQL reads a packet only for SQL. A report takes no more than its time.
+func forSQL(enqueue func(*reader, timedPacket)) func(*reader, timedPacket) {
+	return func(r *reader, p timedPacket) {
+		if extendBounds(r, p); !r.builder.Options.Corrected {
+			enqueue(r, p)
+		}
+	}
 }
 
 // row returns an empty one for a kind that the table lacks.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/capture/capture/internal/ingest/container"
 	"github.com/capture/capture/internal/trace"
@@ -142,8 +141,8 @@ func (r *reader) readTimed(p *packet, s *sequence) {
 		return
 	}
 	row, timed := p.kind.row(), timedPacket{p, ts, s}
-	if unread := (trace.Unread{Name: row.name, Tables: row.wouldFill}); row.wouldFill != 0 && !slices.Contains(r.trace.Contents.Unread, unread) {
-		r.trace.Contents.Unread = append(r.trace.Contents.Unread, unread)
+	if row.wouldFill != 0 {
+		r.trace.Contents.NoteUnread(row.name, row.wouldFill)
 	}
 	if r.inventory.add(row, timed) && !row.isUntimed && isPlaced && p.hasTS {
 		r.inventory.span.include(ts)

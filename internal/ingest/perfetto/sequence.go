@@ -7,15 +7,16 @@ import (
 
 // Fields of InternedData.
 const (
-	internedCategories    = 1
-	internedEventNames    = 2
-	internedFunctionNames = 5
-	internedFrames        = 6
-	internedCallstacks    = 7
-	internedBuildIDs      = 16
-	internedMappingPaths  = 17
-	internedMappings      = 19
-	internedKernelSymbols = 26
+	internedCategories     = 1
+	internedEventNames     = 2
+	internedFunctionNames  = 5
+	internedFrames         = 6
+	internedCallstacks     = 7
+	internedBuildIDs       = 16
+	internedMappingPaths   = 17
+	internedMappings       = 19
+	internedKernelSymbols  = 26
+	internedPacketContexts = 30
 )
 
 // serviceSequence is the one on which the tracing service writes its own packets.
@@ -73,7 +74,7 @@ func (t *internTables) addAll(interned []byte) {
 		}
 		switch table := uint32(tag >> 3); table {
 		case internedCategories, internedEventNames, internedFunctionNames, internedFrames, internedCallstacks,
-			internedBuildIDs, internedMappingPaths, internedMappings, internedKernelSymbols, internedArgumentNames, internedArgumentValues:
+			internedBuildIDs, internedMappingPaths, internedMappings, internedKernelSymbols, internedArgumentNames, internedArgumentValues, internedPacketContexts:
 			t.add(table, tail(interned, length, i))
 		}
 	}

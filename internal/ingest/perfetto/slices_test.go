@@ -244,7 +244,7 @@ func TestArgumentsAreLoadedOnlyOnRequest(t *testing.T) {
 		}
 		for id := range tr.Slices.All() {
 			for _, arg := range tr.SliceArgs(id) {
-				if key := tr.Text(arg.Key); key != "transaction id" {
+				if key := tr.Text(arg.Key); key == "cookie" || key == "destination process" {
 					rows = append(rows, fmt.Sprintf("%s: %s=%d", tr.SliceName(id), key, arg.Number))
 				}
 			}

@@ -56,7 +56,7 @@ SELECT
   END AS component,
   mark.ts - fired.ts AS timer_delay,
   coalesce((SELECT k.kind FROM _anr_kinds AS k WHERE k.timer = fired.label), fired.label, said.kind) AS anr_type,
-  ifnull(fired.ms, iif(said.kind GLOB '*WATCHDOG*', 1000 * CAST(_between(mark.subject, ' for ', 's') AS INTEGER), NULL)) AS anr_dur_ms,
+  ifnull(fired.ms, iif(mark.subject GLOB '*Blocked in* for *s*', 1000 * CAST(_between(mark.subject, ' for ', 's') AS INTEGER), NULL)) AS anr_dur_ms,
   iif(mark.subject GLOB 'Broadcast of Intent *flg=*' AND mark.subject NOT REGEXP 'flg=0x[13579bdf][0-9a-f]{7}', 60000, said.default_ms)
     AS default_anr_dur_ms
 FROM _anr_marks AS mark
