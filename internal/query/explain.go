@@ -39,15 +39,15 @@ func (s *Script) explain(statement statement, err error) error {
 		offset = statement.end() - len(rest)
 	}
 	name = strings.TrimPrefix(name, "main.")
-	switch {
-	case kind == "no such table":
+	switch kind {
+	case "no such table":
 		if i := slices.IndexFunc(statement, func(t token) bool { return t.name() == name }); i >= 0 {
 			offset = statement[i].offset
 		}
 		message = fmt.Sprintf("no such table: %s%s\ncapture query --tables lists the tables. %s", name, nearest(name, tableNames()), fullEngineHint)
-	case kind == "no such column":
+	case "no such column":
 		message += nearest(name[strings.LastIndex(name, ".")+1:], s.columnNames()) + "\ncapture query --tables lists the columns. " + fullEngineHint
-	case kind == "no such function", kind == "no such module":
+	case "no such function", "no such module":
 		message += "\n" + fullEngineHint
 	}
 	return s.errorAt(offset, message)

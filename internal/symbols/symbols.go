@@ -125,7 +125,7 @@ func (s *Store) Name(library trace.Mapping, addresses []uint64) (lines [][]trace
 			continue
 		}
 		if file, err := c.open(); err == nil {
-			defer file.Close() //nolint:gocritic // a build has few copies of one library
+			defer file.Close() // a build has few copies of one library
 			if best == nil || richness(file) > richness(best) {
 				best = file
 			}

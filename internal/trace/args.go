@@ -44,6 +44,9 @@ func (t *Trace) SliceArgs(id SliceID) []Arg {
 	return t.index.args[from(id):from(id+1)]
 }
 
+// AllArgs lists those of every slice, in the slices' order.
+func (t *Trace) AllArgs() []Arg { return t.index.args }
+
 // ArgBuilder adds arguments to slices.
 type ArgBuilder struct {
 	*common

@@ -62,7 +62,7 @@ func TestEveryFormGivesTheSameEvents(t *testing.T) {
 }
 
 func TestACutLineIsLeftOut(t *testing.T) {
-	for _, text := range []string{plain[:len(plain)-20], html[:strings.Index(html, "prev_state=S")]} {
+	for _, text := range []string{plain[:len(plain)-20], strings.Split(html, "prev_state=S")[0]} {
 		if got := describe(ingesttest.Read(t, []byte(text))); got != "draw: all 10250+250, 1 switches, cut off: true" {
 			t.Error(got)
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sort"
 	"strconv"
+	"sync"
 
 	"github.com/capture/capture/internal/query/vtab"
 	"github.com/capture/capture/internal/trace"
@@ -22,11 +23,7 @@ func argumentSet(t *trace.Trace, id int64) (values []trace.Value) {
 		return t.RawArgs(t.Raw.At(trace.RawID(raw)))
 	}
 	for _, arg := range t.SliceArgs(trace.SliceID(id)) {
-		v := trace.Value{Key: t.Text(arg.Key), Kind: arg.Kind, Number: arg.Number}
-		if arg.Kind == trace.TextArg {
-			v.Text = t.Text(trace.StringID(arg.Number))
-		}
-		values = append(values, v)
+		values = append(values, valueOf(t, arg))
 	}
 	if frame := frameOfSlice(t, trace.SliceID(id)); frame != nil {
 		values = append(values, frameValues(t, frame)...)
@@ -34,8 +31,27 @@ func argumentSet(t *trace.Trace, id int64) (values []trace.Value) {
 	return values
 }
 
-func hasArgs(t *trace.Trace, id trace.SliceID) bool {
-	return len(t.SliceArgs(id)) > 0 || frameOfSlice(t, id) != nil
+func valueOf(t *trace.Trace, arg trace.Arg) trace.Value {
+	v := trace.Value{Key: t.Text(arg.Key), Kind: arg.Kind, Number: arg.Number}
+	if arg.Kind == trace.TextArg {
+		v.Text = t.Text(trace.StringID(arg.Number))
+	}
+	return v
+}
+
+// argSetColumn is that of the slices. It is NULL for one without arguments.
+func argSetColumn(t *trace.Trace) vtab.Column {
+	hasArgs := sync.OnceValue(func() []bool {
+		has := make([]bool, t.Slices.Len())
+		for _, arg := range t.AllArgs() {
+			has[arg.Slice] = true
+		}
+		for _, frame := range t.Timeline.All() {
+			has[frame.Slice] = true
+		}
+		return has
+	})
+	return nullable("arg_set_id", func(row int) (int, bool) { return row, hasArgs()[row] })
 }
 
 func frameOfSlice(t *trace.Trace, id trace.SliceID) *trace.TimelineFrame {
@@ -99,15 +115,27 @@ func displayed(v trace.Value) string {
 func argTable(t *trace.Trace) vtab.Table {
 	type place struct{ set, index int32 }
 	places := derive(func() (all []place) {
-		for set := range int32(t.Slices.Len() + t.Raw.Len()) {
-			for index := range argumentSet(t, int64(set)) {
-				all = append(all, place{set, int32(index)})
+		for _, arg := range t.AllArgs() { // these come first, and need no index
+			all = append(all, place{set: int32(arg.Slice)})
+		}
+		add := func(set int32, from int) {
+			for index := range argumentSet(t, int64(set))[from:] {
+				all = append(all, place{set, int32(from + index)})
 			}
+		}
+		for _, frame := range t.Timeline.All() {
+			add(int32(frame.Slice), len(t.SliceArgs(frame.Slice)))
+		}
+		for row := range t.Raw.Len() {
+			add(int32(t.Slices.Len()+row), 0)
 		}
 		return all
 	})
 	current, values := int32(-1), []trace.Value(nil)
 	at := func(row int) trace.Value {
+		if stored := t.AllArgs(); row < len(stored) {
+			return valueOf(t, stored[row])
+		}
 		if set := places.at(row).set; set != current {
 			current, values = set, argumentSet(t, int64(set))
 		}

@@ -20,7 +20,7 @@ func sliceColumns(t *trace.Trace) []vtab.Column {
 		text("name", func(row int) string { return t.Text(at(row).Name) }),
 		integer("depth", func(row int) uint16 { return at(row).Depth }),
 		optional("parent_id", trace.NoSlice, func(row int) trace.SliceID { return at(row).Parent }),
-		nullable("arg_set_id", func(row int) (int, bool) { return row, hasArgs(t, trace.SliceID(row)) }),
+		argSetColumn(t),
 		hidden("slice_id", vtab.RowNumber("")),
 		hidden("cat", category),
 	}

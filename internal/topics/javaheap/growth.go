@@ -19,9 +19,9 @@ func (g Growth) gain() units.Bytes { return g.Retained - g.FirstRetained }
 
 const (
 	// Less than these is what a warming cache adds in any app.
-	leastGain      units.Bytes = 1e6
-	leastInstances             = 3
-	maxGrowing                 = 10
+	leastGain      = units.Bytes(1e6)
+	leastInstances = 3
+	maxGrowing     = 10
 )
 
 // growing lists the classes that gained instances from each dump to the next. Those that somebody
