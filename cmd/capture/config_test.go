@@ -46,7 +46,7 @@ func TestPresetsAreListed(t *testing.T) {
 	if err := json.Unmarshal([]byte(runCapture(t, "presets", "--json", "--preset-dir", dir).stdout), &document); err != nil {
 		t.Fatal(err)
 	}
-	if document.SchemaVersion != 1 || len(document.Presets) != 15 || !document.Presets[0].Default {
+	if document.SchemaVersion != 1 || len(document.Presets) != 17 || !document.Presets[0].Default {
 		t.Errorf("got %+v", document)
 	}
 }

@@ -88,3 +88,17 @@ func TestJobs(t *testing.T) {
 		"300,10123,8,com.example,1,INTERNAL_STOP_REASON_TIMEOUT")
 	expectRows(t, g.Bytes(), "SELECT dur, uid, job_id, package_name, job_service_name FROM android_job_scheduler_events", "280,10123,8,com.example,.Sync")
 }
+
+func TestTheNamesOfTracks(t *testing.T) {
+	const descriptor, event, instant = 60, 11, 3
+	g := tracegen.New()
+	for _, name := range []string{"first", "second"} {
+		g.Packet(1, descriptor, msg{}.Int(1, 1).Str(2, name))
+		g.Packet(1, descriptor, msg{}.Int(1, 2).Str(2, name).Int(15, 2))
+	}
+	g.Packet(1, descriptor, msg{}.Int(1, 0))
+	for uuid := range int64(3) {
+		g.Packet(10+uuid, event, msg{}.Int(9, instant).Int(11, uuid).Str(23, "event"))
+	}
+	expectRows(t, g.Bytes(), "SELECT t.name FROM slice JOIN track t ON t.id = track_id ORDER BY ts", "event", "first", "second")
+}

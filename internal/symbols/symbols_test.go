@@ -128,7 +128,7 @@ func TestAMissingLoadBiasIsMadeUpFor(t *testing.T) {
 }
 
 func BenchmarkAgainstAddr2line(b *testing.B) {
-	path := compile(b, "", filepath.Join(b.TempDir(), "libgame.so"), 5000)
+	path := compile(b, "", filepath.Join(b.TempDir(), "libgame.so"), 6000)
 	addresses, text := addressesIn(b, path, 100_000)
 	var ours, theirs time.Duration
 	for b.Loop() {

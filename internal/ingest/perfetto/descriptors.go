@@ -65,8 +65,12 @@ func (s *trackEventState) descriptor(uuid uint64) *descriptor {
 func declareTrack(r *reader, p timedPacket) {
 	b, m := r.importer, parse(p.payload)
 	d := b.trackEvents.descriptor(m.uint(trackUUID))
-	if d.name == trace.NoString {
-		d.name = b.Intern(cmp.Or(m.text(trackName), m.text(trackStaticName), m.text(trackAtraceName)))
+	const mergeBehavior, neverMerged = 15, 2 // only such a track may be renamed
+	name := cmp.Or(m.text(trackName), m.text(trackStaticName), m.text(trackAtraceName))
+	if isRenamed := name != "" && m.uint(mergeBehavior) == neverMerged; isRenamed || d.name == trace.NoString {
+		if d.name = b.Intern(name); isRenamed && d.track != trace.NoTrack && d.root != trace.ThreadScope {
+			b.Trace.Tracks[d.track].Name = name
+		}
 	}
 	if d.isDeclared {
 		return
@@ -147,8 +151,8 @@ func (b *importer) describedTrack(d *descriptor, eventName trace.StringID, depth
 		return d.track
 	}
 	name := b.Trace.Text(d.name)
-	if place, ok := b.trackEvents.byUUID[0]; ok && b.trackEvents.descriptors[place] == d {
-		name = cmp.Or(name, "Default Track")
+	if place, ok := b.trackEvents.byUUID[0]; ok && b.trackEvents.descriptors[place] == d && !d.isDeclared {
+		name = "Default Track"
 	} else if d.root == trace.GlobalScope && !d.isCounter {
 		name = cmp.Or(name, b.Trace.Text(eventName))
 	}
