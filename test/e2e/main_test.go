@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"strconv"
 	"strings"
@@ -136,7 +137,8 @@ func (s *station) expectClean() {
 func (s *station) count(trace, sql string) int {
 	s.t.Helper()
 	output := s.capture("query", "--format", "csv", trace, sql).expect(0)
-	rows, _ := csv.NewReader(strings.NewReader(output)).ReadAll()
+	// The output has stderr too, where a query names the events that it lacks.
+	rows, _ := csv.NewReader(strings.NewReader(regexp.MustCompile(`(?m)^warning: .* has events that .*\n`).ReplaceAllString(output, ""))).ReadAll()
 	if len(rows) != 2 {
 		s.t.Fatalf("%s gave:\n%s", sql, output)
 	}
