@@ -34,6 +34,9 @@ type Class struct {
 	Size int64
 	// Fields are its own reference fields, for instances that list their references without names.
 	Fields []FieldID
+	// Kind and Location, the file that it came from, are known only in Perfetto's dumps.
+	Kind     string
+	Location uint64
 }
 
 // ClassObjectName is the name of the type of a class's own object.
@@ -108,6 +111,9 @@ type Graph struct {
 	Classes []Class
 	Fields  []Field
 	Roots   []Root
+	// FieldTypes and Locations name the types of fields and the files of classes, where the dump does.
+	FieldTypes map[FieldID]string
+	Locations  map[uint64]string
 	// HasValues says that the dump has the values of primitive fields.
 	HasValues bool
 

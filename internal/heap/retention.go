@@ -131,6 +131,17 @@ func (r *Retention) Distances() []int32 {
 	return distances
 }
 
+// Shortest visits the live objects, nearest to a root first, each with its owner on a shortest path or Null.
+func (r *Retention) Shortest() iter.Seq2[ObjectID, ObjectID] {
+	return func(yield func(ObjectID, ObjectID) bool) {
+		for _, o := range r.reached {
+			if !yield(o, max(Null, r.parents[o])) {
+				return
+			}
+		}
+	}
+}
+
 // IsHeld reports whether strong references lead to an object. It may be given Null.
 func (r *Retention) IsHeld(o ObjectID) bool {
 	return o >= 0 && r.parents[o] != unreached && !r.isSoft[o]

@@ -102,3 +102,103 @@ func TestTheNamesOfTracks(t *testing.T) {
 	}
 	expectRows(t, g.Bytes(), "SELECT t.name FROM slice JOIN track t ON t.id = track_id ORDER BY ts", "event", "first", "second")
 }
+
+func TestAFailedFreezeEndsItsSuspend(t *testing.T) {
+	const suspendResume, activate, deactivate = 113, 404, 405
+	g := tracegen.New()
+	main := g.Process(7, "system_server")
+	step := func(ts int64, action string, begins bool) {
+		main.Event(ts, suspendResume, msg{}.Str(1, action).Bool(3, begins))
+	}
+	step(10, "suspend_enter", true)
+	step(20, "freeze_processes", true)
+	step(25, "thaw_processes", true)
+	step(29, "thaw_processes", false)
+	step(30, "freeze_processes", false)
+	step(50, "suspend_enter", true)
+	step(55, "suspend_enter", true)
+	step(60, "suspend_enter", false)
+	main.Event(70, activate, msg{}.Str(1, "keys"))
+	main.Event(75, deactivate, msg{}.Str(1, "keys"))
+	expectRows(t, g.Bytes(), "SELECT name, dur, depth FROM slice ORDER BY ts",
+		"suspend_enter(0),19,0", "freeze_processes(0),10,0", "thaw_processes(0),4,0", "suspend_enter(0),-1,0", "suspend_enter(0),5,1", "Wakelock(keys),5,0")
+}
+
+func TestKernelCallsAndMemoryEvents(t *testing.T) {
+	const memoryEvent, entry, exit = 328, 437, 438
+	g := tracegen.New()
+	main := g.Process(7, "app")
+	main.Event(10, entry, msg{}.Int(2, 0xab))
+	main.Event(18, exit, msg{}.Int(3, 0xab))
+	main.Event(20, memoryEvent, msg{}.Int(1, 4).Int(2, 5).Int(3, 8).Int(4, 1))
+	expectRows(t, g.Bytes(), "SELECT t.name, s.name, dur FROM slice s JOIN thread_track t ON t.id = track_id", "Funcgraph,0xab,8")
+	expectRows(t, g.Bytes(), "SELECT name, value FROM counter JOIN process_counter_track t ON t.id = track_id",
+		"mem.mm.maj_flt.count,5.0", "mem.mm.maj_flt.max_lat,8.0", "mem.mm.maj_flt.avg_lat,4.0")
+}
+
+// sequenced writes a packet on a writer's own sequence.
+func sequenced(sequence, ts int64) msg { return msg{}.Int(10, sequence).Int(8, ts) }
+
+func TestInternedGPUCountersBelongToTheirWriter(t *testing.T) {
+	g := tracegen.New()
+	for gpu, name := range []string{"Vertices", "Pixels"} {
+		writer, descriptor := int64(50+gpu), msg{}.Sub(1, msg{}.Int(1, 1).Str(2, name))
+		g.Raw(sequenced(writer, 1).Int(13, 1).Sub(12, msg{}.Sub(47, msg{}.Int(1, 1).Sub(2, descriptor).Int(3, int64(gpu)))))
+		for ts := range int64(2) {
+			g.Raw(sequenced(writer, 10+ts).Sub(52, msg{}.Int(4, 1).Sub(2, msg{}.Int(1, 1).Int(2, writer))))
+		}
+	}
+	expectRows(t, g.Bytes(), "SELECT name, gpu_id, value FROM counter JOIN gpu_counter_track t ON t.id = track_id WHERE ts = 10 ORDER BY 2", "Vertices,0,50.0", "Pixels,1,51.0")
+}
+
+func TestThreadTimeOfTrackEvents(t *testing.T) {
+	const writer, threadTrack, clockTrack = 50, 1, 2
+	g := tracegen.New()
+	g.Raw(sequenced(writer, 1).Int(13, 1).Sub(60, msg{}.Int(1, threadTrack).Sub(4, msg{}.Int(1, 7).Int(2, 7))))
+	g.Raw(sequenced(writer, 1).Sub(60, msg{}.Int(1, clockTrack).Int(5, threadTrack).Sub(8, msg{}.Int(1, 1).Int(4, 1000).Bool(5, true))))
+	event := msg{}.Int(11, threadTrack)
+	g.Raw(sequenced(writer, 10).Sub(11, event.Int(9, 1).Str(23, "counted").Int(31, clockTrack).Int(12, 5)))
+	g.Raw(sequenced(writer, 20).Sub(11, event.Int(9, 2).Int(31, clockTrack).Int(12, 2)))
+	g.Raw(sequenced(writer, 30).Sub(11, event.Int(9, 3).Str(23, "legacy").Int(17, 9)))
+	g.Raw(sequenced(writer, 40).Sub(11, event.Int(9, 3).Str(23, "untimed")))
+	expectRows(t, g.Bytes(), "SELECT name, thread_ts, thread_dur FROM slice", "counted,5000,2000", "legacy,9000,0", "untimed,,")
+}
+
+func TestListsAboutTheDevice(t *testing.T) {
+	const cpuInfo, games, flags = 67, 83, 127
+	g := tracegen.New()
+	g.Packet(5, cpuInfo, msg{}.Sub(1, msg{}.Str(1, "big").Int(2, 300).Int(2, 2000)).Sub(1, msg{}.Str(1, "little").Int(2, 1000)))
+	g.Packet(5, games, msg{}.Sub(1, msg{}.Str(1, "com.game").Int(3, 2).Sub(4, msg{}.Int(1, 2).Float(4, 60))))
+	g.Packet(5, flags, msg{}.Sub(1, msg{}.Str(2, "fast").Str(3, "gfx").Str(5, "enabled").Int(7, 2).Int(8, 3)))
+	expectRows(t, g.Bytes(), "SELECT processor, cluster_id, capacity, max(freq) FROM cpu JOIN cpu_freq USING (cpu) GROUP BY cpu", "big,1,,2000", "little,0,,1000")
+	expectRows(t, g.Bytes(), "SELECT package_name, perf_mode_supported, perf_mode_fps, battery_mode_supported, battery_mode_fps FROM android_game_intervention_list", "com.game,1,60.0,0,")
+	expectRows(t, g.Bytes(), "SELECT ts, package, name, value, permission, value_picked_from FROM android_aflags", "5,gfx,fast,enabled,read-write,local")
+}
+
+func TestJobsAreSplitByTheStateOfTheDevice(t *testing.T) {
+	const atoms, job, started, finished = 84, 8, 1, 0
+	g := tracegen.New()
+	system := g.Process(7, "system_server")
+	system.Counter(10, "BatteryStatus", 3)
+	system.Counter(30, "ScreenState", 2)
+	system.Counter(50, "BatteryStatus", 4)
+	system.Instant(100, "end")
+	for ts, state := range map[int64]int64{20: started, 70: finished} {
+		g.Packet(ts, atoms, msg{}.Sub(1, msg{}.Sub(job, msg{}.Str(2, "com.example/.Sync").Int(3, state).Int(6, 4).Int(39, 1002))).Int(2, ts))
+	}
+	expectRows(t, g.Bytes(), "SELECT ts, dur, job_name, charging_state, screen_state, proc_state FROM android_job_scheduler_with_screen_charging_states ORDER BY ts",
+		"20,10,com.example/.Sync_4,Discharging,Unknown,PROCESS_STATE_TOP", "30,20,com.example/.Sync_4,Discharging,Screen on,PROCESS_STATE_TOP",
+		"50,20,com.example/.Sync_4,Not charging,Screen on,PROCESS_STATE_TOP")
+	expectRows(t, smallTrace(), "SELECT short_charging_state, simple_screen_state FROM android_charging_states, android_screen_state", "unknown,unknown")
+}
+
+func TestTheClassTreeOfAHeap(t *testing.T) {
+	g, h := tracegen.New(), &tracegen.Heap{}
+	cache, entry := h.Class("Cache", 16, nil).Declare("first", "second"), h.Class("Entry", 24, nil)
+	h.Root(h.New(cache).Set("first", h.New(entry)).Set("second", h.New(entry)))
+	h.New(entry)
+	g.HeapGraph(10, 7, h)
+	expectRows(t, g.Bytes(), "SELECT name, root_type, self_count, cumulative_count, cumulative_size FROM android_heap_graph_class_summary_tree WHERE name IN ('Cache', 'Entry')",
+		"Cache,ROOT_JNI_GLOBAL,1,3,64", "Entry,,2,2,48")
+	expectRows(t, g.Bytes(), "SELECT field_type_name FROM heap_graph_reference WHERE field_name = 'Cache.first'", "java.lang.Object")
+}

@@ -12,6 +12,9 @@ const (
 	maxExpansions    = 2000
 )
 
+// unlistedMacro gives its arguments, however many, without their parentheses.
+const unlistedMacro = "_unlisted"
+
 // macro is CREATE PERFETTO MACRO name(PARAMETER TYPE, ...) RETURNS TYPE AS body.
 type macro struct {
 	parameters []string
@@ -76,6 +79,8 @@ func (s *session) expand(words statement) (*Script, error) {
 		list, isClosed := words[at+2:].enclosed()
 		arguments := list.items()
 		switch {
+		case name == unlistedMacro && isClosed:
+			m, arguments = macro{[]string{"list"}, tokenize("$list")}, []statement{list}
 		case !isKnown:
 			return nil, mistake("no such macro: " + name + "\n" + fullEngineHint)
 		case !isClosed || len(arguments) != len(m.parameters):

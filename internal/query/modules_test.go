@@ -42,6 +42,8 @@ func TestIntervals(t *testing.T) {
 	expectRows(t, smallTrace(), spans+"SELECT group_concat(ts || ':' || value, ' ') FROM intervals_overlap_count!(s, ts, dur)", "0:1 5:2 10:1 15:0 17:1 20:0 40:1")
 	expectRows(t, smallTrace(), spans+"SELECT * FROM interval_merge_overlapping!((SELECT * FROM s WHERE dur > 0), 0)", "0,15", "17,3")
 	expectRows(t, smallTrace(), spans+"SELECT * FROM interval_merge_overlapping!((SELECT * FROM s WHERE dur > 0), 2)", "0,20")
+	expectRows(t, smallTrace(), spans+"SELECT * FROM interval_merge_overlapping_partitioned!((SELECT *, dur > 5 AS long, 'a' AS name FROM s WHERE dur > 0), (long, name))",
+		"17,3,0,a", "0,15,1,a")
 	expectRows(t, smallTrace(), `CREATE VIEW c AS SELECT column1 AS id, column1 AS ts, 0 AS track_id, column2 AS value FROM (VALUES (1, 5), (2, 5), (3, 5), (4, 5), (5, 8));
 		SELECT ts, dur, delta_value FROM counter_leading_intervals!(c)`, "1,1,", "2,2,0.0", "4,1,0.0", "5,1995,3.0")
 }

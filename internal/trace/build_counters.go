@@ -117,16 +117,16 @@ func (b *CounterBuilder) RSS(ts Nanos, emitter *Task, rss RSS) {
 		}
 		owner = b.tasks.At(id)
 	}
-	b.addForThread(ts, owner, b.names.rss[rss.Member], rss.Bytes)
+	b.AddForThread(ts, owner, b.names.rss[rss.Member], rss.Bytes)
 }
 
 // OOMScore adds the oom_score_adj of a thread's process.
 func (b *CounterBuilder) OOMScore(ts Nanos, t *Task, score int16) {
-	b.addForThread(ts, t, b.names.oomScore, float64(score))
+	b.AddForThread(ts, t, b.names.oomScore, float64(score))
 }
 
-// addForThread adds a value to a counter of a thread's process, which may be learnt only later.
-func (b *CounterBuilder) addForThread(ts Nanos, t *Task, name StringID, value float64) {
+// AddForThread adds a value to a counter of a thread's process, which may be learnt only later.
+func (b *CounterBuilder) AddForThread(ts Nanos, t *Task, name StringID, value float64) {
 	if t.process != NoProcess {
 		b.Add(ts, b.trackOfThreadCounter(t, name), value)
 		return

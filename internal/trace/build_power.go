@@ -2,6 +2,7 @@ package trace
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/capture/capture/internal/trace/lookup"
 )
@@ -51,6 +52,7 @@ func (b *CounterBuilder) CPULimits(ts Nanos, cpu uint16, leastKHz, mostKHz uint3
 // wakeupSource is one of the kernel's wakelocks, which may be taken several times over.
 type wakeupSource struct {
 	track TrackID
+	slice StringID
 	held  int
 }
 
@@ -60,12 +62,16 @@ func (b *SliceBuilder) WakeupSource(ts Nanos, name StringID, isTaken bool) {
 	if !isKnown && isTaken {
 		const longestTrackName = 31 // as in trace_processor
 		trackName := "Wakelock(" + b.Trace.Text(name) + ")"
-		source.track = b.tracks.New(GlobalScope, 0, Track{Type: wakeupSourceKind.Type, Name: trackName[:min(len(trackName), longestTrackName)]})
+		trackName = trackName[:min(len(trackName), longestTrackName)]
+		source.track, source.slice = b.tracks.New(GlobalScope, 0, Track{Type: wakeupSourceKind.Type, Name: trackName}), name
+		if !b.Options.Corrected {
+			source.slice = b.Intern(trackName)
+		}
 	}
 	switch {
 	case isTaken:
 		if source.held++; source.held == 1 {
-			b.Add(ts, Unfinished, source.track, name, NoCategory)
+			b.Add(ts, Unfinished, source.track, source.slice, NoCategory)
 		}
 	case source.held == 0:
 		return
@@ -75,4 +81,35 @@ func (b *SliceBuilder) WakeupSource(ts Nanos, name StringID, isTaken bool) {
 		}
 	}
 	lookup.Put(&b.wakeupSources, name, source)
+}
+
+var suspendKind = SliceKind(SuspendTrack, GlobalScope)
+
+// suspendAttempt is the suspend_enter step that has not ended.
+type suspendAttempt struct {
+	name       StringID
+	isFreezing bool
+}
+
+// SuspendStep begins or ends a step of going to sleep or waking, whose name reads ACTION(VALUE).
+func (b *SliceBuilder) SuspendStep(ts Nanos, name StringID, begins bool) {
+	lanes := b.Lanes(suspendKind, 0, b.Intern("Suspend/Resume Latency"))
+	if !begins || b.Options.Corrected { // to a report, a step that starts again has ended
+		b.EndOnLane(ts, lanes, int64(name))
+	}
+	if begins {
+		b.BeginOnLane(ts, lanes, int64(name), name)
+	}
+	switch action, _, _ := strings.Cut(b.Trace.Text(name), "("); {
+	case action == "suspend_enter" && begins:
+		b.suspend = suspendAttempt{name: name}
+	case action == "suspend_enter":
+		b.suspend = suspendAttempt{}
+	case action == "freeze_processes" && begins:
+		b.suspend.isFreezing = b.suspend.name != NoString
+	case action == "thaw_processes" && !begins && b.suspend.isFreezing:
+		// The freeze failed, and the kernel then never ends suspend_enter.
+		b.EndOnLane(ts, lanes, int64(b.suspend.name))
+		b.suspend = suspendAttempt{}
+	}
 }

@@ -16,6 +16,7 @@ type SliceBuilder struct {
 	lanes         map[trackKey]*Lanes
 	categories    map[string]CategoryID
 	wakeupSources map[StringID]wakeupSource
+	suspend       suspendAttempt
 }
 
 // sliceStack is a track's open slices, linked by their parents.
@@ -146,6 +147,18 @@ func (b *SliceBuilder) Category(text []byte) CategoryID {
 		lookup.Put(&b.categories, string(text), id)
 	}
 	return id
+}
+
+// SetThreadStart records the CPU time that a slice's thread had used when it began. It may be given NoSlice.
+func (b *SliceBuilder) SetThreadStart(id SliceID, used Nanos) {
+	lookup.Put(&b.Trace.index.threadStarts, id, used)
+}
+
+// SetThreadEnd is SetThreadStart for its end.
+func (b *SliceBuilder) SetThreadEnd(id SliceID, used Nanos) {
+	if start, ok := b.Trace.SliceThreadStart(id); ok {
+		b.SetThreadDur(id, used-start)
+	}
 }
 
 // SetThreadDur records for how much of a slice its work was really being done.

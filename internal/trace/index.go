@@ -4,9 +4,9 @@ import "sync"
 
 // index holds what the Trace's accessors need beyond the tables. Groupings are built on first use.
 type index struct {
-	categories     []string
-	threadDurs     map[SliceID]Nanos
-	binderByServer []BinderID
+	categories               []string
+	threadStarts, threadDurs map[SliceID]Nanos
+	binderByServer           []BinderID
 	// args is in the order of the slices.
 	args []Arg
 

@@ -1,6 +1,9 @@
 package trace
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // RawID is a row of Raw.
 type RawID int32
@@ -42,4 +45,9 @@ func (c *Contents) NoteUnread(name string, tables Tables) {
 	if unread := (Unread{name, tables}); !slices.Contains(c.Unread, unread) {
 		c.Unread = append(c.Unread, unread)
 	}
+}
+
+// RealValue returns a Value of the kind RealArg.
+func RealValue(key string, number float64) Value {
+	return Value{Key: key, Kind: RealArg, Number: int64(math.Float64bits(number))}
 }

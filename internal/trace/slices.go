@@ -130,7 +130,13 @@ func (t *Trace) SliceProcess(id SliceID) ProcessID {
 	return track.Process
 }
 
-// SliceThreadDur returns Perfetto's thread_dur, which only GPU work periods have: the active time.
+// SliceThreadStart returns Perfetto's thread_ts, which only some track events have.
+func (t *Trace) SliceThreadStart(id SliceID) (Nanos, bool) {
+	used, ok := t.index.threadStarts[id]
+	return used, ok
+}
+
+// SliceThreadDur returns Perfetto's thread_dur: a track event's CPU time, or a GPU work period's active time.
 func (t *Trace) SliceThreadDur(id SliceID) (Nanos, bool) {
 	dur, ok := t.index.threadDurs[id]
 	return dur, ok

@@ -39,8 +39,9 @@ type Trace struct {
 	Flows []Flow
 	Atoms []Atom
 	// Raw has every ftrace event. RawArgs decodes one's fields, which come with ArgTable.
-	Raw     Table[RawID, RawEvent]
-	RawArgs func(*RawEvent) []Value
+	Raw      Table[RawID, RawEvent]
+	RawArgs  func(*RawEvent) []Value
+	Listings [listingKinds][]Listing
 	// JavaNames are the mappings that came with a trace that is not Corrected, and so has not applied them.
 	JavaNames []AppNames
 	// FromMonotonic puts a time of CLOCK_MONOTONIC on the trace's clock. It is nil if the trace does not say how.

@@ -32,9 +32,9 @@ type descriptor struct {
 	isSeparate bool // from the thread's atrace slices
 	isLegacy   bool // it has no uuid
 
-	isCounter, isIncremental bool
-	multiplier               float64
-	unit                     string
+	isCounter, isIncremental, isThreadTime bool
+	multiplier                             float64
+	unit                                   string
 
 	// These are set when it is first used.
 	isResolved bool
@@ -87,12 +87,17 @@ func declareTrack(r *reader, p timedPacket) {
 	case m.has(trackCounter):
 		d.isCounter, d.isIncremental, d.multiplier = true, counter.bool(counterIsIncremental), float64(max(1, counter.int(counterMultiplier)))
 		d.unit = cmp.Or(nameAt(counter.uint(counterUnit), "ns", "count", "bytes"), counter.text(counterUnitName))
+		const builtInType, threadTime = 1, 1
+		if counter.uint(builtInType) == threadTime {
+			d.isThreadTime, d.unit, d.name = true, "ns", cmp.Or(d.name, b.Intern("thread_time"))
+		}
 	}
 }
 
 func declareLegacyThread(r *reader, p timedPacket) {
 	m, s, state := parse(p.payload), p.state, &r.importer.trackEvents
-	s.legacyTime = m.int(threadReferenceTime) * nanosPerMicro
+	const referenceThreadTime = 7
+	s.legacyTime, s.legacyThreadTime = m.int(threadReferenceTime)*nanosPerMicro, m.int(referenceThreadTime)*nanosPerMicro
 	if s.legacyTrack != 0 && state.descriptors[s.legacyTrack-1].tid == m.int32(threadTID) {
 		return
 	}

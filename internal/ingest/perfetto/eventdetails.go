@@ -45,8 +45,8 @@ func appendFixed(values []uint64, b []byte, number uint64) []uint64 {
 	return values
 }
 
-// enqueueExtraCounters adds the values of other tracks that ride on an event.
-func enqueueExtraCounters(r *reader, m *message, s *sequence, ts trace.Nanos) {
+// enqueueExtraCounters adds the values of other tracks that ride on an event. One may be its thread's CPU time.
+func enqueueExtraCounters(r *reader, m *message, s *sequence, ts trace.Nanos) (threadTime trace.Nanos, hasThreadTime bool) {
 	add := func(tracksField uint64, defaults, values []uint64, toFloat func(uint64) float64) {
 		tracks := appendInts(nil, m.data, tracksField)
 		if len(tracks) == 0 {
@@ -57,6 +57,9 @@ func enqueueExtraCounters(r *reader, m *message, s *sequence, ts trace.Nanos) {
 			if d := r.importer.trackEvents.descriptors[place]; d.isCounter {
 				value := floatExtension(ts, d.reading(toFloat(values[i]), uuid, s.tables))
 				r.sorter.push(r.sorter.queues[trackEventQueue], value, event{ts: ts, kind: trackEvent, flag: counterEvent, arg: place})
+				if d.isThreadTime {
+					threadTime, hasThreadTime = trace.Nanos(value.float()), true
+				}
 			}
 		}
 	}
@@ -66,6 +69,29 @@ func enqueueExtraCounters(r *reader, m *message, s *sequence, ts trace.Nanos) {
 	if m.has(eventDoubleValues) {
 		add(eventDoubleTracks, s.doubleTracks, appendFixed(nil, m.data, eventDoubleValues), math.Float64frombits)
 	}
+	const legacyDelta, legacyAbsolute = 2, 17
+	switch s.legacyThreadTime += m.int(legacyDelta) * nanosPerMicro; {
+	case m.has(legacyDelta):
+		return s.legacyThreadTime, true
+	case m.has(legacyAbsolute):
+		return m.int(legacyAbsolute) * nanosPerMicro, true
+	}
+	return threadTime, hasThreadTime
+}
+
+// enqueueThreadTime follows an event with its thread's CPU time, for the slice that it begins or ends.
+func enqueueThreadTime(r *reader, m *message, e *event, threadTime trace.Nanos) {
+	const legacyThreadDuration = 4
+	legacy, kind := m.message(eventLegacy), e.flag&^isAsync
+	dur := legacy.int(legacyThreadDuration) * nanosPerMicro
+	r.sorter.push(r.sorter.queues[trackEventQueue], r.importer.hold(e.ts, func(b *importer, _ trace.Nanos, _ []byte) {
+		if kind != endEvent {
+			b.Slices.SetThreadStart(b.trackEvents.lastSlice, threadTime)
+		}
+		if kind != beginEvent {
+			b.Slices.SetThreadEnd(b.trackEvents.lastSlice, threadTime+dur)
+		}
+	}, nil))
 }
 
 // enqueueDetails follows an event with its arguments and flows, for the slice that it turns out to make.

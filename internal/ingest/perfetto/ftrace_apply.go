@@ -7,10 +7,7 @@ import (
 	"github.com/capture/capture/internal/trace"
 )
 
-var (
-	suspendKind = trace.SliceKind(trace.SuspendTrack, trace.GlobalScope)
-	gpuWorkKind = trace.SliceKind(trace.GPUWorkTrack, trace.GPUScope)
-)
+var gpuWorkKind = trace.SliceKind(trace.GPUWorkTrack, trace.GPUScope)
 
 // ftraceImporter unpacks the kernel's events for the builder.
 type ftraceImporter struct {
@@ -167,11 +164,7 @@ func (b *ftraceImporter) applyKernelSlice(e *event, emitter *trace.Task) {
 	case kernelEnd:
 		b.Slices.EndOnThread(e.ts, emitter, e.name, category)
 	case suspendResume:
-		lanes, cookie := b.Slices.Lanes(suspendKind, 0, b.Intern("Suspend/Resume Latency")), int64(e.name)
-		b.Slices.EndOnLane(e.ts, lanes, cookie) // a step that starts again has ended
-		if e.flag != 0 {
-			b.Slices.BeginOnLane(e.ts, lanes, cookie, e.name)
-		}
+		b.Slices.SuspendStep(e.ts, e.name, e.flag != 0)
 	case wakeupSource:
 		b.Slices.WakeupSource(e.ts, e.name, e.flag != 0)
 	case gpuWork:

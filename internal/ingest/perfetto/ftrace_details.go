@@ -7,7 +7,7 @@ import (
 	"github.com/capture/capture/internal/trace"
 )
 
-// detailsFunc makes rows that only SQL reads, and that reports are spared.
+// detailsFunc makes rows that only SQL reads, and that reports are spared. The event has the name of its kernel symbol.
 type detailsFunc func(b *trace.Builder, e *event, cpu int32, m *message)
 
 // kernelDetails is by an event's number.
@@ -18,8 +18,11 @@ var kernelDetails = [...]detailsFunc{
 	25:  softInterrupts.end,
 	36:  interrupts.begin(func(m *message) string { return "IRQ (" + m.text(2) + ")" }),
 	37:  interrupts.end,
+	328: memoryEvents,
 	335: bufferChanges("android_ion", "mem.ion_change", "mem.ion_buffer"),
 	351: bufferChanges("android_dma_heap", "mem.dma_heap_change", "mem.dma_buffer"),
+	437: kernelCall(true, 2),
+	438: kernelCall(false, 3),
 	481: minimalSuspend,
 }
 
@@ -75,5 +78,39 @@ func minimalSuspend(b *trace.Builder, e *event, _ int32, m *message) {
 		b.Slices.BeginOnLane(e.ts, lanes, 0, b.Intern("Suspended"))
 	} else {
 		b.Slices.EndOnLane(e.ts, lanes, 0)
+	}
+}
+
+func memoryEvents(b *trace.Builder, e *event, _ int32, m *message) {
+	const average, count, longest, kind = 1, 2, 3, 4
+	if name := nameAt(m.uint(kind)+1, "min_flt", "maj_flt", "read_io", "compaction", "reclaim", "swp_flt", "kern_alloc"); name != "" {
+		for _, field := range []uint{count, longest, average} {
+			suffix := nameAt(uint64(field), "avg_lat", "count", "max_lat")
+			b.Counters.AddForThread(e.ts, b.Tasks.Thread(e.tid), b.Intern("mem.mm."+name+"."+suffix), float64(m.uint(field)))
+		}
+	}
+}
+
+var (
+	threadCallsKind = trace.SliceKind("thread_funcgraph", trace.ThreadScope)
+	idleCallsKind   = trace.SliceKind("cpu_funcgraph", trace.CPUScope)
+)
+
+// kernelCall reads an entry or an exit of the function_graph tracer.
+func kernelCall(enters bool, addressField uint) detailsFunc {
+	return func(b *trace.Builder, e *event, cpu int32, m *message) {
+		kind, owner, trackName := threadCallsKind, int32(b.Tasks.Thread(e.tid).ID), "Funcgraph"
+		if e.tid == 0 { // each CPU has an idle task of its own
+			kind, owner, trackName = idleCallsKind, cpu, "swapper"+strconv.Itoa(int(cpu))+" -funcgraph"
+		}
+		track, name := b.Tracks.Get(kind, owner, b.Intern(trackName)), e.name
+		if name == trace.NoString {
+			name = b.Intern("0x" + strconv.FormatUint(m.uint(addressField), 16))
+		}
+		if enters {
+			b.Slices.Add(e.ts, trace.Unfinished, track, name, trace.NoCategory)
+		} else {
+			b.Slices.End(e.ts, track, name, trace.NoCategory)
+		}
 	}
 }

@@ -91,8 +91,9 @@ func (r *rawEvents) payload(details int32) []byte {
 
 func (r *rawEvents) addDetails(e *event) {
 	if apply := detailsOf(uint64(e.aux)); apply != nil {
-		m := parse(r.payload(e.arg))
-		apply(r.Builder, e, int32(r.entries[e.arg].cpu), &m)
+		m, named := parse(r.payload(e.arg)), *e
+		named.name = r.entries[e.arg].symbol
+		apply(r.Builder, &named, int32(r.entries[e.arg].cpu), &m)
 	}
 }
 

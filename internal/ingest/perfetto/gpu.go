@@ -10,10 +10,14 @@ import (
 var gpuCounterKind = trace.CounterKind(trace.GPUCounterTrack, trace.GPUScope, "")
 
 type gpuState struct {
-	specs map[uint64]gpuCounterSpec
+	// specs are those that the packets themselves declare, which all writers share.
+	specs gpuSpecs
 	// rows has the last row of each counter's track.
 	rows map[trace.TrackID]*trace.Counter
 }
+
+// gpuSpecs is by a counter's id.
+type gpuSpecs map[uint64]gpuCounterSpec
 
 type gpuCounterSpec struct {
 	name              trace.StringID
@@ -23,22 +27,43 @@ type gpuCounterSpec struct {
 }
 
 func declareGPUCounters(r *reader, p timedPacket) {
+	m := parse(p.payload)
+	r.importer.gpu.specs = r.importer.gpu.specs.with(r.builder, m.bytes(gpuEventDescriptor))
+}
+
+func (specs gpuSpecs) with(b *trace.Builder, descriptor []byte) gpuSpecs {
 	const forward = 2 // a value of ValueDirection
-	b, m := r.importer, parse(p.payload)
-	for entry := range each(m.bytes(gpuEventDescriptor), gpuDescriptorSpecs) {
+	for entry := range each(descriptor, gpuDescriptorSpecs) {
 		spec := parse(entry)
-		if _, isKnown := b.gpu.specs[spec.uint(specID)]; isKnown || !spec.has(specID) || !spec.has(specName) {
+		if _, isKnown := specs[spec.uint(specID)]; isKnown || !spec.has(specID) || !spec.has(specName) {
 			continue
 		}
 		unit := gpuUnits(appendInts(nil, entry, specUnits))
 		if per := gpuUnits(appendInts(nil, entry, specPerUnits)); per != "" {
 			unit += "/" + per
 		}
-		lookup.Put(&b.gpu.specs, spec.uint(specID), gpuCounterSpec{
+		lookup.Put(&specs, spec.uint(specID), gpuCounterSpec{
 			name: b.Intern(spec.text(specName)), description: spec.text(specDescription),
 			unit: unit, looksForward: spec.uint(specDirection) == forward,
 		})
 	}
+	return specs
+}
+
+func enqueueGPUCounters(r *reader, p timedPacket) {
+	const descriptorID, descriptor, gpuID = 4, 2, 3
+	m, tables := parse(p.payload), p.state.tables
+	specs, gpu := &r.importer.gpu.specs, m.int32(gpuEventGPU)
+	if iid := m.uint(descriptorID); m.has(descriptorID) {
+		interned := parse(tables.entries[internKey{internedGPUCounters, iid}])
+		if tables.gpuSpecs[iid] == nil {
+			lookup.Put(&tables.gpuSpecs, iid, gpuSpecs(nil).with(r.builder, interned.bytes(descriptor)))
+		}
+		if specs = new(tables.gpuSpecs[iid]); interned.has(gpuID) {
+			gpu = interned.int32(gpuID)
+		}
+	}
+	r.push(r.importer.hold(p.time, func(b *importer, ts trace.Nanos, payload []byte) { b.addGPUCounters(ts, payload, *specs, gpu) }, p.payload))
 }
 
 func gpuUnits(units []uint64) string {
@@ -54,15 +79,11 @@ func gpuUnits(units []uint64) string {
 	return strings.Join(names, ":")
 }
 
-func applyGPUCounters(b *importer, ts trace.Nanos, payload []byte) {
-	packet := parse(payload)
+func (b *importer) addGPUCounters(ts trace.Nanos, payload []byte, specs gpuSpecs, gpu int32) {
 	var m message
 	for entry := range each(payload, gpuEventCounters) {
 		m.reset(entry)
-		spec, isKnown := b.gpu.specs[m.uint(gpuValueID)]
-		if !isKnown {
-			b.Trace.Contents.NoteUnread("GPU counters whose descriptors are interned or missing", trace.CounterTable)
-		}
+		spec, isKnown := specs[m.uint(gpuValueID)]
 		if !isKnown || !m.has(gpuValueInt) && !m.has(gpuValueDouble) {
 			continue
 		}
@@ -70,7 +91,7 @@ func applyGPUCounters(b *importer, ts trace.Nanos, payload []byte) {
 		if m.has(gpuValueInt) {
 			value = float64(m.int(gpuValueInt))
 		}
-		track := b.Tracks.Get(gpuCounterKind, packet.int32(gpuEventGPU), spec.name)
+		track := b.Tracks.Get(gpuCounterKind, gpu, spec.name)
 		previous := b.gpu.rows[track]
 		if previous == nil {
 			b.Trace.Tracks[track].Unit, b.Trace.Tracks[track].Description = spec.unit, spec.description

@@ -18,6 +18,7 @@ const (
 	graphContinued  = 5
 	graphIndex      = 6
 	graphRoots      = 7
+	graphLocations  = 8
 	graphTypes      = 9
 	graphFrameRoots = 11
 )
@@ -116,11 +117,17 @@ func (g *graphReader) read(payload []byte) {
 	}
 	for entry := range each(payload, graphFields) {
 		m := parse(entry)
-		name := m.text(internedText) // perhaps after its type and a space
-		name = name[strings.IndexByte(name, ' ')+1:]
+		name, field := m.text(internedText), g.field(m.uint(internedID))
+		if fieldType, rest, ok := strings.Cut(name, " "); ok {
+			name = rest
+			lookup.Put(&g.FieldTypes, field, fieldType)
+		}
 		dot := strings.LastIndexByte(name, '.')
-		field := g.field(m.uint(internedID))
 		g.Fields[field] = heap.Field{Class: name[:max(dot, 0)], Name: name[dot+1:]}
+	}
+	for entry := range each(payload, graphLocations) {
+		m := parse(entry)
+		lookup.Put(&g.Locations, m.uint(internedID), m.text(internedText))
 	}
 	const rootObjects, rootKind = 1, 2
 	for entry := range each(payload, graphRoots) {
@@ -139,9 +146,11 @@ func (g *graphReader) read(payload []byte) {
 }
 
 func (g *graphReader) readClass(entry []byte) {
-	const id, name, size, super, fields = 1, 3, 4, 5, 6
+	const id, location, name, size, super, fields, kind = 1, 2, 3, 4, 5, 6, 7
 	m := parse(entry)
-	class := heap.Class{Name: m.text(name), Size: m.int(size), Super: heap.NoClass}
+	class := heap.Class{Name: m.text(name), Size: m.int(size), Super: heap.NoClass, Location: m.uint(location), Kind: nameAt(m.uint(kind),
+		"KIND_NORMAL", "KIND_NOREFERENCES", "KIND_STRING", "KIND_ARRAY", "KIND_CLASS", "KIND_CLASSLOADER", "KIND_DEXCACHE",
+		"KIND_SOFT_REFERENCE", "KIND_WEAK_REFERENCE", "KIND_FINALIZER_REFERENCE", "KIND_PHANTOM_REFERENCE")}
 	if m.uint(super) != 0 {
 		class.Super = g.class(m.uint(super))
 	}

@@ -24,6 +24,11 @@ var jobEnums = map[string][]string{
 		APP_STANDBY USER SYSTEM_PROCESSING ESTIMATED_APP_LAUNCH_TIME_CHANGED`),
 }
 
+// processStates names the values of ProcessStateEnum, from 998 on.
+var processStates = prefixed("PROCESS_STATE_", `UNKNOWN_TO_PROTO UNKNOWN PERSISTENT PERSISTENT_UI TOP FOREGROUND_SERVICE BOUND_FOREGROUND_SERVICE
+	IMPORTANT_FOREGROUND IMPORTANT_BACKGROUND TRANSIENT_BACKGROUND BACKUP SERVICE RECEIVER TOP_SLEEPING HEAVY_WEIGHT HOME LAST_ACTIVITY
+	CACHED_ACTIVITY CACHED_ACTIVITY_CLIENT CACHED_RECENT CACHED_EMPTY NONEXISTENT BOUND_TOP`)
+
 // jobFields is by number.
 var jobFields = []string{
 	3: "state", "internal_stop_reason", "standby_bucket", "job_id", "has_charging_constraint", "has_battery_not_low_constraint",
@@ -31,7 +36,7 @@ var jobFields = []string{
 	"has_connectivity_constraint", "has_content_trigger_constraint", "is_requested_expedited_job", "is_running_as_expedited_job",
 	"public_stop_reason", "is_prefetch", "requested_priority", "effective_priority", "num_previous_attempts", "deadline_ms",
 	31: "job_start_latency_ms", "is_requested_as_user_initiated_job", "is_running_as_user_initiated_job", "is_periodic", "delay_ms",
-	"estimated_download_bytes", "estimated_upload_bytes", "num_uncompleted_work_items",
+	"estimated_download_bytes", "estimated_upload_bytes", "num_uncompleted_work_items", "proc_state",
 }
 
 func prefixed(prefix, words string) (names []string) {
@@ -53,7 +58,10 @@ func addJobSlice(b *importer, ts trace.Nanos, payload []byte) {
 	}
 	for number, field := range jobFields {
 		v := trace.Value{Key: jobAtomName + "." + field, Number: m.int(uint(number))}
-		if v.Text = nameAt(uint64(v.Number+2), jobEnums[field]...); v.Text != "" {
+		if v.Text = nameAt(uint64(v.Number+2), jobEnums[field]...); field == "proc_state" {
+			v.Text = nameAt(uint64(v.Number-997), processStates...)
+		}
+		if v.Text != "" {
 			v.Kind = trace.TextArg
 		} else if strings.HasPrefix(field, "has_") || strings.HasPrefix(field, "is_") {
 			v.Kind = trace.BoolArg

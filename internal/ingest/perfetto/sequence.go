@@ -17,6 +17,7 @@ const (
 	internedMappings       = 19
 	internedKernelSymbols  = 26
 	internedPacketContexts = 30
+	internedGPUCounters    = 47
 )
 
 // serviceSequence is the one on which the tracing service writes its own packets.
@@ -34,8 +35,8 @@ type sequence struct {
 	counterTracks, doubleTracks []uint64
 
 	// The legacy form of track events names a thread once, and then gives times as differences.
-	legacyTrack int32 // 0, or one more than its place among the importer's descriptors
-	legacyTime  trace.Nanos
+	legacyTrack                  int32 // 0, or one more than its place among the importer's descriptors
+	legacyTime, legacyThreadTime trace.Nanos
 
 	heap heapSequence
 }
@@ -53,6 +54,7 @@ type internTables struct {
 	callsites map[uint64]trace.CallsiteID
 	frames    map[uint64]trace.FrameID
 	mappings  map[uint64]trace.MappingID
+	gpuSpecs  map[uint64]gpuSpecs
 	totals    map[uint64]float64 // of incremental counters
 }
 
@@ -74,7 +76,8 @@ func (t *internTables) addAll(interned []byte) {
 		}
 		switch table := uint32(tag >> 3); table {
 		case internedCategories, internedEventNames, internedFunctionNames, internedFrames, internedCallstacks,
-			internedBuildIDs, internedMappingPaths, internedMappings, internedKernelSymbols, internedArgumentNames, internedArgumentValues, internedPacketContexts:
+			internedBuildIDs, internedMappingPaths, internedMappings, internedKernelSymbols, internedArgumentNames, internedArgumentValues,
+			internedPacketContexts, internedGPUCounters:
 			t.add(table, tail(interned, length, i))
 		}
 	}
@@ -109,7 +112,7 @@ func (r *reader) sequenceOf(p *packet) *sequence {
 		r.trace.Loss.SequenceGaps++
 	}
 	if p.flags&stateCleared != 0 {
-		*s = sequence{isValid: true, tables: newInternTables(), heap: s.heap, legacyTrack: s.legacyTrack, legacyTime: s.legacyTime}
+		*s = sequence{isValid: true, tables: newInternTables(), heap: s.heap, legacyTrack: s.legacyTrack, legacyTime: s.legacyTime, legacyThreadTime: s.legacyThreadTime}
 	} else if p.dropped {
 		s.isValid = false
 	}

@@ -39,7 +39,7 @@ func enqueueTrackEvent(r *reader, p timedPacket) {
 	} else {
 		e.name = r.builder.InternBytes(m.bytes(eventName))
 	}
-	enqueueExtraCounters(r, &m, s, ts)
+	threadTime, hasThreadTime := enqueueExtraCounters(r, &m, s, ts)
 	queue := r.sorter.queues[trackEventQueue]
 	switch {
 	case e.flag == counterEvent:
@@ -61,6 +61,9 @@ func enqueueTrackEvent(r *reader, p timedPacket) {
 	}
 	if r.sorter.push(queue, e); r.builder.Wants(trace.ArgTable) {
 		enqueueDetails(r, &m, s, ts)
+	}
+	if hasThreadTime && !r.builder.Options.Corrected {
+		enqueueThreadTime(r, &m, &e, threadTime)
 	}
 }
 

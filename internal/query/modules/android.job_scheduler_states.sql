@@ -40,7 +40,22 @@ SELECT
   _job!(start, 'deadline_ms') AS deadline_ms,
   _job!(start, 'job_start_latency_ms') AS job_start_latency_ms,
   _job!(start, 'num_uncompleted_work_items') AS num_uncompleted_work_items,
+  _job!(start, 'proc_state') AS proc_state,
   _job!(stop, 'internal_stop_reason') AS internal_stop_reason,
   _job!(stop, 'public_stop_reason') AS public_stop_reason
 FROM _job_marks AS start, _job_marks AS stop
 WHERE start.state = 'STARTED' AND stop.id = start.next_id AND stop.state != 'STARTED' AND stop.ts > start.ts;
+
+CREATE VIRTUAL TABLE _device_states USING SPAN_JOIN(_charging_spans, _screen_spans);
+
+CREATE PERFETTO VIEW android_job_scheduler_with_screen_charging_states AS
+SELECT
+  max(j.ts, d.ts) AS ts, min(j.ts + j.dur, d.ts + d.dur) - max(j.ts, d.ts) AS dur, slice_id, job_name || '_' || job_id AS job_name,
+  job_id, uid, j.dur AS job_dur, package_name, job_namespace, charging_state, screen_state, effective_priority,
+  has_battery_not_low_constraint, has_charging_constraint, has_connectivity_constraint, has_content_trigger_constraint,
+  has_deadline_constraint, has_idle_constraint, has_storage_not_low_constraint, has_timing_delay_constraint, is_prefetch,
+  is_requested_expedited_job, is_running_as_expedited_job, num_previous_attempts, requested_priority, standby_bucket, is_periodic,
+  has_flex_constraint, is_requested_as_user_initiated_job, is_running_as_user_initiated_job, deadline_ms, job_start_latency_ms,
+  num_uncompleted_work_items, proc_state, internal_stop_reason, public_stop_reason
+FROM android_job_scheduler_states AS j, _device_states AS d
+WHERE d.ts < j.ts + j.dur AND j.ts < d.ts + d.dur;

@@ -25,3 +25,16 @@ CREATE PERFETTO MACRO interval_merge_overlapping(intervals TableOrSubquery, epsi
   HAVING min(value) = 0 AND count() > 1
   ORDER BY 1
 );
+
+-- An interval starts a merged one if it begins after all before it have ended.
+CREATE PERFETTO MACRO interval_merge_overlapping_partitioned(intervals TableOrSubquery, partition_columns ColumnNameList) RETURNS TableOrSubquery AS (
+  SELECT min(ts) AS ts, max(ts + dur) - min(ts) AS dur, _unlisted!$partition_columns
+  FROM (
+    SELECT *, total(ts > _reach) OVER (PARTITION BY _unlisted!$partition_columns ORDER BY ts) AS _island
+    FROM (
+      SELECT *, max(ts + dur) OVER (PARTITION BY _unlisted!$partition_columns ORDER BY ts ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS _reach
+      FROM $intervals
+    )
+  )
+  GROUP BY _unlisted!$partition_columns, _island
+);

@@ -1,8 +1,9 @@
 CREATE PERFETTO VIEW _timed_slices AS SELECT id, ts, dur, utid FROM thread_slice WHERE dur > 0;
 CREATE VIRTUAL TABLE _clocked_slices USING SPAN_JOIN(_timed_slices PARTITIONED utid, _clocked_runs PARTITIONED utid);
 
+-- Perfetto's cookbook calls the name slice_name, although trace_processor does not.
 CREATE PERFETTO VIEW cpu_cycles_per_thread_slice AS
-SELECT id, name, utid, thread_name, upid, process_name, millicycles, megacycles
+SELECT id, name, utid, thread_name, upid, process_name, millicycles, megacycles, name AS slice_name
 FROM thread_slice
 LEFT JOIN (SELECT id, _cycle_columns!(dur) FROM _clocked_slices GROUP BY id) USING (id);
 

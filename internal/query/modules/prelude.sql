@@ -11,3 +11,7 @@ SELECT reading.*, t.name, t.unit FROM counter AS reading, counter_track AS t WHE
 -- The text between the first opener and the next closer, or the end.
 CREATE PERFETTO FUNCTION _between(whole STRING, opener STRING, closer STRING) RETURNS STRING AS
 SELECT str_split(substr($whole, nullif(instr($whole, $opener), 0) + length($opener)), $closer, 0);
+
+-- Only the event that triggers the samples is read, and all sessions count as one.
+CREATE PERFETTO VIEW perf_counter_track AS SELECT *, 0 AS perf_session_id, 1 AS is_timebase FROM cpu_counter_track WHERE type = 'perf_cpu_counter';
+CREATE PERFETTO VIEW cpu_available_frequencies AS SELECT * FROM cpu_freq;

@@ -57,6 +57,7 @@ func statsTable(t *trace.Trace) vtab.Table {
 		text("severity", func(row int) string { return stats[row].severity }),
 		text("source", func(int) string { return "trace" }),
 		integer("value", func(row int) uint64 { return stats[row].value }),
+		missing("description"),
 	)
 }
 
@@ -89,12 +90,6 @@ func metadataTable(t *trace.Trace) vtab.Table {
 			return map[int64]vtab.Value{0: vtab.String(facts.at(row).text)}[facts.at(row).number]
 		}},
 	})
-}
-
-func cpuTable(t *trace.Trace) vtab.Table {
-	return vtab.Table{Rows: func() int { return t.Contents.CPUs }, Columns: []vtab.Column{
-		vtab.RowNumber("id"), vtab.RowNumber("ucpu"), vtab.RowNumber("cpu"), missing("machine_id"),
-	}}
 }
 
 // samplerTable has one row, which says what took the CPU samples.

@@ -56,13 +56,21 @@ func (all dumps) class(id int) (*dump, int) {
 	return d, id - d.firstClass
 }
 
+var rootNames = strings.Fields("UNKNOWN JNI_GLOBAL JNI_LOCAL JAVA_FRAME NATIVE_STACK STICKY_CLASS THREAD_BLOCK MONITOR_USED THREAD_OBJECT " +
+	"INTERNED_STRING FINALIZING DEBUGGER REFERENCE_CLEANUP VM_INTERNAL JNI_MONITOR")
+
+func (d *dump) rootType(o heap.ObjectID) string {
+	if kind, ok := d.roots()[o]; ok {
+		return "ROOT_" + rootNames[kind]
+	}
+	return ""
+}
+
 func objectTable(t *trace.Trace) vtab.Table {
 	all := dumpsOf(t)
 	number := func(name string, get func(*dump, heap.ObjectID) int64) vtab.Column {
 		return integer(name, func(row int) int64 { return get(all.object(row)) })
 	}
-	rootNames := strings.Fields("UNKNOWN JNI_GLOBAL JNI_LOCAL JAVA_FRAME NATIVE_STACK STICKY_CLASS THREAD_BLOCK MONITOR_USED THREAD_OBJECT " +
-		"INTERNED_STRING FINALIZING DEBUGGER REFERENCE_CLEANUP VM_INTERNAL JNI_MONITOR")
 	return vtab.Table{Rows: func() int { return all[len(all)-1].firstObject }, Columns: []vtab.Column{
 		vtab.RowNumber("id"),
 		number("upid", func(d *dump, _ heap.ObjectID) int64 { return int64(max(d.Process, 0)) }),
@@ -77,10 +85,7 @@ func objectTable(t *trace.Trace) vtab.Table {
 		number("type_id", func(d *dump, o heap.ObjectID) int64 { return int64(d.firstClass) + int64(d.Graph.ClassOf(o)) }),
 		text("root_type", func(row int) string {
 			d, o := all.object(row)
-			if kind, ok := d.roots()[o]; ok {
-				return "ROOT_" + rootNames[kind]
-			}
-			return ""
+			return d.rootType(o)
 		}),
 		number("root_distance", func(d *dump, o heap.ObjectID) int64 { return int64(d.distances()[o]) }),
 	}}
@@ -100,6 +105,14 @@ func classTable(t *trace.Trace) vtab.Table {
 			d, class := all.class(row)
 			super := d.Graph.Classes[class].Super
 			return d.firstClass + int(super), super != heap.NoClass
+		}),
+		text("location", func(row int) string {
+			d, class := all.class(row)
+			return d.Graph.Locations[d.Graph.Classes[class].Location]
+		}),
+		text("kind", func(row int) string {
+			d, class := all.class(row)
+			return cmp.Or(d.Graph.Classes[class].Kind, "[unknown class kind]")
 		}),
 	}}
 }
@@ -138,6 +151,10 @@ func referenceTable(t *trace.Trace) vtab.Table {
 			return d.firstObject + int(reference.To), reference.To != heap.Null
 		}),
 		text("field_name", func(row int) string { return cmp.Or(names(row)) }),
+		text("field_type_name", func(row int) string {
+			d, reference := at(row)
+			return d.Graph.FieldTypes[reference.Field]
+		}),
 		restored("deobfuscated_field_name", names),
 	})
 }

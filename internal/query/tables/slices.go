@@ -28,7 +28,7 @@ func sliceColumns(t *trace.Trace) []vtab.Column {
 
 func sliceTable(t *trace.Trace) vtab.Table {
 	return vtab.Table{Rows: t.Slices.Len, Columns: append(sliceColumns(t),
-		missing("thread_ts"),
+		nullable("thread_ts", func(row int) (int64, bool) { return t.SliceThreadStart(trace.SliceID(row)) }),
 		nullable("thread_dur", func(row int) (int64, bool) { return t.SliceThreadDur(trace.SliceID(row)) }),
 	)}
 }

@@ -25,7 +25,7 @@ func (m *IDMap) Set(id, value int32) {
 }
 
 // Put stores in a map that is made on first use.
-func Put[K comparable, V any](m *map[K]V, key K, value V) {
+func Put[M ~map[K]V, K comparable, V any](m *M, key K, value V) {
 	if *m == nil {
 		*m = map[K]V{}
 	}
