@@ -13,12 +13,12 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/analysis/timeline"
 	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/prebuilt"
 	"github.com/capture/capture/internal/r8"
 	"github.com/capture/capture/internal/report"
 	"github.com/capture/capture/internal/topics"
-	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/internal/units"
 	"github.com/capture/capture/internal/viewer"
 )
@@ -200,7 +200,12 @@ func (o *opener) prepare(ctx context.Context, path string) (viewer.Trace, error)
 func (o *opener) aim(ctx context.Context, path string) (viewer.Trace, error) {
 	aimed := viewer.Trace{Path: path}
 	options := o.analysis
-	options.Inspect = func(t *trace.Trace, r *analysis.Report) { aimed.Opening, aimed.Findings = viewer.Views(t, r) }
+	options.Inspect = func(s *analysis.Scope, r *analysis.Report) {
+		aimed.Opening, aimed.Findings = viewer.Views(s, r)
+		if o.showReport {
+			timeline.Draw(s, r)
+		}
+	}
 	r, err := topics.All().AnalyzeFile(ctx, path, options)
 	if err != nil {
 		return aimed, err

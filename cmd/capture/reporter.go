@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/analysis/timeline"
 	"github.com/capture/capture/internal/atomicfile"
 	"github.com/capture/capture/internal/doc"
 	"github.com/capture/capture/internal/ingest"
@@ -60,6 +61,9 @@ func newReporter(c *cli.Context, con *console) (*reporter, error) {
 		con: con, json: c.Bool("json"), strict: c.Bool("strict"), htmlPath: c.String("html"), markdownPath: c.String("markdown"),
 		options: options,
 		text:    report.TextOptions{Verbose: c.Bool("verbose"), Screen: doc.Screen{Color: wantsColor(con.stdout), Width: textWidth(con.stdout)}},
+	}
+	if r.htmlPath != "" {
+		r.options.Inspect = timeline.Draw
 	}
 	r.options.GCThreshold = c.Duration("gc-threshold")
 	if r.options.GCThreshold <= 0 {

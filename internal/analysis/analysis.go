@@ -50,8 +50,8 @@ type Options struct {
 	Sections []string
 	// Questions are metrics of the user's own. Only AnalyzeFile asks them.
 	Questions []Question
-	// Inspect, if not nil, is called with the report while its trace is in memory. It must not keep the trace.
-	Inspect func(*trace.Trace, *Report)
+	// Inspect, if not nil, is called with the report while its trace is in memory. It must not keep the scope.
+	Inspect func(*Scope, *Report)
 	// Reclaim is that of ingest.Options.
 	Reclaim func()
 
@@ -129,6 +129,7 @@ func (all Topics) Analyze(ctx context.Context, t *trace.Trace, o Options) (*Repo
 	}
 	for i, run := range runs {
 		r.add(topics[i], run)
+		s.Lanes = append(s.Lanes, run.out.lanes...)
 		if run.out.span == nil && s.Narrowed {
 			run.out.span = &s.Window
 		}
@@ -137,7 +138,7 @@ func (all Topics) Analyze(ctx context.Context, t *trace.Trace, o Options) (*Repo
 	r.Findings = rankedCauses(r.Findings)
 	r.Budgets = metric.CheckBudgets(r.Metrics, r.NotMeasured, r.Spoiled, o.Budgets)
 	if o.Inspect != nil {
-		o.Inspect(t, r)
+		o.Inspect(s, r)
 	}
 	return r, nil
 }
@@ -204,6 +205,9 @@ func newReport(s *Scope, o Options) *Report {
 		r.Verdict = *o.Judged
 	} else {
 		r.Verdict = judge.Trace(s.Trace, judge.Request{Apps: o.Apps})
+	}
+	for _, launch := range s.Launches() {
+		r.Launches = append(r.Launches, launch.Span)
 	}
 	if launches := s.allLaunches(); len(launches) > 0 {
 		r.Launch = &launches[0].Type

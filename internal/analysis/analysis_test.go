@@ -96,7 +96,7 @@ func TestAReportDoesNotKeepItsTraceInMemory(t *testing.T) {
 	scene.Slice(s.Worker, 3000, 3300, "Background concurrent copying GC")
 	var loaded weak.Pointer[trace.Trace]
 	r, err := topics.All().AnalyzeFile(t.Context(), s.File(t), analysis.Options{
-		Inspect: func(t *trace.Trace, _ *analysis.Report) { loaded = weak.Make(t) },
+		Inspect: func(s *analysis.Scope, _ *analysis.Report) { loaded = weak.Make(s.Trace) },
 	})
 	if err != nil || len(r.Results) < 7 || loaded == (weak.Pointer[trace.Trace]{}) {
 		t.Fatal(r, err)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/capture/capture/internal/doc"
 	"github.com/capture/capture/internal/trace"
 
 	"github.com/capture/capture/internal/units"
@@ -59,6 +60,24 @@ type Finding struct {
 	// time order; Ts and Dur stand in for none.
 	Extent Extent       `json:"-"`
 	Spans  []trace.Span `json:"-"`
+
+	// Typical and Smooth are the occasions to draw side by side, where the topic knows better than to
+	// leave the choice to package timeline. Lanes are evidence to draw that no thread has.
+	Typical, Smooth trace.Span `json:"-"`
+	Lanes           []doc.Lane `json:"-"`
+	// Moments are set by package timeline, for a page.
+	Moments []doc.Moment `json:"-"`
+}
+
+// Span is the time to look at.
+func (f Finding) Span() trace.Span { return trace.Span{Start: f.Ts, End: f.Ts + int64(f.Dur)} }
+
+// Occasions lists the spans that the finding is about.
+func (f Finding) Occasions() []trace.Span {
+	if len(f.Spans) > 0 {
+		return f.Spans
+	}
+	return []trace.Span{f.Span()}
 }
 
 // Extent orders the spans that nest: a call lies in a slice, which lies in a frame, and so on.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/capture/capture/internal/analysis/evidence"
+	"github.com/capture/capture/internal/doc"
 	"github.com/capture/capture/internal/metric"
 	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/internal/units"
@@ -14,6 +15,7 @@ import (
 // Output collects what one topic adds to the report besides its own result.
 type Output struct {
 	topic       TopicName
+	lanes       []LaneMaker
 	findings    []Finding
 	metrics     metric.Values
 	notMeasured metric.Reasons
@@ -31,6 +33,12 @@ func (out *Output) Find(f Finding) {
 	f.Topic = out.topic
 	out.findings = append(out.findings, f)
 }
+
+// LaneMaker draws what a topic knows of a process in a span. Its lane may be empty.
+type LaneMaker func(process trace.ProcessID, span trace.Span) doc.Lane
+
+// Draw adds a lane to the timelines of all findings, those of other topics too.
+func (out *Output) Draw(lane LaneMaker) { out.lanes = append(out.lanes, lane) }
 
 // Measure sets a metric.
 func (out *Output) Measure(name string, value float64) {

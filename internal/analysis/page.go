@@ -5,17 +5,29 @@ import (
 
 	"github.com/capture/capture/internal/doc"
 	"github.com/capture/capture/internal/metric"
+	"github.com/capture/capture/internal/trace"
 )
 
 // Page is where a result describes itself. The same description becomes text, Markdown and HTML.
 type Page struct {
 	*doc.Writer
 	TraceInfo
+	// Window is nil unless the report was narrowed.
+	Window *Part
 	// App is nil when the report covers the whole device.
 	App     *App
 	Metrics metric.Values
 	// Tiles are the headline figures for the top of an HTML page.
 	Tiles doc.Tiles
+}
+
+// Axis returns the trace's span, for charts.
+func (p *Page) Axis() doc.Axis {
+	axis := p.TraceInfo.Axis()
+	if p.Window != nil {
+		axis.Until = p.Window.Ts + int64(p.Window.Dur)
+	}
+	return axis
 }
 
 // Tile adds a headline figure.
@@ -36,4 +48,12 @@ func (p *Page) In(process, text string) string {
 		return text
 	}
 	return ProgramName(process) + ": " + text
+}
+
+// Bands turns spans into what a figure draws.
+func Bands(spans []trace.Span) (bands []doc.Band) {
+	for _, span := range spans {
+		bands = append(bands, doc.BandOf(span.Start, span.End))
+	}
+	return bands
 }

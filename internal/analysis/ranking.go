@@ -39,23 +39,16 @@ func (f Finding) isToldBy(all []Finding) bool {
 	var wholes []trace.Span
 	for _, whole := range all {
 		if whole.Extent > f.Extent && whole.Pid == f.Pid {
-			wholes = append(wholes, whole.spans()...)
+			wholes = append(wholes, whole.Occasions()...)
 		}
 	}
 	wholes = trace.Union(wholes)
 	var total, told trace.Nanos
-	for _, span := range f.spans() {
+	for _, span := range f.Occasions() {
 		total += span.Dur()
 		told += span.OverlapAll(wholes)
 	}
 	return len(wholes) > 0 && told >= total*3/4
-}
-
-func (f Finding) spans() []trace.Span {
-	if len(f.Spans) > 0 {
-		return f.Spans
-	}
-	return []trace.Span{{Start: f.Ts, End: f.Ts + int64(f.Dur)}}
 }
 
 // raiseSeverities makes each cause as severe as any delay that cost less. Otherwise one loud stall

@@ -37,6 +37,8 @@ type Report struct {
 	Results []TopicResult
 	// Launch is the type of the app's first launch, whichever topics ran, or nil if there was none.
 	Launch *android.StartupType
+	// Launches are the spans of those in the window.
+	Launches []trace.Span
 
 	// Only lists the topics that were asked for by name, and is empty when all were.
 	Only        []TopicName

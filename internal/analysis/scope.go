@@ -40,6 +40,8 @@ type Scope struct {
 	Sections []string
 	Budgets  []metric.Budget
 	Answers  []Answer
+	// Lanes are those that the topics draw. They are set once all topics have ended.
+	Lanes []LaneMaker
 
 	windowFault error
 	info        TraceInfo

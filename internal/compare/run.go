@@ -197,8 +197,8 @@ func (r *Run) checkTrace() string {
 	return ""
 }
 
-func (r *Run) readTrace(t *trace.Trace, report *analysis.Report) {
-	recorded := r.Metrics
+func (r *Run) readTrace(s *analysis.Scope, report *analysis.Report) {
+	t, recorded := s.Trace, r.Metrics
 	r.Metrics, r.NotMeasured, r.Length = report.Metrics, report.NotMeasured, report.Trace.Dur
 	r.Spoiled = report.Spoiled
 	if report.Window != nil {

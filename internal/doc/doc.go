@@ -3,6 +3,8 @@
 package doc
 
 import (
+	"fmt"
+
 	"github.com/capture/capture/internal/prose"
 )
 
@@ -132,6 +134,10 @@ type Findings struct {
 	LeftOut int
 	// None is what to say if there are no items.
 	None string
+	// Overview, if not nil, shows on a page where in the trace they lie.
+	Overview *Marks
+	// TraceStart is the time from which their timelines count.
+	TraceStart int64
 }
 
 // Finding is one entry of Findings.
@@ -141,11 +147,14 @@ type Finding struct {
 	Tone     Tone
 	Summary  string
 	Causes   []string
-	// When and Link are shown on a page only.
-	When Band
-	Axis Axis
-	Link string
+	// The rest is shown on a page only. Moments stand side by side, and are of one length.
+	Moments []Moment
+	// Chapter is the ID of the one with its table, and Link shows it in the Perfetto UI.
+	Chapter, Link string
 }
+
+// FindingAnchor is the place on a page of the finding with a number, counted from 1.
+func FindingAnchor(number int) string { return fmt.Sprint("finding-", number) }
 
 // Tiles are headline figures. They are shown on a page only.
 type Tiles []Tile

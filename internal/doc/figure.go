@@ -9,7 +9,7 @@ import (
 	"github.com/capture/capture/internal/units"
 )
 
-// Figure is one picture. It has one of Chart, Bars, Steps and Widget.
+// Figure is one picture. It has one of Chart, Bars, Marks, Dots and Widget.
 type Figure struct {
 	Title, Note string
 	Legend      []Key
@@ -18,9 +18,9 @@ type Figure struct {
 
 	Chart *Chart
 	// Bars share one scale.
-	Bars []Bar
-	// Steps follow one another, a row each.
-	Steps  []Segment
+	Bars   []Bar
+	Marks  *Marks
+	Dots   *Dots
 	Widget *Widget
 }
 
@@ -37,6 +37,8 @@ type Key struct {
 type Axis struct {
 	Start int64
 	Dur   units.Duration
+	// Until, unless 0, is where the data ends, short of the axis's end.
+	Until int64
 	// Names, if any, make it an axis of things rather than of time. Each takes one unit of Dur.
 	Names []string
 }
@@ -61,8 +63,6 @@ type Line struct {
 	Series series.Series
 	Colour Colour
 	Shape  Shape
-	// Until, unless 0, is when its last level ends.
-	Until int64
 	// Spread, if any, has a range for each point, to shade.
 	Spread []Range
 }
@@ -85,6 +85,27 @@ type Band struct {
 	Ts    int64
 	Dur   units.Duration
 	Label string
+}
+
+// BandOf returns the band between two times.
+func BandOf(start, end int64) Band { return Band{Ts: start, Dur: units.Duration(end - start)} }
+
+// End is the time at which it ends.
+func (b Band) End() int64 { return b.Ts + int64(b.Dur) }
+
+// Dots is rows of single values on one scale.
+type Dots struct {
+	// Unit is that of a Chart.
+	Unit string
+	Rows []DotRow
+}
+
+// DotRow is a sample, with the value that stands for it.
+type DotRow struct {
+	Label  string
+	Colour Colour
+	Values []float64
+	Middle float64
 }
 
 // Limit is a level that the values should stay under.
@@ -124,10 +145,10 @@ type Widget struct {
 	Markup        func(maxBytes int) string
 }
 
-// Levels charts series of one unit together. It returns nothing if none has two points.
+// Levels charts series of one unit together. It returns nothing if all are zero, or none has two points.
 func Levels(axis Axis, title string, all ...series.Series) []Figure {
 	all = slices.DeleteFunc(all, func(s series.Series) bool {
-		return len(s.Points) < 2 || !slices.ContainsFunc(s.Points, func(point series.Point) bool { return point.Value > 0 })
+		return len(s.Points) < 2 && s.Until == 0 || !slices.ContainsFunc(s.Points, func(point series.Point) bool { return point.Value != 0 })
 	})
 	if len(all) == 0 {
 		return nil

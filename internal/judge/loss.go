@@ -27,7 +27,7 @@ func (j *judge) judgeLoss() {
 	j.judgeHeapLoss()
 }
 
-// origin is the time from which a message counts.
+// origin is when recording began.
 func (j *judge) origin() trace.Nanos {
 	if j.Contents.Started != 0 {
 		return j.Contents.Started
@@ -35,10 +35,10 @@ func (j *judge) origin() trace.Nanos {
 	return j.Contents.Span.Start
 }
 
-// at writes a time as seconds into the capture.
-func (j *judge) at(ts trace.Nanos) string {
-	return fmt.Sprintf("%.2f s", float64(max(0, ts-j.origin()))/1e9)
-}
+// at writes a time as a report does, from the start of the trace.
+func (j *judge) at(ts trace.Nanos) string { return seconds(ts - j.Span.Start) }
+
+func seconds(dur trace.Nanos) string { return fmt.Sprintf("%.2f s", float64(max(0, dur))/1e9) }
 
 // keep narrows the time that is whole, and returns a sentence about what one loss has left.
 func (j *judge) keep(s trace.Span) string {
@@ -48,7 +48,12 @@ func (j *judge) keep(s trace.Span) string {
 	if s.Dur() <= 0 {
 		return ""
 	}
-	return fmt.Sprintf(" It is whole from %s to %s of the capture.", j.at(s.Start), j.at(s.End))
+	const noticeable = 1e8
+	whole := fmt.Sprintf(" It is whole from %s to %s", j.at(s.Start), j.at(s.End))
+	if gone := j.Span.Start - j.origin(); gone >= noticeable {
+		return fmt.Sprintf("%s, counted from the first event that is left, which came %s into the capture.", whole, seconds(gone))
+	}
+	return whole + "."
 }
 
 func (j *judge) keepUntil(end trace.Nanos) string { return j.keep(trace.Span{End: end}) }

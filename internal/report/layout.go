@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -16,7 +15,6 @@ import (
 	"github.com/capture/capture/internal/doc"
 	"github.com/capture/capture/internal/metric"
 	"github.com/capture/capture/internal/tally"
-	"github.com/capture/capture/internal/version"
 	"github.com/capture/capture/verdict"
 )
 
@@ -41,7 +39,10 @@ func (l layout) writer() *doc.Writer { return &doc.Writer{Full: l.full, Rows: l.
 func (l layout) linear() *doc.Document {
 	d := &doc.Document{
 		Title: cmp.Or(l.Trace.Path, "Trace"), Facts: traceFacts(l.Trace, l.verbose), Full: l.full, Appendix: l.appendix(),
-		Opening: slices.Concat(warnings(l.Report), []doc.Block{verdictNotice(l.Verdict, l.verbose)}, l.app(), l.window(), l.findings(nil)),
+		Opening: slices.Concat(warnings(l.Report), []doc.Block{verdictNotice(l.Verdict, l.verbose)}, l.app(), l.window()),
+	}
+	if list, ok := l.findings(); ok {
+		d.Opening = append(d.Opening, list)
 	}
 	if !l.full && len(l.Metrics) > 0 {
 		d.Opening = append(d.Opening, doc.Space{})
@@ -53,33 +54,10 @@ func (l layout) linear() *doc.Document {
 	return d
 }
 
-// page is the document that is skimmed and passed on. It has the trace's file name but not its folder.
-func (l layout) page(links []string) *doc.Document {
-	const tilesInARow = 6
-	chapters, tiles := l.chapters()
-	contents := l.writer()
-	contents.Heading("What the trace holds", "")
-	contents.Group().Blocks = slices.Concat(l.app(), verdictDetails(l.Verdict))
-	d := &doc.Document{
-		Title: filepath.Base(cmp.Or(l.Trace.Path, "Trace")), Facts: pageFacts(l.Report), Full: true,
-		Opening: slices.Concat(
-			warnings(l.Report), []doc.Block{verdictNotice(l.Verdict, false)}, l.window(),
-			budgetNotices(l.Budgets, "Budget kept.", "Budget failed."),
-			[]doc.Block{tally.First(tiles, tilesInARow)}, l.findings(links)),
-		Chapters: chapters, Appendix: append(contents.Sections, l.appendix()...),
-		Footer: "Written by capture " + version.String() + ". Times count from the start of the trace.",
-	}
-	if l.App != nil {
-		d.Facts = slices.Insert(d.Facts, 0, d.Title)
-		d.Title = strings.Join(l.App.Names, ", ")
-	}
-	return d
-}
-
 // chapters has each topic describe itself.
 func (l layout) chapters() (chapters []doc.Chapter, tiles doc.Tiles) {
 	for _, topic := range l.Results {
-		p := &analysis.Page{Writer: l.writer(), TraceInfo: l.Trace, App: l.App, Metrics: l.Metrics}
+		p := &analysis.Page{Writer: l.writer(), TraceInfo: l.Trace, Window: l.Window, App: l.App, Metrics: l.Metrics}
 		if err := analysis.Contain(func() { topic.Result.Describe(p) }); err != nil {
 			p.Heading(topic.Title, "is not shown in full: %v.", err)
 		}
@@ -144,19 +122,12 @@ func (l layout) window() []doc.Block {
 
 // searched says where findings were looked for, and where not, so that having none is no all-clear.
 func (l layout) searched() string {
-	list := func(topics []analysis.TopicName) string {
-		var names []string
-		for _, name := range topics {
-			names = append(names, string(name))
-		}
-		return prose.JoinAnd(names)
-	}
-	text := "nothing stands out in " + list(l.Searched)
+	text := "nothing stands out in " + topicList(l.Searched)
 	if len(l.Searched) == 0 {
 		text = "there was nothing to look in"
 	}
 	if l.Trace.Format == trace.PerfettoFormat || l.Trace.Format == trace.SystraceFormat {
-		text += prose.After(". The trace has no data for ", list(l.NotSearched))
+		text += prose.After(". The trace has no data for ", topicList(l.NotSearched))
 	}
 	if len(l.Only) > 0 {
 		text += ". --only left out the other topics"
@@ -164,33 +135,38 @@ func (l layout) searched() string {
 	return text
 }
 
+func topicList(topics []analysis.TopicName) string {
+	var names []string
+	for _, name := range topics {
+		names = append(names, string(name))
+	}
+	return prose.JoinAnd(names)
+}
+
 // findings gives a short report the worst few, and only the first of them with all their causes.
-func (l layout) findings(links []string) []doc.Block {
+func (l layout) findings() (list doc.Findings, ok bool) {
 	if len(l.Findings) == 0 && (len(l.Metrics) == 0 || l.Verdict.Status == verdict.Bad) {
-		return nil
+		return list, false
 	}
 	shown, explained := l.Findings, len(l.Findings)
 	if !l.full {
 		shown, explained = tally.First(shown, mostRows), max(2, l.rows)
 	}
-	list := doc.Findings{LeftOut: len(l.Findings) - len(shown), None: l.searched()}
+	list = doc.Findings{LeftOut: len(l.Findings) - len(shown), None: l.searched()}
 	tones := map[analysis.Severity]doc.Tone{analysis.High: doc.Bad, analysis.Medium: doc.Warning}
 	for i, f := range shown {
 		item := doc.Finding{
 			Severity: string(f.Severity), Tone: tones[f.Severity], Summary: f.Summary, Causes: f.Causes,
-			When: doc.Band{Ts: f.Ts, Dur: f.Dur}, Axis: l.Trace.Axis(),
+			Moments: f.Moments,
 		}
 		if i >= explained {
 			item.Causes = tally.First(f.Causes, 1)
 		} else if f.Advice != "" {
 			item.Causes = append(slices.Clip(f.Causes), "Try: "+f.Advice)
 		}
-		if i < len(links) {
-			item.Link = links[i]
-		}
 		list.Items = append(list.Items, item)
 	}
-	return []doc.Block{list}
+	return list, true
 }
 
 // appendix says why topics are absent. A verbose one says so of single metrics too, and lists the rest.

@@ -17,10 +17,12 @@ type Series struct {
 	Unit string
 	// Points are in time order, and at most 600.
 	Points []Point
+	// Until, unless 0, is when the last value ends. Otherwise it holds for as long as there is data.
+	Until int64
 }
 
-// New takes n points in time order. Of too many, it keeps the least and the greatest of
-// each run of neighbours, so that spikes survive.
+// New takes n points in time order. Of too many, it keeps the first, the last, and the least and the
+// greatest of each run of neighbours, so that spikes survive.
 func New(name, unit string, n int, at func(i int) Point) Series {
 	series := Series{Name: name, Unit: unit, Points: make([]Point, 0, min(n, maxPoints))}
 	if n <= maxPoints {
@@ -29,9 +31,10 @@ func New(name, unit string, n int, at func(i int) Point) Series {
 		}
 		return series
 	}
-	const runs = maxPoints / 2
+	const runs = maxPoints/2 - 1
+	series.Points = append(series.Points, at(0))
 	for run := range runs {
-		first, end := run*n/runs, (run+1)*n/runs
+		first, end := 1+run*(n-2)/runs, 1+(run+1)*(n-2)/runs
 		least, greatest := at(first), at(first)
 		for i := first + 1; i < end; i++ {
 			if point := at(i); point.Value < least.Value {
@@ -48,5 +51,6 @@ func New(name, unit string, n int, at func(i int) Point) Series {
 			series.Points = append(series.Points, greatest)
 		}
 	}
+	series.Points = append(series.Points, at(n-1))
 	return series
 }

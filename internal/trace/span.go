@@ -38,6 +38,23 @@ func Union(spans []Span) []Span {
 	return union
 }
 
+// Without cuts holes out of spans. Both must be unions.
+func Without(spans, holes []Span) (rest []Span) {
+	for _, span := range spans {
+		for len(holes) > 0 && holes[0].End <= span.Start {
+			holes = holes[1:]
+		}
+		for _, hole := range holes {
+			if hole.Start >= span.End {
+				break
+			}
+			rest, span.Start = append(rest, Span{Start: span.Start, End: hole.Start}), hole.End
+		}
+		rest = append(rest, span)
+	}
+	return slices.DeleteFunc(rest, func(span Span) bool { return span.Dur() <= 0 })
+}
+
 // OverlapAll returns how much of s lies in a Union.
 func (s Span) OverlapAll(union []Span) (shared Nanos) {
 	i := sort.Search(len(union), func(i int) bool { return union[i].End > s.Start })

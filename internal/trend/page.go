@@ -66,8 +66,8 @@ func (g *Group) chart(axis doc.Axis, s *Series) doc.Figure {
 	for _, stretch := range s.stretches {
 		levels.Series.Points = append(levels.Series.Points, series.Point{Ts: int64(s.Points[stretch.first].Build), Value: stretch.level})
 	}
-	medians.Until = int64(s.Points[len(s.Points)-1].Build + 1)
-	levels.Until = medians.Until
+	medians.Series.Until = int64(s.Points[len(s.Points)-1].Build + 1)
+	levels.Series.Until = medians.Series.Until
 	return doc.Figure{
 		Title: s.Name, Small: len(g.stepsOf(s)) == 0,
 		Legend: []doc.Key{{Colour: medians.Colour, Name: "median, with its 95% interval"}, {Colour: levels.Colour, Name: "level"}},

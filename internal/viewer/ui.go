@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/capture/capture/internal/trace"
 )
 
 // DefaultUI is Google's Perfetto UI.
@@ -62,6 +64,14 @@ type View struct {
 	// Pid and Tid narrow down the slice to select.
 	Pid, Tid int
 	Pinned   []Thread
+	// Bounds, unless empty, are the trace's. The UI ignores a zoom that passes them.
+	Bounds trace.Span
+}
+
+// inside keeps a little away from the trace's ends, where the UI may count other events than we do.
+func (v View) inside() trace.Span {
+	slack := min(1e6, v.Bounds.Dur()/100)
+	return trace.Span{Start: v.Bounds.Start + slack, End: v.Bounds.End - slack}
 }
 
 func (v View) parameters() url.Values {
@@ -78,8 +88,12 @@ func (v View) parameters() url.Values {
 		if v.Dur <= 0 {
 			margin = aroundAnInstant
 		}
-		set("visStart", max(1, v.Ts-margin))
-		set("visEnd", v.Ts+max(v.Dur, 0)+margin)
+		visible := trace.Span{Start: max(1, v.Ts-margin), End: v.Ts + max(v.Dur, 0) + margin}
+		if inside := v.inside(); visible.Overlap(inside) > 0 {
+			visible = visible.Clip(inside)
+		}
+		set("visStart", visible.Start)
+		set("visEnd", visible.End)
 		set("ts", v.Ts)
 		set("dur", v.Dur)
 		set("pid", int64(v.Pid))

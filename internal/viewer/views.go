@@ -10,10 +10,10 @@ import (
 
 // Views returns a view of each of a report's findings, and the one to open on: that of the worst,
 // or the whole trace if there is none. Each pins the app's main thread and RenderThread.
-func Views(t *trace.Trace, r *analysis.Report) (opening View, findings []View) {
-	app := mainProcess(t, r)
+func Views(s *analysis.Scope, r *analysis.Report) (opening View, findings []View) {
+	t, app := s.Trace, mainProcess(s)
 	for _, finding := range r.Findings {
-		view := View{Ts: finding.Ts, Dur: int64(finding.Dur), Pid: finding.Pid, Tid: finding.Tid}
+		view := View{Ts: finding.Ts, Dur: int64(finding.Dur), Pid: finding.Pid, Tid: finding.Tid, Bounds: t.Span}
 		process := processAt(t, finding.Pid, finding.Ts)
 		// A finding in a sub-process or an earlier run of the app is best seen with that one's threads.
 		if app == nil || process != nil && slices.ContainsFunc(r.App.Processes, func(p analysis.ProcessRef) bool { return p.Pid == finding.Pid }) {
@@ -30,27 +30,18 @@ func Views(t *trace.Trace, r *analysis.Report) (opening View, findings []View) {
 }
 
 // mainProcess returns the app's process with the package's own name and the most threads, or nil.
-func mainProcess(t *trace.Trace, r *analysis.Report) *trace.Process {
-	if r.App == nil {
+func mainProcess(s *analysis.Scope) *trace.Process {
+	if s.App == nil || len(s.Processes) == 0 {
 		return nil
 	}
-	weight := func(p *trace.Process) int {
-		if slices.Contains(r.App.Names, p.Name) {
-			return len(t.Threads) + len(p.Threads)
+	t := s.Trace
+	weight := func(id trace.ProcessID) int {
+		if slices.Contains(s.App.Names, s.ProcessRef(id).Process) {
+			return len(t.Threads) + len(t.Processes[id].Threads)
 		}
-		return len(p.Threads)
+		return len(t.Processes[id].Threads)
 	}
-	var candidates []*trace.Process
-	for i := range t.Processes {
-		p := &t.Processes[i]
-		if slices.Contains(r.App.Processes, analysis.ProcessRef{Pid: int(p.PID), Process: p.Name}) {
-			candidates = append(candidates, p)
-		}
-	}
-	if len(candidates) == 0 {
-		return nil
-	}
-	return slices.MaxFunc(candidates, func(a, b *trace.Process) int { return cmp.Compare(weight(a), weight(b)) })
+	return &t.Processes[slices.MaxFunc(s.Processes, func(a, b trace.ProcessID) int { return cmp.Compare(weight(a), weight(b)) })]
 }
 
 // processAt returns the process that had pid at ts, or else the first that ever had it, or nil.

@@ -2,10 +2,12 @@
 package blame
 
 import (
+	"slices"
 	"sync"
 
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/android"
+	"github.com/capture/capture/internal/prose"
 	"github.com/capture/capture/internal/tally"
 	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/internal/units"
@@ -28,6 +30,9 @@ type Breakdown struct {
 	Slices []SliceShare `json:"slices,omitempty"`
 	// Waits say who the thread waited for. Longest first.
 	Waits []Wait `json:"waits,omitempty"`
+
+	// threads names those whose time it is, since States can be set beside another breakdown's.
+	threads string
 }
 
 // SliceShare is the part of a span that the slices of one name took.
@@ -99,7 +104,7 @@ type shareSum struct {
 // Breakdown says where the time of the stretches went, and who they waited for.
 func (b Blamer) Breakdown(stretches ...Stretch) Breakdown {
 	sums := b.sum(stretches...)
-	result := Breakdown{States: sums.states.shown(b.Evidence)}
+	result := Breakdown{States: sums.states.shown(b.Evidence), threads: b.threadsOf(stretches)}
 	for i, sum := range sums.longestSlices(maxSliceShares) {
 		share := SliceShare{
 			Name: sum.name, Thread: threadWord(b.ThreadRef(sum.thread)), Count: sum.count,
@@ -116,6 +121,21 @@ func (b Blamer) Breakdown(stretches ...Stretch) Breakdown {
 		}
 	}
 	return result
+}
+
+func (b Blamer) threadsOf(stretches []Stretch) string {
+	const mostNamed = 2
+	var threads []trace.ThreadID
+	var names []string
+	for _, stretch := range stretches {
+		if stretch.Span.Dur() > 0 && !slices.Contains(threads, stretch.Thread) {
+			threads, names = append(threads, stretch.Thread), append(names, threadWord(b.ThreadRef(stretch.Thread)))
+		}
+		if len(threads) > mostNamed {
+			return "several threads"
+		}
+	}
+	return prose.JoinAnd(names)
 }
 
 // LongestWait describes what a stretch waited for longest, if it waited at all.
@@ -162,10 +182,7 @@ func (b Blamer) addPiece(sums *totals, stretch Stretch, slice trace.SliceID, pie
 		sums.addWait(b.markedWait(stretch, marker), work, piece)
 	}
 	StatePieces(b.Trace, stretch.Thread, piece, func(id trace.StateID, part trace.Span) {
-		var state *trace.ThreadState
-		if id != trace.NoState {
-			state = b.Trace.States.At(id)
-		}
+		state := b.stateAt(id)
 		sums.states.add(state, units.Duration(part.Dur()))
 		share.states.add(state, units.Duration(part.Dur()))
 		if marker == trace.NoSlice && state != nil && state.State != trace.Running {

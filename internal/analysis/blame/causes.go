@@ -24,7 +24,7 @@ func (b Breakdown) Causes(who string) []string {
 	}
 	causes = append(causes, b.sampleSentences()...)
 	if b.States != nil {
-		causes = append(causes, fmt.Sprintf("By state: %v.", b.States))
+		causes = append(causes, fmt.Sprintf("By state, on %s: %v.", b.threads, b.States))
 	}
 	return causes
 }

@@ -14,12 +14,13 @@ const maxChain = 4
 func (b Blamer) describe(sum *waitSum) Wait {
 	event := sum.longest
 	wait := Wait{Kind: event.kind, Dur: sum.total, Count: sum.count, Longest: sum.longestDur, Ts: event.during.Start, What: event.what}
+	wait.During = On(event.waiter, event.during)
 	if kind := b.kinds.of(sum.in); sum.in != trace.NoSlice && kind.wait == "" {
 		wait.In = kind.name
 	}
 	if event.kind == WaitCPU {
 		if rival := b.rival(trace.StateID(event.row)); rival != trace.NoThread {
-			wait.Chain = []Link{{ThreadRef: b.ThreadRef(rival), Via: WaitCPU}}
+			wait.Chain = []Link{{ThreadRef: b.ThreadRef(rival), Via: WaitCPU, During: On(rival, event.during)}}
 		}
 	} else {
 		wait.Chain = b.chain(event)
@@ -35,11 +36,12 @@ func (b Blamer) chain(event waitEvent) []Link {
 	seen := []trace.ThreadID{event.waiter}
 	for event.other != trace.NoThread && !slices.Contains(seen, event.other) && len(chain) < maxChain {
 		seen = append(seen, event.other)
+		during := On(event.other, event.during)
 		if event.kind == WaitThread && !b.marksInterrupts() && b.Trace.Threads[event.other].Process != b.Trace.Threads[event.waiter].Process {
-			return append(chain, Link{ThreadRef: b.ThreadRef(event.other), Via: event.kind, Uncertain: true})
+			return append(chain, Link{ThreadRef: b.ThreadRef(event.other), Via: event.kind, Uncertain: true, During: during})
 		}
-		sums := b.sum(Stretch{event.other, event.during})
-		link := Link{ThreadRef: b.ThreadRef(event.other), Via: event.kind, What: event.what, State: sums.states.shown(b.Evidence).Mostly()}
+		sums := b.sum(during)
+		link := Link{ThreadRef: b.ThreadRef(event.other), Via: event.kind, What: event.what, State: sums.states.shown(b.Evidence).Mostly(), During: during}
 		// These names would only repeat what the link says.
 		redundant := []string{NoSliceName, "binder reply", event.what}
 		if longest := sums.longestSlices(1); len(longest) > 0 && !slices.Contains(redundant, longest[0].name) {
@@ -57,7 +59,7 @@ func (b Blamer) chain(event waitEvent) []Link {
 			break
 		}
 		if requeued(event, next[0].longest) {
-			chain[len(chain)-1] = Link{ThreadRef: link.ThreadRef, Via: link.Via, What: link.What, Released: true}
+			chain[len(chain)-1] = Link{ThreadRef: link.ThreadRef, Via: link.Via, What: link.What, Released: true, During: during}
 			break
 		}
 		event = next[0].longest

@@ -13,7 +13,8 @@ import (
 func (b Breakdown) Describe(p *doc.Writer) {
 	p.Group().Fold = doc.Folded
 	if b.States != nil {
-		p.Add(doc.Split{Sentence: "States: " + b.States.String(), Bar: b.States.bar()})
+		label := "States of " + b.threads
+		p.Add(doc.Split{Sentence: label + ": " + b.States.String(), Bar: doc.Bar{Label: label, Segments: b.States.Segments()}})
 	}
 	var waits []string
 	for _, wait := range b.Waits {
@@ -75,7 +76,8 @@ func WithMainThread(all string, total units.Duration, mainCount int, mainTotal u
 	return fmt.Sprintf("%s (%v), %s on the main thread", all, total, onMain)
 }
 
-func (s States) bar() doc.Bar {
+// Segments gives each state its name and colour.
+func (s States) Segments() []doc.Segment {
 	runnable, sleeping := s.offCPUNames()
 	segments := []doc.Segment{
 		{Colour: "running", Name: "running", Dur: s.Running},
@@ -87,5 +89,5 @@ func (s States) bar() doc.Bar {
 	if s.Unknown > 0 {
 		segments = append(segments, doc.Segment{Colour: "unknown", Name: "unknown", Dur: s.Unknown})
 	}
-	return doc.Bar{Segments: segments}
+	return segments
 }

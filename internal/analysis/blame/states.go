@@ -125,6 +125,23 @@ func (s States) String() string {
 	return strings.Join(texts, ", ")
 }
 
+// StatesOf splits a stretch by state. It returns nil if the scheduler says nothing of it.
+func (b Blamer) StatesOf(stretch Stretch) *States {
+	var states States
+	StatePieces(b.Trace, stretch.Thread, stretch.Span, func(id trace.StateID, piece trace.Span) {
+		states.add(b.stateAt(id), units.Duration(piece.Dur()))
+	})
+	return states.shown(b.Evidence)
+}
+
+// stateAt returns nil for NoState.
+func (b Blamer) stateAt(id trace.StateID) *trace.ThreadState {
+	if id == trace.NoState {
+		return nil
+	}
+	return b.Trace.States.At(id)
+}
+
 // StatePieces cuts a span of a thread's time by its states. Time without one comes as NoState.
 func StatePieces(t *trace.Trace, thread trace.ThreadID, span trace.Span, visit func(trace.StateID, trace.Span)) {
 	all, done := t.ThreadStates(thread), span.Start

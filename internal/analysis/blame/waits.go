@@ -41,6 +41,8 @@ type Wait struct {
 	Chain []Link `json:"chain,omitempty"`
 	// Description is all of this as a clause: "waited 12.0 ms for ...".
 	Description string `json:"description"`
+	// During is the longest of these waits.
+	During Stretch `json:"-"`
 }
 
 // Link is a thread in a chain of waits.
@@ -63,6 +65,8 @@ type Link struct {
 	Released bool `json:"released,omitempty"`
 	// Deadlocked marks a lock's owner that, until the trace ended, wanted a lock of a thread before it.
 	Deadlocked bool `json:"deadlocked,omitempty"`
+	// During is the part of this thread's time that was waited for.
+	During Stretch `json:"-"`
 }
 
 // waitKey is what the waits that are summed together share.

@@ -21,7 +21,7 @@ type block struct {
 
 type column struct {
 	Title string
-	// Class is "n" for numbers, and else "long" or "short".
+	// Class is "n" for numbers, and else "long" or "short". The widest of those is also the row's "name".
 	Class string
 }
 
@@ -30,20 +30,6 @@ type notice struct {
 	// Class is "" for a notice that is no banner.
 	Class  string
 	Blocks []*block
-}
-
-type findings struct {
-	Cards   []card
-	LeftOut int
-	None    string
-}
-
-// card is a finding with its place on the time axis.
-type card struct {
-	Number                  int
-	Severity, Summary, Link string
-	Causes                  []string
-	When                    band
 }
 
 func (limit rowLimit) blocks(all []doc.Block) []*block {
@@ -73,7 +59,7 @@ func (limit rowLimit) block(from doc.Block) *block {
 		class := map[doc.Tone]string{doc.Good: "good", doc.Warning: "incomplete", doc.Bad: "bad"}[from.Tone]
 		return &block{Notice: &notice{from.ID, pageText(from.Lead), pageText(from.Text), class, max(limit, 200).blocks(from.Blocks)}}
 	case doc.Findings:
-		return &block{Findings: max(limit, 20).findings(from)}
+		return &block{Findings: limit.findings(from)}
 	case doc.Tiles:
 		var tiles doc.Tiles
 		for _, tile := range from {
@@ -104,6 +90,7 @@ func (limit rowLimit) table(from doc.Table) *block {
 	}
 	shown := tally.First(from.Rows, int(limit))
 	table := &block{Rows: make([][]string, len(shown)), More: limit.more(len(from.Rows))}
+	name, nameWidth := 0, 0
 	for i, header := range from.Columns {
 		widest := 0
 		for _, row := range from.Rows {
@@ -118,10 +105,16 @@ func (limit rowLimit) table(from doc.Table) *block {
 		case widest > 30:
 			class = "long"
 		}
+		if !header.Numeric && widest > nameWidth {
+			name, nameWidth = len(table.Columns), widest
+		}
 		table.Columns = append(table.Columns, column{pageText(header.Title), class})
 		for n, row := range shown {
 			table.Rows[n] = append(table.Rows[n], pageText(row[i]))
 		}
+	}
+	if nameWidth > 0 {
+		table.Columns[name].Class += " name"
 	}
 	return table
 }
@@ -131,16 +124,4 @@ func (limit rowLimit) more(count int) string {
 		return ""
 	}
 	return leftOut(count - int(limit))
-}
-
-func (limit rowLimit) findings(from doc.Findings) *findings {
-	f := &findings{None: pageText(from.None)}
-	for i, item := range tally.First(from.Items, int(limit)) {
-		f.Cards = append(f.Cards, card{
-			Number: i + 1, Severity: item.Severity, Summary: pageText(item.Summary), Link: item.Link,
-			Causes: pageTexts(item.Causes), When: newBand(item.Axis, item.When),
-		})
-	}
-	f.LeftOut = from.LeftOut + len(from.Items) - len(f.Cards)
-	return f
 }

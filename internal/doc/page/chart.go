@@ -1,6 +1,7 @@
 package page
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -63,7 +64,7 @@ type band struct {
 func newChart(from *doc.Chart) *chart {
 	c := &chart{
 		Seconds: from.Axis.Dur.Seconds(), XTicks: timeTicks(from.Axis.Dur),
-		axis: from.Axis, unit: from.Unit, curve: func(share float64) float64 { return share },
+		axis: from.Axis, unit: from.Unit, curve: linear,
 	}
 	if names := from.Axis.Names; len(names) > 0 {
 		text, _ := json.Marshal(pageTexts(names)) // they are strings
@@ -89,9 +90,11 @@ func newChart(from *doc.Chart) *chart {
 	return c
 }
 
+func linear(share float64) float64 { return share }
+
 func newBand(axis doc.Axis, from doc.Band) band {
 	left := position(axis, from.Ts)
-	return band{left, hundredths(position(axis, from.Ts+int64(from.Dur)) - left), pageText(from.Label)}
+	return band{left, hundredths(position(axis, from.End()) - left), pageText(from.Label)}
 }
 
 func extentOf(from *doc.Chart) (lowest, highest float64) {
@@ -159,7 +162,7 @@ func timeTicks(dur units.Duration) []tick {
 	var ticks []tick
 	interval := roundInterval(dur.Seconds() / 7)
 	for i := 0.0; i*interval <= dur.Seconds()*0.98 && dur > 0; i++ {
-		ticks = append(ticks, tick{hundredths(100 * i * interval / dur.Seconds()), strconv.FormatFloat(i*interval, 'g', 7, 64) + " s"})
+		ticks = append(ticks, tick{hundredths(100 * i * interval / dur.Seconds()), humanize.FtoaWithDigits(i*interval+1e-10, 7) + " s"})
 	}
 	return ticks
 }
@@ -189,8 +192,9 @@ func (c *chart) y(value float64) float64 {
 // addSteps draws a level that holds until its next sample.
 func (c *chart) addSteps(from doc.Line) {
 	points := finitePoints(from.Series)
-	if n := len(points); n > 0 && from.Until > points[n-1].Ts {
-		points = append(points, series.Point{Ts: from.Until, Value: points[n-1].Value})
+	until := cmp.Or(from.Series.Until, c.axis.Until, c.axis.Start+int64(c.axis.Dur))
+	if n := len(points); n > 0 && until > points[n-1].Ts {
+		points = append(points, series.Point{Ts: until, Value: points[n-1].Value})
 	}
 	var path strings.Builder
 	for _, point := range points {
@@ -246,6 +250,8 @@ func (c *chart) readings(points []series.Point) string {
 
 func formatReading(value float64, unit string) string {
 	switch {
+	case value < 0:
+		return "-" + formatReading(-value, unit)
 	case unit == "bytes":
 		return units.Bytes(value).String()
 	case unit == "ms":

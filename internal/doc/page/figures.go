@@ -13,7 +13,8 @@ type figure struct {
 	Small       bool
 	Chart       *chart
 	Bars        []*bar
-	Steps       []segment
+	Marks       *marks
+	Dots        *dots
 	Widget      template.HTML
 }
 
@@ -30,12 +31,12 @@ type bar struct {
 
 type segment struct {
 	doc.Segment
-	// Left and Width are percentages of the whole.
-	Left, Width float64
+	// Width is a percentage of the whole.
+	Width float64
 }
 
-func newFigure(from doc.Figure, maxWidgetBytes int) figure {
-	f := figure{Title: pageText(from.Title), Note: pageText(from.Note), Small: from.Small}
+func (limit rowLimit) figure(from doc.Figure) figure {
+	f := figure{Title: pageText(from.Title), Note: pageText(from.Note), Small: from.Small, Marks: newMarks(from.Marks, limit), Dots: newDots(from.Dots)}
 	for _, key := range from.Legend {
 		f.Legend = append(f.Legend, doc.Key{Colour: key.Colour, Name: pageText(key.Name)})
 	}
@@ -46,9 +47,8 @@ func newFigure(from doc.Figure, maxWidgetBytes int) figure {
 		f.Bars = append(f.Bars, newBar(b))
 	}
 	shareScale(f.Bars)
-	f.Steps = newBar(doc.Bar{Segments: from.Steps}).Segments
 	if from.Widget != nil {
-		f.Widget = template.HTML(from.Widget.Markup(maxWidgetBytes))
+		f.Widget = template.HTML(from.Widget.Markup(max(50_000, 600*int(limit))))
 	}
 	return f
 }
@@ -58,13 +58,11 @@ func newBar(from doc.Bar) *bar {
 	for _, part := range from.Segments {
 		b.total += max(part.Length(), 0)
 	}
-	var elapsed int64
 	for _, part := range from.Segments {
 		part.Name = pageText(part.Name)
 		b.keys = append(b.keys, doc.Key{Colour: part.Colour, Name: part.Name})
 		if part.Length() > 0 {
-			b.Segments = append(b.Segments, segment{part, float64(units.Share(elapsed, b.total)), float64(units.Share(part.Length(), b.total))})
-			elapsed += part.Length()
+			b.Segments = append(b.Segments, segment{part, float64(units.Share(part.Length(), b.total))})
 		}
 	}
 	return b

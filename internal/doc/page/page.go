@@ -27,6 +27,12 @@ var (
 	pageStyle string
 	//go:embed html/page.js
 	pageScript string
+	//go:embed html/chart.js
+	chartScript string
+	//go:embed html/timeline.css
+	timelineStyle string
+	//go:embed html/timeline.js
+	timelineScript string
 )
 
 var pageTemplate = sync.OnceValue(func() *template.Template {
@@ -79,7 +85,10 @@ func newView(d *doc.Document, limit rowLimit) view {
 	for _, c := range d.Chapters {
 		v.Chapters = append(v.Chapters, chapter{c.ID, pageText(c.Name), limit.sections(c.Sections)})
 	}
-	style, script := pageStyle, pageScript
+	style, script := pageStyle, pageScript+chartScript
+	if v.HasFindings {
+		style, script = style+timelineStyle, script+timelineScript
+	}
 	for _, section := range d.Sections() {
 		for _, figure := range section.Figures {
 			if widget := figure.Widget; widget != nil && !strings.Contains(script, widget.Script) {

@@ -40,7 +40,7 @@ func (limit rowLimit) sections(all []*doc.Section) []*section {
 	for _, from := range tally.First(all, max(2, int(limit)/10)) {
 		s := &section{Title: pageText(from.Title), Summary: pageText(from.Summary)}
 		for _, f := range from.Figures {
-			s.Figures = append(s.Figures, newFigure(f, max(50_000, 600*int(limit))))
+			s.Figures = append(s.Figures, limit.figure(f))
 		}
 		for _, source := range from.Groups {
 			g := limit.group(source)

@@ -7,6 +7,8 @@ import (
 
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/android"
+	"github.com/capture/capture/internal/doc"
+	"github.com/capture/capture/internal/prose"
 	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/internal/units"
 )
@@ -21,7 +23,7 @@ func (r *Result) find(s *analysis.Scope, out *analysis.Output) {
 	for _, h := range ordered {
 		var f analysis.Finding
 		switch {
-		case h.InDark >= max(minute, r.Dur/10) && (!isKernels(h) || lengthOf(without(h.spans, told)) > h.Held/2):
+		case h.InDark >= max(minute, r.Dur/10) && (!isKernels(h) || lengthOf(trace.Without(h.spans, told)) > h.Held/2):
 			f, told = r.heldFinding(h), trace.Union(append(told, h.spans...))
 		case h.Count >= 10 && r.Dur >= 5*minute && r.Dur/units.Duration(h.Count) < 5*minute && !isKernels(h) && !strings.HasPrefix(h.Name, "*"):
 			f = r.frequentFinding(h)
@@ -34,8 +36,23 @@ func (r *Result) find(s *analysis.Scope, out *analysis.Output) {
 		}
 		// A job's wakelock has the job's name after a prefix.
 		f.Culprits = []string{h.App + h.Name[strings.LastIndexByte(h.Name, '/')+1:]}
+		f.Lanes = []doc.Lane{h.lane()}
+		if r.Gauge != nil {
+			f.Lanes = append(f.Lanes, doc.Lane{Name: "Battery level", Level: r.Gauge.level})
+		}
 		out.Find(f)
 	}
+}
+
+func (h Holder) lane() doc.Lane {
+	lane := doc.Lane{Name: prose.Capital(string(h.Kind)) + prose.After(" of ", h.App)}
+	for _, span := range h.spans {
+		lane.Pieces = append(lane.Pieces, doc.Piece{Ts: span.Start, Dur: units.Duration(span.Dur()), Name: h.Name, IsCause: true})
+	}
+	for _, ts := range h.instants {
+		lane.Pieces = append(lane.Pieces, doc.Piece{Ts: ts, Depth: 1, Name: h.Name, IsCause: true})
+	}
+	return lane
 }
 
 func (h Holder) subject() string {

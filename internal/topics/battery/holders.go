@@ -24,9 +24,11 @@ type Holder struct {
 	// InDark is the part of Held in which the screen was not known to be on.
 	InDark units.Duration `json:"screen_off_ms"`
 
-	spans  []trace.Span
-	first  trace.Nanos
-	isOurs bool
+	spans []trace.Span
+	first trace.Nanos
+	// instants are the times of those that have no length, as alarms do.
+	instants []trace.Nanos
+	isOurs   bool
 }
 
 // App is all that one app did to keep the device awake.
@@ -48,23 +50,6 @@ func lengthOf(spans []trace.Span) (length units.Duration) {
 	return length
 }
 
-// without cuts one union out of another.
-func without(spans, holes []trace.Span) (rest []trace.Span) {
-	for _, span := range spans {
-		for len(holes) > 0 && holes[0].End <= span.Start {
-			holes = holes[1:]
-		}
-		for _, hole := range holes {
-			if hole.Start >= span.End {
-				break
-			}
-			rest, span.Start = append(rest, trace.Span{Start: span.Start, End: hole.Start}), hole.End
-		}
-		rest = append(rest, span)
-	}
-	return slices.DeleteFunc(rest, func(span trace.Span) bool { return span.Dur() <= 0 })
-}
-
 func (r *Result) sumHolds(s *analysis.Scope, holds []android.Hold, suspends []trace.Span) {
 	var holders tally.ByKey[android.Hold, Holder]
 	for _, hold := range holds {
@@ -79,13 +64,16 @@ func (r *Result) sumHolds(s *analysis.Scope, holds []android.Hold, suspends []tr
 			holder.isOurs = s.App != nil && slices.ContainsFunc(apps, func(app string) bool { return slices.Contains(s.App.Names, app) })
 		}
 		holder.Count, holder.spans = holder.Count+1, append(holder.spans, span)
+		if span.Dur() == 0 {
+			holder.instants = append(holder.instants, span.Start)
+		}
 	}
 	const screenOn = 2
 	lit := whileTrue(s.Trace, s.Trace.NamedTrack(trace.ScreenStateKind.Type, "ScreenState"), r.span.End, func(state float64) bool { return state == screenOn })
 	var apps tally.ByKey[string, App]
 	for _, holder := range holders.Rows {
-		holder.spans = without(trace.Union(holder.spans), suspends)
-		holder.Held, holder.InDark = lengthOf(holder.spans), lengthOf(without(holder.spans, lit))
+		holder.spans = trace.Without(trace.Union(holder.spans), suspends)
+		holder.Held, holder.InDark = lengthOf(holder.spans), lengthOf(trace.Without(holder.spans, lit))
 		if holder.App == "" {
 			continue
 		}

@@ -95,6 +95,7 @@ func (g *grouping) habitFinding(own *group, cause JankCause, explanation blame.E
 		ID: "jank", Ts: typical.due, Dur: units.Duration(typical.whole().Dur()),
 		Summary: fmt.Sprintf("%s of %s%s: %s", units.Number(cause.Count), units.Count(d.janky, "janky frame"), g.Of(cause.ProcessRef), cause.Cause),
 	}
+	f.Typical, f.Smooth = typical.whole(), d.typicalSmooth()
 	if cause.Each != nil {
 		f.Summary += fmt.Sprintf(", %v each", *cause.Each)
 	}

@@ -100,6 +100,7 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 		Times: frameSeries("frames", frames), JankyTimes: frameSeries("janky frames", janky),
 	}
 	measureFrames(out, result, frames)
+	out.Draw(laneOf(frames))
 	b := blame.New(s)
 	for _, frame := range tally.GreatestFirst(janky, maxWorstFrames, judgedFrame.lateness) {
 		result.Worst = append(result.Worst, explainFrame(b, frame))

@@ -59,6 +59,18 @@ type drawer struct {
 	lastPath path
 }
 
+// typicalSmooth returns the span of the median smooth frame, or an empty one.
+func (d *drawer) typicalSmooth() trace.Span {
+	if len(d.smooth) == 0 {
+		return trace.Span{}
+	}
+	var spans []trace.Span
+	for i := 0; i < len(d.smooth); i += 1 + len(d.smooth)/maxSmoothFrames {
+		spans = append(spans, d.smooth[i].whole())
+	}
+	return tally.GreatestFirst(spans, len(spans), trace.Span.Dur)[len(spans)/2]
+}
+
 // grouping sorts janky frames by cause.
 type grouping struct {
 	blame.Blamer

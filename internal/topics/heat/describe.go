@@ -19,6 +19,7 @@ func (r *Result) find(s *analysis.Scope, out *analysis.Output) {
 			Summary: fmt.Sprintf("The device throttled: from %s it capped the clock of CPU %d from %.0f MHz to as low as %.0f MHz%s.", s.At(c.Ts), c.CPU, c.TopMHz, c.LowestMHz, effect),
 			Causes:  []string{"The trace has no temperatures, so the reason could be a power saver as well as heat."},
 			Advice:  "Let the device cool before measuring, as with --cool-to. If the app itself heats it, do less work that lasts.",
+			Lanes:   []doc.Lane{{Name: fmt.Sprintf("The most that CPU %d was allowed", c.CPU), Level: c.allowed}, {Name: "The hottest zone", Level: r.temperature}},
 		}
 		if r.Hottest != nil {
 			f.Causes[0] = fmt.Sprintf("The hottest zone, %s, reached %.0f °C at %s.", r.Hottest.Zone, r.Hottest.Celsius, s.At(r.Hottest.Ts))

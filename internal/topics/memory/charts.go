@@ -40,6 +40,17 @@ func (m *Result) charts(axis doc.Axis) []doc.Figure {
 	return figures
 }
 
+func (m *Result) killLanes() []doc.Lane {
+	lanes := []doc.Lane{{Name: "Low-memory kills"}}
+	for _, kill := range m.Kills {
+		lanes[0].Pieces = append(lanes[0].Pieces, doc.Piece{Ts: kill.Ts, Name: "killed " + kill.ProcessLabel(), Detail: kill.Reason, IsCause: true})
+	}
+	if m.DeviceAvailable != nil {
+		lanes = append(lanes, doc.Lane{Name: "Available on the device", Level: m.DeviceAvailable.Series})
+	}
+	return lanes
+}
+
 // collectionBands marks a process's collections, or of very many the longest.
 func collectionBands(s *analysis.Scope, process trace.ProcessID) []doc.Band {
 	const most = 300

@@ -91,6 +91,7 @@ func killFinding(s *analysis.Scope, memory *Result) analysis.Finding {
 		ID: "low_memory_kills", Severity: analysis.Grade(memory.KillCount, 3, 20), Ts: kill.Ts, Pid: kill.Pid,
 		Summary: fmt.Sprintf("The device ran short of memory, and killed %s at %s%s.", kill.ProcessLabel(), s.At(kill.Ts), prose.After(": ", kill.Reason)),
 	}
+	f.Lanes = memory.killLanes()
 	if memory.KillCount > 1 {
 		f.Summary += fmt.Sprintf(" It made %s in all.", units.Count(memory.KillCount, "low-memory kill"))
 	}

@@ -139,9 +139,16 @@ func processMemory(s *analysis.Scope, id trace.ProcessID) Process {
 		known := max(anon[0].Ts, file[0].Ts)
 		rss = slices.DeleteFunc(series.Sum(anon, file, read("mem.rss.shmem", 1)), func(p series.Point) bool { return p.Ts < known })
 	}
+	level := func(name string, points []series.Point) *series.Level {
+		l := series.LevelOf(name, points)
+		if end := s.Trace.Processes[id].End; l != nil && s.Holds(end) {
+			l.Series.Until = end
+		}
+		return l
+	}
 	return Process{
-		ProcessRef: s.ProcessRef(id), RSS: series.LevelOf("RSS", rss), Anon: series.LevelOf("anonymous", anon), File: series.LevelOf("file", file),
-		Swap: series.LevelOf("swap", read("mem.swap", 1)), JavaHeap: series.LevelOf("Java heap", read(android.HeapCounter, 1024)),
+		ProcessRef: s.ProcessRef(id), RSS: level("RSS", rss), Anon: level("anonymous", anon), File: level("file", file),
+		Swap: level("swap", read("mem.swap", 1)), JavaHeap: level("Java heap", read(android.HeapCounter, 1024)),
 		collections: collectionBands(s, id),
 	}
 }
@@ -205,6 +212,7 @@ func growthFinding(s *analysis.Scope, process Process) (analysis.Finding, bool) 
 	dur := units.Duration(points[len(points)-1].Ts - points[0].Ts)
 	return analysis.Finding{
 		ID: "memory_growth", Severity: analysis.Grade(growth, 100e6, 1e9), Ts: points[0].Ts, Dur: dur, Pid: process.Pid,
+		Lanes: []doc.Lane{{Name: prose.Capital(level.Series.Name) + " memory of " + process.ProcessLabel(), Level: level.Series}},
 		Summary: fmt.Sprintf("The %s memory%s grew from %v to %v in %v.",
 			level.Series.Name, s.Of(process.ProcessRef), level.First, level.Last, dur),
 		Advice: prose.After("To see which code allocates, ", strings.TrimPrefix(s.Evidence.HowToRecord(evidence.NativeHeap|evidence.JavaHeap)+".", ".")),

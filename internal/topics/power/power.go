@@ -10,6 +10,7 @@ import (
 
 	"github.com/capture/capture/internal/analysis/clock"
 	"github.com/capture/capture/internal/analysis/evidence"
+	"github.com/capture/capture/internal/doc"
 
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/metric"
@@ -112,12 +113,13 @@ func rails(s *analysis.Scope) (*Rail, []Rail) {
 	t := s.Trace
 	var all []Rail
 	var powers [][]series.Point
+	var until int64
 	total := Rail{Name: "total"}
 	for _, track := range t.TracksOfType(trace.PowerRailTrack) {
 		name := strings.TrimPrefix(strings.TrimPrefix(t.Tracks[track].Name, "power."), "rails.")
 		rail, power := railOf(strings.TrimSuffix(name, "_uws"), s.Points(track, 1e-3))
 		if len(power) > 0 {
-			all, powers = append(all, rail), append(powers, power)
+			all, powers, until = append(all, rail), append(powers, power), max(until, rail.Series.Until)
 			total.EnergyMJ, total.MeanMW = units.Round(total.EnergyMJ+rail.EnergyMJ), units.Round(total.MeanMW+rail.MeanMW)
 		}
 	}
@@ -131,6 +133,7 @@ func rails(s *analysis.Scope) (*Rail, []Rail) {
 	}
 	sums := slices.DeleteFunc(series.Sum(powers...), func(p series.Point) bool { return p.Ts < known })
 	total.Share, total.Series = 100, series.Of(total.Name, "mW", sums)
+	total.Series.Until = until
 	all = tally.GreatestFirst(all, len(all), func(r Rail) float64 { return r.EnergyMJ })
 	for i := range all {
 		all[i].Share = units.Share(all[i].EnergyMJ, total.EnergyMJ)
@@ -144,14 +147,17 @@ func rails(s *analysis.Scope) (*Rail, []Rail) {
 // railOf turns a rail's running total in mJ into its power in mW between samples.
 func railOf(name string, energy []series.Point) (rail Rail, power []series.Point) {
 	var seconds, used float64
+	var until int64
 	for i := 1; i < len(energy); i++ {
 		interval, rise := units.Duration(energy[i].Ts-energy[i-1].Ts).Seconds(), energy[i].Value-energy[i-1].Value
 		if interval > 0 && rise >= 0 { // a fall is the meter starting again
 			power = append(power, series.Point{Ts: energy[i-1].Ts, Value: rise / interval})
-			seconds, used = seconds+interval, used+rise
+			seconds, used, until = seconds+interval, used+rise, energy[i].Ts
 		}
 	}
-	return Rail{Name: name, EnergyMJ: units.Round(used), MeanMW: units.Round(used / seconds), Series: series.Of(name, "mW", power)}, power
+	rail = Rail{Name: name, EnergyMJ: units.Round(used), MeanMW: units.Round(used / seconds), Series: series.Of(name, "mW", power)}
+	rail.Series.Until = until
+	return rail, power
 }
 
 func battery(s *analysis.Scope) *Battery {
@@ -188,12 +194,14 @@ func findThrottling(s *analysis.Scope, out *analysis.Output) {
 		if !ok || !strings.Contains(device, "cpu") && !strings.Contains(device, "gpu") {
 			continue
 		}
-		for _, point := range s.Points(trace.TrackID(id), 1) {
+		points := s.Points(trace.TrackID(id), 1)
+		for _, point := range points {
 			if point.Value > 0 {
 				out.Find(analysis.Finding{
 					ID: "thermal_throttling", Severity: analysis.Medium, Ts: point.Ts, Culprits: []string{analysis.Throttling},
 					Summary: fmt.Sprintf("The device was hot enough to throttle %s at %s, so it ran slower than it can.",
 						device, s.At(point.Ts)),
+					Lanes: []doc.Lane{{Name: "Cooling state of " + device, Level: series.Of(device, "", points)}},
 				})
 				return
 			}

@@ -37,7 +37,7 @@ func (s *Result) Describe(p *analysis.Page) {
 		}
 		p.Heading("Startup", "%s", strings.Join(facts, "; "))
 		if len(launch.Phases) > 0 && (i == 0 || p.Full) {
-			describePhases(p, launch.Phases)
+			describePhases(p, launch)
 		}
 		if p.Full {
 			launch.Describe(p.Writer)
@@ -52,13 +52,13 @@ func (s *Result) Describe(p *analysis.Page) {
 	}
 }
 
-func describePhases(p *analysis.Page, phases []Phase) {
+func describePhases(p *analysis.Page, launch Launch) {
 	var texts []string
-	var steps []doc.Segment
-	for _, phase := range phases {
+	marks := &doc.Marks{Axis: doc.Axis{Start: launch.Ts, Dur: launch.Dur}}
+	for _, phase := range launch.Phases {
 		texts = append(texts, fmt.Sprintf("%s %v", phase.Name, phase.Dur))
-		steps = append(steps, doc.Segment{Name: phase.Name, Dur: phase.Dur})
+		marks.Rows = append(marks.Rows, doc.MarkRow{Label: phase.Name, Value: phase.Dur.String(), Colour: "series0", Bands: analysis.Bands(phase.spans)})
 	}
 	p.Add(doc.Paragraph{Text: "Phases: " + strings.Join(texts, ", "), Pictured: true})
-	p.Illustrate(doc.Figure{Title: "Phases", Steps: steps})
+	p.Illustrate(doc.Figure{Title: "Phases", Note: "time from the start of the launch", Marks: marks})
 }

@@ -81,6 +81,8 @@ type Phase struct {
 	Dur  units.Duration `json:"duration_ms"`
 
 	longest trace.Span
+	// spans say when it ran.
+	spans []trace.Span
 }
 
 // maxLaunches bounds the startups that get a breakdown.
@@ -199,7 +201,7 @@ func phasesOf(b blame.Blamer, own blame.Stretch, event android.Startup) []Phase 
 	var sums tally.ByKey[string, Phase]
 	add := func(name string, span trace.Span) {
 		phase, _ := sums.At(name)
-		phase.Dur += units.Duration(span.Dur())
+		phase.Dur, phase.spans = phase.Dur+units.Duration(span.Dur()), append(phase.spans, span)
 		if span.Dur() > phase.longest.Dur() {
 			phase.Name, phase.longest = name, span
 		}
@@ -215,11 +217,12 @@ func phasesOf(b blame.Blamer, own blame.Stretch, event android.Startup) []Phase 
 	rest := units.Duration(event.Span.Dur())
 	phases := slices.DeleteFunc(sums.List(), func(p Phase) bool { return p.Dur <= rest/50 })
 	slices.SortFunc(phases, func(a, b Phase) int { return cmp.Compare(a.longest.Start, b.longest.Start) })
+	var named []trace.Span
 	for _, phase := range phases {
-		rest -= phase.Dur
+		rest, named = rest-phase.Dur, append(named, phase.spans...)
 	}
 	if rest > 0 {
-		phases = append(phases, Phase{Name: "other", Dur: rest})
+		phases = append(phases, Phase{Name: "other", Dur: rest, spans: trace.Without([]trace.Span{event.Span}, trace.Union(named))})
 	}
 	return phases
 }
