@@ -37,6 +37,7 @@ A gate that fails, or that cannot be judged, exits 4.
 			&cli.StringFlag{Name: "format", Value: "text", Usage: "`FORMAT`: text, json, markdown or junit"},
 			&cli.BoolFlag{Name: "json", Usage: "the same as --format json"},
 			&cli.StringFlag{Name: "junit", Usage: "also write JUnit XML to `FILE`", TakesFile: true},
+			&cli.StringFlag{Name: "html", Usage: "also write a page to `FILE`, with each metric's runs and what changed", TakesFile: true},
 			&cli.BoolFlag{Name: "verbose", Usage: "show every metric, changed or not"},
 		}, questionFlags()...),
 		Action: func(c *cli.Context) error { return runCompare(c, con) },
@@ -57,6 +58,9 @@ func runCompare(c *cli.Context, con *console) error {
 	var outcome error
 	if path := c.String("junit"); path != "" {
 		outcome = withExit(exitUsage, atomicfile.Write(path, result.WriteJUnit))
+	}
+	if path := c.String("html"); path != "" {
+		outcome = errors.Join(outcome, withExit(exitUsage, atomicfile.WriteWhole(path, result.WriteHTML)))
 	}
 	if result.Failed() {
 		outcome = errors.Join(outcome, withExit(exitCheckFailed, errors.New(result.Gate.Summary())))
@@ -93,7 +97,7 @@ func compareSides(c *cli.Context) (*compare.Result, error) {
 		return nil, fmt.Errorf("there is no format %q; choose text, json, markdown or junit", format)
 	}
 	options, err := questionFromFlags(c)
-	if err := cmp.Or(guardOutputs(c, "junit"), err); err != nil {
+	if err := cmp.Or(guardOutputs(c, "junit", "html"), err); err != nil {
 		return nil, err
 	}
 	if options.Window.From.IsTimestamp() || options.Window.To.IsTimestamp() {

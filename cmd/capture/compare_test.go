@@ -70,7 +70,11 @@ func TestCompareFolders(t *testing.T) {
 
 	runCapture(t, "compare", "baseline", "gathered").expect(t, exitOK, "Pixel 8, com.example", "+24.7%  worse", "Database.open",
 		"compilation state: base has speed-profile; new has verify", "Left out of base: run 11 on A1: device offline")
-	runCapture(t, "compare", "baseline", "gathered", "--fail-over", "5%", "--junit", "gate.xml").expect(t, exitCheckFailed, "past its limit of 5%")
+	runCapture(t, "compare", "baseline", "gathered", "--fail-over", "5%", "--junit", "gate.xml", "--html", "gate.html").expect(t, exitCheckFailed, "past its limit of 5%")
+	if page, _ := os.ReadFile("gate.html"); !strings.Contains(string(page), "past its limit of 5%") {
+		t.Errorf("gate.html:\n%s", page)
+	}
+	runCapture(t, "compare", "baseline", "gathered", "--html", filepath.Join("other-tool", "copy.pb")).expect(t, exitUsage, "copy.pb")
 	if xml, _ := os.ReadFile("gate.xml"); !strings.Contains(string(xml), `<failure message="startup.duration_ms went from 405.5 ms to 505.5 ms`) {
 		t.Errorf("gate.xml:\n%s", xml)
 	}

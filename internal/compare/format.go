@@ -29,32 +29,44 @@ func (r *Result) document(verbose bool) *doc.Document {
 	}
 }
 
-func (g *Group) describe(p *doc.Writer) {
+// describeDoubts heads the group, and says why not to trust it.
+func (g *Group) describeDoubts(p *doc.Writer) {
 	if len(g.Apps) == 1 {
 		p.Heading(g.Name()+", "+g.Apps[0], "")
 	} else {
 		p.Heading(g.Name(), "")
 	}
 	p.Add(doc.Labelled("warning:", g.Warnings))
-	if !g.paired() {
-		return
-	}
-	if smallestP(g.BaseRuns, g.NewRuns) > alpha {
+	if g.paired() && smallestP(g.BaseRuns, g.NewRuns) > alpha {
 		p.Sentence("Too few runs (%d and %d) to tell a change from noise, so nothing is claimed. That takes %d a side; 10 are better.",
 			g.BaseRuns, g.NewRuns, runsNeeded(1))
 	}
+}
+
+func (g *Group) describe(p *doc.Writer) {
+	if g.describeDoubts(p); !g.paired() {
+		return
+	}
 	shown := g.shown(p.Full)
-	p.Add(doc.NewTable(shown, []string{"metric", ">base", ">new", ">change", ""}, func(m *Metric) []string {
-		return []string{m.Name, m.summaryText(m.Base, g.BaseRuns), m.summaryText(m.New, g.NewRuns), m.changeText(), m.outcomeText()}
-	}))
+	p.Add(g.metricTable(shown))
 	if hidden := len(g.Metrics) - len(shown); hidden > 0 {
 		p.Sentence("--verbose shows %s.", units.Count(hidden, "more metric"))
 	}
 	if p.Full || !g.steady() {
-		p.Add(SliceTable(g.Slices, "base", "new"))
-		p.Add(g.stackTable())
-		p.Add(g.classTable())
+		g.describeChanges(p)
 	}
+}
+
+func (g *Group) metricTable(metrics []*Metric) doc.Table {
+	return doc.NewTable(metrics, []string{"metric", ">base", ">new", ">change", ""}, func(m *Metric) []string {
+		return []string{m.Name, m.summaryText(m.Base, g.BaseRuns), m.summaryText(m.New, g.NewRuns), m.changeText(), m.outcomeText()}
+	})
+}
+
+func (g *Group) describeChanges(p *doc.Writer) {
+	p.Add(SliceTable(g.Slices, "base", "new"))
+	p.Add(g.stackTable())
+	p.Add(g.classTable())
 }
 
 // steady reports whether the runs could have shown a change, and show none. The slices that differ

@@ -18,12 +18,14 @@ func documentOf(text string) *doc.Document {
 	w.Add(doc.List{{Label: text, Text: text, Aside: text, More: []string{text}}})
 	w.Add(doc.NewTable([]string{text}, []string{text, ">n"}, func(row string) []string { return []string{row, "1"} }))
 	w.Add(doc.Quote{Title: text, Lines: []string{text}})
-	w.Illustrate(doc.Figure{Title: text, Note: text, Steps: []doc.Segment{{Name: text, Dur: 1}}})
+	w.Illustrate(doc.Figure{Title: text, Note: text, Marks: &doc.Marks{Rows: []doc.MarkRow{{Label: text, Value: text}}}},
+		doc.Figure{Dots: &doc.Dots{Rows: []doc.DotRow{{Label: text}}}})
+	moment := doc.Moment{Title: text, Note: text, Lanes: []doc.Lane{{Name: text, Pieces: []doc.Piece{{Name: text, Detail: text}}}}}
 	return &doc.Document{
 		Title: text, Facts: []string{text}, Chapters: []doc.Chapter{{ID: "c", Name: text, Sections: w.Sections}}, Full: true,
 		Opening: []doc.Block{
 			doc.Notice{Tone: doc.Bad, Lead: text, Text: text}, doc.Tiles{{Chapter: "c", Label: "label", Detail: text}},
-			doc.Findings{Items: []doc.Finding{{Severity: "high", Summary: text, Causes: []string{text}}}},
+			doc.Findings{Items: []doc.Finding{{Severity: "high", Summary: text, Causes: []string{text}, Moments: []doc.Moment{moment}}}},
 		},
 	}
 }

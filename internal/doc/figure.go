@@ -120,20 +120,24 @@ type Bar struct {
 	Segments     []Segment
 }
 
-// Segment is a part of a length of time, or of a size.
+// Segment is a part of a length of time, of a size, or of a plain number.
 type Segment struct {
 	Colour Colour
 	Name   string
 	Dur    units.Duration
 	Bytes  units.Bytes
+	Number float64
 }
 
-// Length is its time or its size.
-func (s Segment) Length() int64 { return int64(s.Dur) + int64(s.Bytes) }
+// Length is whichever of those it has.
+func (s Segment) Length() float64 { return float64(s.Dur) + float64(s.Bytes) + s.Number }
 
-// Amount is Length with its unit.
+// Amount is Length with its unit. A plain number is left to its bar's Value.
 func (s Segment) Amount() string {
-	if s.Bytes != 0 {
+	switch {
+	case s.Number != 0:
+		return ""
+	case s.Bytes != 0:
 		return s.Bytes.String()
 	}
 	return s.Dur.String()
@@ -143,6 +147,21 @@ func (s Segment) Amount() string {
 type Widget struct {
 	Style, Script string
 	Markup        func(maxBytes int) string
+}
+
+// Ranking draws the first few rows as bars. It returns nothing for fewer than two.
+func Ranking[Row any](title string, rows []Row, bar func(Row) (label string, length Segment)) []Figure {
+	const most = 8
+	if len(rows) < 2 {
+		return nil
+	}
+	figure := Figure{Title: title}
+	for _, row := range tally.First(rows, most) {
+		label, length := bar(row)
+		length.Colour = "series0"
+		figure.Bars = append(figure.Bars, Bar{Label: label, Value: length.Amount(), Segments: []Segment{length}})
+	}
+	return []Figure{figure}
 }
 
 // Levels charts series of one unit together. It returns nothing if all are zero, or none has two points.

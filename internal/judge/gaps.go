@@ -27,7 +27,11 @@ func (j *judge) judgeGaps() {
 	var spans []string
 	for _, gap := range gaps {
 		j.verdict.Gaps = append(j.verdict.Gaps, verdict.Span{StartNS: gap.Start, EndNS: gap.End})
-		spans = append(spans, fmt.Sprintf("from %s to %s", j.at(gap.Start), j.at(gap.End)))
+		if j.at(gap.End) == j.at(j.Span.Start) {
+			spans = append(spans, "for the "+seconds(gap.Dur())+" before its first event")
+		} else {
+			spans = append(spans, fmt.Sprintf("from %s to %s", j.at(gap.Start), j.at(gap.End)))
+		}
 	}
 	cause := "another program switched ftrace off, or traced_probes was not running"
 	remedy := "Record again, with no other tracer on the device."

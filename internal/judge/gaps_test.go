@@ -85,7 +85,7 @@ func TestFtraceThatBeginsLateHasAHole(t *testing.T) {
 	g.Service(start, tracegen.AllDataSourcesStarted)
 	work(g.Process(100, app), 106*sec, end)
 	g.Stats(tracegen.BufferStats{Size: 1 << 20})
-	expect(t, judgeFile(t, g.File(t), judge.Request{}), "incomplete ftrace_gap", "from 0.00 s to 6.00 s")
+	expect(t, judgeFile(t, g.File(t), judge.Request{}), "incomplete ftrace_gap", "for the 6.00 s before its first event")
 }
 
 func expectCaveat(t *testing.T, v verdict.Verdict, text string) {

@@ -276,7 +276,7 @@ func TestBufferLoss(t *testing.T) {
 		t.Error(diff)
 	}
 	wrapped := tracegen.BufferStats{BytesWritten: 3 * size, BytesOverwritten: 2 * size, ChunksOverwritten: 9}
-	expect(t, partial(configOf(), start+7*sec, end, wrapped), "incomplete ring_wrapped", "from 7.00 s to 10.00 s", "--buffer 128mb")
+	expect(t, partial(configOf(), start+7*sec, end, wrapped), "incomplete ring_wrapped", "from 0.00 s to 3.00 s", "7.00 s into the capture", "--buffer 128mb")
 	if v := partial(configOf().Bool(8, true), start, end, wrapped); v.Whole != nil {
 		t.Errorf("a trace with gaps is whole for %+v", v.Whole)
 	} else {

@@ -25,7 +25,7 @@ func (p *Profile) writeCallgrind(w *bufio.Writer) {
 	}
 	c := callgrindWriter{w, p, map[string]map[string]int{"ob": {}, "fl": {}, "fn": {}}}
 	fmt.Fprintf(w, "positions: line\nevents: %s\nsummary: %s\n", events, c.counters(p.Total()))
-	for _, f := range withCommonRoot(p.Functions()) {
+	for _, f := range withCommonRoot(p.callGraph()) {
 		c.function(f)
 	}
 }

@@ -26,7 +26,7 @@ const (
 // writeDot writes the call graph for Graphviz. As in gprof2dot, a node gives the total share and,
 // in brackets, the function's own; nothing is reconnected around a dropped node.
 func (p *Profile) writeDot(w *bufio.Writer, view View) {
-	functions, small := p.functionsOver(view.NodePercent)
+	functions, small := p.functionsOver(p.callGraph(), view.NodePercent)
 	slices.SortFunc(functions, byTotal)
 	heading := p.Heading()
 	if small > 0 {

@@ -8,24 +8,27 @@ document.querySelectorAll(".flame").forEach((host) => {
   const CHANGES = { more: "Grew", plain: "Unchanged", less: "Shrank" };
 
   const data = JSON.parse(host.querySelector("script").textContent);
-  const functions = data.functions.map(([name, library, kind]) => ({ name, library, kind, matches: false }));
+  const functions = data.functions.map(([name, library, kind], i) => ({ name, library, kind, total: data.totals[i], matches: false }));
   const root = buildTree();
   const hasKinds = functions.some((f) => f.kind);
   let zoomed = root;
   let current = root;
   let drawn = new Map();
+  let matches = [];
 
   const head = add(host, "div", "flame-head");
   const tools = add(head, "div", "flame-tools");
   const search = Object.assign(add(tools, "input"), {
-    type: "search", placeholder: "Search: text or regular expression", ariaLabel: "Search frames",
+    type: "search", placeholder: "Search: text, or /regular expression/", ariaLabel: "Search frames",
   });
-  const reset = Object.assign(add(tools, "button", "", "Reset zoom"), { type: "button" });
+  const next = Object.assign(add(tools, "button", "flame-next", "Next match"), { type: "button", disabled: true });
+  const reset = Object.assign(add(tools, "button", "flame-reset", "Reset zoom"), { type: "button" });
   const matched = Object.assign(add(tools, "span", "flame-matched"), { role: "status" });
   const legend = add(tools, "span", "flame-legend");
   const detail = add(head, "div", "flame-detail");
   const [detailName, detailCost] = [add(detail, "div"), add(detail, "div")];
-  const frames = Object.assign(add(host, "div", "flame-frames"), {
+  const view = add(host, "div", "flame-view");
+  const frames = Object.assign(add(view, "div", "flame-frames"), {
     tabIndex: 0, ariaLabel: "Flame graph. Arrow keys move, Enter zooms, Escape resets.",
   });
   add(host, "p", "flame-note", [
@@ -62,7 +65,8 @@ document.querySelectorAll(".flame").forEach((host) => {
   }
 
   function amount(value, signed) {
-    return `${data.unit === "ms" ? number(value / 1e6, signed, 3) : number(value, signed)} ${data.unit}`;
+    if (data.unit === "ms") return `${number(value / 1e6, signed, 3)} ms`;
+    return `${number(value, signed)} ${Math.abs(value) === 1 ? data.unit.replace(/s$/, "") : data.unit}`;
   }
 
   function cost(value) {
@@ -144,42 +148,77 @@ document.querySelectorAll(".flame").forEach((host) => {
     frames.style.height = `${rows * ROW}px`;
     reset.disabled = zoomed === root;
     describe(current);
+    tellMatches();
+  }
+
+  // reveal scrolls a frame into view, with a few of its callers above it.
+  function reveal(node, callers = 2) {
+    const top = node.depth * ROW;
+    if (top < view.scrollTop + ROW || top + 4 * ROW > view.scrollTop + view.clientHeight) view.scrollTop = top - callers * ROW;
   }
 
   function zoom(node) {
     zoomed = current = node;
     draw();
+    reveal(node);
   }
 
-  // The text matches as typed or as a regular expression, since C++ names are full of operators.
-  function matcher(text) {
-    const contains = (name) => name.toLowerCase().includes(text.toLowerCase());
-    try {
-      const pattern = new RegExp(text, "i");
-      return (name) => contains(name) || pattern.test(name);
-    } catch {
-      return contains;
-    }
-  }
-
-  // A match inside another, as in recursion, is not counted again.
-  function matchedCost() {
-    let sum = 0;
-    for (const pending = [root]; pending.length;) {
+  // outermost lists the frames under one that pass a test, without those inside them, the widest first.
+  function outermost(top, test) {
+    const found = [];
+    for (const pending = [top]; pending.length;) {
       const node = pending.pop();
-      if (node.fn.matches) sum += node.total;
+      if (!node.standsIn && test(node.fn)) found.push(node);
       else for (const child of node.children) pending.push(child);
     }
-    return sum;
+    return found.sort((a, b) => b.width - a.width || a.start - b.start);
   }
+
+  // Names are full of brackets and operators, so only text between slashes is a regular expression.
+  function matcher(text) {
+    try {
+      const pattern = new RegExp(/^\/(.+)\/$/.exec(text)[1], "i");
+      return (name) => pattern.test(name);
+    } catch {
+      return (name) => text !== "" && name.toLowerCase().includes(text.toLowerCase());
+    }
+  }
+
+  // wholeCost also counts the frames that are left out, whose cost is known for one function or one library.
+  function wholeCost(ofFrames) {
+    if (!data.folded) return cost(ofFrames);
+    const test = matcher(search.value);
+    const libraries = Object.keys(data.libraries).filter(test);
+    const totals = functions.filter((f) => f.matches && !libraries.includes(f.library)).map((f) => f.total);
+    totals.push(...libraries.map((library) => data.libraries[library]));
+    if (totals.length === 1) return cost(totals[0]);
+    return data.difference ? `${cost(ofFrames)} in the frames shown` : `at least ${cost(totals.reduce((a, b) => Math.max(a, b), ofFrames))}`;
+  }
+
+  function tellMatches() {
+    const sum = (nodes) => nodes.reduce((total, node) => total + node.total, 0);
+    next.disabled = matches.length === 0;
+    if (!functions.some((f) => f.matches)) {
+      matched.textContent = search.value && (data.folded ? "No match, unless in a narrow frame that is left out" : "No match");
+      return;
+    }
+    matched.textContent = `Matches: ${wholeCost(sum(matches))}`;
+    if (matches.length === 0) matched.textContent += ", all in frames that are left out";
+    else if (zoomed !== root) matched.textContent = `In this zoom: ${cost(sum(outermost(zoomed, (f) => f.matches)))}. ${matched.textContent} in all`;
+  }
+
+  const showNextMatch = () => matches.length > 0 && zoom(matches[(matches.indexOf(zoomed) + 1) % matches.length]);
 
   search.addEventListener("input", () => {
     const test = matcher(search.value);
-    for (const f of functions) f.matches = search.value !== "" && f !== root.fn && (test(f.name) || test(f.library));
+    for (const f of functions) f.matches = f !== root.fn && (test(f.name) || test(f.library));
+    matches = outermost(root, (f) => f.matches);
     frames.classList.toggle("flame-searching", search.value !== "");
-    matched.textContent = !search.value ? "" : functions.some((f) => f.matches) ? `Matches: ${cost(matchedCost())}` : "No match";
     draw();
+    if (matches.length > 0) reveal(matches[0]);
   });
+  search.addEventListener("keydown", (event) => event.key === "Enter" && showNextMatch());
+  next.addEventListener("click", showNextMatch);
   reset.addEventListener("click", () => zoom(root));
   frames.addEventListener("click", (event) => drawn.has(event.target) && zoom(drawn.get(event.target)));
   frames.addEventListener("mouseover", (event) => drawn.has(event.target) && describe(drawn.get(event.target)));
@@ -196,6 +235,7 @@ document.querySelectorAll(".flame").forEach((host) => {
     current = moves[event.key] ?? current;
     if (!event.key.startsWith("Arrow") || ![...drawn.values()].includes(current)) zoomed = current;
     draw();
+    reveal(current);
   });
 
   // Only a change of width needs a new drawing, and drawing itself changes the height.
@@ -206,4 +246,7 @@ document.querySelectorAll(".flame").forEach((host) => {
     requestAnimationFrame(draw);
   }).observe(frames);
   draw();
+  // The app's own code can lie below dozens of the platform's frames.
+  const [own] = outermost(root, (f) => f.kind === "app");
+  if (own) reveal(own, 6);
 });

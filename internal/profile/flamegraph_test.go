@@ -3,8 +3,11 @@ package profile
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/chromedp/chromedp/kb"
 
 	"github.com/capture/capture/internal/testkit/browsertest"
 )
@@ -23,12 +26,7 @@ func TestFlameGraphInABrowser(t *testing.T) {
 		t.Errorf("the widths are %v%%, %v%% and %v%%, want 100, 50 and 25", share("main"), share("draw"), share(hostile))
 	}
 
-	matched := browsertest.Eval[string](page, `(() => {
-		const search = document.querySelector("input");
-		search.value = "^DR.w";
-		search.dispatchEvent(new Event("input"));
-		return document.querySelector(".flame-matched").textContent;
-	})()`)
+	matched := search(page, "/^DR.w/")
 	if matched != "Matches: 2 samples (50%)" {
 		t.Errorf("the search says %q; recursion should count once", matched)
 	}
@@ -37,7 +35,7 @@ func TestFlameGraphInABrowser(t *testing.T) {
 	if share("draw") != 100 || share("text") != 50 || share("load") != 0 {
 		t.Errorf("zoomed to draw, the widths are %v%%, %v%% and %v%%, want 100, 50 and 0", share("draw"), share("text"), share("load"))
 	}
-	page.Click("button")
+	page.Click(".flame-reset")
 	if share("load") != 25 {
 		t.Errorf("after the reset, load is %v%% wide", share("load"))
 	}
@@ -45,6 +43,70 @@ func TestFlameGraphInABrowser(t *testing.T) {
 		t.Error("a name became an element")
 	}
 	page.ExpectSelfContained()
+}
+
+func search(page *browsertest.Page, text string) string {
+	browsertest.Eval[bool](page, fmt.Sprintf(`{ const search = document.querySelector("input"); search.value = %q; search.dispatchEvent(new Event("input")) }`, text))
+	return page.Text(".flame-matched")
+}
+
+func flamePage(t *testing.T, maxBytes int, stacks ...string) *browsertest.Page {
+	page := browsertest.New(t)
+	fragment := build(t, sampled(t, stacks...), Options{}).FlameGraphFragment(maxBytes)
+	page.OpenHTML([]byte(`<!doctype html><meta charset="utf-8"><style>` + flameStyle + "</style>" + fragment + "<script>" + flameScript + "</script>"))
+	return page
+}
+
+func TestFlameGraphSearch(t *testing.T) {
+	stacks := slices.Concat(slices.Repeat([]string{"main;hot"}, 3990), slices.Repeat([]string{"[audioserver];mix"}, 8), []string{"main;a;rare", "main;b;rare"})
+	page := flamePage(t, 1<<20, stacks...)
+	for text, want := range map[string]string{"[audioserver]": "Matches: 8 samples (0.2%)", "m.x": "No match", "/m.x/": "Matches: 8 samples (0.2%)", "/(/": "No match"} {
+		if got := search(page, text); got != want {
+			t.Errorf("%s gives %q, want %q", text, got, want)
+		}
+	}
+	search(page, "rare")
+	for _, caller := range []string{"a", "b", "a"} {
+		page.Press("input", kb.Enter)
+		if got, want := page.Text(".flame-frames"), "rare\n"+caller+"\nmain\nall"; got != want {
+			t.Errorf("the next match shows %q, want %q", got, want)
+		}
+	}
+	if got := page.Text(".flame-matched"); got != "In this zoom: 1 sample (0.03%). Matches: 2 samples (0.05%) in all" {
+		t.Errorf("after a zoom the search says %q", got)
+	}
+}
+
+func TestFlameGraphSearchCountsFramesThatAreLeftOut(t *testing.T) {
+	var stacks []string
+	for i := range 500 {
+		stacks = append(stacks, fmt.Sprintf("main;caller%d;/lib/libc.so!copy", i), "main;/lib/libc.so!copy", "main;/lib/libc.so!fill", "main;idle")
+	}
+	page := flamePage(t, 2000, stacks...)
+	for text, want := range map[string]string{
+		"copy": "Matches: 1,000 samples (50%)", "libc.so": "Matches: 1,500 samples (75%)", "/copy|fill/": "Matches: at least 1,000 samples (50%)",
+		"caller7": "No match, unless in a narrow frame that is left out",
+	} {
+		if got := search(page, text); got != want {
+			t.Errorf("%s gives %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestFlameGraphKeepsWhatMattersInView(t *testing.T) {
+	platform := strings.Repeat("/system/lib64/libart.so!invoke;", 70)
+	page := flamePage(t, 1<<20, platform+"/data/app/x/lib/arm64/libgame.so!tick;"+platform+"leaf")
+	isInView := func(selector string) bool {
+		return browsertest.Eval[bool](page, fmt.Sprintf(`{ const box = document.querySelector(%q).getBoundingClientRect();
+			document.elementFromPoint(box.left + 5, box.top + 5)?.matches(%[1]q) ?? false }`, selector))
+	}
+	if !isInView(".flame-frame.flame-app") {
+		t.Error("the app's frame is out of view at first")
+	}
+	page.Press(".flame-frames", strings.Repeat(kb.ArrowDown, 120))
+	if !isInView(".flame-current") {
+		t.Error("the selected frame is out of view")
+	}
 }
 
 func TestFragmentFoldsNarrowFramesToFit(t *testing.T) {
@@ -59,7 +121,7 @@ func TestFragmentFoldsNarrowFramesToFit(t *testing.T) {
 	if err := json.NewDecoder(strings.NewReader(content)).Decode(&data); err != nil {
 		t.Fatal(err)
 	}
-	if len(fragment) > limit || data.Folded != 2000 || len(data.Frames) != 3 || data.Frames[0][3] != 4000 {
-		t.Errorf("%d bytes, with %d frames folded, hold %v", len(fragment), data.Folded, data.Frames)
+	if len(fragment) > limit || data.Folded != 2000 || string(data.Frames) != "[[0,0,4000,4000,0,0],[1,1,4000,4000,0,0],[2,2,2000,2000,2000,0]]" {
+		t.Errorf("%d bytes, with %d frames folded, hold %s", len(fragment), data.Folded, data.Frames)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	pprof "github.com/google/pprof/profile"
+
 	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/internal/trace/lookup"
 )
@@ -86,12 +87,22 @@ func libraryName(file string) string {
 }
 
 // Functions returns the call graph's nodes, by falling self cost, and equals callees first.
-func (p *Profile) Functions() []*Function { return functionsOf(p.stacks()) }
+func (p *Profile) Functions() []*Function { return p.functionsOf(p.stacks(), nil) }
 
-func functionsOf(stacks iter.Seq[stack]) []*Function {
-	g := graph{functions: map[string]*Function{}, edges: map[[2]*Function]*edge{}}
+// callGraph is Functions with their callees, which take far more memory.
+func (p *Profile) callGraph() []*Function {
+	return p.functionsOf(p.stacks(), map[[2]*Function]*edge{})
+}
+
+func (p *Profile) functionsOf(stacks iter.Seq[stack], edges map[[2]*Function]*edge) []*Function {
+	g := graph{functions: map[string]*Function{}, places: make([]place, p.locationLimit()), edges: edges}
 	for s := range stacks {
 		g.add(s)
+	}
+	for _, at := range g.places {
+		if at.entered {
+			at.function.files[at.file] += at.cost
+		}
 	}
 	slices.SortFunc(g.list, func(a, b *Function) int {
 		return cmp.Or(cmp.Compare(b.Self.size(), a.Self.size()), cmp.Compare(b.Total.size(), a.Total.size()), -byTotal(a, b))
@@ -113,15 +124,28 @@ func byTotal(a, b *Function) int {
 type graph struct {
 	functions map[string]*Function
 	list      []*Function
-	edges     map[[2]*Function]*edge
-	stack     int // the number of the stack being added, from 1
+	places    []place                // by the ID of a location
+	edges     map[[2]*Function]*edge // nil if they are not wanted
+	stack     int                    // the number of the stack being added, from 1
+}
+
+// place is a location, with the cost of the stacks that first entered its function there.
+type place struct {
+	function *Function
+	file     string
+	cost     int64
+	entered  bool
 }
 
 func (g *graph) add(s stack) {
 	g.stack++
 	var caller *Function
 	for depth, frame := range s.frames {
-		f := g.function(frameName(frame))
+		at := &g.places[frame.ID]
+		if at.function == nil {
+			at.function, at.file = g.function(frameName(frame)), frameFile(frame)
+		}
+		f := at.function
 		isFirstEntry, isLeaf := f.lastStack != g.stack, depth == len(s.frames)-1
 		if isFirstEntry {
 			if f.lastStack == 0 {
@@ -129,7 +153,7 @@ func (g *graph) add(s stack) {
 			}
 			f.lastStack = g.stack
 			f.Total.add(s.cost)
-			f.files[frameFile(frame)] += s.cost.larger()
+			at.cost, at.entered = at.cost+s.cost.larger(), true
 		}
 		var calls Cost
 		if isLeaf {
@@ -143,7 +167,7 @@ func (g *graph) add(s stack) {
 		if caller == nil {
 			f.asRoot.add(s.cost)
 			f.rootCalls.add(calls)
-		} else {
+		} else if g.edges != nil {
 			e := g.edge(caller, f)
 			e.calls.add(calls)
 			if e.lastStack != g.stack {
@@ -186,9 +210,8 @@ func (p *Profile) reaches(c, total Cost, percent float64) bool {
 }
 
 // functionsOver returns the functions whose total reaches percent, and how many did not.
-func (p *Profile) functionsOver(percent float64) (kept []*Function, dropped int) {
-	all, total := p.Functions(), p.Total()
-	count := len(all)
+func (p *Profile) functionsOver(all []*Function, percent float64) (kept []*Function, dropped int) {
+	count, total := len(all), p.Total()
 	kept = slices.DeleteFunc(all, func(f *Function) bool {
 		return !p.reaches(f.Total, total, percent) && (!p.isDifference || !p.reaches(f.Self, total, percent))
 	})

@@ -93,6 +93,14 @@ func (p *Profile) stacks() iter.Seq[stack] {
 	}
 }
 
+// locationLimit is above the ID of every location.
+func (p *Profile) locationLimit() (limit uint64) {
+	for _, location := range p.data.Location {
+		limit = max(limit, location.ID)
+	}
+	return limit + 1
+}
+
 func costOf(sample *pprof.Sample, index int) Cost {
 	switch {
 	case index < 0:

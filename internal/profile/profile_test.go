@@ -59,7 +59,7 @@ func expectFolded(t *testing.T, p *Profile, want ...string) {
 
 func function(t *testing.T, p *Profile, name string) *Function {
 	t.Helper()
-	for _, f := range p.Functions() {
+	for _, f := range p.callGraph() {
 		if f.Name == name {
 			return f
 		}

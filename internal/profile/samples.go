@@ -145,7 +145,7 @@ func SampledEvent(t *trace.Trace) string {
 // Originators is Functions with each stack ending at its innermost frame outside the kernel and
 // the C and C++ libraries. For samples of a kernel event, those are the functions that led to it.
 func (p *Profile) Originators() []*Function {
-	return functionsOf(func(yield func(stack) bool) {
+	return p.functionsOf(func(yield func(stack) bool) {
 		for s := range p.stacks() {
 			end := len(s.frames)
 			for end > 0 && isBelowCallers(s.frames[end-1]) {
@@ -158,7 +158,7 @@ func (p *Profile) Originators() []*Function {
 				return
 			}
 		}
-	})
+	}, nil)
 }
 
 func isBelowCallers(frame *pprof.Location) bool {

@@ -17,7 +17,7 @@ func (p *Profile) writeTop(w *bufio.Writer, view View) {
 	for _, line := range p.Heading() {
 		fmt.Fprintln(w, safetext.Line(line))
 	}
-	functions, small := p.functionsOver(view.NodePercent)
+	functions, small := p.functionsOver(p.Functions(), view.NodePercent)
 	if view.ByTotal {
 		slices.SortFunc(functions, byTotal)
 	}

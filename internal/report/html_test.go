@@ -117,9 +117,7 @@ func TestHTMLInABrowser(t *testing.T) {
 	page.OpenHTML(htmlOf(t, appWithEverything(t, hostile), "http://127.0.0.1:1/view?finding=1"))
 	page.WaitFor(`document.querySelector(".flame-frame")`)
 	text := func(expression string) string { return browsertest.Eval[string](page, expression) }
-	count := func(selector string) int {
-		return browsertest.Eval[int](page, fmt.Sprintf("document.querySelectorAll(%q).length", selector))
-	}
+	count := page.Count
 
 	// Names stay text.
 	if count("img") > 0 || text("typeof window.broken") != "undefined" {
@@ -150,10 +148,8 @@ func TestHTMLInABrowser(t *testing.T) {
 	}
 
 	// The pointer reads a chart.
-	at := browsertest.Eval[[2]float64](page, `{ const band = document.querySelector("#memory .band"); band.scrollIntoView({block: "center"});
-			const box = band.getBoundingClientRect(); [box.left + box.width / 2, box.top + 20] }`)
-	page.Do(chromedp.MouseEvent("mouseMoved", at[0], at[1]))
-	page.WaitFor(`/MB\nGC #1 .*250/.test(document.querySelector(".cursor")?.textContent)`)
+	page.Hover(page.Find("#memory .band", 0.5))
+	page.WaitFor(`/MB\nGC #1 .*250/.test(document.querySelector(".reading .readout")?.textContent)`)
 
 	// Dark follows the system and the switch.
 	const background = "getComputedStyle(document.body).backgroundColor"
@@ -178,9 +174,10 @@ func TestHTMLOfPublicTraces(t *testing.T) {
 			t.Fatal(err)
 		}
 		page.OpenHTML(htmlOf(t, scene.AnalyzeBytes(t, data, analysis.Options{})))
-		if browsertest.Eval[bool](page, "document.documentElement.scrollWidth > innerWidth") {
-			t.Errorf("the page of %s is wider than the window", path)
-		}
+		page.ExpectNothingCutOff(path + " at a desk")
+		page.BePhone()
+		page.ExpectNothingCutOff(path + " on a phone")
+		page.Do(chromedp.EmulateViewport(1280, 900))
 	}
 	if len(page.Errors()) > 0 || len(page.Requests()) != len(paths) {
 		t.Errorf("errors %q, requests %q", page.Errors(), page.Requests())

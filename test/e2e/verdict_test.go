@@ -45,7 +45,7 @@ func TestRealLossIsReported(t *testing.T) {
 func TestAFileThatReachesItsLimitIsIncomplete(t *testing.T) {
 	s := newStation(t, 34)
 	p := s.captureWithConfig(ftraceConfig("size_kb: 8192", "") + " write_into_file: true file_write_period_ms: 200 max_file_size_bytes: 200000").await("Recording")
-	s.Shell(t, floodMarkers)
+	s.Shell(t, floodMarkers+" 2>/dev/null; true") // the limit ends tracing, and any later write fails
 	p.expect(3, "reached its limit")
 }
 

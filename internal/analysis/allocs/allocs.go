@@ -118,10 +118,28 @@ func Describe(p *doc.Writer, rows []Allocator, withRetained bool) {
 	if p.Full {
 		frames = 3
 	}
-	p.Add(doc.NewTable(rows, headers, func(a Allocator) []string {
+	table := doc.NewTable(rows, headers, func(a Allocator) []string {
 		if withRetained {
-			return []string{a.Allocated.String(), units.Optional(a.Retained), a.Site(frames)}
+			return []string{a.Allocated.String(), units.Optional(a.Retained), ""}
 		}
-		return []string{a.Allocated.String(), a.Share.String(), a.Site(frames)}
-	}))
+		return []string{a.Allocated.String(), a.Share.String(), ""}
+	})
+	for i, site := range Sites(rows, frames) {
+		table.Rows[i][2] = site
+	}
+	p.Add(table)
+}
+
+// Sites gives each row's Site, with more frames where it would read like another's.
+func Sites(rows []Allocator, frames int) (sites []string) {
+	for i, row := range rows {
+		shown := frames
+		for n, other := range rows {
+			for n != i && shown < len(row.Stack) && row.Site(shown) == other.Site(shown) {
+				shown++
+			}
+		}
+		sites = append(sites, row.Site(shown))
+	}
+	return sites
 }

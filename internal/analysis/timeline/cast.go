@@ -108,18 +108,21 @@ func (c *cast) blames(slice blame.Stretch, name string, marks blame.WaitKind) bo
 
 // drawingThreads lists the process's main thread and the others that a frame passes through, if they had work.
 func (s subject) drawingThreads(focus trace.Span) (threads []trace.ThreadID) {
-	if s.process == trace.NoProcess || s.Events.RoleOf(s.thread) == android.NoRole {
+	if s.process == trace.NoProcess || !s.draws(s.thread) {
 		return nil
 	}
 	for _, thread := range s.Trace.Processes[s.process].Threads {
-		role := s.Events.RoleOf(thread)
-		if role == android.MainRole {
+		if s.Trace.IsMainThread(thread) {
 			threads = slices.Insert(threads, 0, thread)
-		} else if role != android.NoRole && s.worked(thread, focus) {
+		} else if s.draws(thread) && s.worked(thread, focus) {
 			threads = append(threads, thread)
 		}
 	}
 	return tally.First(threads, 4)
+}
+
+func (s subject) draws(thread trace.ThreadID) bool {
+	return s.Events.RoleOf(thread) != android.NoRole || s.Trace.Threads[thread].Name == android.RenderThread
 }
 
 func (s subject) worked(thread trace.ThreadID, span trace.Span) bool {

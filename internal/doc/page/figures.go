@@ -24,7 +24,7 @@ type bar struct {
 	// Width is a percentage of the room that there is.
 	Width float64
 
-	total int64
+	total float64
 	// keys has every segment's colour, those of no length too.
 	keys []doc.Key
 }
@@ -70,7 +70,7 @@ func newBar(from doc.Bar) *bar {
 
 // shareScale makes the lengths of bars comparable.
 func shareScale(bars []*bar) {
-	var longest int64
+	var longest float64
 	for _, b := range bars {
 		longest = max(longest, b.total)
 	}

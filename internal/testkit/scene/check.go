@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/analysis/timeline"
 	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/metric"
 	"github.com/capture/capture/internal/testkit/testenv"
@@ -21,6 +22,9 @@ import (
 // Analyze also checks what holds of every report.
 func Analyze(t testing.TB, loaded *trace.Trace, o analysis.Options) *analysis.Report {
 	t.Helper()
+	if o.Inspect == nil {
+		o.Inspect = timeline.Draw
+	}
 	r, err := topics.All().Analyze(t.Context(), loaded, o)
 	if err != nil {
 		t.Fatal(err)

@@ -23,6 +23,9 @@ func (r *Result) Describe(p *analysis.Page) {
 	if !p.Full {
 		return
 	}
+	timed := slices.DeleteFunc(slices.Clone(r.Events), func(e Events) bool { return e.Time < units.Millisecond })
+	timed = tally.GreatestFirst(timed, len(timed), func(e Events) units.Duration { return e.Time })
+	p.Illustrate(doc.Ranking("Time on all threads", timed, func(e Events) (string, doc.Segment) { return e.Title(), doc.Segment{Dur: e.Time} })...)
 	p.Add(doc.NewTable(r.Events, []string{"event", ">count", ">time", ">on main thread", ">in startup"}, func(e Events) []string {
 		return []string{e.Title(), units.Number(e.Count), e.Time.Precise(), runtimeTally(&e.OnMain), runtimeTally(e.InStartup)}
 	}))

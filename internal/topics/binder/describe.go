@@ -28,6 +28,9 @@ func (b *Result) Describe(p *analysis.Page) {
 	if !p.Full || len(calls) == 0 {
 		return
 	}
+	p.Illustrate(doc.Ranking("The main thread's time in calls", b.Methods, func(m Method) (string, doc.Segment) {
+		return strings.TrimSpace(m.Server + " " + m.Method), doc.Segment{Dur: m.Total}
+	})...)
 	p.Subheading("The main thread's calls by method")
 	p.Add(doc.NewTable(b.Methods, []string{">total", ">calls", ">longest", "server", "method"}, func(m Method) []string {
 		return []string{m.Total.Precise(), units.Number(m.Count), m.Max.Precise(), m.Server, m.Method}

@@ -142,6 +142,7 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 			wait.main = s.IsUIThread(wait.Waiter)
 			own.add(b, wait)
 		case wait.Lock == "":
+			wait.main = wait.Waiter != trace.NoThread && s.Trace.IsMainThread(wait.Waiter)
 			others.add(b, wait)
 		}
 	}

@@ -44,9 +44,12 @@ func (c *Result) Describe(p *analysis.Page) {
 }
 
 func describeLocks(p *analysis.Page, locks []Lock, withProcess bool) {
-	headers := []string{">on main", ">total", ">waits", "lock", "owner"}
+	headers := []string{">main waited", ">all waited", ">waits", "lock", "owner"}
+	if p.App == nil { // a daemon's main thread is not counted
+		headers[0] = ">UI waited"
+	}
 	if p.Full {
-		headers = append(headers, ">longest", ">at", "waiter")
+		headers = append(headers, ">longest", ">at", "its waiter")
 	} else {
 		locks = slices.DeleteFunc(slices.Clone(locks), func(l Lock) bool { return l.Total < units.Millisecond })
 	}

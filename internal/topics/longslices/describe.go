@@ -31,7 +31,7 @@ func (s *Result) Describe(p *analysis.Page) {
 		long.Describe(p.Writer)
 	}
 	p.Subheading("Slices of all threads, by self time")
-	headers := []string{">self", ">on main", ">total", ">count", ">longest", "name"}
+	headers := []string{">self", ">self on main", ">total", ">count", ">longest", "name"}
 	p.Add(doc.NewTable(s.Names, headers, func(t SliceTotal) []string {
 		return []string{t.Self.Precise(), t.MainSelf.Precise(), t.Total.Precise(), units.Number(t.Count), t.Max.Precise(), t.Name}
 	}))

@@ -181,9 +181,11 @@ func heapFinding(s *analysis.Scope, heap *HeapStacks, id analysis.FindingID, sev
 		ID: id, Severity: severity, Summary: summary,
 		Ts: s.Window.Start, Dur: units.Duration(heap.last - s.Window.Start), Pid: heap.owner.Pid,
 	}
-	for i, row := range tally.First(rows, 3) {
+	rows = tally.First(rows, 3)
+	sites := allocs.Sites(rows, 2)
+	for i, row := range rows {
 		if i == 0 || row.Share >= 10 {
-			f.Causes = append(f.Causes, fmt.Sprintf("%s by %s.", *cmp.Or(row.Retained, &row.Allocated), row.Site(2)))
+			f.Causes = append(f.Causes, fmt.Sprintf("%s by %s.", *cmp.Or(row.Retained, &row.Allocated), sites[i]))
 		}
 	}
 	return f
