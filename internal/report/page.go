@@ -11,6 +11,7 @@ import (
 	"github.com/capture/capture/internal/doc"
 	"github.com/capture/capture/internal/tally"
 	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/units"
 	"github.com/capture/capture/internal/version"
 )
 
@@ -63,7 +64,7 @@ func (l layout) only() []doc.Block {
 // overview marks the launches and the first findings on the whole trace.
 func (l layout) overview() *doc.Marks {
 	const mostFindings = 12
-	if l.Trace.Dur <= 0 {
+	if l.Trace.Dur < units.Millisecond { // a heap dump is of one moment
 		return nil
 	}
 	marks := &doc.Marks{Axis: l.Trace.Axis(), Shaded: analysis.Bands(l.lost())}
@@ -73,11 +74,24 @@ func (l layout) overview() *doc.Marks {
 	for i, f := range tally.First(l.Findings, mostFindings) {
 		row := doc.MarkRow{
 			Label: fmt.Sprintf("%d. %s", i+1, f.Summary), Anchor: doc.FindingAnchor(i + 1),
-			Colour: doc.Colour(f.Severity), Bands: analysis.Bands(trace.Union(slices.Clone(f.Occasions()))),
+			Colour: doc.Colour(f.Severity), Bands: analysis.Bands(trace.Union(occasionsOf(f))),
 		}
 		marks.Rows = append(marks.Rows, row)
 	}
 	return marks
+}
+
+// occasionsOf prefers those that a finding draws for itself, such as each time that a wakelock was held.
+func occasionsOf(f analysis.Finding) (spans []trace.Span) {
+	for _, lane := range f.Lanes {
+		for _, piece := range lane.Pieces {
+			spans = append(spans, trace.Span{Start: piece.Ts, End: piece.Ts + int64(piece.Dur)})
+		}
+	}
+	if len(spans) == 0 {
+		return slices.Clone(f.Occasions())
+	}
+	return spans
 }
 
 // lost lists the spans of which the verdict says that they are not whole.

@@ -57,8 +57,12 @@ func (s subject) castOf(focus trace.Span) cast {
 	return c
 }
 
-// isIdle reports whether a thread only had nothing to do, as between two frames.
+// isIdle reports whether a thread only had nothing to do, as between two frames. Without slices that
+// cannot be told, and the finding's own thread gets the benefit of the doubt.
 func (s subject) isIdle(wait blame.Wait) bool {
+	if wait.During.Thread == s.thread && len(s.Trace.ThreadSlices(s.thread)) == 0 {
+		return false
+	}
 	isAsleep := wait.Kind == blame.WaitThread || wait.Kind == blame.WaitTimer || wait.Kind == blame.WaitSleep
 	return isAsleep && wait.In == "" && s.finding.Extent != analysis.StartupExtent && s.finding.Extent != analysis.ANRExtent
 }
@@ -89,10 +93,10 @@ func (c *cast) waits(thread trace.ThreadID) bool {
 	return slices.ContainsFunc(c.handovers, func(h handover) bool { return h.waiter == thread || h.During.Thread == thread })
 }
 
-// isDelay reports whether a state is mostly one of the waits to blame, or holds most of one.
+// isDelay reports whether a state holds most of one of the waits to blame.
 func (c *cast) isDelay(thread trace.ThreadID, state trace.Span) bool {
 	return slices.ContainsFunc(c.delays, func(wait blame.Wait) bool {
-		return wait.During.Thread == thread && 2*state.Overlap(wait.During.Span) > min(state.Dur(), wait.During.Span.Dur())
+		return wait.During.Thread == thread && 2*state.Overlap(wait.During.Span) > wait.During.Span.Dur()
 	})
 }
 
@@ -112,9 +116,11 @@ func (s subject) drawingThreads(focus trace.Span) (threads []trace.ThreadID) {
 		return nil
 	}
 	for _, thread := range s.Trace.Processes[s.process].Threads {
+		// Threads that a GPU driver starts from the RenderThread inherit its name.
+		isNamesake := func(other trace.ThreadID) bool { return s.Trace.Threads[other].Name == s.Trace.Threads[thread].Name }
 		if s.Trace.IsMainThread(thread) {
 			threads = slices.Insert(threads, 0, thread)
-		} else if s.draws(thread) && s.worked(thread, focus) {
+		} else if s.draws(thread) && !slices.ContainsFunc(threads, isNamesake) && s.worked(thread, focus) {
 			threads = append(threads, thread)
 		}
 	}

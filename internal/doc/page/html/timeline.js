@@ -43,9 +43,9 @@
       for (const row of lane.rows) {
         const line = this.addLine(`row ${row.class ?? ""}`);
         line.pieces = row.pieces.map(([ts, dur, name, detail, className, height]) => {
-          const element = append(line, "i", texts[className], row.class || !dur ? "" : texts[name]);
+          const element = append(line, "i", texts[className], row.class === "thin" || !dur ? "" : texts[name]);
           element.style.setProperty("--hue", tint(texts[name]));
-          if (height !== undefined) element.style.height = `${height}%`;
+          if (height !== undefined) element.style.setProperty("--height", `${height}%`);
           return Object.assign(this.place(element, ts, dur), { name: texts[name], detail: texts[detail], lane: lane.name, row: this.rows.length, panel: this });
         });
         this.rows.push(line.pieces);
@@ -82,7 +82,7 @@
       const step = [1, 2, 5, 10].map((n) => n * 10 ** Math.floor(Math.log10(rough))).find((n) => n >= rough);
       const start = this.moment.start + from;
       this.ruler.replaceChildren();
-      for (let ts = Math.ceil(start / step) * step; ts < start + dur; ts += step) {
+      for (let ts = Math.ceil(start / step) * step; ts < start + dur - rough / 2; ts += step) {
         const digits = clamp(9 - Math.floor(Math.log10(step)), 0, 9);
         append(this.ruler, "span", "", `${(ts / 1e9).toFixed(digits)} s`).style.left = `${(100 * (ts - start)) / dur}%`;
       }
