@@ -31,8 +31,8 @@ func jankyList() scene.Scene {
 
 const cause, told = ".timeline .row .cause", ".timeline .told"
 
-func widthOf(page *browsertest.Page, selector string) float64 {
-	return browsertest.Eval[float64](page, fmt.Sprintf(`document.querySelector(%q).getBoundingClientRect().width`, selector))
+func causeWidth(page *browsertest.Page) float64 {
+	return browsertest.Eval[float64](page, fmt.Sprintf(`document.querySelector(%q).getBoundingClientRect().width`, cause))
 }
 
 func TestATimelineByPointerAndKeyboard(t *testing.T) {
@@ -46,13 +46,13 @@ func TestATimelineByPointerAndKeyboard(t *testing.T) {
 	wantText(t, page, told, "Feed.bind", "30 ms", "main (100)")
 	page.Hover(browsertest.Point{})
 
-	whole := widthOf(page, cause)
+	whole := causeWidth(page)
 	page.Press(".lanes", kb.ArrowRight+kb.ArrowUp)
 	wantText(t, page, told, "Choreographer#doFrame", "34 ms")
 	page.Press(".lanes", kb.ArrowUp)
 	wantText(t, page, told, "running", "on CPU 0")
 	page.Press(".lanes", "+")
-	if zoomed := widthOf(page, cause); zoomed < 1.4*whole {
+	if zoomed := causeWidth(page); zoomed < 1.4*whole {
 		t.Errorf("zooming takes the cause from %v to %v pixels", whole, zoomed)
 	}
 	before := page.Text(".lanes .ruler")
@@ -61,7 +61,7 @@ func TestATimelineByPointerAndKeyboard(t *testing.T) {
 		t.Errorf("panning leaves the ruler at %q", after)
 	}
 	page.Press(".lanes", kb.Escape)
-	scene.Equal(t, "the width after Escape", widthOf(page, cause), whole)
+	scene.Equal(t, "the width after Escape", causeWidth(page), whole)
 }
 
 func TestATimelineByTouch(t *testing.T) {
@@ -74,9 +74,9 @@ func TestATimelineByTouch(t *testing.T) {
 	wantText(t, page, told, "Feed.bind", "30 ms")
 
 	apart := func(by float64) fingers { return fingers{{X: at.X - by, Y: at.Y}, {X: at.X + by, Y: at.Y}} }
-	whole := widthOf(page, cause)
+	whole := causeWidth(page)
 	page.Touch(apart(30), apart(60), apart(100))
-	if zoomed := widthOf(page, cause); zoomed < 1.3*whole {
+	if zoomed := causeWidth(page); zoomed < 1.3*whole {
 		t.Errorf("a pinch takes the cause from %v to %v pixels", whole, zoomed)
 	}
 	before := page.Text(".lanes .ruler")
