@@ -11,6 +11,9 @@ import (
 )
 
 func main() {
+	if os.Getenv("GOGC") == "" {
+		paceCollector()
+	}
 	con := &console{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, signals: takeSignals}
 	os.Exit(int(run(context.Background(), os.Args[1:], con)))
 }

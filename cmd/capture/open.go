@@ -99,7 +99,7 @@ type opener struct {
 // newOpener reads --app, windowFlags and viewerFlags. Call it before recording: its errors are the user's.
 func newOpener(c *cli.Context, con *console) (*opener, error) {
 	o := &opener{con: con, addresses: con.stderr, finding: c.Int("finding"), noBrowser: c.Bool("no-browser") || c.Bool("no-open-browser"),
-		analysis: analysisOptions(c), options: viewer.Options{Timeout: c.Duration("ui-wait")}}
+		analysis: analysis.Options{Apps: namedApps(c)}, options: viewer.Options{Timeout: c.Duration("ui-wait")}}
 	var err error
 	if o.analysis.Window, err = windowFromFlags(c); err != nil {
 		return nil, err

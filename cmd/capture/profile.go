@@ -14,6 +14,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/capture/capture/internal/atomicfile"
+	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/profile"
 	"github.com/capture/capture/internal/r8"
 	"github.com/capture/capture/internal/trace"
@@ -221,7 +222,7 @@ func (job *profileJob) files() string {
 }
 
 func (job *profileJob) load(ctx context.Context, con *console, path string) (*trace.Trace, error) {
-	t, err := load(ctx, path, job.options.TraceOptions())
+	t, err := ingest.Load(ctx, path, job.options.TraceOptions())
 	if err != nil {
 		return nil, err
 	}

@@ -210,7 +210,7 @@ func engineFromFlags(c *cli.Context, con *console, script *query.Script) (queryE
 	switch engine := c.String("engine"); engine {
 	case "embedded":
 		return func(ctx context.Context, path string, out query.Sink) error {
-			t, err := load(ctx, path, script.Options())
+			t, err := ingest.Load(ctx, path, script.Options())
 			if err != nil {
 				return err
 			}

@@ -50,7 +50,7 @@ func windowFromFlags(c *cli.Context) (analysis.Window, error) {
 
 // questionFromFlags reads --app and questionFlags. Its errors are the user's.
 func questionFromFlags(c *cli.Context) (o analysis.Options, err error) {
-	o = analysisOptions(c)
+	o.Apps = namedApps(c)
 	if o.Window, err = windowFromFlags(c); err != nil {
 		return o, err
 	}

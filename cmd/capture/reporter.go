@@ -1,12 +1,10 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
-	"runtime"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -117,17 +115,6 @@ func textWidth(w io.Writer) int {
 		}
 	}
 	return 0
-}
-
-// load reads a trace. The process is ours alone, so that may run the garbage collector.
-func load(ctx context.Context, path string, o ingest.Options) (*trace.Trace, error) {
-	o.Reclaim = runtime.GC
-	return ingest.Load(ctx, path, o)
-}
-
-// analysisOptions reads --app, and reclaims memory as load does.
-func analysisOptions(c *cli.Context) analysis.Options {
-	return analysis.Options{Apps: namedApps(c), Reclaim: runtime.GC}
 }
 
 // blameInput makes a file that cannot be used the user's mistake.

@@ -52,8 +52,6 @@ type Options struct {
 	Questions []Question
 	// Inspect, if not nil, is called with the report while its trace is in memory. It must not keep the scope.
 	Inspect func(*Scope, *Report)
-	// Reclaim is that of ingest.Options.
-	Reclaim func()
 
 	answers []Answer
 }
@@ -90,7 +88,7 @@ func (all Topics) AnalyzeFile(ctx context.Context, path string, o Options) (*Rep
 
 // LoadOptions asks for the tables that Analyze needs.
 func (all Topics) LoadOptions(o Options) ingest.Options {
-	load := ingest.Options{Tables: scopeNeeds, Corrected: true, Reclaim: o.Reclaim, Symbols: o.Symbols}
+	load := ingest.Options{Tables: scopeNeeds, Corrected: true, Symbols: o.Symbols}
 	for _, topic := range all.wanted(o) {
 		load.Tables |= topic.Needs
 	}

@@ -30,7 +30,7 @@ func ask(ctx context.Context, path string, o Options) []Answer {
 	if len(o.Questions) == 0 {
 		return nil
 	}
-	load := ingest.Options{Reclaim: o.Reclaim}
+	var load ingest.Options
 	for _, question := range o.Questions {
 		load.Tables |= question.Tables
 	}

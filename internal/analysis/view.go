@@ -62,7 +62,7 @@ func (v View) Collections() []android.Collection {
 
 // Slices returns those of the given slices that begin in the window.
 func (v View) Slices(ids []trace.SliceID) []trace.SliceID {
-	return Within(v, ids, func(id trace.SliceID) trace.Nanos { return v.Trace.Slices.At(id).TS })
+	return Within(v, ids, func(id trace.SliceID) trace.Nanos { return v.Trace.Slices.Start(id) })
 }
 
 // Samples lists the samples of a counter track, which may be NoTrack.

@@ -76,7 +76,7 @@ func IsClientMethod(name string) bool {
 func (x Transaction) Method(t *trace.Trace) string {
 	slice := x.AIDL(t)
 	if slice == trace.NoSlice {
-		slice = t.Slices.At(x.Client).Parent
+		slice = t.Slices.Parent(x.Client)
 		if slice == trace.NoSlice || !IsClientMethod(t.SliceName(slice)) {
 			return ""
 		}

@@ -72,12 +72,12 @@ func flutterFrames(t *trace.Trace, lost *LostEnds) map[trace.ProcessID][]Frame {
 			built[process] = append(waiting, id)
 			continue
 		}
-		build, start := trace.NoSlice, t.Slices.At(id).TS
+		build, start := trace.NoSlice, t.Slices.Start(id)
 		if n := len(waiting); n > 0 {
 			if n > 1 && t.SliceSpan(waiting[n-1]).End > start {
 				n-- // the UI thread is already at work on the next
 			}
-			build, start, built[process] = waiting[n-1], t.Slices.At(waiting[n-1]).TS, waiting[n:]
+			build, start, built[process] = waiting[n-1], t.Slices.Start(waiting[n-1]), waiting[n:]
 		}
 		frames[process] = append(frames[process], engineFrame(t, Flutter, build, id, start))
 	}
@@ -101,7 +101,7 @@ func surfaceFrames(t *trace.Trace, lost *LostEnds) map[trace.ProcessID][]Frame {
 			start = workBegins(t, thread, trace.Span{Start: previousEnd, End: start})
 		} else if ok && previousEnd > start { // one slice around several frames
 			own := frames[t.SliceProcess(id)]
-			start = min(t.Slices.At(id).TS, max(start, own[len(own)-1].Span.End))
+			start = min(t.Slices.Start(id), max(start, own[len(own)-1].Span.End))
 		}
 		previousEnds[thread] = loop.End
 		frames[t.SliceProcess(id)] = append(frames[t.SliceProcess(id)], engineFrame(t, Surface, trace.NoSlice, id, start))
@@ -118,7 +118,7 @@ func mayDrawItself(t *trace.Trace, id trace.ThreadID) bool {
 // loopAround returns the span of the outermost slice around a queueBuffer. It returns false for one
 // that is the inner half of another, serves a binder call, or belongs to a frame of views.
 func loopAround(t *trace.Trace, id trace.SliceID, lost *LostEnds) (trace.Span, bool) {
-	for parent := t.Slices.At(id).Parent; parent != trace.NoSlice && !lost.Has(parent); parent = t.Slices.At(parent).Parent {
+	for parent := t.Slices.Parent(id); parent != trace.NoSlice && !lost.Has(parent); parent = t.Slices.Parent(parent) {
 		name := t.SliceName(parent)
 		if name == queueBuffer || t.Slices.At(parent).Category == trace.BinderCategory || strings.HasPrefix(name, drawFrameName) || name == "traversal" {
 			return trace.Span{}, false
@@ -135,7 +135,7 @@ func workBegins(t *trace.Trace, thread trace.ThreadID, gap trace.Span) trace.Nan
 	states := t.StatesOverlapping(thread, gap)
 	if len(states) == 0 {
 		if first := t.SlicesStartingIn(t.Threads[thread].Track, gap); len(first) > 0 {
-			return t.Slices.At(first[0]).TS
+			return t.Slices.Start(first[0])
 		}
 		return gap.End
 	}

@@ -101,7 +101,7 @@ func (f *frameFinder) addSlice(slice trace.SliceID) {
 		frame.Draws = append(frame.Draws, slice)
 	case id != 0 || onMainThread(f.t, slice):
 		switch frame := f.find(key); {
-		case id == 0, frame.DoFrame != trace.NoSlice && f.t.Slices.At(slice).TS-f.t.Slices.At(frame.DoFrame).TS > idReuse:
+		case id == 0, frame.DoFrame != trace.NoSlice && f.t.Slices.Start(slice)-f.t.Slices.Start(frame.DoFrame) > idReuse:
 			frame = f.start(key)
 			fallthrough
 		case frame.DoFrame == trace.NoSlice:
@@ -160,7 +160,7 @@ func (f *Frame) measure(t *trace.Trace) {
 	} else {
 		first = parts[0]
 	}
-	f.Span.Start = min(t.Slices.At(first).TS, t.Slices.At(parts[0]).TS)
+	f.Span.Start = min(t.Slices.Start(first), t.Slices.Start(parts[0]))
 	for _, id := range parts {
 		f.Span.End = max(f.Span.End, t.SliceSpan(id).End)
 	}

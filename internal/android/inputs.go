@@ -41,7 +41,7 @@ func Inputs(t *trace.Trace, frames []Frame) []Input {
 	for i, input := range inputs {
 		own := drawn[input.Thread]
 		next := sort.Search(len(own), func(i int) bool { return t.SliceSpan(own[i].DoFrame).End >= input.Handled })
-		if next < len(own) && t.Slices.At(own[next].DoFrame).TS <= input.Handled+longestVsync {
+		if next < len(own) && t.Slices.Start(own[next].DoFrame) <= input.Handled+longestVsync {
 			inputs[i].Shown = max(own[next].Span.End, input.Handled)
 		}
 	}
@@ -65,7 +65,7 @@ func inputsByMessage(t *trace.Trace) (inputs []Input) {
 	for _, id := range t.SlicesNamed(func(name string) bool {
 		return strings.HasPrefix(name, "sendMessage(inputChannel=") || strings.HasPrefix(name, "receiveMessage(inputChannel=")
 	}) {
-		name, ts, thread := t.SliceName(id), t.Slices.At(id).TS, t.SliceThread(id)
+		name, ts, thread := t.SliceName(id), t.Slices.Start(id), t.SliceThread(id)
 		channel := strings.TrimSuffix(strings.TrimSuffix(argument(name, "inputChannel", ","), " (server)"), " (client)")
 		k, isSent := key{channel, argument(name, " seq", ",)")}, strings.HasPrefix(name, "send")
 		input, isOpen := open[k]

@@ -73,7 +73,7 @@ func FindLocks(t *trace.Trace) *Locks {
 }
 
 // IsWait reports whether a slice is a lock wait.
-func (l *Locks) IsWait(id trace.SliceID) bool { return l.byName[l.t.Slices.At(id).Name] != nil }
+func (l *Locks) IsWait(id trace.SliceID) bool { return l.byName[l.t.Slices.Name(id)] != nil }
 
 // Slices lists the slices of all lock waits on threads, by start time.
 func (l *Locks) Slices() []trace.SliceID {
@@ -91,8 +91,8 @@ func (l *Locks) Slices() []trace.SliceID {
 // Wait describes a thread's slice for which IsWait holds.
 func (l *Locks) Wait(id trace.SliceID) LockWait {
 	t := l.t
-	wait := LockWait{Contention: l.byName[t.Slices.At(id).Name], Slice: id, Waiter: t.SliceThread(id)}
-	for outer := t.Slices.At(id).Parent; outer != trace.NoSlice && !wait.Nested; outer = t.Slices.At(outer).Parent {
+	wait := LockWait{Contention: l.byName[t.Slices.Name(id)], Slice: id, Waiter: t.SliceThread(id)}
+	for outer := t.Slices.Parent(id); outer != trace.NoSlice && !wait.Nested; outer = t.Slices.Parent(outer) {
 		// After lost events a wait may never end, and so seem to hold all later ones.
 		wait.Nested = l.IsWait(outer) && (t.Slices.At(outer).Dur != trace.Unfinished || t.Slices.At(id).Dur == trace.Unfinished)
 	}
@@ -245,7 +245,7 @@ func ShortMethod(method string) string {
 
 // EnclosingReply returns the innermost "binder reply" slice around a slice, or NoSlice.
 func EnclosingReply(t *trace.Trace, id trace.SliceID) trace.SliceID {
-	for id = t.Slices.At(id).Parent; id != trace.NoSlice; id = t.Slices.At(id).Parent {
+	for id = t.Slices.Parent(id); id != trace.NoSlice; id = t.Slices.Parent(id) {
 		if t.Slices.At(id).Category == trace.BinderCategory && t.SliceName(id) == "binder reply" {
 			return id
 		}

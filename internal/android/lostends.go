@@ -68,7 +68,7 @@ func (f *lostEndFinder) judgeOpenSlices(track trace.TrackID) {
 		return
 	}
 	innermost := trace.NoSlice
-	for id := ids[len(ids)-1]; id != trace.NoSlice; id = t.Slices.At(id).Parent {
+	for id := ids[len(ids)-1]; id != trace.NoSlice; id = t.Slices.Parent(id) {
 		slice := t.Slices.At(id)
 		if slice.Dur != trace.Unfinished {
 			continue
@@ -79,14 +79,14 @@ func (f *lostEndFinder) judgeOpenSlices(track trace.TrackID) {
 			innermost = id
 		}
 		wentOn := slices.ContainsFunc(later, func(next trace.SliceID) bool {
-			return t.Slices.At(next).Name == slice.Name || isDoFrame(t.SliceName(next))
+			return t.Slices.Name(next) == slice.Name || isDoFrame(t.SliceName(next))
 		})
 		// A thread that rests again and again, with other slices in between, is back in its event loop.
 		if wentOn || f.restsIn(id, later) >= 3-min(1, len(later)) {
 			f.add(id)
 		}
 		// The code that skipped this end has skipped it again.
-		if id != innermost && f.Has(id) && t.Slices.At(innermost).Name == slice.Name && f.restsIn(innermost, t.Descendants(innermost)) > 0 {
+		if id != innermost && f.Has(id) && t.Slices.Name(innermost) == slice.Name && f.restsIn(innermost, t.Descendants(innermost)) > 0 {
 			f.add(innermost)
 		}
 	}
@@ -138,7 +138,7 @@ func (f *lostEndFinder) judgeSlicesAroundFrames() {
 	t := f.t
 	holdsOne := map[trace.SliceID]bool{}
 	for _, frame := range t.SlicesNamed(isDoFrame) {
-		for id := t.Slices.At(frame).Parent; id != trace.NoSlice && !f.Has(id); id = t.Slices.At(id).Parent {
+		for id := t.Slices.Parent(frame); id != trace.NoSlice && !f.Has(id); id = t.Slices.Parent(id) {
 			if holdsOne[id] {
 				f.add(id)
 			}

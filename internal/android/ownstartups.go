@@ -34,7 +34,7 @@ func withUnmarkedStartups(t *trace.Trace, marked []Startup, frames []Frame) []St
 			continue
 		}
 		soon := trace.Span{Start: bound.End, End: bound.End + longestPause}
-		showsActivity := slices.ContainsFunc(t.SlicesStartingIn(t.Slices.At(bind).Track, soon), func(id trace.SliceID) bool {
+		showsActivity := slices.ContainsFunc(t.SlicesStartingIn(t.Slices.Track(bind), soon), func(id trace.SliceID) bool {
 			name := t.SliceName(id)
 			return name == activityStart || name == activityResume
 		})

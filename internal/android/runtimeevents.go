@@ -108,7 +108,7 @@ func SuspensionOf(t *trace.Trace, id trace.SliceID) (held trace.Span, holdsMain 
 	for _, before := range slices.Backward(ids[:position]) {
 		if t.Slices.At(before).Depth <= s.Depth {
 			if t.SliceName(before) == suspendingAll {
-				held.Start = t.Slices.At(before).TS
+				held.Start = t.Slices.Start(before)
 			}
 			break
 		}

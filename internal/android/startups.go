@@ -89,7 +89,7 @@ func startupSDK(t *trace.Trace, markers []trace.SliceID) int {
 // launchSlices lists system_server's "launching: PACKAGE" slices.
 func launchSlices(t *trace.Trace) []trace.SliceID {
 	return slices.DeleteFunc(slicesPrefixed(t, launchPrefix), func(id trace.SliceID) bool {
-		process := t.Tracks[t.Slices.At(id).Track].Process
+		process := t.Tracks[t.Slices.Track(id)].Process
 		return process == trace.NoProcess || t.Processes[process].Name != "" && t.Processes[process].Name != "system_server"
 	})
 }
@@ -139,9 +139,9 @@ func loggedStartups(t *trace.Trace, launches []trace.SliceID) []Startup {
 	intents, ends := slicesCalled(t, intentStarted), slicesCalled(t, launchEnded)
 	var startups []Startup
 	for i, intent := range intents {
-		span := trace.Span{Start: t.Slices.At(intent).TS, End: t.Span.End + 1}
+		span := trace.Span{Start: t.Slices.Start(intent), End: t.Span.End + 1}
 		if i+1 < len(intents) {
-			span.End = t.Slices.At(intents[i+1]).TS
+			span.End = t.Slices.Start(intents[i+1])
 		}
 		inside := startingIn(t, launches, span)
 		if len(inside) != 1 || len(startingIn(t, ends, span)) == 0 {
@@ -163,7 +163,7 @@ func bareStartups(t *trace.Trace, launches []trace.SliceID, frames []Frame) []St
 	}
 	launched := startups
 	for _, resume := range slicesCalled(t, activityResume) {
-		ts := t.Slices.At(resume).TS
+		ts := t.Slices.Start(resume)
 		next := sort.Search(len(frames), func(i int) bool { return frames[i].Span.Start > ts })
 		if !onMainThread(t, resume) || next == len(frames) || overlapsAny(launched, trace.Span{Start: ts, End: ts + 1}) {
 			continue
@@ -182,7 +182,7 @@ func unlistedStartups(t *trace.Trace, launches, markers []trace.SliceID, found [
 	accounted := slices.Clone(found)
 	for _, marker := range markers {
 		if strings.Contains(t.SliceName(marker), ":completed-same-process:") {
-			ts := t.Slices.At(marker).TS
+			ts := t.Slices.Start(marker)
 			// The marker is written just after its launch ends.
 			accounted = append(accounted, Startup{Span: trace.Span{Start: ts - 5e6, End: ts + 1}})
 		}
@@ -204,7 +204,7 @@ func overlapsAny(startups []Startup, span trace.Span) bool {
 // startingIn narrows a list of slices in time order to those that start within the span.
 func startingIn(t *trace.Trace, ids []trace.SliceID, span trace.Span) []trace.SliceID {
 	from := func(ts trace.Nanos) int {
-		return sort.Search(len(ids), func(i int) bool { return t.Slices.At(ids[i]).TS >= ts })
+		return sort.Search(len(ids), func(i int) bool { return t.Slices.Start(ids[i]) >= ts })
 	}
 	return ids[from(span.Start):max(from(span.Start), from(span.End))]
 }

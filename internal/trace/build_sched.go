@@ -81,14 +81,14 @@ func (b *SchedBuilder) apply(ts Nanos, s Switch, cpu *cpuState, previous, next *
 		if previous.state == Running {
 			b.closeState(ts, previous)
 		}
-		b.openState(ts, previous, s.EndState)
+		b.openState(ts, previous, s.EndState, 0, Unknown)
 		if s.EndState != Runnable {
 			previous.blocked = previous.row
 		}
 	}
 	if next.ID != IdleThread {
 		b.closeState(ts, next)
-		b.openState(ts, next, Running).CPU = s.CPU
+		b.openState(ts, next, Running, int32(s.CPU), Unknown)
 		next.blocked = NoState
 	}
 }
@@ -103,17 +103,14 @@ func (b *SchedBuilder) endRun(ts Nanos, cpu *cpuState, endState State) {
 	}
 }
 
-func (b *SchedBuilder) openState(ts Nanos, t *Task, state State) *ThreadState {
-	id, row := b.Trace.States.add()
-	row.TS, row.Dur, row.Thread, row.State = ts, Unfinished, t.ID, state
-	t.row, t.state, t.since = id, state, ts
+func (b *SchedBuilder) openState(ts Nanos, t *Task, state State, detail int32, fromIRQ Maybe) {
+	t.row, t.state, t.since = b.Trace.States.open(&b.Memory, ts, t.ID, state, detail, fromIRQ), state, ts
 	b.Trace.index.statesByThread.count(int32(t.ID))
-	return row
 }
 
 func (b *SchedBuilder) closeState(ts Nanos, t *Task) {
 	if t.row != NoState {
-		b.Trace.States.At(t.row).Dur = ts - t.since
+		b.Trace.States.setDur(t.row, ts-t.since)
 	}
 }
 
@@ -140,8 +137,7 @@ func (b *SchedBuilder) Woken(ts Nanos, tid int32) {
 
 func (b *SchedBuilder) makeRunnable(ts Nanos, t *Task, waker ThreadID, fromIRQ Maybe) {
 	if t.ID != IdleThread && b.Wants(StateTable) {
-		row := b.openState(ts, t, Runnable)
-		row.detail, row.FromIRQ = int32(waker)+1, fromIRQ
+		b.openState(ts, t, Runnable, int32(waker)+1, fromIRQ)
 	}
 }
 
@@ -154,15 +150,7 @@ func (b *SchedBuilder) Spawn(ts Nanos, creator *Task, tid int32, name StringID, 
 
 // Blocked records why a thread was last off the run queue, as far as that is known.
 func (b *SchedBuilder) Blocked(tid int32, ioWait Maybe, function StringID) {
-	t := b.tasks.Live(tid)
-	if t == nil || t.blocked == NoState {
-		return
-	}
-	state := b.Trace.States.At(t.blocked)
-	if ioWait != Unknown {
-		state.IOWait = ioWait
-	}
-	if function != NoString {
-		state.detail = int32(function)
+	if t := b.tasks.Live(tid); t != nil && t.blocked != NoState {
+		b.Trace.States.setReason(t.blocked, ioWait, function)
 	}
 }

@@ -27,7 +27,7 @@ type sliceStack struct {
 	hasInstant, isTangled bool
 }
 
-func (s *sliceStack) popTo(popped *Slice) { s.top, s.depth = popped.Parent, popped.Depth }
+func (s *sliceStack) popTo(popped Slice) { s.top, s.depth = popped.Parent, popped.Depth }
 
 // Add starts a slice, or adds a whole one. It returns NoSlice if it cannot nest.
 func (b *SliceBuilder) Add(ts, dur Nanos, track TrackID, name StringID, category CategoryID) SliceID {
@@ -35,9 +35,7 @@ func (b *SliceBuilder) Add(ts, dur Nanos, track TrackID, name StringID, category
 	if (stack.hasInstant || stack.isTangled) && !b.settle(stack, ts, dur) || stack.depth == maxDepth || dur > math.MaxInt64-ts {
 		return NoSlice
 	}
-	id, row := b.Trace.Slices.add()
-	row.TS, row.Dur, row.Name, row.Category = ts, dur, name, category
-	row.Track, row.Parent, row.Depth = track, stack.top, stack.depth
+	id := b.Trace.Slices.add(&b.Memory, ts, dur, name, track, stack, category)
 	stack.top, stack.hasInstant = id, dur == 0
 	stack.depth++
 	b.Trace.index.slicesByTrack.count(int32(track))
@@ -56,6 +54,10 @@ func (b *SliceBuilder) End(ts Nanos, track TrackID, name StringID, category Cate
 	if stack.hasInstant || stack.isTangled {
 		b.settle(stack, ts, Unfinished)
 	}
+	if id := stack.top; id != NoSlice && name == NoString && category == NoCategory && b.Trace.Slices.endPlainly(stack, ts) {
+		b.Touch(ts)
+		return id
+	}
 	for id := stack.top; id != NoSlice; {
 		s := b.Trace.Slices.At(id)
 		if s.Dur != Unfinished || category != NoCategory && s.Category != category ||
@@ -63,7 +65,7 @@ func (b *SliceBuilder) End(ts Nanos, track TrackID, name StringID, category Cate
 			id = s.Parent
 			continue
 		}
-		s.Dur = ts - s.TS
+		b.Trace.Slices.setDur(id, ts-s.TS)
 		b.Touch(ts)
 		if id == stack.top {
 			stack.popTo(s)
@@ -105,7 +107,7 @@ func (b *SliceBuilder) untangle(stack *sliceStack, ts, dur Nanos) bool {
 		case hasOpenInside: // what is still open inside a finished slice ends with it
 			for inner := stack.top; inner != id; inner = rows.At(inner).Parent {
 				if row := rows.At(inner); row.Dur == Unfinished {
-					row.Dur = max(0, end-row.TS)
+					rows.setDur(inner, max(0, end-row.TS))
 				}
 			}
 			stack.popTo(s)

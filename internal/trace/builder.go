@@ -2,6 +2,8 @@ package trace
 
 import (
 	"math"
+
+	"github.com/capture/capture/internal/trace/slab"
 )
 
 // Options says what to build.
@@ -17,9 +19,6 @@ type Options struct {
 	Symbols Symbols
 	// FactsOnly lets a format stop at what the file holds and what it lost, and keep no events.
 	FactsOnly bool
-	// Reclaim, if not nil, is called a few times during a large load, whenever much memory has just
-	// fallen free. A program may pass runtime.GC, to lower its peak. A library should pass nothing.
-	Reclaim func()
 }
 
 // Builder fills a Trace. A format calls it with its events in time order, from one goroutine at a
@@ -42,7 +41,9 @@ type Builder struct {
 type common struct {
 	Trace   *Trace
 	Options Options
-	names   fixedNames
+	// Memory is where the largest tables come from. A format may hold its events there until it adds them.
+	Memory slab.Pool
+	names  fixedNames
 	// first and last are the trace's bounds so far.
 	first, last Nanos
 }
@@ -138,10 +139,10 @@ func (b *Builder) Finish() *Trace {
 		t.Span = Span{b.first, max(b.last, b.first+1)}
 	}
 	if b.Options.Corrected && !b.Sched.hasSwitched { // a woken thread would seem to wait for a CPU for good
-		t.States, t.index.statesByThread.ends = Table[StateID, ThreadState]{}, nil
+		t.States, t.index.statesByThread.ends = StateRows{}, nil
 	}
 	if !b.Wants(SliceTable) {
-		t.Slices, t.Binder, t.Timeline = Table[SliceID, Slice]{}, Table[BinderID, BinderCall]{}, Table[TimelineID, TimelineFrame]{}
+		t.Slices, t.Binder, t.Timeline = SliceRows{}, Table[BinderID, BinderCall]{}, Table[TimelineID, TimelineFrame]{}
 		t.index.slicesByTrack.ends, t.index.slicesByName.ends, t.index.args = nil, nil, nil
 	}
 	return t

@@ -1,6 +1,10 @@
 package trace
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/capture/capture/internal/trace/slab"
+)
 
 // index holds what the Trace's accessors need beyond the tables. Groupings are built on first use.
 type index struct {
@@ -38,7 +42,7 @@ func (g *grouping[ID]) start() {
 		g.ends[key] = total
 		total += size
 	}
-	g.ids = make([]ID, total)
+	g.ids = slab.Make[ID](int(total))
 }
 
 func (g *grouping[ID]) place(key int32, id ID) {
@@ -63,8 +67,8 @@ func (t *Trace) slicesByTrack() *grouping[SliceID] {
 	g := &t.index.slicesByTrack
 	g.once.Do(func() {
 		g.start()
-		for id, s := range t.Slices.All() {
-			g.place(int32(s.Track), id)
+		for id := range SliceID(t.Slices.Len()) {
+			g.place(int32(t.Slices.Track(id)), id)
 		}
 	})
 	return g
@@ -74,8 +78,8 @@ func (t *Trace) slicesByName() *grouping[SliceID] {
 	g := &t.index.slicesByName
 	g.once.Do(func() {
 		g.start()
-		for id, s := range t.Slices.All() {
-			g.place(int32(s.Name), id)
+		for id := range SliceID(t.Slices.Len()) {
+			g.place(int32(t.Slices.Name(id)), id)
 		}
 	})
 	return g
@@ -85,8 +89,8 @@ func (t *Trace) statesByThread() *grouping[StateID] {
 	g := &t.index.statesByThread
 	g.once.Do(func() {
 		g.start()
-		for id, s := range t.States.All() {
-			g.place(int32(s.Thread), id)
+		for id := range StateID(t.States.Len()) {
+			g.place(int32(t.States.Thread(id)), id)
 		}
 	})
 	return g

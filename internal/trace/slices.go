@@ -110,7 +110,7 @@ type BinderCall struct {
 func (t *Trace) Category(id CategoryID) string { return t.index.categories[id] }
 
 // SliceName returns the name of a slice.
-func (t *Trace) SliceName(id SliceID) string { return t.Text(t.Slices.At(id).Name) }
+func (t *Trace) SliceName(id SliceID) string { return t.Text(t.Slices.Name(id)) }
 
 // SliceSpan returns the time that a slice covers; an unfinished one lasts to the end of the trace.
 func (t *Trace) SliceSpan(id SliceID) Span {
@@ -119,11 +119,11 @@ func (t *Trace) SliceSpan(id SliceID) Span {
 }
 
 // SliceThread returns the thread of a slice on a thread's track, or else NoThread.
-func (t *Trace) SliceThread(id SliceID) ThreadID { return t.Tracks[t.Slices.At(id).Track].Thread }
+func (t *Trace) SliceThread(id SliceID) ThreadID { return t.Tracks[t.Slices.Track(id)].Thread }
 
 // SliceProcess returns the process of a slice's track or thread, or NoProcess.
 func (t *Trace) SliceProcess(id SliceID) ProcessID {
-	track := &t.Tracks[t.Slices.At(id).Track]
+	track := &t.Tracks[t.Slices.Track(id)]
 	if track.Thread != NoThread {
 		return t.Threads[track.Thread].Process
 	}
@@ -167,8 +167,8 @@ func (t *Trace) SlicesStartingIn(track TrackID, span Span) []SliceID {
 func (t *Trace) SlicesOverlapping(track TrackID, span Span) iter.Seq[SliceID] {
 	return func(yield func(SliceID) bool) {
 		var open []SliceID
-		for id := t.SliceAt(track, span.Start); id != NoSlice; id = t.Slices.At(id).Parent {
-			if t.Slices.At(id).TS < span.Start {
+		for id := t.SliceAt(track, span.Start); id != NoSlice; id = t.Slices.Parent(id) {
+			if t.Slices.Start(id) < span.Start {
 				open = append(open, id)
 			}
 		}
@@ -204,7 +204,7 @@ func (t *Trace) SliceAt(track TrackID, ts Nanos) SliceID {
 }
 
 func (t *Trace) firstSliceFrom(ids []SliceID, ts Nanos) int {
-	return sort.Search(len(ids), func(i int) bool { return t.Slices.At(ids[i]).TS >= ts })
+	return sort.Search(len(ids), func(i int) bool { return t.Slices.Start(ids[i]) >= ts })
 }
 
 // Descendants lists all slices nested in one, by start time.
@@ -224,7 +224,7 @@ func (t *Trace) Descendants(id SliceID) []SliceID {
 func (t *Trace) Children(id SliceID) iter.Seq[SliceID] {
 	return func(yield func(SliceID) bool) {
 		for _, inner := range t.Descendants(id) {
-			if t.Slices.At(inner).Parent == id && !yield(inner) {
+			if t.Slices.Parent(inner) == id && !yield(inner) {
 				return
 			}
 		}

@@ -101,7 +101,7 @@ type ThreadState struct {
 }
 
 // Waker returns the thread that made this one Runnable, or NoThread. It may be IdleThread.
-func (s *ThreadState) Waker() ThreadID {
+func (s ThreadState) Waker() ThreadID {
 	if s.State != Runnable {
 		return NoThread
 	}
@@ -109,7 +109,7 @@ func (s *ThreadState) Waker() ThreadID {
 }
 
 // BlockedFunction returns the kernel function in which the thread was blocked, or NoString.
-func (s *ThreadState) BlockedFunction() StringID {
+func (s ThreadState) BlockedFunction() StringID {
 	if s.State == Runnable {
 		return NoString
 	}
@@ -147,7 +147,7 @@ func (t *Trace) StateAt(thread ThreadID, ts Nanos) StateID {
 
 // NextState returns the same thread's following state, or NoState.
 func (t *Trace) NextState(id StateID) StateID {
-	ids := t.ThreadStates(t.States.At(id).Thread)
+	ids := t.ThreadStates(t.States.Thread(id))
 	if n := firstIDAfter(ids, id); n < len(ids) {
 		return ids[n]
 	}
@@ -168,7 +168,7 @@ func (t *Trace) WakerState(id StateID) StateID {
 }
 
 func (t *Trace) firstStateFrom(ids []StateID, ts Nanos) int {
-	return sort.Search(len(ids), func(i int) bool { return t.States.At(ids[i]).TS >= ts })
+	return sort.Search(len(ids), func(i int) bool { return t.States.Start(ids[i]) >= ts })
 }
 
 func firstIDAfter(ids []StateID, id StateID) int {

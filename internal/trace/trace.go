@@ -25,8 +25,8 @@ type Trace struct {
 	// Tracks holds both slice and counter tracks, indexed by id.
 	Tracks []Track
 
-	Slices   Table[SliceID, Slice]
-	States   Table[StateID, ThreadState]
+	Slices   SliceRows
+	States   StateRows
 	Sched    Table[SchedID, Sched]
 	Counters Table[CounterID, Counter]
 	// Binder is in the order of the calls' client slices.

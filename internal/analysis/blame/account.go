@@ -125,7 +125,7 @@ func (e entry) dur() units.Duration { return units.Duration(e.waiter.Span.Dur())
 func (b Blamer) enclosing(e entry, visit func(id trace.SliceID, name string)) {
 	var seen [16]string
 	names := seen[:0]
-	for id := e.slice; id != trace.NoSlice && !b.LostItsEnd(id); id = b.Trace.Slices.At(id).Parent {
+	for id := e.slice; id != trace.NoSlice && !b.LostItsEnd(id); id = b.Trace.Slices.Parent(id) {
 		if kind := b.kinds.of(id); !kind.isPhase && kind.wait == "" && !slices.Contains(names, kind.name) {
 			names = append(names, kind.name)
 			visit(id, kind.name)

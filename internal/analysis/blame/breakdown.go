@@ -182,10 +182,9 @@ func (b Blamer) addPiece(sums *totals, stretch Stretch, slice trace.SliceID, pie
 		sums.addWait(b.markedWait(stretch, marker), work, piece)
 	}
 	StatePieces(b.Trace, stretch.Thread, piece, func(id trace.StateID, part trace.Span) {
-		state := b.stateAt(id)
-		sums.states.add(state, units.Duration(part.Dur()))
-		share.states.add(state, units.Duration(part.Dur()))
-		if marker == trace.NoSlice && state != nil && state.State != trace.Running {
+		sums.states.add(b.Trace, id, units.Duration(part.Dur()))
+		share.states.add(b.Trace, id, units.Duration(part.Dur()))
+		if marker == trace.NoSlice && id != trace.NoState && b.Trace.States.At(id).State != trace.Running {
 			sums.addWait(b.stateWait(stretch, id), work, part)
 		}
 	})
@@ -195,7 +194,7 @@ func (b Blamer) addPiece(sums *totals, stretch Stretch, slice trace.SliceID, pie
 // the slice whose work that time belongs to.
 func (b Blamer) splitWait(slice trace.SliceID) (marker, work trace.SliceID) {
 	marker = trace.NoSlice
-	for id := slice; id != trace.NoSlice; id = b.Trace.Slices.At(id).Parent {
+	for id := slice; id != trace.NoSlice; id = b.Trace.Slices.Parent(id) {
 		// What nests in a binder call is a call back into this thread, and so is work again.
 		if wait := b.kinds.of(id).wait; wait != "" && (wait != WaitBinder || id == slice) && !b.LostItsEnd(id) {
 			marker = id
@@ -204,9 +203,9 @@ func (b Blamer) splitWait(slice trace.SliceID) (marker, work trace.SliceID) {
 	if marker == trace.NoSlice {
 		return marker, b.ownComposable(slice)
 	}
-	work = b.Trace.Slices.At(marker).Parent
+	work = b.Trace.Slices.Parent(marker)
 	if work != trace.NoSlice && android.IsClientMethod(b.Trace.SliceName(work)) {
-		work = b.Trace.Slices.At(work).Parent
+		work = b.Trace.Slices.Parent(work)
 	}
 	if work == trace.NoSlice || b.LostItsEnd(work) {
 		work = marker

@@ -134,7 +134,7 @@ func marksInterrupts(t *trace.Trace) bool {
 }
 
 // MayBeTimer reports whether a timer may have ended the sleep before a state.
-func (b Blamer) MayBeTimer(next *trace.ThreadState) bool {
+func (b Blamer) MayBeTimer(next trace.ThreadState) bool {
 	waker := next.Waker()
 	if waker <= trace.IdleThread || next.FromIRQ == trace.Yes {
 		return true

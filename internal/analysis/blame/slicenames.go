@@ -43,7 +43,7 @@ func (k sliceKinds) of(id trace.SliceID) *sliceKind {
 	if id == trace.NoSlice {
 		return &noSlice
 	}
-	name := k.s.Trace.Slices.At(id).Name
+	name := k.s.Trace.Slices.Name(id)
 	if k.known[name] == nil {
 		k.known[name] = new(k.classify(id))
 	}
@@ -71,7 +71,7 @@ func (k sliceKinds) classify(id trace.SliceID) sliceKind {
 	case android.JITCompilation:
 		return sliceKind{name: "JIT compilation"}
 	}
-	words := strings.Fields(withoutInstallFolder(k.s.SliceNames().Of(k.s.Trace.Slices.At(id).Name)))
+	words := strings.Fields(withoutInstallFolder(k.s.SliceNames().Of(k.s.Trace.Slices.Name(id))))
 	for len(words) > 1 && words[len(words)-1] == "N" { // as in "Drawing 0.00 0.00 1080.00 2400.00"
 		words = words[:len(words)-1]
 	}
@@ -86,7 +86,7 @@ func (k sliceKinds) classify(id trace.SliceID) sliceKind {
 func (b Blamer) ownComposable(id trace.SliceID) trace.SliceID {
 	caller := id
 	for b.kinds.of(caller).isLibraryComposable {
-		caller = b.Trace.Slices.At(caller).Parent
+		caller = b.Trace.Slices.Parent(caller)
 	}
 	if b.kinds.of(caller).isOwnComposable {
 		return caller
@@ -145,7 +145,7 @@ func (b Blamer) Outermost(thread trace.ThreadID) []trace.SliceID {
 // OutermostAt returns the one of Outermost that is open at a time, or NoSlice.
 func (b Blamer) OutermostAt(thread trace.ThreadID, ts trace.Nanos) trace.SliceID {
 	outermost := trace.NoSlice
-	for id := b.Trace.SliceAt(b.Trace.Threads[thread].Track, ts); id != trace.NoSlice && !b.LostItsEnd(id); id = b.Trace.Slices.At(id).Parent {
+	for id := b.Trace.SliceAt(b.Trace.Threads[thread].Track, ts); id != trace.NoSlice && !b.LostItsEnd(id); id = b.Trace.Slices.Parent(id) {
 		outermost = id
 	}
 	return outermost

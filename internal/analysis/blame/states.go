@@ -47,11 +47,13 @@ func (s States) MarshalJSON() ([]byte, error) {
 	return json.Marshal(shown)
 }
 
-// add counts dur towards a state, or with nil towards Unknown.
-func (s *States) add(state *trace.ThreadState, dur units.Duration) {
-	switch {
-	case state == nil:
+// add counts dur towards a state, or with NoState towards Unknown.
+func (s *States) add(t *trace.Trace, id trace.StateID, dur units.Duration) {
+	if id == trace.NoState {
 		s.Unknown += dur
+		return
+	}
+	switch state := t.States.At(id); {
 	case state.State == trace.Running:
 		s.Running += dur
 	case state.State.IsRunnable():
@@ -129,17 +131,9 @@ func (s States) String() string {
 func (b Blamer) StatesOf(stretch Stretch) *States {
 	var states States
 	StatePieces(b.Trace, stretch.Thread, stretch.Span, func(id trace.StateID, piece trace.Span) {
-		states.add(b.stateAt(id), units.Duration(piece.Dur()))
+		states.add(b.Trace, id, units.Duration(piece.Dur()))
 	})
 	return states.shown(b.Evidence)
-}
-
-// stateAt returns nil for NoState.
-func (b Blamer) stateAt(id trace.StateID) *trace.ThreadState {
-	if id == trace.NoState {
-		return nil
-	}
-	return b.Trace.States.At(id)
 }
 
 // StatePieces cuts a span of a thread's time by its states. Time without one comes as NoState.

@@ -60,7 +60,7 @@ func (b Blamer) BinderServer(x android.Transaction) analysis.ThreadRef {
 	if x.ServerThread != trace.NoThread && b.Trace.Threads[x.ServerThread].Process != trace.NoProcess {
 		return b.ThreadRef(x.ServerThread)
 	}
-	process := b.ProcessRef(b.Events.ProcessByPID(x.ToPID, b.Trace.Slices.At(x.Client).TS))
+	process := b.ProcessRef(b.Events.ProcessByPID(x.ToPID, b.Trace.Slices.Start(x.Client)))
 	return analysis.ThreadRef{Pid: int(x.ToPID), Process: process.Process}
 }
 

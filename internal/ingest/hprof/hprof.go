@@ -43,9 +43,6 @@ func Read(ctx context.Context, in *container.Input, b *trace.Builder) error {
 	case err != nil:
 		return fmt.Errorf("the heap dump is damaged near byte %s: %w; copy it from the device again with `adb pull`", units.Number(r.offset), err)
 	}
-	if b.Options.Reclaim != nil && r.offset > 32<<20 {
-		b.Options.Reclaim()
-	}
 	t := b.Trace
 	t.Format, t.Contents.Bytes, t.Contents.FileBytes = trace.HeapDumpFormat, r.offset, r.offset
 	t.HeapDumps = []trace.HeapDump{{Process: trace.NoProcess, Bytes: r.offset, Whole: true}}

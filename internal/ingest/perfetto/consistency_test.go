@@ -21,7 +21,7 @@ func checkInvariants(t *testing.T, tr *trace.Trace) {
 	for id, s := range tr.Slices.All() {
 		isRoot := s.Parent == trace.NoSlice
 		if s.Dur < trace.Unfinished || tr.Tracks[s.Track].IsCounter || isRoot != (s.Depth == 0) || s.Parent >= id ||
-			id > 0 && tr.Slices.At(id-1).TS > s.TS || !isRoot && tr.Slices.At(s.Parent).Track != s.Track {
+			id > 0 && tr.Slices.Start(id-1) > s.TS || !isRoot && tr.Slices.Track(s.Parent) != s.Track {
 			t.Fatalf("slice %d is %+v", id, s)
 		}
 		_, _, _ = tr.SliceName(id), tr.SliceProcess(id), tr.Category(s.Category)

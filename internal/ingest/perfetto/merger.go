@@ -24,8 +24,8 @@ type waitingQueue struct {
 func newMerger(queues []*queue) *merger {
 	m := &merger{queues: queues}
 	for i, q := range queues {
-		if q.sort(); q.len() > 0 {
-			m.waiting = append(m.waiting, waitingQueue{q.at(q.head).ts, i})
+		if q.fillFront(); len(q.front) > 0 {
+			m.waiting = append(m.waiting, waitingQueue{q.front[0].ts, i})
 		}
 	}
 	slices.SortStableFunc(m.waiting, func(a, b waitingQueue) int { return cmp.Compare(a.ts, b.ts) })
@@ -45,22 +45,17 @@ func (m *merger) fill(batch []event) []event {
 		if len(m.waiting) > 1 {
 			limit = m.waiting[1].ts
 		}
-		offset := q.head % queueChunk
-		run := q.chunks[q.head/queueChunk][offset:]
-		run = run[:min(len(run), q.releasable, len(batch)-n)]
+		run := q.front[:min(len(q.front), q.releasable, len(batch)-n)]
 		taken := 0
 		for ; taken < len(run) && run[taken].ts <= limit; taken++ {
 			batch[n+taken] = run[taken]
 		}
 		n += taken
-		q.head += taken
+		q.front = q.front[taken:]
 		q.releasable -= taken
-		if offset+taken == queueChunk {
-			q.chunks[q.head/queueChunk-1] = nil
-		}
-		if q.len() == 0 {
+		if q.fillFront(); len(q.front) == 0 {
 			m.waiting = m.waiting[1:]
-		} else if next := q.at(q.head).ts; next > limit || q.releasable == 0 {
+		} else if next := q.front[0].ts; next > limit || q.releasable == 0 {
 			m.requeue(next)
 		}
 	}

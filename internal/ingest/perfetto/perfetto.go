@@ -39,7 +39,7 @@ func Read(ctx context.Context, in *container.Input, b *trace.Builder) error {
 	r := &reader{builder: b, trace: b.Trace, clocks: newClocks(), sequences: map[uint32]*sequence{}}
 	r.inventory = newInventory(b.Trace, &r.clocks)
 	if !b.Options.FactsOnly {
-		r.sorter, r.importer = newSorter(b.Options.Reclaim), newImporter(b, &r.clocks, &r.ftrace)
+		r.sorter, r.importer = newSorter(&b.Memory), newImporter(b, &r.clocks, &r.ftrace)
 	}
 	return r.readAll(ctx, in)
 }

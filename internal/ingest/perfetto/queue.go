@@ -9,27 +9,23 @@ import (
 	"github.com/capture/capture/internal/trace"
 )
 
-const queueChunk = 1024 // events
-
 // queue holds events that mostly arrive in time order.
 type queue struct {
-	chunks     []*[queueChunk]event
-	head, tail int // positions in chunks
+	// front has the first events, and rest the others.
+	front  []event
+	rest   packedEvents
+	buffer [64]event
+
 	latest     trace.Nanos
-	// If isUnsorted, the events are in order only before firstUnsorted.
-	isUnsorted    bool
-	firstUnsorted int
-	// old counts the events that were there at the last release.
-	old int
+	isUnsorted bool
+	// old counts the events that were there at the last release, and earliestNew is the least time of the others.
+	old         int
+	earliestNew trace.Nanos
 	// releasable counts those that the release in progress may take.
 	releasable int
 }
 
-func (q *queue) len() int { return q.tail - q.head }
-
-func (q *queue) at(position int) *event {
-	return &q.chunks[uint(position)/queueChunk][uint(position)%queueChunk]
-}
+func (q *queue) len() int { return len(q.front) + q.rest.count }
 
 // push adds events, and returns how many it dropped for being earlier than a limit.
 func (q *queue) push(events []event, limit trace.Nanos) (dropped int64) {
@@ -43,57 +39,45 @@ func (q *queue) push(events []event, limit trace.Nanos) (dropped int64) {
 			dropped += int64(flagOf(e.ts < limit && e.ts >= 0 && e.kind != extension && e.kind != ignoredPacket))
 			return e.ts < limit
 		})
-		if !q.isUnsorted && len(events) > 0 {
-			q.isUnsorted, q.firstUnsorted = true, q.tail
+		for i := range events {
+			q.isUnsorted, q.earliestNew = true, min(q.earliestNew, events[i].ts)
 		}
+	} else if len(events) > 0 {
+		q.earliestNew = min(q.earliestNew, events[0].ts)
 	}
 	q.latest = latest
-	for len(events) > 0 {
-		if q.tail == len(q.chunks)*queueChunk {
-			q.chunks = append(q.chunks, new([queueChunk]event))
-		}
-		n := copy(q.chunks[q.tail/queueChunk][q.tail%queueChunk:], events)
-		q.tail, events = q.tail+n, events[n:]
-	}
+	q.rest.append(events)
 	return dropped
 }
 
-func (q *queue) earliestFrom(position int) trace.Nanos {
-	earliest := trace.Nanos(math.MaxInt64)
-	for ; position < q.tail; position++ {
-		earliest = min(earliest, q.at(position).ts)
+// fillFront makes sure that front has an event, unless the queue is empty.
+func (q *queue) fillFront() {
+	if len(q.front) == 0 {
+		q.front = q.rest.take(q.buffer[:])
 	}
-	return earliest
 }
 
-// countUpTo counts the events with a time of at most ts among the first n, which are in order.
-func (q *queue) countUpTo(n int, ts trace.Nanos) int {
-	return sort.Search(n, func(i int) bool { return q.at(q.head+i).ts > ts })
-}
-
-// sort puts the queue in order, keeping that of equal times. It touches only the part that needs it.
+// sort puts the queue in order, keeping that of equal times. Those of the old events that then come
+// before all new ones are releasable.
 func (q *queue) sort() {
-	if !q.isUnsorted {
+	if q.releasable = q.old; !q.isUnsorted {
 		return
 	}
-	from := q.head + q.countUpTo(q.firstUnsorted-q.head, q.earliestFrom(q.firstUnsorted))
-	type key struct {
-		ts       trace.Nanos
-		position int
+	events := make([]event, q.len())
+	q.rest.take(events[copy(events, q.front):])
+	q.releasable = sort.Search(q.old, func(i int) bool { return events[i].ts > q.earliestNew })
+	// Sorting places is quicker than a stable sort of the events.
+	order := make([]int32, len(events)-q.releasable)
+	for i := range order {
+		order[i] = int32(q.releasable + i)
 	}
-	keys, events := make([]key, q.tail-from), make([]event, q.tail-from)
-	for i := range keys {
-		events[i] = *q.at(from + i)
-		keys[i] = key{events[i].ts, i}
+	slices.SortFunc(order, func(a, b int32) int { return cmp.Or(cmp.Compare(events[a].ts, events[b].ts), int(a-b)) })
+	q.rest.append(events[:q.releasable])
+	for _, i := range order {
+		q.rest.append(events[i : i+1])
 	}
-	slices.SortFunc(keys, func(a, b key) int {
-		if a.ts != b.ts {
-			return cmp.Compare(a.ts, b.ts)
-		}
-		return a.position - b.position
-	})
-	for i, k := range keys {
-		*q.at(from + i) = events[k.position]
-	}
-	q.isUnsorted = false
+	q.front, q.isUnsorted = nil, false
 }
+
+// age makes all its events old.
+func (q *queue) age() { q.old, q.earliestNew = q.len(), math.MaxInt64 }

@@ -40,7 +40,7 @@ func TestAtraceText(t *testing.T) {
 
 func TestAsyncSlicesReuseTheFirstFreeTrack(t *testing.T) {
 	tr := markers(t, "S|2|a|1", "S|2|a|2", "F|2|a|1", "S|2|a|3")
-	check(t, tr.Slices.At(2).Track, tr.Slices.At(0).Track)
+	check(t, tr.Slices.Track(2), tr.Slices.Track(0))
 	check(t, len(tr.ProcessTracks(tr.SliceProcess(0))), 2)
 }
 

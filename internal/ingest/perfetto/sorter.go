@@ -1,9 +1,10 @@
 package perfetto
 
 import (
-	"sync"
+	"math"
 
 	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/trace/slab"
 )
 
 // sorter merges queues into one order, the same that trace_processor gives. Which of two events
@@ -15,10 +16,8 @@ type sorter struct {
 	// latest is the greatest time pushed, and released the last one handed on.
 	latest, released trace.Nanos
 	pushed, tooLate  int64
-	uncollected      int // events released since the last collection
-	// reclaim is trace.Options.Reclaim.
-	reclaim func()
-	free    chan []event // batches
+	pool             *slab.Pool
+	free             chan []event // batches
 }
 
 const (
@@ -26,19 +25,15 @@ const (
 	trackEventQueue
 )
 
-// The tables grow as the queues shrink. Left alone, the collector would wait until both were
-// whole; a few cycles let one take over the other's memory. Neither has pointers, so they are quick.
-const collections, minCollectEvents = 10, 1 << 19
-
-func newSorter(reclaim func()) *sorter {
-	s := &sorter{reclaim: reclaim}
+func newSorter(pool *slab.Pool) *sorter {
+	s := &sorter{pool: pool}
 	s.newQueue()
 	s.newQueue()
 	return s
 }
 
 func (s *sorter) newQueue() *queue {
-	q := &queue{}
+	q := &queue{rest: packedEvents{pool: s.pool}, earliestNew: math.MaxInt64}
 	s.queues = append(s.queues, q)
 	return q
 }
@@ -60,18 +55,16 @@ func (s *sorter) push(q *queue, events ...event) {
 // releaseAll passes every event to apply, in order and in batches.
 func (s *sorter) releaseAll(apply func([]event) bool) {
 	for _, q := range s.queues {
+		q.sort()
 		q.releasable = q.len()
 	}
 	s.release(apply)
-	if s.reclaim != nil && s.pushed > minCollectEvents { // so that the indexes take the place of the last chunks
-		s.reclaim()
-	}
 }
 
 // releaseOld does so until the next event would be one pushed since the previous call.
 func (s *sorter) releaseOld(apply func([]event) bool) {
 	for _, q := range s.queues {
-		q.releasable = q.countUpTo(q.old, q.earliestFrom(q.head+q.old))
+		q.sort()
 	}
 	s.release(apply)
 }
@@ -79,8 +72,6 @@ func (s *sorter) releaseOld(apply func([]event) bool) {
 // release merges on one core while apply runs on another. apply returns false to stop early.
 func (s *sorter) release(apply func([]event) bool) {
 	const batches, batchEvents = 8, 4096
-	var collecting sync.WaitGroup
-	defer collecting.Wait()
 	if s.free == nil {
 		s.free = make(chan []event, batches)
 		for range batches {
@@ -91,17 +82,10 @@ func (s *sorter) release(apply func([]event) bool) {
 	go func() {
 		defer close(merged)
 		m := newMerger(s.queues)
-		collectEvery := max(minCollectEvents, int(s.pushed)/collections)
 		for !m.isDone() {
 			select {
 			case batch := <-s.free:
-				batch = m.fill(batch[:batchEvents])
-				merged <- batch
-				s.uncollected += len(batch)
-				if s.reclaim != nil && s.uncollected > collectEvery {
-					s.uncollected = 0
-					collecting.Go(s.reclaim)
-				}
+				merged <- m.fill(batch[:batchEvents])
 			case <-stop:
 				return
 			}
@@ -120,8 +104,6 @@ func (s *sorter) release(apply func([]event) bool) {
 		s.free <- batch
 	}
 	for _, q := range s.queues {
-		q.old = q.len()
-		used := q.head / queueChunk
-		q.chunks, q.head, q.tail = q.chunks[used:], q.head-used*queueChunk, q.tail-used*queueChunk
+		q.age()
 	}
 }

@@ -6,6 +6,9 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/trace/slab"
 )
 
 // plainMerge is the ordering rule, written without regard for speed: the earliest event goes next;
@@ -28,15 +31,36 @@ func plainMerge(queues [][]event) (merged []event) {
 	}
 }
 
+func TestPackedEventsComeBackAsTheyWere(t *testing.T) {
+	anyEvent := rapid.Custom(func(t *rapid.T) event {
+		return event{
+			ts: rapid.Int64().Draw(t, "ts"), tid: rapid.Int32().Draw(t, "tid"), name: trace.StringID(rapid.Int32().Draw(t, "name")), arg: rapid.Int32().Draw(t, "arg"),
+			aux: rapid.Uint16().Draw(t, "aux"), kind: eventKind(rapid.Uint8().Draw(t, "kind")), flag: rapid.Uint8().Draw(t, "flag"),
+		}
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		packed := packedEvents{pool: &slab.Pool{}}
+		var want, got []event
+		for range 4 {
+			events := slices.Repeat(rapid.SliceOf(anyEvent).Draw(t, "events"), rapid.IntRange(1, 500).Draw(t, "times"))
+			packed.append(events)
+			want, got = append(want, events...), append(got, packed.take(make([]event, rapid.IntRange(0, 3000).Draw(t, "taken")))...)
+		}
+		if got = append(got, packed.take(make([]event, len(want)))...); !slices.Equal(got, want) {
+			t.Fatal("the events differ")
+		}
+	})
+}
+
 func TestSorterFollowsTheRule(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		s, queues := newSorter(nil), make([][]event, 2+4)
+		s, queues := newSorter(&slab.Pool{}), make([][]event, 2+4)
 		s.cpuQueue(3, switchStream)
 		var id int32
 		for range rapid.IntRange(0, 30).Draw(t, "runs") {
 			queue := rapid.IntRange(0, len(queues)-1).Draw(t, "queue")
 			start, perTick := rapid.Int64Range(0, 50).Draw(t, "start"), rapid.Int64Range(1, 300).Draw(t, "per tick")
-			for i := range rapid.Int64Range(1, 2*queueChunk).Draw(t, "length") {
+			for i := range rapid.Int64Range(1, 2000).Draw(t, "length") {
 				id++
 				e := event{ts: start + i/perTick, tid: id}
 				s.push(s.queues[queue], e)

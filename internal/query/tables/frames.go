@@ -48,7 +48,7 @@ func framesWithoutTimeline(t *trace.Trace) []frame {
 		if f.ID != 0 || f.DoFrame == trace.NoSlice {
 			continue
 		}
-		ts := t.Slices.At(f.DoFrame).TS
+		ts := t.Slices.Start(f.DoFrame)
 		for _, draw := range f.Draws {
 			rows = append(rows, frame{int64(len(rows) + 1), ts, lastEnd(t, f.Draws) - ts, f.DoFrame, draw, trace.NoSlice, trace.NoSlice, f.Process})
 		}
@@ -62,7 +62,7 @@ func framesWithTimeline(t *trace.Trace) []frame {
 	// Without an actual slice, a frame takes the times of whichever processes drew that id.
 	fallbacks := map[int64]frame{}
 	for _, f := range frames {
-		ts := t.Slices.At(f.DoFrame).TS
+		ts := t.Slices.Start(f.DoFrame)
 		own := frame{ts: ts, dur: lastEnd(t, f.Draws) - ts}
 		if others, ok := fallbacks[f.ID]; ok {
 			own.widen(others.ts, others.dur)
@@ -79,7 +79,7 @@ func framesWithTimeline(t *trace.Trace) []frame {
 			row.ts, row.dur, row.actual = math.MaxInt64, math.MinInt64, slices.Min(f.Actual)
 		}
 		for _, id := range f.Actual {
-			row.widen(t.Slices.At(id).TS, t.Slices.At(id).Dur)
+			row.widen(t.Slices.Start(id), t.Slices.At(id).Dur)
 		}
 		rows = append(rows, row)
 	}
@@ -127,7 +127,7 @@ func (f *frame) widen(ts, dur int64) { f.ts, f.dur = min(f.ts, ts), max(f.dur, d
 func lastEnd(t *trace.Trace, ids []trace.SliceID) trace.Nanos {
 	end := trace.Nanos(math.MinInt64)
 	for _, id := range ids {
-		end = max(end, t.Slices.At(id).TS+t.Slices.At(id).Dur)
+		end = max(end, t.Slices.Start(id)+t.Slices.At(id).Dur)
 	}
 	return end
 }

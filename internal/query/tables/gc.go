@@ -80,7 +80,7 @@ func perfettoCollections(t *trace.Trace) []*collection {
 // followingDur returns what Perfetto adds for the thread's next slice, which it takes for the rest
 // of this collection even when it is another one.
 func followingDur(t *trace.Trace, id trace.SliceID) trace.Nanos {
-	siblings := t.TrackSlices(t.Slices.At(id).Track)
+	siblings := t.TrackSlices(t.Slices.Track(id))
 	position, _ := slices.BinarySearch(siblings, id)
 	if next := position + 1 + len(t.Descendants(id)); next < len(siblings) {
 		if name := t.SliceName(siblings[next]); name == "CompactionPhase" || name == "Background concurrent copying GC" {

@@ -9,7 +9,7 @@ import (
 
 // sliceColumns are those from id to arg_set_id, which every kind of slice has.
 func sliceColumns(t *trace.Trace) []vtab.Column {
-	at := func(row int) *trace.Slice { return t.Slices.At(trace.SliceID(row)) }
+	at := func(row int) trace.Slice { return t.Slices.At(trace.SliceID(row)) }
 	category := text("category", func(row int) string { return t.Category(at(row).Category) })
 	return []vtab.Column{
 		vtab.RowNumber("id"),
@@ -35,9 +35,9 @@ func sliceTable(t *trace.Trace) vtab.Table {
 
 // slicesIn derives the slices on tracks of one scope, and gives their columns with the track's name.
 func slicesIn(t *trace.Trace, scope trace.Scope) (*derived[trace.SliceID], []vtab.Column) {
-	ids := where(t.Slices.Len(), func(id trace.SliceID) bool { return t.Tracks[t.Slices.At(id).Track].Scope == scope })
+	ids := where(t.Slices.Len(), func(id trace.SliceID) bool { return t.Tracks[t.Slices.Track(id)].Scope == scope })
 	return ids, append(through(sliceTable(t).Columns, ids.at),
-		text("track_name", func(row int) string { return t.Tracks[t.Slices.At(ids.at(row)).Track].Name }))
+		text("track_name", func(row int) string { return t.Tracks[t.Slices.Track(ids.at(row))].Name }))
 }
 
 func threadSliceTable(t *trace.Trace) vtab.Table {
@@ -60,7 +60,7 @@ func processOfSlice(t *trace.Trace, slice func(row int) trace.SliceID) []vtab.Co
 
 func ancestorTable(t *trace.Trace) vtab.Table {
 	return relativesTable(t, func(id trace.SliceID) (ancestors []trace.SliceID) {
-		for id = t.Slices.At(id).Parent; id != trace.NoSlice; id = t.Slices.At(id).Parent {
+		for id = t.Slices.Parent(id); id != trace.NoSlice; id = t.Slices.Parent(id) {
 			ancestors = append(ancestors, id)
 		}
 		slices.Reverse(ancestors)

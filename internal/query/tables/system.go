@@ -54,7 +54,7 @@ func schedTable(t *trace.Trace) vtab.Table {
 }
 
 func stateTable(t *trace.Trace) vtab.Table {
-	at := func(row int) *trace.ThreadState { return t.States.At(trace.StateID(row)) }
+	at := func(row int) trace.ThreadState { return t.States.At(trace.StateID(row)) }
 	cpu := func(row int) (uint16, bool) { return at(row).CPU, at(row).State == trace.Running }
 	return vtab.Table{Rows: t.States.Len, Columns: []vtab.Column{
 		vtab.RowNumber("id"),

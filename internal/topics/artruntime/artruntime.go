@@ -201,8 +201,8 @@ func (scan *runtimeScan) count(events *Events, id trace.SliceID) trace.Span {
 		return trace.Span{}
 	}
 	var inOwnKind, inAnyKind bool
-	for parent := t.Slices.At(id).Parent; parent != trace.NoSlice && !inOwnKind; parent = t.Slices.At(parent).Parent {
-		kind := scan.kinds[t.Slices.At(parent).Name]
+	for parent := t.Slices.Parent(id); parent != trace.NoSlice && !inOwnKind; parent = t.Slices.Parent(parent) {
+		kind := scan.kinds[t.Slices.Name(parent)]
 		inOwnKind, inAnyKind = kind == events.Kind, inAnyKind || kind != ""
 	}
 	// One load of a dex file has several slices, while a class inside a class is another class.

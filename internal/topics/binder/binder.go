@@ -85,7 +85,7 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	dur := func(call *trace.BinderCall) units.Duration { return units.Duration(s.Trace.Slices.At(call.Client).Dur) }
 	for _, call := range s.Trace.Binder.All() {
 		// A call that failed has no end, so one that is unfinished proves no wait.
-		if call.OneWay || dur(call) < 0 || !s.Holds(s.Trace.Slices.At(call.Client).TS) || !s.CoversThread(s.Trace.SliceThread(call.Client)) {
+		if call.OneWay || dur(call) < 0 || !s.Holds(s.Trace.Slices.Start(call.Client)) || !s.CoversThread(s.Trace.SliceThread(call.Client)) {
 			continue
 		}
 		result.Count++

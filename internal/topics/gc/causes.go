@@ -70,7 +70,7 @@ func attribute(s *analysis.Scope, c *Collection, event *android.Collection, sinc
 	c.Allocated = heap.allocated(since)
 	if event.Cause == android.GCAlloc || event.Cause == android.GCExplicit {
 		c.Caller = &Caller{Basis: Measured, ThreadRef: s.ThreadRef(event.Thread)}
-		for id := s.Trace.Slices.At(event.Slice).Parent; id != trace.NoSlice; id = s.Trace.Slices.At(id).Parent {
+		for id := s.Trace.Slices.Parent(event.Slice); id != trace.NoSlice; id = s.Trace.Slices.Parent(id) {
 			c.Caller.Slices = append(c.Caller.Slices, s.SliceName(id))
 		}
 		slices.Reverse(c.Caller.Slices)
@@ -150,8 +150,8 @@ type growerKey struct {
 func (g *growerIndex) rowOf(thread trace.ThreadID, ts trace.Nanos) int {
 	s := g.history.s
 	key := growerKey{thread: thread}
-	for id := s.Trace.SliceAt(s.Trace.Threads[thread].Track, ts); id != trace.NoSlice; id = s.Trace.Slices.At(id).Parent {
-		key.within = s.Trace.Slices.At(id).Name
+	for id := s.Trace.SliceAt(s.Trace.Threads[thread].Track, ts); id != trace.NoSlice; id = s.Trace.Slices.Parent(id) {
+		key.within = s.Trace.Slices.Name(id)
 		if name := s.Trace.Text(key.within); key.slice == trace.NoString && android.RuntimeKindOf(name) == "" {
 			key.slice = key.within
 		}

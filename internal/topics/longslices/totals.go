@@ -60,8 +60,8 @@ func (s *sliceTotals) addThread(thread trace.ThreadID) {
 		sum.Count++
 		sum.Max = max(sum.Max, units.Duration(slice.Dur))
 		addSelf(sum, slice.Dur)
-		if slice.Parent != trace.NoSlice && s.Trace.Slices.At(slice.Parent).Dur > 0 && !s.LostItsEnd(slice.Parent) && s.Holds(s.Trace.Slices.At(slice.Parent).TS) {
-			addSelf(s.byName[s.Trace.Slices.At(slice.Parent).Name], -slice.Dur)
+		if slice.Parent != trace.NoSlice && s.Trace.Slices.At(slice.Parent).Dur > 0 && !s.LostItsEnd(slice.Parent) && s.Holds(s.Trace.Slices.Start(slice.Parent)) {
+			addSelf(s.byName[s.Trace.Slices.Name(slice.Parent)], -slice.Dur)
 		}
 	}
 }

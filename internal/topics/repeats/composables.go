@@ -29,8 +29,8 @@ func composables(b blame.Blamer) []Composable {
 		}
 		row, _ := all.At(slice.Name)
 		row.Name, row.Count, row.Self = b.WorkName(id), row.Count+1, row.Self+units.Duration(slice.Dur)
-		if parent := slice.Parent; parent != trace.NoSlice && t.Slices.At(parent).Dur > 0 && b.Holds(t.Slices.At(parent).TS) {
-			caller, _ := all.At(t.Slices.At(parent).Name)
+		if parent := slice.Parent; parent != trace.NoSlice && t.Slices.At(parent).Dur > 0 && b.Holds(t.Slices.Start(parent)) {
+			caller, _ := all.At(t.Slices.Name(parent))
 			caller.Self -= units.Duration(slice.Dur)
 		}
 	}

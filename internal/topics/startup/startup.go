@@ -137,9 +137,9 @@ func explainLaunch(b blame.Blamer, event android.Startup, until trace.Nanos) Lau
 	startup.InitialDisplay = displayedAfter(b, event.Process, window, window.Start)
 	for _, id := range b.Trace.SlicesStartingIn(b.Trace.Threads[main].Track, window) {
 		if strings.HasPrefix(b.Trace.SliceName(id), "reportFullyDrawn") {
-			startup.FullDisplay = displayedAfter(b, event.Process, window, b.Trace.Slices.At(id).TS)
+			startup.FullDisplay = displayedAfter(b, event.Process, window, b.Trace.Slices.Start(id))
 			// An app that reports after its last frame was fully drawn when it said so.
-			startup.FullDisplay = cmp.Or(startup.FullDisplay, new(units.Duration(b.Trace.Slices.At(id).TS-window.Start)))
+			startup.FullDisplay = cmp.Or(startup.FullDisplay, new(units.Duration(b.Trace.Slices.Start(id)-window.Start)))
 			startup.Loading = explainLoading(b, main, startup)
 			break
 		}
@@ -157,7 +157,7 @@ func explainLaunch(b blame.Blamer, event android.Startup, until trace.Nanos) Lau
 func fromBind(b blame.Blamer, main trace.ThreadID, launch trace.Span, initialDisplay *units.Duration) *units.Duration {
 	for _, id := range b.Trace.SlicesStartingIn(b.Trace.Threads[main].Track, launch) {
 		if b.Trace.SliceName(id) == "bindApplication" && initialDisplay != nil {
-			return new(*initialDisplay - units.Duration(b.Trace.Slices.At(id).TS-launch.Start))
+			return new(*initialDisplay - units.Duration(b.Trace.Slices.Start(id)-launch.Start))
 		}
 	}
 	return nil
@@ -177,7 +177,7 @@ func firstPart(b blame.Blamer, main trace.ThreadID, event android.Startup) trace
 		return began
 	}
 	if inside := b.Trace.SlicesStartingIn(b.Trace.Threads[main].Track, event.Span); len(inside) > 0 {
-		return b.Trace.Slices.At(inside[0]).TS
+		return b.Trace.Slices.Start(inside[0])
 	}
 	return event.Span.Start
 }
