@@ -21,6 +21,7 @@ import (
 	"github.com/capture/capture/internal/metric"
 	"github.com/capture/capture/internal/r8"
 	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/units"
 	"github.com/capture/capture/verdict"
 )
 
@@ -78,7 +79,7 @@ func (all Topics) AnalyzeFile(ctx context.Context, path string, o Options) (*Rep
 	}
 	defer memory.Release(weight)
 	o.answers = ask(ctx, path, o)
-	t, err := ingest.Load(ctx, path, all.LoadOptions(o))
+	t, err := ingest.LoadAround(ctx, path, all.LoadOptions(o), trace.Excerpt{From: o.Window.From, To: o.Window.To})
 	if err != nil {
 		return nil, err
 	}
@@ -197,7 +198,11 @@ func newReport(s *Scope, o Options) *Report {
 	if s.windowFault != nil {
 		r.Warnings = []string{fmt.Sprintf("Nothing was measured: %v.", s.windowFault)}
 	} else if s.Narrowed {
-		r.Window = &Part{s.Window.Start, s.Length(), o.Window.During}
+		r.Window = &Part{Ts: s.Window.Start, Dur: s.Length(), During: o.Window.During}
+		if excerpt := s.Trace.Excerpt; excerpt != nil {
+			loaded := excerpt.Clip(s.Trace.Span)
+			r.Window.Loaded = &Part{Ts: loaded.Start, Dur: units.Duration(loaded.Dur())}
+		}
 	}
 	if o.Judged != nil {
 		r.Verdict = *o.Judged

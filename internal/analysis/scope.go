@@ -60,6 +60,9 @@ func newScope(t *trace.Trace, o Options) *Scope {
 			Fingerprint: t.Device.Fingerprint, SDK: t.Device.SDK, Simulated: t.Simulated,
 		},
 	}
+	if t.Excerpt != nil {
+		s.info.Dur = units.Duration(max(t.Span.End, t.Contents.Span.End) - t.Span.Start)
+	}
 	s.chooseApp(o.Apps)
 	s.windowFault = s.narrow(o.Window)
 	subject := evidence.Subject{Processes: s.Processes}

@@ -25,6 +25,8 @@ type Part struct {
 	Ts     int64          `json:"ts_ns"`
 	Dur    units.Duration `json:"duration_ms"`
 	During string         `json:"during,omitempty"`
+	// Loaded, if not nil, is the only part of a large trace that was read in full.
+	Loaded *Part `json:"loaded,omitempty"`
 }
 
 // narrow sets the scope's window.

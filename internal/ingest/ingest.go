@@ -77,11 +77,19 @@ func readStream(ctx context.Context, path, entry string, stream io.Reader, o Opt
 	if format == nil {
 		return nil, inputError(path, whatIsIt(in.Head))
 	}
+	limit, err := memoryLimit()
+	if err != nil {
+		return nil, inputError("", err)
+	}
+	limited, stop := limitMemory(ctx, limit)
+	defer stop()
 	b := trace.NewBuilder(o)
-	err = format.read(ctx, in, b)
+	err = format.read(limited, in, b)
 	switch {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
+	case limited.Err() != nil:
+		return nil, inputError(path, context.Cause(limited))
 	case err != nil:
 		return nil, inputError(path, err)
 	}
@@ -109,4 +117,36 @@ func IsTrace(path string) bool {
 	}
 	defer in.Close()
 	return formatOf(in.Head) != nil
+}
+
+// leastExcerpted is the size of file from which a window is not worth loading the rest for.
+const leastExcerpted = 256 << 20
+
+// LoadAround is Load for work on a window. Of a trace that is large, or past the limit on memory, it
+// loads only an excerpt.
+func LoadAround(ctx context.Context, path string, o Options, window trace.Excerpt) (*trace.Trace, error) {
+	name, _ := SplitPath(path)
+	info, err := os.Stat(name)
+	if err != nil || !info.Mode().IsRegular() || window == (trace.Excerpt{}) {
+		return Load(ctx, path, o)
+	}
+	if info.Size() < leastExcerpted {
+		t, err := Load(ctx, path, o)
+		if _, isTooLarge := errors.AsType[*TooLargeError](err); !isTooLarge {
+			return t, err
+		}
+	}
+	o.Excerpt = &window
+	t, err := Load(ctx, path, o)
+	if err != nil || t.Excerpt == nil {
+		return t, err
+	}
+	// Times count from the trace's first event, which need not be the first in its file.
+	const tolerance = 1e9
+	wanted := window.Around(t.Span.Start)
+	if t.Excerpt.Start <= max(wanted.Start+tolerance, t.Span.Start) && t.Excerpt.End >= wanted.End-tolerance {
+		return t, nil
+	}
+	o.Excerpt = &trace.Excerpt{From: window.From.AsTimestamp(t.Span.Start), To: window.To.AsTimestamp(t.Span.Start)}
+	return Load(ctx, path, o)
 }

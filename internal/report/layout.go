@@ -117,6 +117,10 @@ func (l layout) window() []doc.Block {
 		return nil
 	}
 	text := fmt.Sprintf("from %s to %s%s.", l.Trace.At(w.Ts), l.Trace.At(w.Ts+int64(w.Dur)), prose.After(", during ", w.During))
+	if part := w.Loaded; part != nil {
+		text += fmt.Sprintf(" The trace is large, so it was loaded only from %s to %s: a slice that began earlier is absent, and one that ended later is unfinished.",
+			l.Trace.At(part.Ts), l.Trace.At(part.Ts+int64(part.Dur)))
+	}
 	return []doc.Block{doc.Notice{Lead: "Window:", Text: text}}
 }
 

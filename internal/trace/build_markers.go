@@ -93,13 +93,20 @@ func (mb MarkerBuilder) async(ts Nanos, m Marker) {
 	}
 }
 
+// IsDeviceCounter reports whether a marker's counter is a state of the whole device.
+func IsDeviceCounter(name string) bool {
+	return name == screenState || strings.HasPrefix(name, batteryStats)
+}
+
+const screenState, batteryStats = "ScreenState", "battery_stats."
+
 func (mb MarkerBuilder) counter(ts Nanos, writer *Task, m Marker) {
 	b := mb.all
 	switch name := b.Trace.Text(m.Name); {
-	case name == "ScreenState":
+	case name == screenState:
 		b.Counters.AddTo(ts, ScreenStateKind, 0, m.Name, float64(m.Value))
 		return
-	case strings.HasPrefix(name, "battery_stats."):
+	case strings.HasPrefix(name, batteryStats):
 		b.Counters.AddTo(ts, batteryStatsKind, 0, m.Name, float64(m.Value))
 		return
 	case name == "kill_one_process" && int32(m.Value) != 0: // lmkd's older form: the value is the victim's pid

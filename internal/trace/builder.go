@@ -19,6 +19,8 @@ type Options struct {
 	Symbols Symbols
 	// FactsOnly lets a format stop at what the file holds and what it lost, and keep no events.
 	FactsOnly bool
+	// Excerpt, if not nil, lets a format leave out the frequent events far from a window. One that does sets Trace.Excerpt.
+	Excerpt *Excerpt
 }
 
 // Builder fills a Trace. A format calls it with its events in time order, from one goroutine at a
@@ -137,6 +139,9 @@ func (b *Builder) Finish() *Trace {
 	b.Stacks.finish()
 	if b.first <= b.last {
 		t.Span = Span{b.first, max(b.last, b.first+1)}
+	}
+	if t.Excerpt != nil { // so that what is open there lasts no longer
+		t.Span.End = max(t.Span.Start+1, min(t.Span.End, t.Excerpt.End))
 	}
 	if b.Options.Corrected && !b.Sched.hasSwitched { // a woken thread would seem to wait for a CPU for good
 		t.States, t.index.statesByThread.ends = StateRows{}, nil

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"time"
 )
@@ -31,6 +32,14 @@ func ParseMoment(text string) (*Moment, error) {
 
 // IsTimestamp reports whether the moment is tied to one trace's clock.
 func (m *Moment) IsTimestamp() bool { return m != nil && m.isTimestamp }
+
+// AsTimestamp ties the moment to a trace that starts at a time. It may be nil.
+func (m *Moment) AsTimestamp(start Nanos) *Moment {
+	if m == nil || m.isTimestamp {
+		return m
+	}
+	return MomentAt(start + min(m.nanos, math.MaxInt64-start))
+}
 
 // IsNoLaterThan reports whether that holds in any trace. Either moment may be nil, and it then does not.
 func (m *Moment) IsNoLaterThan(other *Moment) bool {

@@ -18,6 +18,8 @@ type Trace struct {
 	// Span is Perfetto's trace_bounds, whichever tables were loaded. Survey gives an estimate: the
 	// first and last event's time.
 	Span Span
+	// Excerpt, if not nil, is the only part for which scheduling, threads' slices and samples were loaded. Span ends with it.
+	Excerpt *Span
 
 	// Threads and Processes are indexed by their ids. A survey has only the idle task.
 	Threads   []Thread

@@ -64,6 +64,7 @@ func (a Account) Since(thread trace.ThreadID, ts trace.Nanos) (rest Account, ear
 }
 
 func (b Blamer) enter(account *Account, stretch Stretch, waiter trace.ThreadID, depth int) {
+	states := walkStates(b.Trace, stretch)
 	b.slicePieces(stretch.Thread, stretch.Span, func(slice trace.SliceID, piece trace.Span) {
 		marker, work := b.splitWait(slice)
 		add := func(cause Cause, span trace.Span) {
@@ -76,7 +77,7 @@ func (b Blamer) enter(account *Account, stretch Stretch, waiter trace.ThreadID, 
 			add(b.causeOfWait(b.markedWait(stretch, marker), work), piece)
 			return
 		}
-		StatePieces(b.Trace, stretch.Thread, piece, func(id trace.StateID, part trace.Span) {
+		states.pieces(piece, func(id trace.StateID, part trace.Span) {
 			if id == trace.NoState || b.Trace.States.At(id).State == trace.Running {
 				add(Cause{Name: b.kinds.of(work).name}, part)
 				return
@@ -122,13 +123,13 @@ func (a *Account) add(e entry) {
 func (e entry) dur() units.Duration { return units.Duration(e.waiter.Span.Dur()) }
 
 // enclosing visits the slices around an entry that say what the work was, from the innermost, each name once.
-func (b Blamer) enclosing(e entry, visit func(id trace.SliceID, name string)) {
-	var seen [16]string
-	names := seen[:0]
-	for id := e.slice; id != trace.NoSlice && !b.LostItsEnd(id); id = b.Trace.Slices.Parent(id) {
-		if kind := b.kinds.of(id); !kind.isPhase && kind.wait == "" && !slices.Contains(names, kind.name) {
-			names = append(names, kind.name)
-			visit(id, kind.name)
+func (b Blamer) enclosing(e entry, visit func(id trace.SliceID, kind *sliceKind)) {
+	var seen [16]*sliceKind
+	kinds, lost := seen[:0], b.Events.LostEnds()
+	for id := e.slice; id != trace.NoSlice && !lost.Has(id); id = b.Trace.Slices.Parent(id) {
+		if kind := b.kinds.of(id); !kind.isPhase && kind.wait == "" && !slices.Contains(kinds, kind) {
+			kinds = append(kinds, kind)
+			visit(id, kind)
 		}
 	}
 }

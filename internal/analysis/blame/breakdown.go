@@ -158,15 +158,16 @@ func (sums *totals) longestWaits(limit int) []*waitSum {
 func (b Blamer) sum(stretches ...Stretch) *totals {
 	sums := &totals{}
 	for _, stretch := range stretches {
+		states := walkStates(b.Trace, stretch)
 		b.slicePieces(stretch.Thread, stretch.Span, func(slice trace.SliceID, piece trace.Span) {
-			b.addPiece(sums, stretch, slice, piece)
+			b.addPiece(sums, stretch, &states, slice, piece)
 		})
 	}
 	return sums
 }
 
 // addPiece counts a span that the stretch's thread spent directly in one slice.
-func (b Blamer) addPiece(sums *totals, stretch Stretch, slice trace.SliceID, piece trace.Span) {
+func (b Blamer) addPiece(sums *totals, stretch Stretch, states *stateWalk, slice trace.SliceID, piece trace.Span) {
 	marker, work := b.splitWait(slice)
 	key := shareKey{stretch.Thread, b.kinds.of(work).name}
 	share, isNew := sums.slices.At(key)
@@ -181,7 +182,7 @@ func (b Blamer) addPiece(sums *totals, stretch Stretch, slice trace.SliceID, pie
 	if marker != trace.NoSlice {
 		sums.addWait(b.markedWait(stretch, marker), work, piece)
 	}
-	StatePieces(b.Trace, stretch.Thread, piece, func(id trace.StateID, part trace.Span) {
+	states.pieces(piece, func(id trace.StateID, part trace.Span) {
 		sums.states.add(b.Trace, id, units.Duration(part.Dur()))
 		share.states.add(b.Trace, id, units.Duration(part.Dur()))
 		if marker == trace.NoSlice && id != trace.NoState && b.Trace.States.At(id).State != trace.Running {

@@ -41,7 +41,7 @@ func (b Blamer) BaselineOf(accounts []Account) Baseline {
 	for _, account := range accounts {
 		for _, e := range account {
 			base.own[e.Cause] += e.dur() / count
-			b.enclosing(e, func(_ trace.SliceID, name string) { base.whole[Cause{Name: name}] += e.dur() / count })
+			b.enclosing(e, func(_ trace.SliceID, kind *sliceKind) { base.whole[Cause{Name: kind.name}] += e.dur() / count })
 		}
 	}
 	return base
@@ -99,12 +99,15 @@ func (b Blamer) Culprit(account Account, base Baseline) *Culprit {
 
 // sliceAround returns the smallest slice that, with all in it, took a given time beyond the baseline.
 func (b Blamer) sliceAround(account Account, base Baseline, least units.Duration) (around Cause, ok bool) {
-	var whole Times
+	var whole tally.ByKey[*sliceKind, CauseTime]
 	for _, e := range account {
-		b.enclosing(e, func(_ trace.SliceID, name string) { whole.Add(Cause{Name: name}, e.dur()) })
+		b.enclosing(e, func(_ trace.SliceID, kind *sliceKind) {
+			row, _ := whole.At(kind)
+			row.Name, row.Time = kind.name, row.Time+e.dur()
+		})
 	}
 	var smallest units.Duration
-	for _, row := range whole.rows.Rows {
+	for _, row := range whole.Rows {
 		if excess := row.Time - base.whole[row.Cause]; excess >= least && (!ok || excess < smallest) {
 			around, smallest, ok = row.Cause, excess, true
 		}
@@ -118,8 +121,8 @@ func (b Blamer) gather(c *Culprit, account Account, nested bool) {
 	for _, e := range account {
 		slice, isOwn := e.slice, !nested && e.Cause == c.Cause
 		if nested {
-			b.enclosing(e, func(id trace.SliceID, name string) {
-				if name == c.Name {
+			b.enclosing(e, func(id trace.SliceID, kind *sliceKind) {
+				if kind.name == c.Name {
 					slice, isOwn = id, true
 				}
 			})

@@ -52,9 +52,9 @@ func (b Blamer) Explain(c *Culprit) Explanation {
 	const mostAround = 3
 	e := Explanation{Label: c.String(), Breakdown: b.Breakdown(c.Stretches...)}
 	var around []string
-	b.enclosing(entry{slice: c.longest}, func(_ trace.SliceID, name string) {
-		if c.Wait != "" || name != c.Name {
-			around = append(around, name)
+	b.enclosing(entry{slice: c.longest}, func(_ trace.SliceID, kind *sliceKind) {
+		if c.Wait != "" || kind.name != c.Name {
+			around = append(around, kind.name)
 		}
 	})
 	if len(around) > mostAround {

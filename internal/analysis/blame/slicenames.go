@@ -32,10 +32,12 @@ type sliceKinds struct {
 	s *analysis.Scope
 	// known is indexed by StringID.
 	known []*sliceKind
+	// Equal kinds share one pointer, so that they compare quickly.
+	shared map[sliceKind]*sliceKind
 }
 
 func newSliceKinds(s *analysis.Scope) sliceKinds {
-	return sliceKinds{s, make([]*sliceKind, s.Trace.StringCount())}
+	return sliceKinds{s, make([]*sliceKind, s.Trace.StringCount()), map[sliceKind]*sliceKind{}}
 }
 
 // of classifies a slice. It may be given NoSlice.
@@ -45,7 +47,9 @@ func (k sliceKinds) of(id trace.SliceID) *sliceKind {
 	}
 	name := k.s.Trace.Slices.Name(id)
 	if k.known[name] == nil {
-		k.known[name] = new(k.classify(id))
+		kind := k.classify(id)
+		k.shared[kind] = cmp.Or(k.shared[kind], &kind)
+		k.known[name] = k.shared[kind]
 	}
 	return k.known[name]
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/capture/capture/internal/ingest/container"
 	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/trace/lookup"
 )
 
 const (
@@ -40,6 +41,9 @@ func Read(ctx context.Context, in *container.Input, b *trace.Builder) error {
 	r.inventory = newInventory(b.Trace, &r.clocks)
 	if !b.Options.FactsOnly {
 		r.sorter, r.importer = newSorter(&b.Memory), newImporter(b, &r.clocks, &r.ftrace)
+	}
+	if b.Options.Excerpt != nil {
+		r.excerpt = &excerpter{reader: r, pids: &lookup.IDMap{}}
 	}
 	return r.readAll(ctx, in)
 }

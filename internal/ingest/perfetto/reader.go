@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/capture/capture/internal/datasource"
 	"github.com/capture/capture/internal/ingest/container"
 	"github.com/capture/capture/internal/trace"
 )
@@ -23,6 +24,8 @@ type reader struct {
 	// sorter and importer are nil in a survey.
 	sorter   *sorter
 	importer *importer
+	// excerpt is nil unless one was asked for.
+	excerpt *excerpter
 	// waiting has the packets whose clock is not known yet.
 	waiting []waitingPacket
 	flushes int // since the last release
@@ -84,6 +87,9 @@ func (r *reader) finish(ctx context.Context) {
 	}
 	r.sorter.releaseAll(r.applier(ctx))
 	t.Loss.Unsorted += r.sorter.tooLate
+	if r.excerpt != nil {
+		r.excerpt.finish()
+	}
 	t.FromMonotonic = r.clocks.converter(monotonicClock)
 }
 
@@ -167,6 +173,8 @@ func (r *reader) readTimed(p *packet, s *sequence) {
 
 func (r *reader) enqueue(p timedPacket) {
 	switch row := p.kind.row(); {
+	case r.excerpt != nil && row.source == datasource.Perf && !r.excerpt.keeps(p.time):
+		r.excerpt.ends.include(p.time)
 	case row.enqueue != nil:
 		row.enqueue(r, p)
 	case row.apply != nil:

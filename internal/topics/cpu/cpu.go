@@ -184,7 +184,7 @@ func coreCount(t *trace.Trace) (cores int) {
 		if state.State == trace.Running && !seen[state.CPU] {
 			seen[state.CPU] = true
 			cores++
-			if cores == t.Device.CPUs {
+			if cores == t.Contents.CPUs {
 				break
 			}
 		}
