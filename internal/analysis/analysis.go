@@ -145,8 +145,9 @@ func (all Topics) Analyze(ctx context.Context, t *trace.Trace, o Options) (*Repo
 // buildIndexes has the trace group its rows by thread and track, which it does on first use. That
 // takes longer than any topic, and here it runs while the app is being chosen.
 func buildIndexes(t *trace.Trace) {
-	t.ThreadStates(trace.IdleThread)
 	t.TrackSlices(0)
+	t.ThreadStates(trace.IdleThread)
+	t.TrackCounters(0)
 }
 
 type topicRun struct {

@@ -21,7 +21,10 @@ func (l *LostEnds) Has(id trace.SliceID) bool { return l.lost != nil && l.lost[i
 
 // FindLostEnds tells the slices that lost their end from those that were still under way.
 func FindLostEnds(t *trace.Trace) *LostEnds {
-	f := lostEndFinder{t: t}
+	f := lostEndFinder{t: t, frames: t.SlicesNamed(isDoFrame), lastFrame: map[trace.TrackID]trace.SliceID{}}
+	for _, id := range f.frames {
+		f.lastFrame[t.Slices.Track(id)] = id
+	}
 	for _, thread := range t.Threads {
 		f.judgeOpenSlices(thread.Track)
 	}
@@ -51,6 +54,9 @@ func openSlices(t *trace.Trace) (count int) {
 type lostEndFinder struct {
 	LostEnds
 	t *trace.Trace
+	// frames are the doFrame slices.
+	frames    []trace.SliceID
+	lastFrame map[trace.TrackID]trace.SliceID
 }
 
 func (f *lostEndFinder) add(id trace.SliceID) {
@@ -78,9 +84,7 @@ func (f *lostEndFinder) judgeOpenSlices(track trace.TrackID) {
 		if innermost == trace.NoSlice {
 			innermost = id
 		}
-		wentOn := slices.ContainsFunc(later, func(next trace.SliceID) bool {
-			return t.Slices.Name(next) == slice.Name || isDoFrame(t.SliceName(next))
-		})
+		wentOn := f.lastFrame[track] > id || f.recurs(id, later)
 		// A thread that rests again and again, with other slices in between, is back in its event loop.
 		if wentOn || f.restsIn(id, later) >= 3-min(1, len(later)) {
 			f.add(id)
@@ -90,6 +94,17 @@ func (f *lostEndFinder) judgeOpenSlices(track trace.TrackID) {
 			f.add(innermost)
 		}
 	}
+}
+
+// recurs reports whether one of the later slices of its track has a slice's name. It searches the shorter list.
+func (f *lostEndFinder) recurs(id trace.SliceID, later []trace.SliceID) bool {
+	rows := &f.t.Slices
+	name, track := rows.Name(id), rows.Track(id)
+	namesakes := f.t.SlicesWithName(name)
+	if position, _ := slices.BinarySearch(namesakes, id); len(namesakes)-position < len(later) {
+		later = namesakes[position+1:]
+	}
+	return slices.ContainsFunc(later, func(next trace.SliceID) bool { return rows.Name(next) == name && rows.Track(next) == track })
 }
 
 // restsIn counts the times that a thread slept in an unfinished slice, outside those nested in it.
@@ -137,7 +152,7 @@ func (f *lostEndFinder) restsIn(id trace.SliceID, nested []trace.SliceID) (rests
 func (f *lostEndFinder) judgeSlicesAroundFrames() {
 	t := f.t
 	holdsOne := map[trace.SliceID]bool{}
-	for _, frame := range t.SlicesNamed(isDoFrame) {
+	for _, frame := range f.frames {
 		for id := t.Slices.Parent(frame); id != trace.NoSlice && !f.Has(id); id = t.Slices.Parent(id) {
 			if holdsOne[id] {
 				f.add(id)

@@ -30,6 +30,22 @@ var (
 // MarkerBuilder turns atrace's markers into slices and counters.
 type MarkerBuilder struct{ all *Builder }
 
+// AddPlain is Add for the usual marker: a known thread's own B or E. It reports false for any other, and then does nothing.
+func (mb MarkerBuilder) AddPlain(ts Nanos, t *Task, letter byte, pid int32, name StringID) bool {
+	b := mb.all
+	switch {
+	case t.inWrite || t.track == NoTrack || t.pid != pid && pid != 0 || t.process == NoProcess || !b.Wants(SliceTable):
+		return false
+	case letter == 'E':
+		b.Slices.End(ts, t.track, NoString, NoCategory)
+	case letter == 'B' && name != NoString && !b.Trace.strings.isKill(name):
+		b.Slices.Add(ts, Unfinished, t.track, name, NoCategory)
+	default:
+		return false
+	}
+	return true
+}
+
 // Add applies a marker that a thread emitted.
 func (mb MarkerBuilder) Add(ts Nanos, t *Task, m Marker) {
 	b := mb.all

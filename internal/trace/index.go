@@ -2,8 +2,6 @@ package trace
 
 import (
 	"sync"
-
-	"github.com/capture/capture/internal/trace/slab"
 )
 
 // index holds what the Trace's accessors need beyond the tables. Groupings are built on first use.
@@ -42,7 +40,7 @@ func (g *grouping[ID]) start() {
 		g.ends[key] = total
 		total += size
 	}
-	g.ids = slab.Make[ID](int(total))
+	g.ids = make([]ID, total)
 }
 
 func (g *grouping[ID]) place(key int32, id ID) {

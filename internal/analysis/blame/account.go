@@ -3,6 +3,7 @@ package blame
 import (
 	"slices"
 
+	"github.com/capture/capture/internal/tally"
 	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/internal/units"
 )
@@ -65,8 +66,8 @@ func (a Account) Since(thread trace.ThreadID, ts trace.Nanos) (rest Account, ear
 
 func (b Blamer) enter(account *Account, stretch Stretch, waiter trace.ThreadID, depth int) {
 	states := walkStates(b.Trace, stretch)
-	b.slicePieces(stretch.Thread, stretch.Span, func(slice trace.SliceID, piece trace.Span) {
-		marker, work := b.splitWait(slice)
+	b.slicePieces(stretch.Thread, stretch.Span, func(p piece) {
+		marker, work, piece := p.marker, p.work, p.Span
 		add := func(cause Cause, span trace.Span) {
 			if depth > 0 && work == trace.NoSlice && cause.Wait != WaitCPU {
 				cause = Cause{WaitThread, threadWord(b.ThreadRef(stretch.Thread))}
@@ -124,12 +125,61 @@ func (e entry) dur() units.Duration { return units.Duration(e.waiter.Span.Dur())
 
 // enclosing visits the slices around an entry that say what the work was, from the innermost, each name once.
 func (b Blamer) enclosing(e entry, visit func(id trace.SliceID, kind *sliceKind)) {
-	var seen [16]*sliceKind
-	kinds, lost := seen[:0], b.Events.LostEnds()
+	var seen [16]*sliceName
+	names, lost := seen[:0], b.Events.LostEnds()
 	for id := e.slice; id != trace.NoSlice && !lost.Has(id); id = b.Trace.Slices.Parent(id) {
-		if kind := b.kinds.of(id); !kind.isPhase && kind.wait == "" && !slices.Contains(kinds, kind) {
-			kinds = append(kinds, kind)
+		if kind := b.kinds.of(id); kind.saysWhat() && !slices.Contains(names, kind.shared) {
+			names = append(names, kind.shared)
 			visit(id, kind)
 		}
 	}
+}
+
+// enclosingTimes sums an account by the slices that enclosing would visit, in that order. Neighbouring
+// entries share most of those, so it keeps them on a stack, and passes time outwards as each is left.
+func (b Blamer) enclosingTimes(account Account) []*CauseTime {
+	type level struct {
+		id trace.SliceID
+		// row is nil for a slice that says nothing, or only what one around it does.
+		row  *CauseTime
+		time units.Duration
+	}
+	var rows tally.ByKey[*sliceName, CauseTime]
+	var entered []level
+	stack, lost := []level{{id: trace.NoSlice}}, b.Events.LostEnds()
+	leaveUntil := func(id trace.SliceID) {
+		for top := len(stack) - 1; stack[top].id > id; top-- {
+			if stack[top].row != nil {
+				stack[top].row.Time += stack[top].time
+			}
+			stack[top-1].time += stack[top].time
+			stack = stack[:top]
+		}
+	}
+	for _, e := range account {
+		for id := e.slice; ; id = b.Trace.Slices.Parent(id) {
+			if id != trace.NoSlice && lost.Has(id) {
+				id = trace.NoSlice
+			}
+			if leaveUntil(id); stack[len(stack)-1].id == id {
+				break
+			}
+			next := level{id: id}
+			if kind := b.kinds.of(id); kind.saysWhat() {
+				next.row, _ = rows.At(kind.shared)
+				next.row.Name = kind.name
+			}
+			entered = append(entered, next)
+		}
+		for _, next := range slices.Backward(entered) {
+			if slices.ContainsFunc(stack, func(outer level) bool { return outer.row == next.row }) {
+				next.row = nil
+			}
+			stack = append(stack, next)
+		}
+		entered = entered[:0]
+		stack[len(stack)-1].time += e.dur()
+	}
+	leaveUntil(trace.NoSlice)
+	return rows.Rows
 }

@@ -88,7 +88,7 @@ type totals struct {
 
 type shareKey struct {
 	thread trace.ThreadID
-	name   string
+	*sliceName
 }
 
 type shareSum struct {
@@ -159,17 +159,15 @@ func (b Blamer) sum(stretches ...Stretch) *totals {
 	sums := &totals{}
 	for _, stretch := range stretches {
 		states := walkStates(b.Trace, stretch)
-		b.slicePieces(stretch.Thread, stretch.Span, func(slice trace.SliceID, piece trace.Span) {
-			b.addPiece(sums, stretch, &states, slice, piece)
-		})
+		b.slicePieces(stretch.Thread, stretch.Span, func(p piece) { b.addPiece(sums, stretch, &states, p) })
 	}
 	return sums
 }
 
 // addPiece counts a span that the stretch's thread spent directly in one slice.
-func (b Blamer) addPiece(sums *totals, stretch Stretch, states *stateWalk, slice trace.SliceID, piece trace.Span) {
-	marker, work := b.splitWait(slice)
-	key := shareKey{stretch.Thread, b.kinds.of(work).name}
+func (b Blamer) addPiece(sums *totals, stretch Stretch, states *stateWalk, p piece) {
+	marker, work, piece := p.marker, p.work, p.Span
+	key := shareKey{stretch.Thread, b.kinds.of(work).shared}
 	share, isNew := sums.slices.At(key)
 	if isNew || work > share.latest {
 		share.shareKey, share.latest = key, work

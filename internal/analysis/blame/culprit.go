@@ -99,15 +99,8 @@ func (b Blamer) Culprit(account Account, base Baseline) *Culprit {
 
 // sliceAround returns the smallest slice that, with all in it, took a given time beyond the baseline.
 func (b Blamer) sliceAround(account Account, base Baseline, least units.Duration) (around Cause, ok bool) {
-	var whole tally.ByKey[*sliceKind, CauseTime]
-	for _, e := range account {
-		b.enclosing(e, func(_ trace.SliceID, kind *sliceKind) {
-			row, _ := whole.At(kind)
-			row.Name, row.Time = kind.name, row.Time+e.dur()
-		})
-	}
 	var smallest units.Duration
-	for _, row := range whole.Rows {
+	for _, row := range b.enclosingTimes(account) {
 		if excess := row.Time - base.whole[row.Cause]; excess >= least && (!ok || excess < smallest) {
 			around, smallest, ok = row.Cause, excess, true
 		}

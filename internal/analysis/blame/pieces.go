@@ -42,12 +42,12 @@ func (w *stateWalk) moveTo(rest []trace.StateID) {
 func (w *stateWalk) pieces(span trace.Span, visit func(trace.StateID, trace.Span)) {
 	done := span.Start
 	for len(w.rest) > 0 && w.first.Start < span.End {
-		if piece := w.first.Clip(trace.Span{Start: done, End: span.End}); piece.Dur() > 0 {
-			if piece.Start > done {
-				visit(trace.NoState, trace.Span{Start: done, End: piece.Start})
+		if part := w.first.Clip(trace.Span{Start: done, End: span.End}); part.Dur() > 0 {
+			if part.Start > done {
+				visit(trace.NoState, trace.Span{Start: done, End: part.Start})
 			}
-			visit(w.rest[0], piece)
-			done = piece.End
+			visit(w.rest[0], part)
+			done = part.End
 		}
 		if w.first.End > span.End {
 			break
@@ -59,20 +59,29 @@ func (w *stateWalk) pieces(span trace.Span, visit func(trace.StateID, trace.Span
 	}
 }
 
-// slicePieces cuts a span of a thread's time by its innermost slice. Time outside any comes as NoSlice.
-func (b Blamer) slicePieces(thread trace.ThreadID, span trace.Span, visit func(trace.SliceID, trace.Span)) {
+// piece is time that a thread spent directly in one slice, or outside any.
+type piece struct {
+	trace.Span
+	// marker is the slice that marks it as a wait, and work the one that it belongs to. Either may be NoSlice.
+	marker, work trace.SliceID
+}
+
+// slicePieces cuts a span of a thread's time by its innermost slice.
+func (b Blamer) slicePieces(thread trace.ThreadID, span trace.Span, visit func(piece)) {
 	t := b.Trace
 	type openSlice struct {
-		id  trace.SliceID
-		end trace.Nanos
+		marker, work trace.SliceID
+		end          trace.Nanos
+		// inWait says that it, or a slice around it, marks a wait.
+		inWait bool
 	}
-	open, done := append(make([]openSlice, 0, 32), openSlice{trace.NoSlice, math.MaxInt64}), span.Start
+	open, done := append(make([]openSlice, 0, 32), openSlice{trace.NoSlice, trace.NoSlice, math.MaxInt64, false}), span.Start
 	advance := func(to trace.Nanos) {
 		for done < to {
-			top := open[len(open)-1]
+			top := &open[len(open)-1]
 			end := min(to, top.end)
 			if end > done {
-				visit(top.id, trace.Span{Start: done, End: end})
+				visit(piece{trace.Span{Start: done, End: end}, top.marker, top.work})
 				done = end
 			}
 			if end < to {
@@ -84,7 +93,12 @@ func (b Blamer) slicePieces(thread trace.ThreadID, span trace.Span, visit func(t
 	for id := range t.SlicesOverlapping(t.Threads[thread].Track, span) {
 		if slice := t.Slices.At(id); slice.Dur != 0 && !lost.Has(id) {
 			advance(slice.TS)
-			open = append(open, openSlice{id, t.SpanOf(slice.TS, slice.Dur).End})
+			kind := b.kinds.of(id)
+			next := openSlice{trace.NoSlice, id, t.SpanOf(slice.TS, slice.Dur).End, open[len(open)-1].inWait || kind.wait != ""}
+			if next.inWait || kind.isLibraryComposable {
+				next.marker, next.work = b.splitWait(id)
+			}
+			open = append(open, next)
 		}
 	}
 	advance(span.End)

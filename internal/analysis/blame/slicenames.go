@@ -13,10 +13,14 @@ import (
 // NoSliceName stands for a thread's time outside any slice.
 const NoSliceName = "(no slice)"
 
+// sliceName is shared by slices that differ only in an id, and by the runtime's many small ones. Equal
+// names have one pointer, which is quicker to compare and to hash.
+type sliceName struct{ name string }
+
 // sliceKind is what a slice's name means for blame.
 type sliceKind struct {
-	// name is shared by slices that differ only in an id, and by the runtime's many small ones.
-	name string
+	name   string
+	shared *sliceName
 	// wait is set if the slice marks a wait rather than work.
 	wait WaitKind
 	// isPhase marks a step of every frame, which says nothing of what the work was.
@@ -25,19 +29,21 @@ type sliceKind struct {
 	isOwnComposable, isLibraryComposable bool
 }
 
-var noSlice = sliceKind{name: NoSliceName, isPhase: true}
+// saysWhat reports whether the slice says what the work was.
+func (k *sliceKind) saysWhat() bool { return !k.isPhase && k.wait == "" }
+
+var noSlice = sliceKind{name: NoSliceName, shared: &sliceName{NoSliceName}, isPhase: true}
 
 // sliceKinds classifies each name once. It is not safe for concurrent use.
 type sliceKinds struct {
 	s *analysis.Scope
 	// known is indexed by StringID.
 	known []*sliceKind
-	// Equal kinds share one pointer, so that they compare quickly.
-	shared map[sliceKind]*sliceKind
+	names map[string]*sliceName
 }
 
 func newSliceKinds(s *analysis.Scope) sliceKinds {
-	return sliceKinds{s, make([]*sliceKind, s.Trace.StringCount()), map[sliceKind]*sliceKind{}}
+	return sliceKinds{s, make([]*sliceKind, s.Trace.StringCount()), map[string]*sliceName{NoSliceName: noSlice.shared}}
 }
 
 // of classifies a slice. It may be given NoSlice.
@@ -48,8 +54,8 @@ func (k sliceKinds) of(id trace.SliceID) *sliceKind {
 	name := k.s.Trace.Slices.Name(id)
 	if k.known[name] == nil {
 		kind := k.classify(id)
-		k.shared[kind] = cmp.Or(k.shared[kind], &kind)
-		k.known[name] = k.shared[kind]
+		kind.shared = cmp.Or(k.names[kind.name], &sliceName{kind.name})
+		k.known[name], k.names[kind.name] = &kind, kind.shared
 	}
 	return k.known[name]
 }

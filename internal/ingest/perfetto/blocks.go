@@ -1,18 +1,14 @@
 package perfetto
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
 	"slices"
-	"sync"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/capture/capture/internal/ingest/container"
-	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/internal/units"
 )
 
@@ -21,10 +17,6 @@ const (
 	maxPacketBytes = 256 << 20
 	// blockBytes keeps a block and its events within a core's own cache.
 	blockBytes = 128 << 10
-	// Beyond maxDecoders, the stage that takes blocks in order is the limit.
-	maxDecoders = 6
-	// A survey must stay small, and one block of compressed packets can grow to several megabytes.
-	maxSurveyDecoders = 2
 )
 
 // splitter cuts a stream into blocks of whole packets.
@@ -109,74 +101,4 @@ func (s *splitter) checkUnfinished(b []byte) error {
 		s.damaged = true
 	}
 	return nil
-}
-
-// decodeAll splits the stream, decodes its blocks on several cores, and passes them to consume in
-// file order. A block is valid only during that call.
-func decodeAll(ctx context.Context, s *splitter, isFull bool, o trace.Options, consume func(*block) error) error {
-	ctx, cancel := context.WithCancel(ctx)
-	var running sync.WaitGroup
-	defer running.Wait()
-	defer cancel()
-
-	decoders := min(runtime.GOMAXPROCS(0), maxDecoders)
-	inFlight := 2*decoders + 1
-	if !isFull {
-		decoders, inFlight = min(decoders, maxSurveyDecoders), maxSurveyDecoders+1
-	}
-	free, inOrder := make(chan *block, inFlight), make(chan *block, inFlight)
-	for range inFlight {
-		free <- &block{decoded: make(chan struct{}, 1)}
-	}
-	// Each decoder reads its own block, which is then already in its core's cache.
-	var splitting sync.Mutex
-	take := func(b *block) bool {
-		splitting.Lock()
-		defer splitting.Unlock()
-		if s.done {
-			return false
-		}
-		b.data, b.err = s.next(b.data)
-		s.done = s.done || b.err != nil
-		b.isLast = s.done
-		inOrder <- b
-		return true
-	}
-	for range decoders {
-		running.Go(func() {
-			d := newDecoder(isFull, o)
-			defer d.close()
-			for {
-				select {
-				case b := <-free:
-					if !take(b) {
-						return
-					}
-					d.decodeBlock(b)
-					b.decoded <- struct{}{}
-				case <-ctx.Done():
-					return
-				}
-			}
-		})
-	}
-	return consumeInOrder(ctx, inOrder, free, consume)
-}
-
-func consumeInOrder(ctx context.Context, inOrder <-chan *block, free chan<- *block, consume func(*block) error) error {
-	for ctx.Err() == nil {
-		select {
-		case b := <-inOrder:
-			<-b.decoded
-			if b.err != nil {
-				return b.err
-			}
-			if err := consume(b); err != nil || b.isLast {
-				return err
-			}
-			free <- b
-		case <-ctx.Done():
-		}
-	}
-	return ctx.Err()
 }

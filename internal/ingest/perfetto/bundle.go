@@ -43,7 +43,9 @@ func (d *decoder) decodeBundle(b []byte) bundle {
 	var compact []byte
 	for i := 0; i < len(b); {
 		if event := shortField(b, i, bundleEvent<<3|byte(bytesType)); event != nil {
-			d.decodeFtraceEvent(event)
+			if !d.decodeUsualMarker(event) {
+				d.decodeFtraceEvent(event)
+			}
 			i += 2 + len(event)
 			continue
 		}

@@ -77,11 +77,12 @@ type decoder struct {
 	names    *nameSet
 	nameList *nameList
 
-	event   event // the one at hand
-	fields  message
-	scratch []byte
-	compact compactSched
-	bundle  bundle // the one at hand
+	event      event // the one at hand
+	lastMarker lastMarker
+	fields     message
+	scratch    []byte
+	compact    compactSched
+	bundle     bundle // the one at hand
 
 	zlib io.ReadCloser
 	zstd *zstd.Decoder

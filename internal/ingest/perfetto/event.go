@@ -39,6 +39,7 @@ const (
 	exitTask        // counted, but makes no row
 	freeTask        // arg: the task
 	marker          // flag: atrace's letter; aux: 1 if from a print event; arg: pid; name [value; name: track]
+	leafSlice       // a B marker and its E; aux, flag: the low and high bits of the time between
 	cpuIdle         // aux: CPU; arg: state
 	cpuFrequency    // aux: CPU; arg: kHz
 	cpuLimits       // aux: CPU; arg: the most kHz [value: the least]

@@ -79,13 +79,20 @@ func (b *ftraceImporter) apply(e *event) {
 			b.Sched.Wake(e.ts, b.Tasks.Thread(e.tid), waker, trace.MaybeOf(e.flag != 0))
 		}
 	case marker:
-		b.Touch(e.ts)
-		b.Markers.Add(e.ts, b.Tasks.Thread(e.tid), trace.Marker{
-			Letter: e.flag, ByDriver: e.aux == 0, PID: e.arg, Name: e.name, Track: b.extra.name, Value: b.extra.value(),
-		})
+		b.applyMarker(e.ts, e, e.flag, e.aux == 0)
+	case leafSlice:
+		b.applyMarker(e.ts, e, 'B', false)
+		b.applyMarker(e.ts+trace.Nanos(e.flag)<<16+trace.Nanos(e.aux), e, 'E', false)
 	default:
 		b.Touch(e.ts)
 		b.applyEmitted(e, b.Tasks.Thread(e.tid))
+	}
+}
+
+func (b *ftraceImporter) applyMarker(ts trace.Nanos, e *event, letter byte, byDriver bool) {
+	b.Touch(ts)
+	if emitter := b.Tasks.Thread(e.tid); !b.Markers.AddPlain(ts, emitter, letter, e.arg, e.name) {
+		b.Markers.Add(ts, emitter, trace.Marker{Letter: letter, ByDriver: byDriver, PID: e.arg, Name: e.name, Track: b.extra.name, Value: b.extra.value()})
 	}
 }
 

@@ -101,11 +101,10 @@ func (r *reader) readBundle(in *bundle, b *block, sequenceID uint32, s *sequence
 		r.ftrace.coverage.addEvents(events, sequenceID)
 		r.inventory.countFtrace(events, b.names.texts)
 		if r.importer != nil {
-			if stream == otherStream {
-				events = r.dropIdleEvents(events)
-			}
-			if r.excerpt != nil {
+			if switches := in.streams[switchStream]; r.excerpt != nil {
 				events = r.excerpt.sift(events, b.names.texts)
+			} else if stream == otherStream && clock == r.clocks.primary {
+				events = r.condense(events, b.events[switches.from:switches.to])
 			}
 			if r.resolveNames(events, b.names.ids, s); len(b.payloads) > 0 {
 				r.importer.ftrace.raw.keep(events, b.payloads, in.cpu, s)
@@ -180,27 +179,4 @@ func (r *reader) noteBundle(in *bundle, clock clockID, times extent) {
 		r.inventory.span.include(max(times.Start, min(times.End, r.trace.Contents.Started)))
 		r.inventory.span.include(times.End)
 	}
-}
-
-// dropIdleEvents takes out, before they are sorted, the events that would make no row, no thread and no bound.
-func (r *reader) dropIdleEvents(events []event) []event {
-	o := &r.builder.Options
-	if !o.Corrected || events[0].ts < r.ftraceStart() {
-		return events
-	}
-	keepsIdleStates, last, n := o.Tables&trace.IdleCounters != 0, len(events)-1, 1
-	for i := 1; i <= last; i++ {
-		e := &events[i]
-		isIdle := e.kind == ignoredFtrace || e.kind == cpuIdle && !keepsIdleStates
-		if !isIdle || i == last || e.tid != 0 && e.tid != events[n-1].tid {
-			events[n] = *e
-			n++
-		}
-	}
-	return events[:n]
-}
-
-// ftraceStart is the time from which events count, as far as is known yet.
-func (r *reader) ftraceStart() trace.Nanos {
-	return max(r.trace.Contents.Started, r.ftrace.allCPUsFrom)
 }

@@ -9,53 +9,55 @@ import (
 // nameSet numbers strings from 1. A trace looks up a name for every slice, while its bytes stream
 // through the cache; unlike a map, this keeps slots and text compact enough to stay there.
 type nameSet struct {
-	seed  maphash.Seed
-	slots []nameSlot // open addressing; the length is a power of two
-	text  []byte
-	count int32
+	seed maphash.Seed
+	// slots is open addressing, and its length a power of two. Each has an id, below a few bits of the hash.
+	slots []uint32
+	// ends says where in text each string ends, by its id.
+	ends []uint32
+	text []byte
 }
 
-type nameSlot struct {
-	hash       uint32
-	id         trace.StringID // NoString in an empty slot
-	start, end uint32
-}
+// A block has too few bytes for more strings than this.
+const nameIDMask = 1<<26 - 1
 
 func newNameSet() *nameSet {
-	return &nameSet{seed: maphash.MakeSeed(), slots: make([]nameSlot, 1024)}
+	return &nameSet{seed: maphash.MakeSeed(), slots: make([]uint32, 1024), ends: []uint32{0}}
 }
 
-func (s *nameSet) len() int { return int(s.count) }
+func (s *nameSet) len() int { return len(s.ends) - 1 }
+
+func (s *nameSet) textOf(id uint32) []byte { return s.text[s.ends[id-1]:s.ends[id]] }
+
+// slotOf returns the slot that has a string, or else the empty one for it, and the bits of its hash.
+func (s *nameSet) slotOf(text []byte) (slot *uint32, bits uint32) {
+	hash := maphash.Bytes(s.seed, text)
+	bits = uint32(hash>>32) &^ nameIDMask
+	for i := uint32(hash); ; i++ {
+		slot = &s.slots[i&uint32(len(s.slots)-1)]
+		if *slot == 0 || *slot&^nameIDMask == bits && string(s.textOf(*slot&nameIDMask)) == string(text) {
+			return slot, bits
+		}
+	}
+}
 
 // find returns the number of a string, giving it the next if it has none.
 func (s *nameSet) find(text []byte) (id trace.StringID, isNew bool) {
-	hash, mask := uint32(maphash.Bytes(s.seed, text)), uint32(len(s.slots)-1)
-	i := hash & mask
-	for ; s.slots[i].id != trace.NoString; i = (i + 1) & mask {
-		if slot := &s.slots[i]; slot.hash == hash && string(s.text[slot.start:slot.end]) == string(text) {
-			return slot.id, false
-		}
+	slot, bits := s.slotOf(text)
+	if *slot != 0 {
+		return trace.StringID(*slot & nameIDMask), false
 	}
-	s.count++
 	s.text = append(s.text, text...)
-	s.slots[i] = nameSlot{hash, trace.StringID(s.count), uint32(len(s.text) - len(text)), uint32(len(s.text))}
-	if s.len() > len(s.slots)/2 {
+	s.ends = append(s.ends, uint32(len(s.text)))
+	if *slot = bits | uint32(s.len()); s.len() > len(s.slots)/4 {
 		s.grow()
 	}
-	return trace.StringID(s.count), true
+	return trace.StringID(s.len()), true
 }
 
 func (s *nameSet) grow() {
-	old := s.slots
-	s.slots = make([]nameSlot, 2*len(old))
-	mask := uint32(len(s.slots) - 1)
-	for _, slot := range old {
-		if slot.id != trace.NoString {
-			i := slot.hash & mask
-			for s.slots[i].id != trace.NoString {
-				i = (i + 1) & mask
-			}
-			s.slots[i] = slot
-		}
+	s.slots = make([]uint32, 2*len(s.slots))
+	for id := uint32(1); int(id) <= s.len(); id++ {
+		slot, bits := s.slotOf(s.textOf(id))
+		*slot = bits | id
 	}
 }

@@ -93,8 +93,8 @@ func (t *internTables) stringID(b *trace.Builder, table uint32, iid uint64) trac
 	key := internKey{table, iid}
 	id, ok := t.strings[key]
 	if !ok {
-		id = b.InternBytes(t.bytes(table, iid))
-		if id != trace.NoString {
+		if _, isKnown := t.entries[key]; isKnown {
+			id = b.InternBytes(t.bytes(table, iid))
 			lookup.Put(&t.strings, key, id)
 		}
 	}

@@ -15,16 +15,12 @@ type Block [BlockBytes]byte
 
 // Pool is the blocks of one load. It is safe for concurrent use.
 type Pool struct {
-	mu    sync.Mutex
-	free  []*Block
-	fresh []Block
-	made  int
+	mu   sync.Mutex
+	free []*Block
 }
 
 // Get returns a block, which may hold anything.
 func (p *Pool) Get() *Block {
-	// A small trace gets small slabs, and so no huge page.
-	const smallSlab, largeSlab = 16, 512
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if last := len(p.free) - 1; last >= 0 {
@@ -32,14 +28,7 @@ func (p *Pool) Get() *Block {
 		p.free = p.free[:last]
 		return block
 	}
-	if len(p.fresh) == 0 && p.made < largeSlab/2 {
-		p.fresh = Make[Block](smallSlab)
-	} else if len(p.fresh) == 0 {
-		p.fresh = Make[Block](largeSlab)
-	}
-	block := &p.fresh[0]
-	p.fresh, p.made = p.fresh[1:], p.made+1
-	return block
+	return new(Block)
 }
 
 // Put takes a block back.
@@ -47,17 +36,6 @@ func (p *Pool) Put(block *Block) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.free = append(p.free, block)
-}
-
-// Make is make for a slice that will be filled. A large one asks for huge pages, since faulting in
-// small ones takes a fifth of a load's time.
-func Make[Row any](length int) []Row {
-	const hugePage = 2 << 20
-	rows := make([]Row, length)
-	if size := length * int(unsafe.Sizeof(*new(Row))); size >= 2*hugePage {
-		preferHugePages(unsafe.Slice((*byte)(unsafe.Pointer(&rows[0])), size))
-	}
-	return rows
 }
 
 // Rows is a list that grows in blocks. A Row must hold no pointer, and nothing wider than 4 bytes.
