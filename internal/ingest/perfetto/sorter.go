@@ -2,6 +2,7 @@ package perfetto
 
 import (
 	"math"
+	"slices"
 
 	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/internal/trace/slab"
@@ -71,11 +72,13 @@ func (s *sorter) releaseOld(apply func([]event) bool) {
 
 // release merges on one core while apply runs on another. apply returns false to stop early.
 func (s *sorter) release(apply func([]event) bool) {
-	const batches, batchEvents = 8, 4096
+	// Waking another core is slow, so batches are large.
+	const batches = 4
+	batchEvents := min(16384, 1+s.pushed/batches)
 	if s.free == nil {
 		s.free = make(chan []event, batches)
 		for range batches {
-			s.free <- make([]event, batchEvents)
+			s.free <- nil
 		}
 	}
 	merged, stop := make(chan []event, batches), make(chan struct{})
@@ -85,7 +88,7 @@ func (s *sorter) release(apply func([]event) bool) {
 		for !m.isDone() {
 			select {
 			case batch := <-s.free:
-				merged <- m.fill(batch[:batchEvents])
+				merged <- m.fill(slices.Grow(batch[:0], int(batchEvents))[:batchEvents])
 			case <-stop:
 				return
 			}
