@@ -62,6 +62,9 @@ func (v View) Collections() []android.Collection {
 
 // Slices returns those of the given slices that begin in the window.
 func (v View) Slices(ids []trace.SliceID) []trace.SliceID {
+	if !v.Narrowed { // which spares an allocation for each thread
+		return ids
+	}
 	return Within(v, ids, func(id trace.SliceID) trace.Nanos { return v.Trace.Slices.Start(id) })
 }
 

@@ -5,9 +5,9 @@ import (
 	"time"
 
 	"github.com/capture/capture/internal/analysis"
-	"github.com/capture/capture/internal/android"
 	"github.com/capture/capture/internal/metric"
 	"github.com/capture/capture/internal/testkit/scene"
+	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/internal/tracegen"
 )
 
@@ -21,7 +21,7 @@ func busyMoment(s scene.Scene, from, size float64) {
 	s.Main.Binder(at(200), int64(size)*tracegen.Ms, s.Server)
 	scene.Run(s.Main, from+100, from+100+10*size)
 	scene.Slice(s.Worker, from+300, from+300+10*size, "Background concurrent copying GC")
-	s.Main.Counter(at(1), android.HeapCounter, int64(1000*size))
+	s.Main.Counter(at(1), trace.HeapCounter, int64(1000*size))
 	s.Main.RSS(at(2), tracegen.RSSAnon, int64(size*1e6))
 	s.GPUFrequency(at(0), int64(size*100_000))
 }

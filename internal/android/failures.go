@@ -111,7 +111,7 @@ func markedANRs(t *trace.Trace) []Failure {
 	}
 	var failures []Failure
 	for id, track := range t.Tracks {
-		rest, ok := strings.CutPrefix(track.Name, "ErrorId:")
+		rest, ok := strings.CutPrefix(track.Name, trace.ErrorCounter)
 		if !ok || len(t.TrackCounters(trace.TrackID(id))) == 0 {
 			continue
 		}

@@ -8,16 +8,13 @@ import (
 	"github.com/capture/capture/internal/trace"
 )
 
-// HeapCounter is the process counter in which ART reports its heap's allocated size.
-const HeapCounter = "Heap size (KB)"
-
 // HeapSamples lists a process's samples of HeapCounter in time order. A thread writes one whenever
 // it takes a new allocation buffer, and the collector just after each collection.
 func HeapSamples(t *trace.Trace, process trace.ProcessID) []trace.CounterID {
 	if process == trace.NoProcess {
 		return nil
 	}
-	return t.TrackCounters(t.ProcessCounter(process, HeapCounter))
+	return t.TrackCounters(t.ProcessCounter(process, trace.HeapCounter))
 }
 
 // HeapBytes returns the value of one of HeapSamples.

@@ -10,14 +10,14 @@ import (
 // LostEnds knows the slices whose end mark is missing although their thread went on to other work.
 // Such a slice says nothing, and what seems to nest in it does not.
 type LostEnds struct {
-	// lost is indexed by SliceID, and is nil if there are none.
-	lost []bool
+	// lost has a bit for each SliceID, and is nil if there are none.
+	lost []byte
 	// All reports that the trace has no end marks, as when a config's print_filter drops them.
 	All bool
 }
 
 // Has reports whether a slice lost its end.
-func (l *LostEnds) Has(id trace.SliceID) bool { return l.lost != nil && l.lost[id] }
+func (l *LostEnds) Has(id trace.SliceID) bool { return l.lost != nil && l.lost[id>>3]>>(id&7)&1 != 0 }
 
 // FindLostEnds tells the slices that lost their end from those that were still under way.
 func FindLostEnds(t *trace.Trace) *LostEnds {
@@ -30,10 +30,12 @@ func FindLostEnds(t *trace.Trace) *LostEnds {
 	}
 	f.judgeSlicesAroundFrames()
 	if f.All = t.Contents.Markers > 0 && t.Contents.Events&trace.EndMarks == 0 && (f.lost != nil || openSlices(t) > mostDeadlocked); f.All {
-		f.lost = make([]bool, t.Slices.Len())
+		clear(f.lost)
 		for id, slice := range t.Slices.All() {
 			// Even a finished one is wrong: the end of a binder call ends whichever slice is innermost.
-			f.lost[id] = slice.Dur != 0 && t.SliceThread(id) != trace.NoThread
+			if slice.Dur != 0 && t.SliceThread(id) != trace.NoThread {
+				f.add(id)
+			}
 		}
 	}
 	return &f.LostEnds
@@ -61,9 +63,9 @@ type lostEndFinder struct {
 
 func (f *lostEndFinder) add(id trace.SliceID) {
 	if f.lost == nil {
-		f.lost = make([]bool, f.t.Slices.Len())
+		f.lost = make([]byte, f.t.Slices.Len()/8+1)
 	}
-	f.lost[id] = true
+	f.lost[id>>3] |= 1 << (id & 7)
 }
 
 // judgeOpenSlices looks at the slices of a track that never ended, from the innermost outwards.

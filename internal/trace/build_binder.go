@@ -77,6 +77,7 @@ const (
 // BinderBuilder makes slices of binder transactions, and links their two ends.
 type BinderBuilder struct {
 	*common
+	stacks Table[int32, []binderFrame]
 	slices *SliceBuilder
 	args   *ArgBuilder
 	tasks  *TaskBuilder
@@ -101,7 +102,8 @@ type binderFrame struct {
 func (b *BinderBuilder) Command(t *Task, command uint32) {
 	switch command {
 	case bcTransaction, bcTransactionSG, bcReply, bcReplySG:
-		t.calls = append(t.calls, binderFrame{})
+		calls := b.callsOf(t)
+		*calls = append(*calls, binderFrame{})
 	}
 }
 
@@ -131,8 +133,8 @@ func (b *BinderBuilder) Send(ts Nanos, t *Task, x Transaction) {
 		*call = BinderCall{Client: client, Server: NoSlice, ToPID: x.ToPID, Code: x.Code, OneWay: sent.kind == OneWayCall}
 	}
 	lookup.Put(&b.inFlight, x.ID, sent)
-	if n := len(t.calls); n > 0 && !t.calls[n-1].isSent {
-		t.calls[n-1] = binderFrame{sent, true}
+	if calls := *b.callsOf(t); len(calls) > 0 && !calls[len(calls)-1].isSent {
+		calls[len(calls)-1] = binderFrame{sent, true}
 	}
 }
 
@@ -172,10 +174,11 @@ func (b *BinderBuilder) Receive(ts Nanos, t *Task, id int32) {
 
 // Return ends the slice of a call that fails, for which no reply will come.
 func (b *BinderBuilder) Return(ts Nanos, t *Task, command uint32) {
-	if len(t.calls) == 0 {
+	calls := b.callsOf(t)
+	if len(*calls) == 0 {
 		return
 	}
-	frame := t.calls[len(t.calls)-1]
+	frame := (*calls)[len(*calls)-1]
 	awaitsReply := frame.isSent && frame.kind == SyncCall
 	switch command {
 	case brDeadReply, brFailedReply, brFrozenReply, brPendingFrozen:
@@ -193,7 +196,7 @@ func (b *BinderBuilder) Return(ts Nanos, t *Task, command uint32) {
 	default:
 		return
 	}
-	t.calls = t.calls[:len(t.calls)-1]
+	*calls = (*calls)[:len(*calls)-1]
 }
 
 // Lock takes a thread to a step with the driver's global lock.
@@ -210,4 +213,13 @@ func (b *BinderBuilder) Lock(ts Nanos, t *Task, step LockStep) {
 		t.lock = Unlocked
 		b.slices.EndOnThread(ts, t, b.Intern("binder lock held"), BinderCategory)
 	}
+}
+
+// callsOf returns the calls that a thread is in.
+func (b *BinderBuilder) callsOf(t *Task) *[]binderFrame {
+	if t.calls == 0 {
+		place, _ := b.stacks.add()
+		t.calls = place + 1
+	}
+	return b.stacks.At(t.calls - 1)
 }

@@ -68,7 +68,7 @@ func (b *CounterBuilder) CPUFrequency(ts Nanos, cpu uint16, khz uint32) {
 // CPUIdle adds the idle state that a CPU enters.
 func (b *CounterBuilder) CPUIdle(ts Nanos, cpu uint16, state uint32) {
 	track := b.cpuTrack(&b.idleTracks, cpu, cpuIdleKind, b.names.cpuIdle)
-	if b.Wants(IdleCounters) {
+	if b.Wants(BulkCounters) {
 		b.Add(ts, track, float64(state))
 	}
 }

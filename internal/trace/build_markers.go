@@ -109,16 +109,20 @@ func (mb MarkerBuilder) async(ts Nanos, m Marker) {
 	}
 }
 
-// IsDeviceCounter reports whether a marker's counter is a state of the whole device.
-func IsDeviceCounter(name string) bool {
-	return name == screenState || strings.HasPrefix(name, batteryStats)
+// IsLastingCounter reports whether a marker's counter tells of something long after it was written.
+func IsLastingCounter(name string) bool {
+	return name == screenState || strings.HasPrefix(name, batteryStats) || strings.Contains(name, "ErrorId")
 }
+
+// These counters of Android's own are loaded even without BulkCounters. ErrorCounter is the start of a name.
+const VsyncCounter, HeapCounter, ErrorCounter = "VSYNC-app", "Heap size (KB)", "ErrorId:"
 
 const screenState, batteryStats = "ScreenState", "battery_stats."
 
 func (mb MarkerBuilder) counter(ts Nanos, writer *Task, m Marker) {
 	b := mb.all
-	switch name := b.Trace.Text(m.Name); {
+	name := b.Trace.Text(m.Name)
+	switch {
 	case name == screenState:
 		b.Counters.AddTo(ts, ScreenStateKind, 0, m.Name, float64(m.Value))
 		return
@@ -129,7 +133,10 @@ func (mb MarkerBuilder) counter(ts Nanos, writer *Task, m Marker) {
 		victim := int32(m.Value)
 		mb.addKill(LowMemoryKill{TS: ts, PID: victim, Process: b.Tasks.Process(victim)})
 	}
-	b.Counters.AddTo(ts, atraceCounterKind, int32(b.Tasks.Process(m.PID)), m.Name, float64(m.Value)).Writer = writer.ID
+	track := b.Tracks.Get(atraceCounterKind, int32(b.Tasks.Process(m.PID)), m.Name)
+	if name == VsyncCounter || name == HeapCounter || strings.HasPrefix(name, ErrorCounter) || b.Wants(BulkCounters) {
+		b.Counters.Add(ts, track, float64(m.Value)).Writer = writer.ID
+	}
 }
 
 // lmkdKill reads a slice named "lmk,<pid>,<reason>,<oom score>,…".

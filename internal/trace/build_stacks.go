@@ -21,11 +21,18 @@ func (b *StackBuilder) Frame(f Frame) FrameID { return idOf(&b.frames, &b.Trace.
 
 // Callsite returns the id of a call from parent, which is NoCallsite at the root.
 func (b *StackBuilder) Callsite(parent CallsiteID, frame FrameID) CallsiteID {
-	site := Callsite{Parent: parent, Frame: frame}
+	site, all := Callsite{Parent: parent, Frame: frame}, &b.Trace.Callsites
 	if parent != NoCallsite {
-		site.Depth = b.Trace.Callsites[parent].Depth + 1
+		site.Depth = (*all)[parent].Depth + 1
 	}
-	return idOf(&b.callsites, &b.Trace.Callsites, site)
+	// Most callsites are the rest of a new stack. Each of those follows its parent, and needs no place in the map.
+	if int(parent)+1 == len(*all) {
+		*all = append(*all, site)
+	}
+	if (*all)[parent+1] == site {
+		return parent + 1
+	}
+	return idOf(&b.callsites, all, site)
 }
 
 // idOf returns the id of a row, adding the row if it is new.

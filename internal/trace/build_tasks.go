@@ -52,9 +52,11 @@ type Task struct {
 	since        Nanos
 	cpuTime      Nanos
 
-	creator    ThreadID
 	start, end Nanos
-	calls      []binderFrame
+	creator    ThreadID
+	// calls is 0, or one more than the place of its stack in the BinderBuilder. A pointer here would
+	// have the collector scan every task.
+	calls int32
 }
 
 type processState struct {

@@ -121,7 +121,7 @@ func (b *Builder) EndAtGap(ts Nanos) {
 	}
 	for _, t := range b.Tasks.threads.All() {
 		b.Sched.closeState(ts, t)
-		t.row, t.blocked, t.state, t.calls = NoState, NoState, 0, nil
+		t.row, t.blocked, t.state, t.calls = NoState, NoState, 0, 0
 		if t.track != NoTrack {
 			for range b.Tracks.open[t.track].depth {
 				b.Slices.EndOnThread(ts, t, NoString, NoCategory)

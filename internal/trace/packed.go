@@ -15,6 +15,8 @@ type packedTime struct{ start, dur uint32 }
 const (
 	idBits = 22
 	idMask = 1<<idBits - 1
+	// One thread's rows lie far apart. Touching this many before unpacking any lets their cache misses overlap.
+	touchedAtOnce = 32
 	// A run of 64 rows has one base time.
 	runBits = 6
 	// isWhole in place of a duration says that start is the row's place among the whole ones.
@@ -51,3 +53,8 @@ func packDur(dur Nanos) (uint32, bool) {
 }
 
 func (t packedTime) duration() Nanos { return Nanos(t.dur) + Unfinished }
+
+// use keeps the compiler from dropping the loads that made a value.
+//
+//go:noinline
+func use(Nanos) {}

@@ -61,6 +61,28 @@ func (s *SliceRows) Track(id SliceID) TrackID {
 // Parent returns the slice around one, or NoSlice.
 func (s *SliceRows) Parent(id SliceID) SliceID { return s.rows.At(int32(id)).parent }
 
+// Each visits some slices, and is quicker than At for many.
+func (s *SliceRows) Each(ids []SliceID) iter.Seq2[SliceID, Slice] {
+	return func(yield func(SliceID, Slice) bool) {
+		for i, id := range ids {
+			if i%touchedAtOnce == 0 {
+				s.touch(ids[i:min(len(ids), i+touchedAtOnce)])
+			}
+			if !yield(id, s.At(id)) {
+				return
+			}
+		}
+	}
+}
+
+func (s *SliceRows) touch(ids []SliceID) {
+	var sum Nanos
+	for _, id := range ids {
+		sum += Nanos(s.rows.At(int32(id)).start) + s.bases[id>>runBits]
+	}
+	use(sum)
+}
+
 // All visits the slices in order.
 func (s *SliceRows) All() iter.Seq2[SliceID, Slice] {
 	return func(yield func(SliceID, Slice) bool) {

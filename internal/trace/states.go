@@ -192,8 +192,8 @@ func (t *Trace) ThreadEnd(id ThreadID) Nanos {
 
 // TimeIn is how long within a span a thread was in the states that match. One that never ended does not count.
 func (t *Trace) TimeIn(thread ThreadID, span Span, matches func(State) bool) (total Nanos) {
-	for _, id := range t.StatesOverlapping(thread, span) {
-		if state := t.States.At(id); state.Dur > 0 && matches(state.State) {
+	for _, state := range t.States.Each(t.StatesOverlapping(thread, span)) {
+		if state.Dur > 0 && matches(state.State) {
 			total += t.SpanOf(state.TS, state.Dur).Overlap(span)
 		}
 	}

@@ -56,6 +56,28 @@ func (s *StateRows) Thread(id StateID) ThreadID {
 	return ThreadID(row.thread & idMask)
 }
 
+// Each visits some states, and is quicker than At for many.
+func (s *StateRows) Each(ids []StateID) iter.Seq2[StateID, ThreadState] {
+	return func(yield func(StateID, ThreadState) bool) {
+		for i, id := range ids {
+			if i%touchedAtOnce == 0 {
+				s.touch(ids[i:min(len(ids), i+touchedAtOnce)])
+			}
+			if !yield(id, s.At(id)) {
+				return
+			}
+		}
+	}
+}
+
+func (s *StateRows) touch(ids []StateID) {
+	var sum Nanos
+	for _, id := range ids {
+		sum += Nanos(s.rows.At(int32(id)).start) + s.bases[id>>runBits]
+	}
+	use(sum)
+}
+
 // All visits the states in order.
 func (s *StateRows) All() iter.Seq2[StateID, ThreadState] {
 	return func(yield func(StateID, ThreadState) bool) {

@@ -82,15 +82,15 @@ const (
 	SchedTable
 	CounterTable
 	LogTable
-	// IdleCounters is the part of Counters that holds the CPUs' idle states, and is often most of it.
-	IdleCounters
+	// BulkCounters is most of Counters: the CPUs' idle states, and the counters of all but a few markers.
+	BulkCounters
 	StackTables // Samples and Allocations
 	ArgTable    // the arguments of slices
 	HeapTable   // the graphs of HeapDumps
 	RawTable
 
 	// AllTables leaves out RawTable, which only SQL reads.
-	AllTables = SliceTable | StateTable | SchedTable | CounterTable | LogTable | IdleCounters | StackTables | ArgTable | HeapTable
+	AllTables = SliceTable | StateTable | SchedTable | CounterTable | LogTable | BulkCounters | StackTables | ArgTable | HeapTable
 )
 
 // SpanOf returns the time that a row covers. An unfinished one lasts to the end of the trace.

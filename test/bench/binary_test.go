@@ -46,6 +46,7 @@ func measure(tb testing.TB, cmd *exec.Cmd, allowedExits ...int) cost {
 	tb.Helper()
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
+	forgetOwnPeak()
 	start := time.Now()
 	err := cmd.Run()
 	wall := time.Since(start)

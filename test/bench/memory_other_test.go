@@ -5,3 +5,5 @@ package bench
 import "os"
 
 func peakMiB(*os.ProcessState) float64 { return 0 }
+
+func forgetOwnPeak() {}

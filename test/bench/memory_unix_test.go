@@ -5,6 +5,7 @@ package bench
 import (
 	"os"
 	"runtime"
+	"runtime/debug"
 	"syscall"
 )
 
@@ -15,4 +16,10 @@ func peakMiB(state *os.ProcessState) float64 {
 		return peak / (1 << 20)
 	}
 	return peak / (1 << 10)
+}
+
+// forgetOwnPeak is needed because a child's peak starts at its parent's.
+func forgetOwnPeak() {
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte("5"), 0) // only Linux has it
 }

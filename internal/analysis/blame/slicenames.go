@@ -144,8 +144,8 @@ func (b Blamer) IsFramePhase(id trace.SliceID) bool { return b.kinds.of(id).isPh
 func (b Blamer) Outermost(thread trace.ThreadID) []trace.SliceID {
 	var ids []trace.SliceID
 	var covered trace.Nanos
-	for _, id := range b.Trace.ThreadSlices(thread) {
-		if slice := b.Trace.Slices.At(id); slice.TS >= covered && slice.Dur != 0 && !b.LostItsEnd(id) {
+	for id, slice := range b.Trace.Slices.Each(b.Trace.ThreadSlices(thread)) {
+		if slice.TS >= covered && slice.Dur != 0 && !b.LostItsEnd(id) {
 			ids, covered = append(ids, id), b.Trace.SliceSpan(id).End
 		}
 	}

@@ -97,7 +97,7 @@ func (f finder) hasSlice(matches func(name string) bool) bool {
 
 // runtime takes an event of any process, since an atrace category is on for all or for none.
 func (f finder) runtime() (trace.Span, bool) {
-	countsHeap := slices.ContainsFunc(f.t.Tracks, func(track trace.Track) bool { return track.Name == android.HeapCounter })
+	countsHeap := slices.ContainsFunc(f.t.Tracks, func(track trace.Track) bool { return track.Name == trace.HeapCounter })
 	_, hasSlices := f.slices()
 	return f.inFtrace(countsHeap && hasSlices || f.hasSlice(android.IsRuntimeSlice))
 }

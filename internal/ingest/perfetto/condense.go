@@ -14,7 +14,7 @@ func (r *reader) condense(events, switches []event) []event {
 	if !o.Corrected || len(switches) == 0 || events[0].ts < max(r.trace.Contents.Started, r.ftrace.allCPUsFrom) {
 		return events
 	}
-	keepsIdleStates, last, n := o.Tables&trace.IdleCounters != 0, len(events)-1, 1
+	keepsIdleStates, last, n := o.Tables&trace.BulkCounters != 0, len(events)-1, 1
 	for i := 1; i <= last; i++ {
 		e, before := &events[i], &events[n-1]
 		switch {

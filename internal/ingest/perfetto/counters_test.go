@@ -98,7 +98,7 @@ func TestLogs(t *testing.T) {
 	checkRows(t, rows, `100 t0 2/4 am_anr: pid=5 app="a b" f=1.500000`, "200 t1 4/7 tag: boom")
 }
 
-func TestIdleCountersAreLoadedOnlyOnRequest(t *testing.T) {
+func TestBulkCountersAreLoadedOnlyOnRequest(t *testing.T) {
 	g := tracegen.New()
 	g.CPUFrequency(10, 0, 300)
 	g.CPUIdle(20, 0, 1)

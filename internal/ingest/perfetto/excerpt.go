@@ -58,7 +58,7 @@ func (x *excerpter) lasts(e *event, names []string) bool {
 	case 'S', 'F', 'G', 'H', 'N':
 		return true
 	case 'C':
-		return trace.IsDeviceCounter(names[e.name])
+		return trace.IsLastingCounter(names[e.name])
 	case 'B':
 		// It may be all that says whose thread this is. An end says so too, and makes no slice.
 		if e.ts < x.trace.Excerpt.Start && x.pids.Get(e.tid) != e.arg {

@@ -54,7 +54,7 @@ func All() []Definition {
 		{"sched", "", trace.SchedTable, schedTable},
 		{"sched_slice", "", trace.SchedTable, schedTable},
 		{"thread_state", "", trace.StateTable, stateTable},
-		{"counter", "", trace.CounterTable | trace.IdleCounters, counterTable},
+		{"counter", "", trace.CounterTable | trace.BulkCounters, counterTable},
 		{"counter_track", "", 0, counterTrackTable},
 		{"thread_counter_track", "", 0, scopedTracks(true, trace.ThreadScope)},
 		{"process_counter_track", "", 0, scopedTracks(true, trace.ProcessScope)},
@@ -92,7 +92,7 @@ func All() []Definition {
 		{"android_startups", "android.startup.startups", sliced, startupTable},
 		{"android_monitor_contention", "android.monitor_contention", sliced, contentionTable},
 		{"android_binder_txns", "android.binder", sliced, binderTable},
-		{"android_garbage_collection_events", "android.garbage_collection", sliced | trace.CounterTable | trace.IdleCounters | trace.StateTable, collectionTable},
+		{"android_garbage_collection_events", "android.garbage_collection", sliced | trace.CounterTable | trace.BulkCounters | trace.StateTable, collectionTable},
 	}
 }
 

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/capture/capture/internal/analysis"
-	"github.com/capture/capture/internal/android"
+	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/internal/tracegen"
 )
 
@@ -26,7 +26,7 @@ func NewJavaApp() JavaApp {
 
 // Heap writes the size of the Java heap.
 func (JavaApp) Heap(thread *tracegen.Thread, millis float64, kb int64) {
-	thread.Counter(At(millis), android.HeapCounter, kb)
+	thread.Counter(At(millis), trace.HeapCounter, kb)
 }
 
 // CopyingGC writes a collection whose flip takes 3 ms, of which the first 2 are the pause.

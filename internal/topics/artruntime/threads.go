@@ -162,23 +162,25 @@ func readThreadGroup(s *analysis.Scope, g *ThreadGroup) {
 	slices.SortFunc(g.threads, func(a, b trace.ThreadID) int { return cmp.Compare(t.Threads[a].Start, t.Threads[b].Start) })
 	g.Ts = t.Threads[g.threads[0]].Start
 	g.Dur = units.Duration(t.Threads[g.threads[len(g.threads)-1]].Start - g.Ts)
-	var lives []units.Duration
-	byCreator := map[trace.ThreadID][]string{} // the slice that was open at each creation
+	lives, created := make([]units.Duration, 0, len(g.threads)), map[trace.ThreadID]int{}
 	creator := t.Threads[g.threads[0]].Creator
-	b := blame.New(s)
 	for _, id := range g.threads {
 		thread := &t.Threads[id]
 		g.CPU += s.RunningTime(id)
 		if end := t.ThreadEnd(id); end != 0 {
 			lives = append(lives, units.Duration(end-thread.Start))
 		}
-		open := b.WorkName(t.SliceAt(t.Threads[thread.Creator].Track, thread.Start))
-		byCreator[thread.Creator] = append(byCreator[thread.Creator], open)
-		if len(byCreator[thread.Creator]) > len(byCreator[creator]) {
+		if created[thread.Creator]++; created[thread.Creator] > created[creator] {
 			creator = thread.Creator
 		}
 	}
-	g.Creator, g.ByCreator, g.CreatorSlice = s.ThreadRef(creator), len(byCreator[creator]), usualSlice(byCreator[creator])
+	b, bySlice := blame.New(s), map[string]int{} // the slice that was open at each creation
+	for _, id := range g.threads {
+		if t.Threads[id].Creator == creator {
+			bySlice[b.WorkName(t.SliceAt(t.Threads[creator].Track, t.Threads[id].Start))]++
+		}
+	}
+	g.Creator, g.ByCreator, g.CreatorSlice = s.ThreadRef(creator), created[creator], usualSlice(bySlice, created[creator])
 	g.Exited = len(lives)
 	slices.Sort(lives)
 	if len(lives) > 0 {
@@ -186,14 +188,14 @@ func readThreadGroup(s *analysis.Scope, g *ThreadGroup) {
 	}
 }
 
-// usualSlice returns the name, or the family of numbered names, that most of names have, or "".
-func usualSlice(names []string) string {
+// usualSlice returns the name, or the family of numbered names, that has most of a total count, or "".
+func usualSlice(byName map[string]int, total int) string {
 	for _, simplify := range []func(string) string{strings.Clone, android.WithoutNumbers} {
 		counts := map[string]int{}
-		for _, name := range names {
+		for name, count := range byName {
 			name = simplify(name)
-			counts[name]++
-			if counts[name] > len(names)/2 && name != blame.NoSliceName {
+			counts[name] += count
+			if counts[name] > total/2 && name != blame.NoSliceName {
 				return name
 			}
 		}

@@ -15,7 +15,7 @@ type vsyncs []trace.Span
 
 func vsyncsOf(t *trace.Trace) (intervals vsyncs) {
 	for id, track := range t.Tracks {
-		if !track.IsCounter || track.Name != "VSYNC-app" {
+		if !track.IsCounter || track.Name != trace.VsyncCounter {
 			continue
 		}
 		ticks := t.TrackCounters(trace.TrackID(id))

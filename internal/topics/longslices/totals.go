@@ -42,8 +42,7 @@ func (s *sliceTotals) addThread(thread trace.ThreadID) {
 			sum.MainSelf += units.Duration(dur)
 		}
 	}
-	for _, id := range s.Slices(s.Trace.ThreadSlices(thread)) {
-		slice := s.Trace.Slices.At(id)
+	for id, slice := range s.Trace.Slices.Each(s.Slices(s.Trace.ThreadSlices(thread))) {
 		if slice.Dur <= 0 || s.LostItsEnd(id) {
 			continue
 		}

@@ -117,7 +117,7 @@ func processMemories(s *analysis.Scope) []Process {
 	var candidates []sized
 	for _, id := range s.Processes {
 		peak := func(name string) float64 { return s.Peak(s.Trace.ProcessCounter(id, name)) }
-		size := max(peak("mem.rss"), peak("mem.rss.anon")+peak("mem.rss.file"), 1024*peak(android.HeapCounter))
+		size := max(peak("mem.rss"), peak("mem.rss.anon")+peak("mem.rss.file"), 1024*peak(trace.HeapCounter))
 		if size > 0 {
 			candidates = append(candidates, sized{id, size})
 		}
@@ -148,7 +148,7 @@ func processMemory(s *analysis.Scope, id trace.ProcessID) Process {
 	}
 	return Process{
 		ProcessRef: s.ProcessRef(id), RSS: level("RSS", rss), Anon: level("anonymous", anon), File: level("file", file),
-		Swap: level("swap", read("mem.swap", 1)), JavaHeap: level("Java heap", read(android.HeapCounter, 1024)),
+		Swap: level("swap", read("mem.swap", 1)), JavaHeap: level("Java heap", read(trace.HeapCounter, 1024)),
 		collections: collectionBands(s, id),
 	}
 }

@@ -57,11 +57,9 @@ func idleWakeups(b blame.Blamer, others []Cost) (costs []Cost) {
 // none for a thread that others often wake, since that puts their work off rather than polls.
 func timerWakeups(b blame.Blamer, thread trace.ThreadID, drawing []trace.Span) *occasions {
 	t, woken := b.Trace, &occasions{}
-	states := t.StatesOverlapping(thread, b.Window)
-	isCounted, byOthers := false, 0
-	for i := 1; i < len(states); i++ {
-		state := t.States.At(states[i])
-		if t.States.At(states[i-1]).State == trace.Sleeping {
+	wasAsleep, isCounted, byOthers := false, false, 0
+	for _, state := range t.States.Each(t.StatesOverlapping(thread, b.Window)) {
+		if wasAsleep {
 			isStill := trace.Span{Start: state.TS, End: state.TS + 1}.OverlapAll(drawing) == 0
 			if isCounted = isStill && b.MayBeTimer(state); isCounted {
 				woken.add(thread, trace.Span{Start: state.TS, End: state.TS})
@@ -69,6 +67,7 @@ func timerWakeups(b blame.Blamer, thread trace.ThreadID, drawing []trace.Span) *
 				byOthers++
 			}
 		}
+		wasAsleep = state.State == trace.Sleeping
 		if isCounted && state.State == trace.Running && state.Dur > 0 {
 			woken.stretches[len(woken.stretches)-1].Span.End = state.TS + state.Dur
 			woken.total += units.Duration(state.Dur)
