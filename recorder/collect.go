@@ -14,7 +14,6 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/judge"
 	"github.com/capture/capture/verdict"
 )
@@ -110,12 +109,12 @@ func (s *Session) listFiles(ctx context.Context) ([]deviceFile, error) {
 
 // save pulls a file and judges it.
 func (s *Session) save(ctx context.Context, file deviceFile, path string) (Trace, error) {
-	digest, err := s.pull(ctx, file, path)
+	digest, reading, err := s.pull(ctx, file, path)
 	if err != nil {
 		return Trace{}, err
 	}
 	saved := Trace{Path: path, Bytes: file.size, SHA256: digest}
-	survey, err := ingest.Survey(ctx, path)
+	survey, err := reading.Trace(ctx, path)
 	if ctx.Err() != nil {
 		return Trace{}, ctx.Err()
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/capture/capture/adb"
 	"github.com/capture/capture/internal/atomicfile"
+	"github.com/capture/capture/internal/ingest"
 )
 
 // emptyDigest is the SHA-256 of no bytes.
@@ -28,16 +29,30 @@ const (
 	slowestChecksum = 2 << 20
 )
 
-// pull copies a file to the host and moves it into place, and returns its SHA-256.
-func (s *Session) pull(ctx context.Context, file deviceFile, destination string) (string, error) {
+// pull copies a file to the host and moves it into place. It returns its SHA-256, and its reading,
+// which began with the first bytes.
+func (s *Session) pull(ctx context.Context, file deviceFile, destination string) (string, *ingest.Follower, error) {
 	partial, err := atomicfile.Resume(destination, strings.TrimPrefix(path.Base(file.path), "capture-"))
 	if err != nil {
-		return "", outputError(err)
+		return "", nil, outputError(err)
 	}
 	defer partial.Discard()
+	reading := ingest.Follow(ctx, partial, file.size)
+	sum, err := s.copyWhole(ctx, file, partial, reading)
+	if err == nil {
+		reading.AwaitRelease()
+		err = outputError(partial.Commit())
+	}
+	if err != nil {
+		reading.Abandon()
+	}
+	return sum, reading, err
+}
+
+func (s *Session) copyWhole(ctx context.Context, file deviceFile, partial *atomicfile.File, reading *ingest.Follower) (string, error) {
 	for range maxPulls {
 		digest := sha256.New()
-		resumed, err := s.transfer(ctx, file, partial, digest)
+		resumed, err := s.transfer(ctx, file, partial, digest, reading)
 		if err != nil {
 			return "", err
 		}
@@ -49,9 +64,10 @@ func (s *Session) pull(ctx context.Context, file deviceFile, destination string)
 			}
 		}
 		if whole {
-			return sum, outputError(partial.Commit())
+			return sum, nil
 		}
 		s.warnf("the resumed copy could not be verified; pulling it again")
+		reading.Abandon()
 		if err := partial.Truncate(0); err != nil {
 			return "", outputError(err)
 		}
@@ -60,8 +76,11 @@ func (s *Session) pull(ctx context.Context, file deviceFile, destination string)
 }
 
 // transfer adds what partial lacks of file, and reports whether the whole came in several pieces.
-func (s *Session) transfer(ctx context.Context, file deviceFile, partial *atomicfile.File, digest hash.Hash) (resumed bool, err error) {
-	out := &pullWriter{file: partial, digest: digest, total: file.size, progress: s.options.Progress}
+func (s *Session) transfer(ctx context.Context, file deviceFile, partial *atomicfile.File, digest hash.Hash, reading *ingest.Follower) (resumed bool, err error) {
+	out := &pullWriter{file: partial, digest: digest, total: file.size, progress: func(e Event) {
+		reading.Wrote(e.Done)
+		s.options.Progress(e)
+	}}
 	if out.done, err = io.Copy(digest, io.NewSectionReader(partial, 0, file.size+1)); err != nil {
 		return false, outputError(err)
 	}

@@ -43,6 +43,8 @@ type Options struct {
 	GCThreshold time.Duration
 	// Judged, if not nil, is the verdict already reached.
 	Judged *verdict.Verdict
+	// Loaded, if not nil, is the file's trace, which AnalyzeFile then need not load. It must have what LoadOptions asks for.
+	Loaded *trace.Trace
 	// Path is the trace's file, for the report's heading.
 	Path string
 	// Window narrows the report.
@@ -79,11 +81,13 @@ func (all Topics) AnalyzeFile(ctx context.Context, path string, o Options) (*Rep
 	}
 	defer memory.Release(weight)
 	o.answers = ask(ctx, path, o)
+	if o.Path = path; o.Loaded != nil {
+		return all.Analyze(ctx, o.Loaded, o)
+	}
 	t, err := ingest.LoadAround(ctx, path, all.LoadOptions(o), trace.Excerpt{From: o.Window.From, To: o.Window.To})
 	if err != nil {
 		return nil, err
 	}
-	o.Path = path
 	return all.Analyze(ctx, t, o)
 }
 

@@ -14,8 +14,10 @@ import (
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/device/launch"
 	"github.com/capture/capture/internal/device/probe"
+	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/metric"
 	"github.com/capture/capture/internal/results"
+	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/recorder"
 	"github.com/capture/capture/verdict"
 )
@@ -54,7 +56,12 @@ func (w *worker) save(pull pullFunc) {
 		return
 	}
 	w.yieldPull = sync.OnceFunc(func() { slots.Release(1) })
-	result, err := pull(w.ctx, path)
+	ctx, preload := w.ctx, &ingest.Preload{Options: w.Topics.LoadOptions(w.Analysis)}
+	// Many traces must take turns in memory, and a window may need only an excerpt.
+	if w.KeepReports && w.Topics != nil && w.Analysis.Window == (analysis.Window{}) {
+		ctx = ingest.WithPreload(ctx, preload)
+	}
+	result, err := pull(ctx, path)
 	w.yieldPull()
 	if err != nil {
 		w.fail(err)
@@ -66,7 +73,10 @@ func (w *worker) save(pull pullFunc) {
 		o.Snapshots = append(o.Snapshots, results.Trace(snapshot))
 		w.checkVerdict(snapshot.Verdict)
 	}
-	w.analyze()
+	if t := preload.Trace; t != nil && t.Contents.FileBytes != result.Bytes { // a second heap dump was added
+		preload.Trace = nil
+	}
+	w.analyze(preload.Trace)
 }
 
 func (w *worker) checkVerdict(v verdict.Verdict) {
@@ -84,8 +94,8 @@ func (w *worker) checkVerdict(v verdict.Verdict) {
 }
 
 // analyze adds the metrics, and checks the launch and the budgets. The trace is safe by now, so
-// trouble here is no fault of the capture's.
-func (w *worker) analyze() {
+// trouble here is no fault of the capture's. loaded may be nil.
+func (w *worker) analyze(loaded *trace.Trace) {
 	o := w.current
 	if len(o.inherited) > 0 {
 		o.NotMeasured["metrics"] = "the run is no measurement"
@@ -99,7 +109,7 @@ func (w *worker) analyze() {
 	}
 	ctx, cancel := w.analysisContext()
 	defer cancel()
-	switch report, err := w.report(ctx); {
+	switch report, err := w.report(ctx, loaded); {
 	case ctx.Err() != nil:
 		o.NotMeasured["metrics"] = "the trace was not analysed: it was interrupted"
 	case err != nil:
@@ -153,13 +163,13 @@ func (w *worker) analysisContext() (context.Context, context.CancelFunc) {
 	return context.WithCancel(w.ctx)
 }
 
-func (w *worker) report(ctx context.Context) (*analysis.Report, error) {
+func (w *worker) report(ctx context.Context, loaded *trace.Trace) (*analysis.Report, error) {
 	saved, options := w.current.Trace, w.Analysis
 	if saved.Bytes == 0 {
 		return nil, errors.New("it is empty")
 	}
 	w.tell(Update{Phase: Analyzing})
-	options.Judged = &saved.Verdict
+	options.Judged, options.Loaded = &saved.Verdict, loaded
 	if len(options.Apps) == 0 {
 		options.Apps = w.current.Session.Apps
 	}

@@ -95,6 +95,20 @@ func BenchmarkRecording(b *testing.B) {
 		b.ReportMetric(median(stops), "stop-sec")
 		b.ReportMetric(median(stops)/median(bareStops), "stop-x-bare")
 	})
+	b.Run("report on 100 MB", func(b *testing.B) {
+		events, err := os.ReadFile(stretched(b, 100))
+		if err != nil {
+			b.Fatal(err)
+		}
+		var ratios []float64
+		for b.Loop() {
+			measure(b, r.capture("start", "--preset", "cpu", "--time", "1s"))
+			yardstick := measure(b, r.Command(b.Context(), "pull", r.ReplaceTrace(b, events), filepath.Join(r.dir, "bare.pb")))
+			ratios = append(ratios, measure(b, r.capture("stop", "-o", "trace.pb"), badTraceExit).wall.Seconds()/yardstick.wall.Seconds())
+		}
+		b.ReportMetric(0, "ns/op")
+		b.ReportMetric(median(ratios), "x-adb-pull")
+	})
 	b.Run("pull 100 MB", func(b *testing.B) {
 		var speeds, peaks []float64
 		for b.Loop() {

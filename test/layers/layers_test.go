@@ -35,7 +35,7 @@ var layers = map[string]layer{
 	"topics":    {"internal/topics", "analysis doc model profile"},
 	"report":    {"internal/report", "analysis doc judge model"},
 	"viewer":    {"internal/viewer internal/prebuilt", "analysis model"},
-	"farm":      {"internal/farm", "analysis config device ingest recorder results"},
+	"farm":      {"internal/farm", "analysis config device ingest model recorder results"},
 	"compare":   {"internal/compare", "analysis config device doc ingest model results topics"},
 	"trend":     {"internal/trend", "compare doc results"},
 	"analyze":   {"analyze", "analysis model report symbols topics"},

@@ -21,8 +21,19 @@ func (g *Guest) PadTrace(t testing.TB, megabytes int) string {
 		_, _ = random.Read(noise)
 		block = block.Sub(1, tracegen.Msg{}.Sub(unknownField, noise))
 	}
+	return g.changeTrace(t, block, "cat $(for i in $(seq "+strconv.Itoa(megabytes)+"); do echo /tmp/padding; done) >>$trace")
+}
+
+// ReplaceTrace is PadTrace, but puts other data in the trace's place.
+func (g *Guest) ReplaceTrace(t testing.TB, data []byte) string {
+	t.Helper()
+	return g.changeTrace(t, data, "cat /tmp/padding >$trace && rm /tmp/padding")
+}
+
+func (g *Guest) changeTrace(t testing.TB, padding []byte, script string) string {
+	t.Helper()
 	local := filepath.Join(t.TempDir(), "padding")
-	if err := os.WriteFile(local, block, 0o666); err != nil {
+	if err := os.WriteFile(local, padding, 0o666); err != nil {
 		t.Fatal(err)
 	}
 	if output, err := g.Command(t.Context(), "push", local, "/tmp/padding").CombinedOutput(); err != nil {
@@ -30,5 +41,5 @@ func (g *Guest) PadTrace(t testing.TB, megabytes int) string {
 	}
 	return g.Shell(t, `while perfetto --query | grep -q capture-; do sleep 0.1; done
 trace=$(echo /data/misc/perfetto-traces/capture-*.pftrace)
-cat $(for i in $(seq `+strconv.Itoa(megabytes)+`); do echo /tmp/padding; done) >>$trace && echo $trace`)
+`+script+` && echo $trace`)
 }
