@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/capture/capture/internal/headroom"
 	"github.com/capture/capture/internal/ingest/container"
 	"github.com/capture/capture/internal/trace"
 )
@@ -77,12 +78,13 @@ func readStream(ctx context.Context, path, entry string, stream io.Reader, o Opt
 	if format == nil {
 		return nil, inputError(path, whatIsIt(in.Head))
 	}
-	limit, err := memoryLimit()
+	limit, err := headroom.Limit()
 	if err != nil {
 		return nil, inputError("", err)
 	}
-	limited, stop := limitMemory(ctx, limit)
+	limited, stop := headroom.Watch(ctx, limit)
 	defer stop()
+	in.Memory = limit
 	b := trace.NewBuilder(o)
 	err = format.read(limited, in, b)
 	switch {
@@ -132,7 +134,7 @@ func LoadAround(ctx context.Context, path string, o Options, window trace.Excerp
 	}
 	if info.Size() < leastExcerpted {
 		t, err := Load(ctx, path, o)
-		if _, isTooLarge := errors.AsType[*TooLargeError](err); !isTooLarge {
+		if _, isTooLarge := errors.AsType[*headroom.TooLargeError](err); !isTooLarge {
 			return t, err
 		}
 	}

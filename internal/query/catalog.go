@@ -37,7 +37,7 @@ func catalog(ctx context.Context) (entries []entry, err error) {
 		entries = append(entries, entry{table.Name, table.Module, map[bool]string{true: "(slice id)"}[table.IsFunction()], table.Columns()})
 	}
 	all, _ := Read("", strings.NewReader(strings.Join(publicNames(), " ")))
-	s := &session{script: all, memory: maxMemory}
+	s := &session{script: all, memory: maxMemory()}
 	defer s.close()
 	if err := s.open(ctx, &trace.Trace{}); err != nil {
 		return nil, err

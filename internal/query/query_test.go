@@ -282,7 +282,7 @@ func TestOnlyWholeSumsInConditionsAreReplaced(t *testing.T) {
 		"SELECT 1 FROM sched JOIN (SELECT 1 ts, 2 dur) w ON w.ts + w.dur < sched.ts + sched.dur - 0": 0,
 	} {
 		script, _ := Read("SQL", strings.NewReader(sql))
-		s := &session{script: script, memory: maxMemory}
+		s := &session{script: script, memory: maxMemory()}
 		if err := errors.Join(s.open(t.Context(), &trace.Trace{}), s.offer(&trace.Trace{}, script.needs())); err != nil {
 			t.Fatal(err)
 		}

@@ -11,13 +11,15 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
+	"github.com/capture/capture/internal/headroom"
 	"github.com/capture/capture/internal/query/tables"
 	"github.com/capture/capture/internal/query/vtab"
 	"github.com/capture/capture/internal/trace"
 )
 
 // maxMemory is what SQLite may use for sorting and for the script's own tables, beside the trace.
-const maxMemory int64 = 4 << 30
+// It is all mapped at once, which ulimit must allow.
+func maxMemory() int64 { return int64(min(4<<30, max(headroom.AddressSpace()/4, 16<<20))) }
 
 // Sink takes a result: the names of its columns, and then each row, which it must not keep.
 type Sink interface {
@@ -49,7 +51,7 @@ type session struct {
 
 // Run carries out the script, and gives out the rows of its last query. A fault in the SQL is an *Error.
 func (s *Script) Run(ctx context.Context, t *trace.Trace, out Sink) error {
-	return (&session{script: s, memory: maxMemory}).run(ctx, t, out)
+	return (&session{script: s, memory: maxMemory()}).run(ctx, t, out)
 }
 
 // Check finds the mistakes that show without a trace, to spare the wait for a large one to load.
@@ -58,7 +60,7 @@ func (s *Script) Check(ctx context.Context) error { return s.check(ctx, discard{
 func (s *Script) check(ctx context.Context, out Sink) error {
 	ctx, cancel := context.WithTimeout(ctx, 200*time.Millisecond)
 	defer cancel()
-	trial := &session{script: s, memory: maxMemory}
+	trial := &session{script: s, memory: maxMemory()}
 	if err := trial.run(ctx, &trace.Trace{}, out); !trial.stepping && ctx.Err() == nil {
 		return err
 	}

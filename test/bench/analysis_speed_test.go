@@ -54,7 +54,7 @@ func againstGzip(b *testing.B, trace, capture string, args ...string) {
 	}
 }
 
-// BenchmarkAnalyze makes the whole report at three sizes. The largest needs 2 GB of disk and 3 GB of
+// BenchmarkAnalyze makes the whole report at three sizes. The largest needs 2 GB of disk and of
 // memory, and -short leaves it out.
 func BenchmarkAnalyze(b *testing.B) {
 	capture := buildCapture(b)
@@ -67,6 +67,38 @@ func BenchmarkAnalyze(b *testing.B) {
 			againstGzip(b, trace, capture, "analyze", trace)
 		})
 	}
+}
+
+// inTurns times a command against a yardstick, and reports the medians.
+func inTurns(b *testing.B, unit string, yardstick, ours []string) {
+	b.Helper()
+	var ratios, seconds, peaks []float64
+	for b.Loop() {
+		other, own := measure(b, exec.Command(yardstick[0], yardstick[1:]...)), measure(b, exec.Command(ours[0], ours[1:]...))
+		ratios, seconds, peaks = append(ratios, own.wall.Seconds()/other.wall.Seconds()), append(seconds, own.wall.Seconds()), append(peaks, own.peakMiB)
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(median(seconds), "sec")
+	b.ReportMetric(median(ratios), unit)
+	b.ReportMetric(median(peaks), "peak-MiB")
+}
+
+// BenchmarkAgainstFirstRelease builds that from the repository's history.
+func BenchmarkAgainstFirstRelease(b *testing.B) {
+	const firstRelease = "57d5536"
+	git, source, trace := testenv.Program(b, "git"), b.TempDir(), stretched(b, 200)
+	measure(b, exec.Command(git, "clone", "--quiet", "--no-checkout", testenv.Root(b), source))
+	measure(b, exec.Command(git, "-C", source, "checkout", "--quiet", firstRelease))
+	inTurns(b, "x-release", []string{buildIn(b, source, "release", "./cmd/capture"), "analyze", trace}, []string{buildCapture(b), "analyze", trace})
+}
+
+// BenchmarkWindow reports on a twentieth of 2 GB.
+func BenchmarkWindow(b *testing.B) {
+	if testing.Short() {
+		b.Skip("too long for -short")
+	}
+	whole := []string{buildCapture(b), "analyze", stretched(b, 2000)}
+	inTurns(b, "x-whole", whole, append(whole[:3:3], "--from", "1000s", "--to", "1118s"))
 }
 
 func BenchmarkQuery(b *testing.B) {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/capture/capture/internal/tracegen"
@@ -100,13 +101,7 @@ func BenchmarkDistinctStacks(b *testing.B) {
 		"pprof": {"profile", "--format", "pprof", "-o", page + ".gz"},
 	} {
 		b.Run(name, func(b *testing.B) {
-			var ratios, peaks []float64
-			for b.Loop() {
-				small, large := measure(b, exec.Command(capture, append(args, few)...)), measure(b, exec.Command(capture, append(args, many)...))
-				ratios, peaks = append(ratios, large.wall.Seconds()/small.wall.Seconds()), append(peaks, large.peakMiB)
-			}
-			b.ReportMetric(median(ratios), "x-10k")
-			b.ReportMetric(median(peaks), "peak-MiB")
+			inTurns(b, "x-10k", slices.Concat([]string{capture}, args, []string{few}), slices.Concat([]string{capture}, args, []string{many}))
 		})
 	}
 }

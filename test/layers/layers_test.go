@@ -17,7 +17,7 @@ type layer struct {
 
 // layers follows the table in docs/architecture.md. Every layer may import itself and base.
 var layers = map[string]layer{
-	"base": {"verdict internal/atomicfile internal/child internal/datasource internal/grid internal/junit internal/metric internal/pb " +
+	"base": {"verdict internal/atomicfile internal/child internal/datasource internal/grid internal/headroom internal/junit internal/metric internal/pb " +
 		"internal/prose internal/r8 internal/safetext internal/series internal/suggest internal/tally internal/units internal/version", ""},
 	"config":    {"config presets", ""},
 	"device":    {"adb internal/device", ""},

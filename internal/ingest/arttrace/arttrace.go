@@ -59,7 +59,7 @@ func Read(ctx context.Context, in *container.Input, b *trace.Builder) error {
 		f.readSummary(string(text))
 		data = rest
 	}
-	if err := f.readRecords(container.Cursor{Data: data[len(magic):]}); err != nil {
+	if err := f.readRecords(ctx, container.Cursor{Data: data[len(magic):]}); err != nil {
 		return err
 	}
 	// A streamed trace has each thread's records in runs of their own.
@@ -93,7 +93,7 @@ func (f *file) readMethod(line string) {
 	}
 }
 
-func (f *file) readRecords(c container.Cursor) error {
+func (f *file) readRecords(ctx context.Context, c container.Cursor) error {
 	const streamed, actionBits = 0xf0, 3
 	version, offset := c.Uint(2), c.Uint(2)
 	isStreamed := version&streamed == streamed
@@ -110,7 +110,7 @@ func (f *file) readRecords(c container.Cursor) error {
 		return errors.New("this method trace is damaged or cut off in its header; copy it from the device again with `adb pull`")
 	}
 	f.hasBoth, f.isCut = size >= tidBytes+12, f.isCut || isStreamed
-	for len(c.Data) > 0 {
+	for len(c.Data) > 0 && ctx.Err() == nil {
 		tid := uint16(c.Uint(tidBytes))
 		if tid == 0 && isStreamed {
 			f.readStreamed(&c)
@@ -127,7 +127,7 @@ func (f *file) readRecords(c container.Cursor) error {
 	}
 	promised, _ := strconv.Atoi(f.facts["num-method-calls"])
 	f.isCut = f.isCut || c.Short || len(f.records) < promised
-	return nil
+	return ctx.Err()
 }
 
 func (f *file) readStreamed(c *container.Cursor) {

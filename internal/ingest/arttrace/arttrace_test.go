@@ -105,3 +105,10 @@ func TestAFullBufferAndANewerVersionAreNamed(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) { ingesttest.Fuzz(f, whole("clock=dual", true, calls()), streamed()) }
+
+func TestTheLimitOnMemoryHolds(t *testing.T) {
+	ingesttest.ExpectTooLarge(t, func() []byte {
+		data := whole("clock=dual", true, calls())
+		return append(data, slices.Repeat(data[len(data)-2*14:], 400_000)...)
+	})
+}

@@ -35,6 +35,8 @@ type Input struct {
 	io.Reader
 	// Head is the start of the data, at most 1 KiB.
 	Head []byte
+	// Memory is what reading it may take, or 0 for any amount.
+	Memory uint64
 	// stored counts the bytes taken from the file itself.
 	stored *atomic.Int64
 	// plainSize is that of a file in no container, or 0.
@@ -52,7 +54,9 @@ func (in *Input) Close() {
 }
 
 // Inside returns an input for data that is made from this one's, and so has the same bounds.
-func (in *Input) Inside(data io.Reader) *Input { return &Input{Reader: data, stored: in.stored} }
+func (in *Input) Inside(data io.Reader) *Input {
+	return &Input{Reader: data, Memory: in.Memory, stored: in.stored}
+}
 
 // regularSize is 0 for anything but a regular file.
 func regularSize(stream io.Reader) int64 {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/capture/capture/internal/headroom"
 	"github.com/capture/capture/internal/units"
 )
 
@@ -16,13 +17,17 @@ const MaxWhole = 2 << 30
 // ReadAll reads the rest of the data. isCut says that its container ended early.
 func (in *Input) ReadAll() (data []byte, isCut bool, err error) {
 	tooLarge := fmt.Errorf("it is over the limit of %s for this format; record for a shorter time", units.Bytes(MaxWhole).Binary())
-	if in.plainSize > MaxWhole {
+	most := int64(MaxWhole)
+	if third := int64(in.Memory / 3); third > 0 && third < most { // the rest is for what is made of it
+		most, tooLarge = third, &headroom.TooLargeError{Limit: units.Bytes(in.Memory)}
+	}
+	if in.plainSize > most {
 		return nil, false, tooLarge
 	}
 	whole := bytes.NewBuffer(make([]byte, 0, in.plainSize+bytes.MinRead))
 	for {
 		switch _, err := io.CopyN(whole, in, 1<<20); {
-		case whole.Len() > MaxWhole:
+		case int64(whole.Len()) > most:
 			return nil, false, tooLarge
 		case in.CheckExpansion(int64(whole.Len())) != nil:
 			return nil, false, ErrExpansion

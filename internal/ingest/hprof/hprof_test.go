@@ -10,6 +10,7 @@ import (
 
 	"github.com/capture/capture/internal/heap"
 	"github.com/capture/capture/internal/ingest"
+	"github.com/capture/capture/internal/testkit/ingesttest"
 	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/internal/tracegen"
 )
@@ -90,5 +91,15 @@ func FuzzRead(f *testing.F) {
 			}
 			h.Leaks()
 		}
+	})
+}
+
+func TestTheLimitOnMemoryHolds(t *testing.T) {
+	ingesttest.ExpectTooLarge(t, func() []byte {
+		h := &tracegen.Heap{}
+		for range 1_000_000 {
+			h.Bytes(1)
+		}
+		return h.Hprof(tracegen.ART, "x")
 	})
 }

@@ -107,7 +107,7 @@ func ReadData(ctx context.Context, in *container.Input, b *trace.Builder) error 
 	p.recording = newRecording(b, features.facts, p.eventNames(features.facts["event_type_info"]))
 	p.spaces = addressSpaces{recording: p.recording, libraries: features.libraries, byPID: map[int32][]region{}, frames: map[place]trace.FrameID{}}
 	b.Trace.CutOff, b.Trace.Contents.Bytes = !isWhole, int64(len(whole))
-	if err := p.split(in, data, true); err != nil {
+	if err := p.split(ctx, in, data, true); err != nil {
 		return err
 	}
 	slices.SortStableFunc(p.records, func(a, b record) int { return cmp.Compare(a.ts, b.ts) })
@@ -143,9 +143,12 @@ func (p *perfData) eventNames(described string) (names []string) {
 }
 
 // split lists the records that matter, each with its time.
-func (p *perfData) split(in *container.Input, data []byte, mayBeCompressed bool) error {
+func (p *perfData) split(ctx context.Context, in *container.Input, data []byte, mayBeCompressed bool) error {
 	var compressed []io.Reader
 	for c := (container.Cursor{Data: data}); len(c.Data) > 0; {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
 		r := record{kind: uint32(c.Uint(4)), misc: uint16(c.Uint(2))}
 		size := c.Uint(2)
 		if r.kind > firstOwnRecord {
@@ -179,7 +182,7 @@ func (p *perfData) split(in *container.Input, data []byte, mayBeCompressed bool)
 	if data, _, err = in.Inside(decoder).ReadAll(); err != nil {
 		return err
 	}
-	return p.split(in, data, false)
+	return p.split(ctx, in, data, false)
 }
 
 // origin returns a record's thread and time. Any but a sample has them at its end.

@@ -56,7 +56,7 @@ func ReadReport(ctx context.Context, in *container.Input, b *trace.Builder) erro
 	}
 	p, c := &report{files: map[uint64]*reportFile{}, facts: map[string]string{}}, container.Cursor{Data: data}
 	c.Take(uint64(len(reportMagic) + 2))
-	for size := c.Uint(4); size > 0; size = c.Uint(4) {
+	for size := c.Uint(4); size > 0 && ctx.Err() == nil; size = c.Uint(4) {
 		for record := range fieldsOf(c.Take(size)) {
 			p.read(record, &b.Trace.Loss)
 		}

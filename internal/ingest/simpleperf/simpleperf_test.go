@@ -162,3 +162,9 @@ func TestStacksAreThoseOfSimpleperfsOwnTest(t *testing.T) {
 
 func FuzzReadData(f *testing.F)   { ingesttest.Fuzz(f, perfData()) }
 func FuzzReadReport(f *testing.F) { ingesttest.Fuzz(f, report()) }
+
+func TestTheLimitOnMemoryHolds(t *testing.T) {
+	for _, start := range [][]byte{perfData(), report()} {
+		ingesttest.ExpectTooLarge(t, func() []byte { return append(start, make([]byte, 10<<20)...) })
+	}
+}

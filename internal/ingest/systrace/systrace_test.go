@@ -87,3 +87,13 @@ func TestNoEventsAndABombAreRefused(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	ingesttest.Fuzz(f, []byte(plain), []byte(html), []byte("TRACE:\n"+deflate(plain)))
 }
+
+func TestTheLimitOnMemoryHolds(t *testing.T) {
+	ingesttest.ExpectTooLarge(t, func() []byte {
+		text := []byte(header)
+		for i := range 400_000 {
+			text = fmt.Appendf(text, "app-7 (7) [001] ...1 %d.000000: tracing_mark_write: B|7|step %[1]d\n", 10+i)
+		}
+		return text
+	})
+}

@@ -3,11 +3,17 @@ package ingesttest
 
 import (
 	"bytes"
+	"compress/gzip"
 	"encoding/binary"
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/capture/capture/internal/headroom"
 	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/trace"
 )
@@ -25,6 +31,30 @@ func Read(t testing.TB, data []byte) *trace.Trace {
 		t.Fatal(err)
 	}
 	return loaded
+}
+
+// ExpectTooLarge checks that a file that needs tens of megabytes is refused under a limit of 2, plain and in gzip.
+func ExpectTooLarge(t *testing.T, makeData func() []byte) {
+	t.Helper()
+	t.Setenv("CAPTURE_MAX_MEMORY", "2MB")
+	plain := filepath.Join(t.TempDir(), "large")
+	if err := saveBothWays(plain, makeData()); err != nil {
+		t.Fatal(err)
+	}
+	for _, path := range []string{plain, plain + ".gz"} {
+		runtime.GC() // or the test's own garbage would put off the next collection
+		_, err := ingest.Load(t.Context(), path, ingest.Options{Tables: trace.AllTables, Corrected: true})
+		if _, ok := errors.AsType[*headroom.TooLargeError](err); !ok {
+			t.Errorf("%s gives %v", filepath.Base(path), err)
+		}
+	}
+}
+
+func saveBothWays(path string, data []byte) error {
+	var packed bytes.Buffer
+	w, _ := gzip.NewWriterLevel(&packed, gzip.NoCompression) // the level is valid
+	_, err := w.Write(data)
+	return errors.Join(err, w.Close(), os.WriteFile(path, data, 0o600), os.WriteFile(path+".gz", packed.Bytes(), 0o600))
 }
 
 // Stacks sums the weights of samples by their stacks, written as outer;inner.

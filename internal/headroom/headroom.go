@@ -1,4 +1,5 @@
-package ingest
+// Package headroom says how much memory the reading of a trace may take, and holds it to that.
+package headroom
 
 import (
 	"context"
@@ -26,18 +27,24 @@ func (e *TooLargeError) Error() string {
 		e.Limit.Binary(), limitVariable)
 }
 
+// AddressSpace is how much more the process could map under ulimit, when that was first asked.
+var AddressSpace = sync.OnceValue(roomUnderUlimit)
+
 // machineLimit is half of what the machine, its control group and ulimit allow. The rest is for the work on the trace.
 var machineLimit = sync.OnceValue(func() uint64 {
-	least := roomUnderUlimit()
+	// The runtime has mapped more than this already, however little else it may.
+	const always = 32 << 20
+	least := AddressSpace()
 	for _, provider := range []memlimit.Provider{memlimit.FromSystem, memlimit.FromCgroup} {
 		if limit, err := provider(); err == nil {
 			least = min(least, limit)
 		}
 	}
-	return least / 2
+	return max(least/2, always)
 })
 
-func memoryLimit() (uint64, error) {
+// Limit is the memory that a load may take.
+func Limit() (uint64, error) {
 	text := os.Getenv(limitVariable)
 	if text == "" {
 		return machineLimit(), nil
@@ -49,9 +56,9 @@ func memoryLimit() (uint64, error) {
 	return min(limit, math.MaxInt64), nil
 }
 
-// limitMemory returns a context that ends once the heap has grown by more than limit. Watching the
+// Watch returns a context that ends once the heap has grown by more than limit. Watching the
 // heap holds every format to it, whatever that keeps.
-func limitMemory(ctx context.Context, limit uint64) (limited context.Context, stop func()) {
+func Watch(ctx context.Context, limit uint64) (limited context.Context, stop func()) {
 	limited, cancel := context.WithCancelCause(ctx)
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
