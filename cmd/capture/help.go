@@ -28,8 +28,7 @@ Examples:
 `
 
 const epilogue = `
-Any flag can come from a variable: --no-analyze from CAPTURE_NO_ANALYZE=true.
-capture --version prints the version.
+A variable such as CAPTURE_NO_ANALYZE=true stands for a flag. capture --version prints the version.
 
 Exit codes:
   0  done                          4    a budget or regression check failed
@@ -54,9 +53,13 @@ func appHelp(app *cli.App) string {
 	for _, command := range app.VisibleCommands() {
 		commands = append(commands, []string{command.Name, command.Usage})
 	}
-	for _, name := range []string{"preset", "app", "config", "time", "output", "serial", "all", "launch", "open", "html", "json"} {
-		flag, _ := findFlag(app.Command("record"), name)
-		flags = append(flags, flagHelp(flag))
+	for _, short := range [][2]string{
+		{"preset", "what to record; see capture presets"}, {"app", "the app to trace and explain"}, {"time", "how long, such as 10s; otherwise until Ctrl-C"},
+		{"output", "a file, or a folder for many devices and runs"}, {"serial", "the device, or --all for every one"},
+		{"launch", "start the app cold, warm or hot"}, {"html", "also write the report as one page"},
+	} {
+		flag, _ := findFlag(app.Command("record"), short[0])
+		flags = append(flags, []string{flagHelp(flag)[0], short[1]})
 	}
 	return overview + helpList("Commands", commands) + helpList("The main recording flags", flags) + epilogue
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -325,6 +326,10 @@ func TestDemoSaysThatItIsSimulated(t *testing.T) {
 func TestEveryCommandHasHelp(t *testing.T) {
 	t.Parallel()
 	overview := runCapture(t, "--help").expect(t, exitOK, "-p, --preset NAME", "Exit codes")
+	lines := strings.Split(overview.stdout, "\n")
+	if len(lines) > 50 || slices.ContainsFunc(lines, func(line string) bool { return len(line) > 100 }) {
+		t.Errorf("the help does not fit a screen of 50 by 100:\n%s", overview.stdout)
+	}
 	for _, command := range newApp(&console{}).VisibleCommands() {
 		overview.expect(t, exitOK, "  "+command.Name+" ")
 		help := runCapture(t, "help", command.Name).expect(t, exitOK, "capture "+command.Name)

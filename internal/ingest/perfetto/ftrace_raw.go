@@ -7,6 +7,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/trace/slab"
 )
 
 // The numbers of some events.
@@ -20,23 +21,24 @@ const (
 type rawEvents struct {
 	*trace.Builder
 	isWanted bool
-	entries  []rawEntry
-	payloads []byte
+	entries  slab.Rows[rawEntry]
+	// payloads are in chunks, since one slice would be copied again and again as it grew.
+	payloads [][]byte
+	scratch  []byte
 	names    []trace.StringID // by number
 	// running has each CPU's last compact switch.
 	running [maxCPUs]event
 }
 
-// rawEntry's payload starts where that of the one before it ends.
 type rawEntry struct {
-	end         int64
-	cpu, number uint16
+	chunk, start, end int32
+	cpu, number       uint16
 	// symbol is the name of the kernel function that the event refers to, or of a generic event.
 	symbol trace.StringID
 }
 
 func (r *rawEvents) start(b *trace.Builder) {
-	if r.Builder, r.isWanted, r.entries = b, b.Wants(trace.RawTable), []rawEntry{{}}; r.isWanted {
+	if r.Builder, r.isWanted, r.payloads = b, b.Wants(trace.RawTable), [][]byte{nil}; r.isWanted {
 		b.Trace.RawArgs = r.values
 		for _, kind := range eventKinds() {
 			r.names = append(r.names, b.Intern(kind.name))
@@ -44,10 +46,17 @@ func (r *rawEvents) start(b *trace.Builder) {
 	}
 }
 
-func (r *rawEvents) store(entry rawEntry) int32 {
-	entry.end = int64(len(r.payloads))
-	r.entries = append(r.entries, entry)
-	return int32(len(r.entries) - 1)
+func (r *rawEvents) store(entry rawEntry, payload []byte) int32 {
+	const chunkBytes = 256 << 10
+	if last := r.payloads[len(r.payloads)-1]; len(payload) > cap(last)-len(last) {
+		r.payloads = append(r.payloads, make([]byte, 0, max(chunkBytes, len(payload))))
+	}
+	chunk := &r.payloads[len(r.payloads)-1]
+	entry.chunk, entry.start, entry.end = int32(len(r.payloads)-1), int32(len(*chunk)), int32(len(*chunk)+len(payload))
+	*chunk = append(*chunk, payload...)
+	place, row := r.entries.Add(&r.Memory)
+	*row = entry
+	return place
 }
 
 // keep copies the payloads of a bundle's events out of their block.
@@ -65,15 +74,15 @@ func (r *rawEvents) keep(events []event, payloads [][]byte, cpu uint16, s *seque
 			m := parse(payload)
 			entry.symbol = s.tables.stringID(r.Builder, internedKernelSymbols, m.uint(number))
 		}
-		if r.Wants(trace.ArgTable) || detailsOf(uint64(e.aux)) != nil {
-			r.payloads = append(r.payloads, payload...)
+		if !r.Wants(trace.ArgTable) && detailsOf(uint64(e.aux)) == nil {
+			payload = nil
 		}
-		e.arg = r.store(entry)
+		e.arg = r.store(entry, payload)
 	}
 }
 
 func (r *rawEvents) add(e *event) {
-	entry := r.entries[e.arg]
+	entry := r.entries.At(e.arg)
 	if r.Trace.Format == trace.SystraceFormat && e.aux != switchEvent { // as in trace_processor
 		return
 	}
@@ -85,15 +94,16 @@ func (r *rawEvents) add(e *event) {
 	}
 }
 
-func (r *rawEvents) payload(details int32) []byte {
-	return r.payloads[r.entries[details-1].end:r.entries[details].end]
+func (r *rawEvents) payload(place int32) []byte {
+	entry := r.entries.At(place)
+	return r.payloads[entry.chunk][entry.start:entry.end]
 }
 
 func (r *rawEvents) addDetails(e *event) {
 	if apply := detailsOf(uint64(e.aux)); apply != nil {
 		m, named := parse(r.payload(e.arg)), *e
-		named.name = r.entries[e.arg].symbol
-		apply(r.Builder, &named, int32(r.entries[e.arg].cpu), &m)
+		named.name = r.entries.At(e.arg).symbol
+		apply(r.Builder, &named, int32(r.entries.At(e.arg).cpu), &m)
 	}
 }
 
@@ -112,10 +122,11 @@ func (r *rawEvents) expand(e *event) {
 	if previous.kind != compactSwitch {
 		return
 	}
+	r.scratch = r.scratch[:0]
 	write := func(first protowire.Number, task *event, last int64) {
-		r.payloads = protowire.AppendString(protowire.AppendTag(r.payloads, first, protowire.BytesType), r.Trace.Text(task.name))
+		r.scratch = protowire.AppendString(protowire.AppendTag(r.scratch, first, protowire.BytesType), r.Trace.Text(task.name))
 		for i, value := range []int64{int64(task.tid), int64(task.nextPriority()), last} {
-			r.payloads = protowire.AppendVarint(protowire.AppendTag(r.payloads, first+1+protowire.Number(i), protowire.VarintType), uint64(value))
+			r.scratch = protowire.AppendVarint(protowire.AppendTag(r.scratch, first+1+protowire.Number(i), protowire.VarintType), uint64(value))
 		}
 	}
 	switch {
@@ -126,13 +137,13 @@ func (r *rawEvents) expand(e *event) {
 	default:
 		const targetCPU = 5<<3 | varintType
 		write(1, e, 1)
-		r.payloads = protowire.AppendVarint(append(r.payloads, byte(targetCPU)), uint64(e.previousState()))
+		r.scratch = protowire.AppendVarint(append(r.scratch, byte(targetCPU)), uint64(e.previousState()))
 	}
-	r.Raw(trace.RawEvent{TS: e.ts, Thread: r.Sched.Current(e.aux), Name: r.names[number], CPU: e.aux, Details: r.store(rawEntry{number: number})})
+	r.Raw(trace.RawEvent{TS: e.ts, Thread: r.Sched.Current(e.aux), Name: r.names[number], CPU: e.aux, Details: r.store(rawEntry{number: number}, r.scratch)})
 }
 
 func (r *rawEvents) values(e *trace.RawEvent) (values []trace.Value) {
-	entry, payload := r.entries[e.Details], r.payload(e.Details)
+	entry, payload := r.entries.At(e.Details), r.payload(e.Details)
 	if entry.number == genericEvent {
 		return genericValues(payload)
 	}
