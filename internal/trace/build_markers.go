@@ -114,8 +114,12 @@ func IsLastingCounter(name string) bool {
 	return name == screenState || strings.HasPrefix(name, batteryStats) || strings.Contains(name, "ErrorId")
 }
 
-// These counters of Android's own are loaded even without BulkCounters. ErrorCounter is the start of a name.
-const VsyncCounter, HeapCounter, ErrorCounter = "VSYNC-app", "Heap size (KB)", "ErrorId:"
+// These counters of Android's own are loaded even without BulkCounters.
+const (
+	VsyncCounter = "VSYNC-app"
+	HeapCounter  = "Heap size (KB)" // ART's
+	ErrorCounter = "ErrorId:"       // the start of an ANR's
+)
 
 const screenState, batteryStats = "ScreenState", "battery_stats."
 

@@ -18,9 +18,11 @@ type packedSlice struct {
 	nameAndDepth, trackAndCategory uint32
 }
 
+func (s *SliceRows) row(id SliceID) *packedSlice { return s.rows.At(int32(id)) }
+
 // At returns a slice.
 func (s *SliceRows) At(id SliceID) Slice {
-	row := s.rows.At(int32(id))
+	row := s.row(id)
 	if row.dur == isWhole {
 		return *s.whole.At(int32(row.start))
 	}
@@ -33,7 +35,7 @@ func (s *SliceRows) At(id SliceID) Slice {
 
 // Start returns a slice's TS. Like Name, Track and Parent, it is quicker than At.
 func (s *SliceRows) Start(id SliceID) Nanos {
-	row := s.rows.At(int32(id))
+	row := s.row(id)
 	if row.dur == isWhole {
 		return s.whole.At(int32(row.start)).TS
 	}
@@ -42,7 +44,7 @@ func (s *SliceRows) Start(id SliceID) Nanos {
 
 // Name returns a slice's name.
 func (s *SliceRows) Name(id SliceID) StringID {
-	row := s.rows.At(int32(id))
+	row := s.row(id)
 	if row.dur == isWhole {
 		return s.whole.At(int32(row.start)).Name
 	}
@@ -51,7 +53,7 @@ func (s *SliceRows) Name(id SliceID) StringID {
 
 // Track returns a slice's track.
 func (s *SliceRows) Track(id SliceID) TrackID {
-	row := s.rows.At(int32(id))
+	row := s.row(id)
 	if row.dur == isWhole {
 		return s.whole.At(int32(row.start)).Track
 	}
@@ -59,7 +61,7 @@ func (s *SliceRows) Track(id SliceID) TrackID {
 }
 
 // Parent returns the slice around one, or NoSlice.
-func (s *SliceRows) Parent(id SliceID) SliceID { return s.rows.At(int32(id)).parent }
+func (s *SliceRows) Parent(id SliceID) SliceID { return s.row(id).parent }
 
 // Each visits some slices, and is quicker than At for many.
 func (s *SliceRows) Each(ids []SliceID) iter.Seq2[SliceID, Slice] {
@@ -78,7 +80,7 @@ func (s *SliceRows) Each(ids []SliceID) iter.Seq2[SliceID, Slice] {
 func (s *SliceRows) touch(ids []SliceID) {
 	var sum Nanos
 	for _, id := range ids {
-		sum += Nanos(s.rows.At(int32(id)).start) + s.bases[id>>runBits]
+		sum += Nanos(s.row(id).start) + s.bases[id>>runBits]
 	}
 	use(sum)
 }
@@ -105,7 +107,7 @@ func (s *SliceRows) add(pool *slab.Pool, ts, dur Nanos, name StringID, track Tra
 }
 
 func (s *SliceRows) setDur(id SliceID, dur Nanos) {
-	row := s.rows.At(int32(id))
+	row := s.row(id)
 	if length, fits := packDur(dur); fits && row.dur != isWhole {
 		row.dur = length
 		return
@@ -118,7 +120,7 @@ func (s *SliceRows) setDur(id SliceID, dur Nanos) {
 
 // endPlainly ends an open slice without more ado, and reports whether it could. Most end so.
 func (s *SliceRows) endPlainly(on *sliceStack, ts Nanos) bool {
-	row := s.rows.At(int32(on.top))
+	row := s.row(on.top)
 	length, fits := packDur(ts - s.bases[on.top>>runBits] - Nanos(row.start))
 	if !fits || row.duration() != Unfinished {
 		return false

@@ -21,9 +21,11 @@ type packedState struct {
 
 const lowStateBits, ioWaitShift, fromIRQShift = 32 - idBits, 28, 30
 
+func (s *StateRows) row(id StateID) *packedState { return s.rows.At(int32(id)) }
+
 // At returns a state.
 func (s *StateRows) At(id StateID) ThreadState {
-	row := s.rows.At(int32(id))
+	row := s.row(id)
 	if row.dur == isWhole {
 		return *s.whole.At(int32(row.start))
 	}
@@ -40,7 +42,7 @@ func (s *StateRows) At(id StateID) ThreadState {
 
 // Start is quicker than At for a state's TS.
 func (s *StateRows) Start(id StateID) Nanos {
-	row := s.rows.At(int32(id))
+	row := s.row(id)
 	if row.dur == isWhole {
 		return s.whole.At(int32(row.start)).TS
 	}
@@ -49,7 +51,7 @@ func (s *StateRows) Start(id StateID) Nanos {
 
 // Thread is quicker than At for a state's thread.
 func (s *StateRows) Thread(id StateID) ThreadID {
-	row := s.rows.At(int32(id))
+	row := s.row(id)
 	if row.dur == isWhole {
 		return s.whole.At(int32(row.start)).Thread
 	}
@@ -73,7 +75,7 @@ func (s *StateRows) Each(ids []StateID) iter.Seq2[StateID, ThreadState] {
 func (s *StateRows) touch(ids []StateID) {
 	var sum Nanos
 	for _, id := range ids {
-		sum += Nanos(s.rows.At(int32(id)).start) + s.bases[id>>runBits]
+		sum += Nanos(s.row(id).start) + s.bases[id>>runBits]
 	}
 	use(sum)
 }
@@ -106,7 +108,7 @@ func (s *StateRows) open(pool *slab.Pool, ts Nanos, thread ThreadID, state State
 
 // wholeRow returns a state that can be changed in any way.
 func (s *StateRows) wholeRow(id StateID) *ThreadState {
-	row := s.rows.At(int32(id))
+	row := s.row(id)
 	if row.dur != isWhole {
 		row.packedTime = s.keepWhole(s.At(id))
 	}
@@ -114,7 +116,7 @@ func (s *StateRows) wholeRow(id StateID) *ThreadState {
 }
 
 func (s *StateRows) setDur(id StateID, dur Nanos) {
-	row := s.rows.At(int32(id))
+	row := s.row(id)
 	if length, fits := packDur(dur); fits && row.dur != isWhole {
 		row.dur = length
 	} else {
@@ -126,7 +128,7 @@ func (s *StateRows) setDur(id StateID, dur Nanos) {
 func (s *StateRows) setReason(id StateID, ioWait Maybe, function StringID) {
 	was := s.At(id)
 	ioWait, detail := cmp.Or(ioWait, was.IOWait), cmp.Or(int32(function), was.detail)
-	if row := s.rows.At(int32(id)); row.dur != isWhole && detail <= idMask {
+	if row := s.row(id); row.dur != isWhole && detail <= idMask {
 		row.detail = row.detail&^(idMask|3<<ioWaitShift) | uint32(detail) | uint32(ioWait)<<ioWaitShift
 	} else {
 		whole := s.wholeRow(id)

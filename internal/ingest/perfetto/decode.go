@@ -37,9 +37,7 @@ type packet struct {
 type block struct {
 	data     []byte
 	expanded bytes.Buffer // the contents of its compressed packets
-	isLast   bool
 	err      error
-	decoded  chan struct{}
 
 	packets []packet
 	bundles []bundle

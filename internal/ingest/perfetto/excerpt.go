@@ -34,11 +34,12 @@ func (x *excerpter) sift(events []event, names []string) []event {
 		if e.kind == extension {
 			continue
 		}
-		if x.keeps(e.ts) || x.lasts(e, names) {
+		switch {
+		case x.keeps(e.ts) || x.lasts(e, names):
 			kept = append(kept, events[from:i+1]...)
-		} else if e.ts >= x.trace.Contents.Started && e.kind != compactSwitch && e.kind != compactWaking {
+		case e.ts >= x.trace.Contents.Started && e.kind != compactSwitch && e.kind != compactWaking:
 			x.ends.include(e.ts)
-		} else if x.ends.isSet {
+		case x.ends.isSet: // a CPU's first of those does not start a trace
 			x.ends.End = max(x.ends.End, e.ts)
 		}
 		from = i + 1

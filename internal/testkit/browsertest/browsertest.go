@@ -180,14 +180,6 @@ func (p *Page) SetDark(dark bool) {
 	p.must(err)
 }
 
-// Screenshot returns the whole page as a PNG.
-func (p *Page) Screenshot() []byte {
-	p.t.Helper()
-	png, err := chromedp.Run(p.ctx, chromedp.FullScreenshot(100))
-	p.must(err)
-	return png
-}
-
 // Eval returns the value of a JavaScript expression or promise.
 func Eval[T any](p *Page, expression string) T {
 	p.t.Helper()
