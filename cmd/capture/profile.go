@@ -222,9 +222,12 @@ func (job *profileJob) files() string {
 }
 
 func (job *profileJob) load(ctx context.Context, con *console, path string) (*trace.Trace, error) {
-	t, err := ingest.Load(ctx, path, job.options.TraceOptions())
+	t, err := ingest.LoadAround(ctx, path, job.options.TraceOptions(), trace.Excerpt{From: job.options.From, To: job.options.To})
 	if err != nil {
 		return nil, err
+	}
+	if t.Excerpt != nil {
+		con.warnf("%s is large, so it was loaded only around the window; a slice that began long before that is absent", path)
 	}
 	if t.CutOff {
 		con.warnf("%s is cut off; the profile holds what comes before the cut", path)

@@ -78,13 +78,16 @@ func readStream(ctx context.Context, path, entry string, stream io.Reader, o Opt
 	if format == nil {
 		return nil, inputError(path, whatIsIt(in.Head))
 	}
-	limit, err := headroom.Limit()
-	if err != nil {
-		return nil, inputError("", err)
+	limited := ctx
+	// A survey is small, and must not call a trace unreadable for the memory that others took meanwhile.
+	if !o.FactsOnly {
+		if in.Memory, err = headroom.Limit(); err != nil {
+			return nil, inputError("", err)
+		}
+		var stop func()
+		limited, stop = headroom.Watch(ctx, in.Memory)
+		defer stop()
 	}
-	limited, stop := headroom.Watch(ctx, limit)
-	defer stop()
-	in.Memory = limit
 	b := trace.NewBuilder(o)
 	err = format.read(limited, in, b)
 	switch {

@@ -68,8 +68,12 @@ func TestATracePastTheLimitIsRefusedButAWindowOfItIsRead(t *testing.T) {
 
 func TestALimitWithoutAUnitIsRefused(t *testing.T) {
 	t.Setenv("CAPTURE_MAX_MEMORY", "4")
-	if _, err := ingesttest.Try(t, busyApp(100*tracegen.Sec).Bytes()); err == nil || !strings.Contains(err.Error(), "such as 4GiB") {
+	g := busyApp(100 * tracegen.Sec)
+	if _, err := ingesttest.Try(t, g.Bytes()); err == nil || !strings.Contains(err.Error(), "such as 4GiB") {
 		t.Errorf("got %v", err)
+	}
+	if _, err := ingest.Survey(t.Context(), g.File(t)); err != nil {
+		t.Errorf("the limit spoils a verdict: %v", err)
 	}
 }
 
