@@ -28,18 +28,26 @@ import (
 	"github.com/capture/capture/internal/testkit/testenv"
 	"github.com/capture/capture/internal/topics"
 	"github.com/capture/capture/internal/topics/artruntime"
+	"github.com/capture/capture/internal/topics/battery"
 	"github.com/capture/capture/internal/topics/binder"
 	"github.com/capture/capture/internal/topics/contention"
 	"github.com/capture/capture/internal/topics/cpu"
 	"github.com/capture/capture/internal/topics/frames"
 	"github.com/capture/capture/internal/topics/gc"
 	"github.com/capture/capture/internal/topics/gpu"
+	"github.com/capture/capture/internal/topics/heat"
+	"github.com/capture/capture/internal/topics/input"
+	"github.com/capture/capture/internal/topics/javaheap"
 	"github.com/capture/capture/internal/topics/lifecycle"
 	"github.com/capture/capture/internal/topics/longslices"
 	"github.com/capture/capture/internal/topics/memory"
 	"github.com/capture/capture/internal/topics/power"
+	"github.com/capture/capture/internal/topics/repeats"
+	"github.com/capture/capture/internal/topics/sections"
+	"github.com/capture/capture/internal/topics/sqlmetrics"
 	"github.com/capture/capture/internal/topics/stacks"
 	"github.com/capture/capture/internal/topics/startup"
+	"github.com/capture/capture/internal/trend"
 	"github.com/capture/capture/verdict"
 )
 
@@ -188,13 +196,16 @@ func TestReleasedJSONKeysRemain(t *testing.T) {
 // jsonRoots has a value of each type that is written, by where it stands.
 func jsonRoots() map[string]any {
 	return map[string]any{
-		"manifest": results.Manifest{}, "compare": compare.Result{}, "doctor": doctor.Diagnosis{},
+		"manifest": results.Manifest{}, "compare": compare.Result{}, "doctor": doctor.Diagnosis{}, "trend": trend.Result{},
 		"report.trace": analysis.TraceInfo{}, "report.verdict": verdict.Verdict{}, "report.app": analysis.App{},
 		"report.findings": []analysis.Finding{}, "report.budgets": []metric.BudgetResult{},
 		"report.lifecycle": lifecycle.Result{}, "report.startup": startup.Result{}, "report.frames": frames.Result{},
 		"report.contention": contention.Result{}, "report.slices": longslices.Result{}, "report.binder": binder.Result{},
 		"report.cpu": cpu.Result{}, "report.gc": gc.Result{}, "report.runtime": artruntime.Result{}, "report.stacks": stacks.Result{},
 		"report.memory": memory.Result{}, "report.gpu": gpu.Result{}, "report.power": power.Result{},
+		"report.section": sections.Result{}, "report.sql": sqlmetrics.Result{}, "report.input": input.Result{},
+		"report.repeats": repeats.Result{}, "report.heap": javaheap.Result{}, "report.heat": heat.Result{},
+		"report.battery": battery.Result{},
 	}
 }
 
