@@ -117,7 +117,7 @@ func File(ctx context.Context, path string, o Options) (*Report, error) {
 	if whole.WindowFault != nil {
 		return nil, whole.WindowFault
 	}
-	r := &Report{Verdict: whole.Verdict, Metrics: whole.Metrics, NotMeasured: whole.NotMeasured, whole: whole}
+	r := &Report{Verdict: whole.FullVerdict(), Metrics: whole.Metrics, NotMeasured: whole.NotMeasured, whole: whole}
 	for _, f := range whole.Findings {
 		r.Findings = append(r.Findings, Finding{string(f.ID), Severity(f.Severity), f.Summary, f.Causes, f.Advice})
 	}

@@ -152,7 +152,7 @@ func parseThreshold(text string) (float64, error) {
 }
 
 func (job *profileJob) run(ctx context.Context, con *console) error {
-	p, err := job.build(ctx, con)
+	p, err := job.build(ctx)
 	if errors.Is(err, profile.ErrNoData) {
 		return withExit(exitBadTrace, err)
 	} else if err != nil {
@@ -161,6 +161,9 @@ func (job *profileJob) run(ctx context.Context, con *console) error {
 	job.view.ByTotal = job.order == "total" || job.order == "" && p.RanksByTotal()
 	write := func(w io.Writer) error { return p.Write(ctx, w, job.format, job.view) }
 	if job.output == "" || job.output == "-" {
+		if remarks := p.Remarks(); len(remarks) > 0 && !job.format.ShowsRemarks() {
+			con.notef("%s", strings.Join(remarks, "\n"))
+		}
 		return write(con.stdout)
 	}
 	if err := atomicfile.WriteWhole(job.output, write); err != nil { // Graphviz can take minutes
@@ -180,8 +183,8 @@ func (job *profileJob) checkOutput(c *cli.Context, con *console) error {
 	return nil
 }
 
-func (job *profileJob) build(ctx context.Context, con *console) (*profile.Profile, error) {
-	t, err := job.load(ctx, con, job.path)
+func (job *profileJob) build(ctx context.Context) (*profile.Profile, error) {
+	t, err := job.load(ctx, job.path)
 	if err != nil {
 		return nil, err
 	}
@@ -190,7 +193,7 @@ func (job *profileJob) build(ctx context.Context, con *console) (*profile.Profil
 		p, err = profile.Build(t, job.options)
 	} else {
 		var base *trace.Trace
-		if base, err = job.load(ctx, con, job.basePath); err != nil {
+		if base, err = job.load(ctx, job.basePath); err != nil {
 			return nil, err
 		}
 		p, err = profile.Difference(t, base, job.options, cmp.Or(job.baseMapping, job.options.Mapping))
@@ -221,16 +224,7 @@ func (job *profileJob) files() string {
 	return name + " against " + baseName
 }
 
-func (job *profileJob) load(ctx context.Context, con *console, path string) (*trace.Trace, error) {
-	t, err := ingest.LoadAround(ctx, path, job.options.TraceOptions(), trace.Excerpt{From: job.options.From, To: job.options.To})
-	if err != nil {
-		return nil, err
-	}
-	if t.Excerpt != nil {
-		con.warnf("%s is large, so it was loaded only around the window; a slice that began long before that is absent", path)
-	}
-	if t.CutOff {
-		con.warnf("%s is cut off; the profile holds what comes before the cut", path)
-	}
-	return t, nil
+func (job *profileJob) load(ctx context.Context, path string) (*trace.Trace, error) {
+	window := trace.Excerpt{From: job.options.From, To: job.options.To}
+	return ingest.LoadAround(ctx, path, job.options.TraceOptions(), window)
 }

@@ -35,6 +35,31 @@ func TestProfileTakesTheFormatFromTheFileName(t *testing.T) {
 	}
 }
 
+func TestEveryViewOfATraceGivesItsLosses(t *testing.T) {
+	const sample, pid, tid, callstack, unwindError, invalidMap = 66, 2, 3, 4, 16, 5
+	g := tracegen.New()
+	main, profiler := g.Process(100, "com.example"), g.Profiler(100)
+	stack, stackless := tracegen.Stack{"main", "work"}, func() tracegen.Msg { return tracegen.Msg{}.Int(pid, 100).Int(tid, 100) }
+	profiler.Sample(tracegen.Sec, main, stack)
+	profiler.Packet(2*tracegen.Sec, sample, stackless())
+	profiler.Packet(3*tracegen.Sec, sample, stackless().Int(callstack, profiler.Callstack(stack)).Int(unwindError, invalidMap))
+	profiler.LostSamples(4*tracegen.Sec, 0, 7)
+	path := g.File(t)
+	views := [][]string{{"analyze"}, {"analyze", "--json"}}
+	for _, format := range []string{"top", "folded", "pprof", "callgrind", "dot", "flamegraph"} {
+		views = append(views, []string{"profile", "--format", format})
+	}
+	for _, view := range views {
+		got := runCapture(t, append(view, path)...)
+		said := strings.Join(strings.Fields(got.stdout+got.stderr), " ")
+		for _, want := range []string{"lost 7 samples", "without a stack are left out: 1 of 3.", "totals too low: 1 of 2."} {
+			if !strings.Contains(said, want) {
+				t.Errorf("%v does not say %q:\n%.600s", view, want, said)
+			}
+		}
+	}
+}
+
 func TestProfileComparesTwoBuilds(t *testing.T) {
 	mapping := func(name string) string {
 		path := filepath.Join(t.TempDir(), "mapping.txt")

@@ -75,7 +75,7 @@ func (r *Report) MarshalJSON() ([]byte, error) {
 		App      *App            `json:"app,omitempty"`
 		Window   *Part           `json:"window,omitempty"`
 		Findings []Finding       `json:"findings"`
-	}{r.Trace, r.Verdict, r.App, r.Window, r.Findings}}
+	}{r.Trace, r.FullVerdict(), r.App, r.Window, r.Findings}}
 	for _, topic := range r.Results {
 		parts = append(parts, map[TopicName]Result{topic.Name: topic.Result})
 	}

@@ -100,18 +100,13 @@ func (b *builder) addAllocations() error {
 
 func (b *builder) noteHeap() {
 	var interval uint64
-	var endedEarly bool
 	for _, dump := range b.t.HeapProfiles {
 		if HeapSource(dump.Heap) == b.options.Source && b.selection.has(owner{dump.Process, trace.NoThread}) {
 			interval = max(interval, dump.IntervalBytes)
-			endedEarly = endedEarly || dump.BufferOverran || dump.BufferCorrupted || dump.HitGuardrail || dump.ClientError
 		}
 	}
 	if interval > 1 {
 		b.notef("heapprofd sampled every %s bytes: sizes are estimates, and counts are of the sampled allocations.", units.Number(interval))
-	}
-	if endedEarly {
-		b.notef("heapprofd stopped early, so later allocations and frees are missing; capture analyze says why.")
 	}
 	if b.options.From != nil && b.options.Measure.isRetained() {
 		b.notef("Retained is what each stack gained within the range.")

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/capture/capture/internal/ingest"
+	"github.com/capture/capture/internal/judge"
 	"github.com/capture/capture/internal/r8"
 	"github.com/capture/capture/internal/trace"
 )
@@ -91,6 +92,21 @@ var ErrNoData = errors.New("nothing to profile")
 
 // Build makes a profile from a trace.
 func Build(t *trace.Trace, o Options) (*Profile, error) {
+	p, err := fromSource(t, o)
+	return p, withLosses(err, t)
+}
+
+// withLosses adds what a trace has lost to an ErrNoData, which that may explain.
+func withLosses(err error, t *trace.Trace) error {
+	if errors.Is(err, ErrNoData) {
+		for _, problem := range judge.LimitsOf(t).Verdict.Problems {
+			err = fmt.Errorf("%w\n%s", err, problem.Message)
+		}
+	}
+	return err
+}
+
+func fromSource(t *trace.Trace, o Options) (*Profile, error) {
 	o, err := o.resolve(SourcesIn(t))
 	if err != nil {
 		return nil, err

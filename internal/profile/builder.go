@@ -7,6 +7,7 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 
+	"github.com/capture/capture/internal/judge"
 	"github.com/capture/capture/internal/trace"
 )
 
@@ -89,9 +90,9 @@ func (b *builder) finish() (*Profile, error) {
 		}
 		sample.Label = labels[whose]
 	}
-	if b.t.Simulated {
-		b.notef("The trace is simulated.")
-	}
+	limits := judge.LimitsOf(b.t)
+	limits.Samples = b.profile.Samples
+	b.profile.Caveats = limits.Sentences()
 	if b.profile.whole = b.profile.Total(); len(b.code.unnamed) > 0 {
 		b.profile.Unnamed = b.findUnnamed()
 	}

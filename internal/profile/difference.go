@@ -18,7 +18,7 @@ func Difference(t, base *trace.Trace, o Options, baseMapping *r8.Mapping) (*Prof
 	resolved, err := o.resolve(inBoth)
 	if err != nil { // Build says which trace lacks what
 		if resolved, err = o.resolve(SourcesIn(t)); err != nil {
-			return nil, err
+			return nil, withLosses(err, t)
 		}
 	}
 	baseOptions := resolved
@@ -44,16 +44,23 @@ func (p *Profile) subtract(base *Profile) (*Profile, error) {
 	}
 	merged.DurationNanos = p.data.DurationNanos
 	difference := &Profile{
-		Title: p.Title + ", change from the base", Scope: p.Scope, Notes: p.Notes,
+		Title: p.Title + ", change from the base", Scope: p.Scope,
+		Caveats: withBase(p.Caveats, base.Caveats), Notes: withBase(p.Notes, base.Notes),
 		data: merged, whole: Cost{p.whole.Value, base.whole.Value}, isDifference: true, ranksByTotal: p.ranksByTotal, noun: p.noun,
-	}
-	for _, note := range base.Notes {
-		if !slices.Contains(p.Notes, note) {
-			difference.Notes = append(difference.Notes, "In the base: "+note)
-		}
 	}
 	if p.data.Period != base.data.Period {
 		difference.Notes = append(difference.Notes, "The traces were sampled at different rates, so their counts do not compare.")
 	}
 	return difference, nil
+}
+
+// withBase adds the sentences that only the base has.
+func withBase(own, base []string) []string {
+	all := slices.Clone(own)
+	for _, sentence := range base {
+		if !slices.Contains(own, sentence) {
+			all = append(all, "In the base: "+sentence)
+		}
+	}
+	return all
 }

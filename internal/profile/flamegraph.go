@@ -46,7 +46,7 @@ func (p *Profile) FlameGraphFragment(maxBytes int) string {
 
 func (p *Profile) writeFlameGraph(w *bufio.Writer) {
 	scope := html.EscapeString(safetext.Line(p.Scope))
-	notes := html.EscapeString(safetext.Line(strings.Join(p.Notes, " ")))
+	notes := html.EscapeString(safetext.Line(strings.Join(p.Remarks(), " ")))
 	fmt.Fprintf(w, `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">

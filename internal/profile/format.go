@@ -32,6 +32,12 @@ func Formats() []Format {
 	return []Format{FormatTop, FormatFolded, FormatPprof, FormatCallgrind, FormatDot, FormatSVG, FormatFlameGraph}
 }
 
+// ShowsRemarks reports whether whoever looks at the format sees the profile's Remarks. The others are
+// read by programs, and have them in comments at most.
+func (f Format) ShowsRemarks() bool {
+	return f != FormatFolded && f != FormatPprof && f != FormatCallgrind
+}
+
 // FormatOfFile returns the format that a file's name suggests, or else FormatTop.
 func FormatOfFile(path string) Format {
 	name := strings.ToLower(filepath.Base(path))

@@ -16,6 +16,7 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 
+	"github.com/capture/capture/internal/judge"
 	"github.com/capture/capture/internal/units"
 )
 
@@ -41,8 +42,12 @@ type Profile struct {
 	Title string
 	// Scope says which processes, threads and times were selected. It may be empty.
 	Scope string
-	// Notes say what was left out, and why.
-	Notes   []string
+	// Caveats are the trace's losses and caveats, as its report gives them.
+	Caveats []string
+	// Notes say how to read this kind of profile, and what else it leaves out.
+	Notes []string
+	// Samples counts the selected CPU samples, in a profile of them.
+	Samples judge.SampleCounts
 	Unnamed []Unnamed
 
 	data *pprof.Profile
@@ -164,8 +169,11 @@ func (p *Profile) Heading() []string {
 	if p.Scope != "" {
 		lines = append(lines, p.Scope)
 	}
-	return append(lines, p.Notes...)
+	return append(lines, p.Remarks()...)
 }
+
+// Remarks are the sentences that must be read with the profile's figures.
+func (p *Profile) Remarks() []string { return slices.Concat(p.Caveats, p.Notes) }
 
 // number prints a value in full, without its unit. Times are in milliseconds.
 func (p *Profile) number(value int64) string {

@@ -14,6 +14,14 @@ import (
 
 const samplesType = "samples"
 
+// NoStacksError says that CPU samples were selected, and none has a stack.
+type NoStacksError struct{ Samples int64 }
+
+func (e NoStacksError) Error() string {
+	return fmt.Sprintf("none of the %s samples selected has a stack; "+
+		"on a user build the app must be profileable or debuggable", units.Number(e.Samples))
+}
+
 // describeSamples returns the samples to add, and whether each counts by its weight.
 func (b *builder) describeSamples() (samples *trace.Table[trace.SampleID, trace.Sample], isWeighted bool) {
 	counted, base := &pprof.ValueType{Type: samplesType, Unit: string(UnitCount)}, b.t.Timebase
@@ -52,18 +60,14 @@ func (b *builder) addSamples() error {
 		callsite trace.CallsiteID
 	}
 	seen := map[key]*pprof.Sample{}
-	var stackless, cutShort int64
 	for _, sample := range samples.All() {
 		whose := threadOwner(b.t, sample.Thread)
 		if !b.selection.has(whose) || !b.selection.holds(sample.TS) || isWeighted && sample.Weight == 0 {
 			continue
 		}
+		b.profile.Samples.Add(b.t, sample)
 		if sample.Callsite == trace.NoCallsite {
-			stackless++
 			continue
-		}
-		if sample.UnwindError != trace.NoString {
-			cutShort++
 		}
 		k := key{sample.Thread, sample.Callsite}
 		if seen[k] == nil {
@@ -74,21 +78,11 @@ func (b *builder) addSamples() error {
 			seen[k].Value[1] += sample.Weight
 		}
 	}
-	if len(seen) == 0 && stackless > 0 {
-		return fmt.Errorf("%w: none of the %s samples selected has a stack; on a user build the app must be profileable or debuggable",
-			ErrNoData, units.Number(stackless))
+	if len(seen) == 0 && b.profile.Samples.All > 0 {
+		return fmt.Errorf("%w: %w", ErrNoData, NoStacksError{b.profile.Samples.All})
 	}
 	if isWeighted && b.t.Format == trace.SimpleperfFormat {
 		b.notef("It is from %s.", units.Count(b.profile.SampleCount(), "sample"))
-	}
-	if stackless > 0 {
-		b.notef("Samples without a stack, which are left out: %s.", units.Number(stackless))
-	}
-	if cutShort > 0 {
-		b.notef("Stacks that were not unwound to their root: %s.", units.Number(cutShort))
-	}
-	if lost := b.t.Loss.SamplesLost; lost > 0 {
-		b.notef("Samples that the kernel lost, in the whole trace: %s.", units.Number(lost))
 	}
 	return nil
 }

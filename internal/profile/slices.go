@@ -26,7 +26,6 @@ func (b *builder) addSlices() error {
 	}
 	if methods.IsSampled {
 		calls = "entries" // which no format shows as calls
-		b.notef("The trace was sampled, going by its times, so it cannot count calls.")
 	}
 	title, timeType := "Time in "+noun, "wall"
 	switch isCPU := b.options.Measure == CPUTime || methods.HasCPUTime && !methods.HasWallTime; {

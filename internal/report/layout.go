@@ -39,7 +39,8 @@ func (l layout) writer() *doc.Writer { return &doc.Writer{Full: l.full, Rows: l.
 func (l layout) linear() *doc.Document {
 	d := &doc.Document{
 		Title: cmp.Or(l.Trace.Path, "Trace"), Facts: traceFacts(l.Trace, l.verbose), Full: l.full, Appendix: l.appendix(),
-		Opening: slices.Concat(warnings(l.Report), []doc.Block{verdictNotice(l.Verdict, l.verbose)}, l.app(), l.window()),
+		Opening: slices.Concat(
+			warnings(l.Report), []doc.Block{verdictNotice(l.FullVerdict(), l.verbose)}, l.app(), l.window()),
 	}
 	if list, ok := l.findings(); ok {
 		d.Opening = append(d.Opening, list)
@@ -117,10 +118,6 @@ func (l layout) window() []doc.Block {
 		return nil
 	}
 	text := fmt.Sprintf("from %s to %s%s.", l.Trace.At(w.Ts), l.Trace.At(w.Ts+int64(w.Dur)), prose.After(", during ", w.During))
-	if part := w.Loaded; part != nil {
-		text += fmt.Sprintf(" The trace is large, so it was loaded only from %s to %s: a slice that began earlier is absent, and one that ended later is unfinished.",
-			l.Trace.At(part.Ts), l.Trace.At(part.Ts+int64(part.Dur)))
-	}
 	return []doc.Block{doc.Notice{Lead: "Window:", Text: text}}
 }
 

@@ -46,9 +46,7 @@ func pageFacts(r *analysis.Report) []string {
 func warnings(r *analysis.Report) []doc.Block {
 	var notices []doc.Block
 	if r.Trace.Simulated {
-		notices = append(notices, doc.Notice{
-			Tone: doc.Warning, Lead: "Simulated.", Text: "This trace comes from capture's simulator: its figures describe no real device.",
-		})
+		notices = append(notices, doc.Notice{Tone: doc.Warning, Lead: "Simulated.", Text: judge.Simulated})
 	}
 	for _, warning := range r.Warnings {
 		notices = append(notices, doc.Notice{Tone: doc.Warning, Lead: "Warning.", Text: warning})

@@ -66,8 +66,8 @@ func describeFunctions(p *analysis.Page, functions []HotFunction) {
 
 func (s *Result) drawFlameGraph(p *analysis.Page, source profile.Source) {
 	if graph := s.Graphs[source]; graph != nil {
-		heading := graph.Heading()
-		p.Illustrate(doc.Figure{Title: heading[0], Note: strings.Join(heading[1:], " "), Widget: &doc.Widget{
+		note := strings.TrimSpace(graph.Scope + " " + strings.Join(graph.Notes, " ")) // the report has the caveats
+		p.Illustrate(doc.Figure{Title: graph.Heading()[0], Note: note, Widget: &doc.Widget{
 			Style: profile.FlameGraphStyle(), Script: profile.FlameGraphScript(), Markup: graph.FlameGraphFragment,
 		}})
 	}

@@ -3,6 +3,7 @@ package stacks
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/analysis/allocs"
+	"github.com/capture/capture/internal/judge"
 	"github.com/capture/capture/internal/metric"
 	"github.com/capture/capture/internal/profile"
 	"github.com/capture/capture/internal/tally"
@@ -56,7 +58,12 @@ type Result struct {
 	Graphs map[profile.Source]*profile.Profile `json:"-"`
 	// Sites has the cost of each stack, for comparing runs.
 	Sites map[Site]float64 `json:"-"`
+
+	samples judge.SampleCounts
 }
+
+// SampleCounts says how whole the CPU samples are.
+func (r *Result) SampleCounts() judge.SampleCounts { return r.samples }
 
 // HeapStacks is what heapprofd saw of one kind of heap. Its sizes are estimates from samples.
 type HeapStacks struct {
@@ -78,6 +85,7 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	sources := slices.DeleteFunc(profile.SourcesIn(s.Trace), func(source profile.Source) bool {
 		return source == profile.SourceSlices || source == profile.SourceHeap
 	})
+	var noStacks profile.NoStacksError
 	for _, source := range sources {
 		o := profile.Options{Source: source, Mapping: s.Mapping}
 		if s.App != nil {
@@ -90,12 +98,16 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 			stacks.OffCPU = offCPU(s, o)
 		}
 		graph, err := profile.Build(s.Trace, o)
+		if errors.As(err, &noStacks) {
+			stacks.samples = judge.SampleCounts{All: noStacks.Samples, WithoutStack: noStacks.Samples}
+		}
 		if err != nil || len(s.Processes) == 0 {
 			continue // the stacks are all of other processes
 		}
 		switch source {
 		case profile.SourceCPU:
 			stacks.CPU = cpuSamples(graph, profile.SampledEvent(s.Trace))
+			stacks.samples = graph.Samples
 			stacks.CPU.find(s, out)
 			stacks.addSampleSites(s, sites)
 		case profile.SourceNative:
@@ -116,10 +128,13 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 			stacks.Graphs[source] = graph
 		}
 	}
+	isEmpty := stacks.CPU == nil && stacks.OffCPU == nil && stacks.Native == nil && stacks.Java == nil
 	switch {
 	case len(sources) == 0:
 		out.Absent(s.Evidence.Lacks("the trace has no call stacks", evidence.CPUSamples|evidence.NativeHeap|evidence.JavaHeap))
-	case stacks.CPU == nil && stacks.OffCPU == nil && stacks.Native == nil && stacks.Java == nil:
+	case isEmpty && noStacks.Samples > 0:
+		out.Absent(noStacks.Error())
+	case isEmpty:
 		out.Absent("the trace's call stacks are all of other processes; capture profile shows them")
 	default:
 		measureStacks(s, out, stacks)
