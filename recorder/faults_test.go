@@ -20,6 +20,7 @@ import (
 	"github.com/capture/capture/adb"
 	"github.com/capture/capture/internal/simulator"
 	"github.com/capture/capture/internal/testkit/simtest"
+	"github.com/capture/capture/internal/testkit/testenv"
 	"github.com/capture/capture/presets"
 	"github.com/capture/capture/recorder"
 )
@@ -62,14 +63,21 @@ func faults() []fault {
 	}
 }
 
-// TestNoFaultLosesATrace plays every fault at every request of a capture, on several kinds of
-// device, and adds a second fault at random to half of the schedules.
-func TestNoFaultLosesATrace(t *testing.T) {
-	const concurrency = 32
-	var group errgroup.Group
-	group.SetLimit(concurrency)
-	var mu sync.Mutex
-	struck, outcomes := 0, map[string]int{}
+// A mishap is a schedule of faults for one device. The first strikes at the request numbered step.
+type mishap struct {
+	spec     simulator.DeviceSpec
+	seed     uint64
+	step     int
+	schedule map[int]fault
+}
+
+func (m mishap) String() string {
+	return fmt.Sprintf("seed %d: %s at step %d on API %d", m.seed, m.schedule[m.step].name, m.step, m.spec.SDK)
+}
+
+// mishaps puts every fault at every request of a capture, on several kinds of device, and adds a
+// second fault at random to half of the schedules.
+func mishaps(t *testing.T) (all []mishap) {
 	for kind, spec := range []simulator.DeviceSpec{
 		{SDK: 34, Serial: "127.0.0.1:5555"}, {SDK: 33, ShellV1Only: true}, {SDK: 35, Serial: "adb-X (2)._adb-tls-connect._tcp"},
 		{SDK: 29, TracedDisabled: true, UserBuild: true}, {SDK: 28}, {SDK: 26},
@@ -83,24 +91,37 @@ func TestNoFaultLosesATrace(t *testing.T) {
 				if random := rand.New(rand.NewPCG(seed, 1)); random.IntN(2) == 0 {
 					schedule[step+1+random.IntN(8)] = faults()[random.IntN(len(faults()))]
 				}
-				group.Go(func() error {
-					t.Run(fmt.Sprintf("seed %d: %s at step %d on API %d", seed, first.name, step, spec.SDK), func(t *testing.T) {
-						requests, outcome := play(t, spec, seed, schedule)
-						mu.Lock()
-						defer mu.Unlock()
-						if requests > step {
-							struck++
-							outcomes[outcome]++
-						}
-					})
-					return nil
-				})
+				all = append(all, mishap{spec, seed, step, schedule})
 			}
 		}
 	}
+	return all
+}
+
+func TestNoFaultLosesATrace(t *testing.T) {
+	const concurrency = 32
+	var group errgroup.Group
+	group.SetLimit(concurrency)
+	var mu sync.Mutex
+	struck, outcomes := 0, map[string]int{}
+	for _, m := range testenv.Sample(t, mishaps(t), 128) {
+		group.Go(func() error {
+			t.Run(m.String(), func(t *testing.T) {
+				requests, outcome := play(t, m.spec, m.seed, m.schedule)
+				mu.Lock()
+				defer mu.Unlock()
+				if requests > m.step {
+					struck++
+					outcomes[outcome]++
+				}
+			})
+			return nil
+		})
+	}
 	_ = group.Wait()
 	t.Logf("%d schedules struck: %v", struck, outcomes)
-	if isPicked := strings.Contains(flag.Lookup("test.run").Value.String(), "/"); struck < 1000 && !isPicked {
+	isPicked := strings.Contains(flag.Lookup("test.run").Value.String(), "/")
+	if struck < testenv.Trials(1000, 50) && !isPicked {
 		t.Errorf("only %d schedules struck", struck)
 	}
 }

@@ -41,7 +41,7 @@ func TestWithoutAKindOfEventEveryMetricKeepsItsValueOrGoes(t *testing.T) {
 			if whole.App != nil {
 				o.Apps = whole.App.Names
 			}
-			for _, kind := range thin.Kinds() {
+			for _, kind := range testenv.Sample(t, thin.Kinds(), 3) {
 				thinned, hadAny := kind.From(data)
 				if !hadAny {
 					continue

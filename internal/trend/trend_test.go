@@ -12,6 +12,7 @@ import (
 	"github.com/capture/capture/internal/compare"
 	"github.com/capture/capture/internal/metric"
 	"github.com/capture/capture/internal/results"
+	"github.com/capture/capture/internal/testkit/testenv"
 )
 
 // lab makes histories. Its runs have 3% of noise, of a shape that is normal unless it is given.
@@ -59,7 +60,8 @@ func stepAt(at int, factor float64) func(int) float64 {
 }
 
 // share is the percentage of trials that succeed.
-func share(trials int, try func(*rand.Rand) bool) float64 {
+func share(try func(*rand.Rand) bool) float64 {
+	trials := testenv.Trials(500, 40)
 	random, successes := rand.New(rand.NewPCG(14, 1)), 0
 	for range trials {
 		if try(random) {
@@ -73,12 +75,12 @@ func TestAStepOf5PercentIsFoundAtItsBuild(t *testing.T) {
 	for _, l := range []lab{{builds: 12, runs: 10}, {builds: 60, runs: 10}, {builds: 365, runs: 10}, {builds: 60, runs: 10, metrics: 20}} {
 		t.Run(fmt.Sprint(l.builds, " builds, ", l.metrics, " metrics"), func(t *testing.T) {
 			t.Parallel()
-			found := share(500, func(random *rand.Rand) bool {
+			found := share(func(random *rand.Rand) bool {
 				at := 3 + random.IntN(l.builds-5)
 				_, step := l.follow(t, random, stepAt(at, 1.05)).stepAt(at, followed)
 				return step != nil && step.Outcome == compare.Worse
 			})
-			if t.Logf("%.1f%% of 500", found); found < 95 {
+			if t.Logf("%.1f%%", found); found < 95 {
 				t.Fail()
 			}
 		})
@@ -99,8 +101,8 @@ func TestAFlatHistorySeldomHasAStep(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			raised := share(500, func(random *rand.Rand) bool { return len(l.follow(t, random, flat).Changes) > 0 })
-			if t.Logf("%.1f%% of 500", raised); raised > 5 {
+			raised := share(func(random *rand.Rand) bool { return len(l.follow(t, random, flat).Changes) > 0 })
+			if t.Logf("%.1f%%", raised); raised > 5 {
 				t.Fail()
 			}
 		})
