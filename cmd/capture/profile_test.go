@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/capture/capture/internal/testkit/ingesttest"
 	"github.com/capture/capture/internal/testkit/testenv"
 	"github.com/capture/capture/internal/tracegen"
 )
@@ -71,6 +72,24 @@ func TestProfileComparesTwoBuilds(t *testing.T) {
 	runCapture(t, "profile", sampledTraceFile(t, "b.x", 5), "--mapping", mapping("b"),
 		"--base", sampledTraceFile(t, "a.x", 2), "--base-mapping", mapping("a"), "--format", "folded",
 	).expect(t, exitOK, "main;com.example.Feed.load 3\n")
+}
+
+func TestAMethodTraceTellsOverloadsApart(t *testing.T) {
+	const exit = 1
+	header := "*version\n3\nclock=wall\n*threads\n7\tmain\n*methods\n0x4\tk.c\ta\t(I)V\tS\n0x8\tk.c\ta\t(Lk/c;)V\tS\n*end\n"
+	data := ingesttest.Bytes(header+"SLOW").Uint(2, 3, 32).Uint(8, 1000, 10, 0)
+	for _, record := range [][]uint64{{4, 0}, {4 | exit, 90}, {8, 90}, {8 | exit, 100}} {
+		data = data.Uint(2, 7).Uint(4, record...)
+	}
+	path, mapping := filepath.Join(t.TempDir(), "methods.trace"), filepath.Join(t.TempDir(), "mapping.txt")
+	const names = "app.Store -> k.c:\n    void evict(int) -> a\n    void merge(app.Store) -> a\n"
+	if os.WriteFile(path, data, 0o600) != nil || os.WriteFile(mapping, []byte(names), 0o600) != nil {
+		t.Fatal("cannot write the files")
+	}
+	for _, source := range []string{"slices", "cpu"} {
+		runCapture(t, "profile", path, "--mapping", mapping, "--source", source, "--format", "folded").
+			expect(t, exitOK, "app.Store.evict 90000\napp.Store.merge 10000\n")
+	}
 }
 
 func TestProfileRefusesBadInput(t *testing.T) {

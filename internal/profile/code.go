@@ -37,7 +37,7 @@ func (n namer) name(t *trace.Trace, frame trace.Frame) string {
 	if demangled, err := demangle.ToString(symbol, options...); err == nil && demangled != "" {
 		return demangled
 	}
-	return n.mapping.Method(symbol)
+	return n.mapping.Overload(symbol, t.Text(frame.Descriptor))
 }
 
 func mappingOf(t *trace.Trace, frame trace.Frame) trace.Mapping {
@@ -54,7 +54,7 @@ type code struct {
 	namer     namer
 	frames    []*pprof.Location // by FrameID
 	mappings  map[library]*pprof.Mapping
-	symbols   map[[2]trace.StringID]*pprof.Function // by name and file
+	symbols   map[[3]trace.StringID]*pprof.Function // by name, descriptor and file
 	unnamed   map[*pprof.Location]bool
 	invented  map[string]*pprof.Location
 	functions map[string]*pprof.Function // those without a symbol
@@ -63,7 +63,7 @@ type code struct {
 func newCode(t *trace.Trace, data *pprof.Profile, namer namer) *code {
 	return &code{
 		t: t, data: data, namer: namer, frames: make([]*pprof.Location, len(t.Frames)),
-		mappings: map[library]*pprof.Mapping{}, symbols: map[[2]trace.StringID]*pprof.Function{}, unnamed: map[*pprof.Location]bool{},
+		mappings: map[library]*pprof.Mapping{}, symbols: map[[3]trace.StringID]*pprof.Function{}, unnamed: map[*pprof.Location]bool{},
 		invented: map[string]*pprof.Location{}, functions: map[string]*pprof.Function{},
 	}
 }
@@ -110,7 +110,7 @@ func (c *code) function(frame trace.Frame) *pprof.Function {
 		}
 		return c.functions[name]
 	}
-	key := [2]trace.StringID{frame.Name, frame.File}
+	key := [3]trace.StringID{frame.Name, frame.Descriptor, frame.File}
 	if c.symbols[key] == nil {
 		c.symbols[key] = newFunction(c.data, c.namer.name(c.t, frame), c.t.Text(frame.Name))
 		c.symbols[key].Filename = c.t.Text(frame.File)

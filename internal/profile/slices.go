@@ -39,7 +39,10 @@ func (b *builder) addSlices() error {
 	}
 	b.describe(title, timeType,
 		&pprof.ValueType{Type: calls, Unit: string(UnitCount)}, &pprof.ValueType{Type: timeType, Unit: string(UnitNanoseconds)})
-	frames := sliceFrames{make([]*pprof.Location, b.t.StringCount()), android.NameSlices(b.t, b.options.Mapping)}
+	frames := sliceFrames{
+		byName: make([]*pprof.Location, b.t.StringCount()), overloads: map[overload]*pprof.Location{},
+		names: android.NameSlices(b.t, b.options.Mapping),
+	}
 	odd := oddSlices{ends: android.FindLostEnds(b.t)}
 	for id, track := range b.t.Tracks {
 		if holdsCalls(track) && b.selection.has(threadOwner(b.t, track.Thread)) {
@@ -70,7 +73,29 @@ type oddSlices struct {
 // sliceFrames has the frame for each name of a slice, once it has been needed.
 type sliceFrames struct {
 	byName []*pprof.Location
-	names  android.SliceNames
+	// overloads takes its place for methods that a mapping may tell apart.
+	overloads map[overload]*pprof.Location
+	names     android.SliceNames
+}
+
+type overload struct {
+	name       trace.StringID
+	descriptor trace.CategoryID
+}
+
+func (b *builder) frameOfSlice(s trace.Slice, frames sliceFrames) *pprof.Location {
+	if b.tracesMethods() && b.options.Mapping != nil {
+		method := overload{s.Name, s.Category}
+		if frames.overloads[method] == nil {
+			name := b.options.Mapping.Overload(b.t.Text(s.Name), b.t.Category(s.Category))
+			frames.overloads[method] = b.code.named(name)
+		}
+		return frames.overloads[method]
+	}
+	if frames.byName[s.Name] == nil {
+		frames.byName[s.Name] = b.code.named(b.sliceName(s.Name, frames.names))
+	}
+	return frames.byName[s.Name]
 }
 
 // addTrack adds one track's slices.
@@ -94,11 +119,8 @@ func (b *builder) addTrack(track trace.TrackID, frames sliceFrames, odd *oddSlic
 	}
 	for id := range b.t.SlicesOverlapping(track, visited) {
 		s := b.t.Slices.At(id)
-		if frames.byName[s.Name] == nil {
-			frames.byName[s.Name] = b.code.named(b.sliceName(s.Name, frames.names))
-		}
 		open = open[:min(int(s.Depth), len(open))]
-		c := call{callee: frames.byName[s.Name]}
+		c := call{callee: b.frameOfSlice(s, frames)}
 		if len(open) > 0 {
 			c.caller = open[len(open)-1]
 		}
@@ -147,7 +169,7 @@ func (b *builder) measureIn(thread trace.ThreadID, window trace.Span) func(trace
 
 func (b *builder) sliceName(id trace.StringID, general android.SliceNames) string {
 	if b.tracesMethods() {
-		return b.options.Mapping.Method(b.t.Text(id))
+		return b.t.Text(id)
 	}
 	name := general.Of(id)
 	if b.options.FullNames {

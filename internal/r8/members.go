@@ -150,13 +150,12 @@ func (r *codeRange) sourceLine(o origin, line int) int {
 
 var primitiveTypes = map[byte]string{
 	'Z': "boolean", 'B': "byte", 'C': "char", 'S': "short", 'I': "int", 'J': "long", 'F': "float", 'D': "double",
+	'V': "void",
 }
 
-// descriptorParameters turns "(I[La/b;)V" into "int,a.b[]".
-func descriptorParameters(descriptor string) string {
-	rest, _, _ := strings.Cut(strings.TrimPrefix(descriptor, "("), ")")
-	var types []string
-	for rest != "" {
+// descriptorTypes turns "I[La/b;" into "int" and "a.b[]".
+func descriptorTypes(descriptors string) (types []string) {
+	for rest := descriptors; rest != ""; {
 		element := strings.TrimLeft(rest, "[")
 		if element == "" {
 			break
@@ -168,5 +167,5 @@ func descriptorParameters(descriptor string) string {
 		}
 		types = append(types, strings.ReplaceAll(name, "/", ".")+brackets)
 	}
-	return strings.Join(types, ",")
+	return types
 }

@@ -45,6 +45,20 @@ func (m *Mapping) Method(name string) string {
 	return m.withoutLine(ref, m.candidates(ref))
 }
 
+// Overload is Method for a name, "a.b.c", that comes with its descriptor, "(ILa/d;)V", which tells it
+// from its namesakes. The result is only a name. The descriptor may be "".
+func (m *Mapping) Overload(name, descriptor string) string {
+	ref, ok := m.parseReference(name)
+	parameters, result, hasDescriptor := strings.Cut(strings.TrimPrefix(descriptor, "("), ")")
+	if !ok || !hasDescriptor {
+		return m.Method(name)
+	}
+	signed := ref
+	signed.hasSignature, signed.parameters = true, descriptorTypes(parameters)
+	signed.result = strings.Join(descriptorTypes(result), "")
+	return m.withoutLine(ref, m.candidates(signed))
+}
+
 // Site restores a place in the code as monitor contention gives it: a method, in either form that
 // Method takes, and "File.java:12". Where the line lies in inlined code, it names the inlined
 // method. Where the line settles nothing, the source has no line.
@@ -133,14 +147,20 @@ func (m *Mapping) candidates(ref reference) []*codeRange {
 			residuals[ref.format(r.method())] = r.residual
 		}
 	}
-	compiled, restored := strings.Join(ref.parameters, ","), m.restoreTypes(ref.parameters)
+	restored := m.restoreTypes(ref.parameters)
 	sameParameters := keep(all, func(r *codeRange) bool {
 		if residual, ok := residuals[ref.format(r.method())]; ok {
-			return descriptorParameters(residual) == compiled
+			parameters, _, _ := strings.Cut(strings.TrimPrefix(residual, "("), ")")
+			return slices.Equal(descriptorTypes(parameters), ref.parameters)
 		}
 		return r.method().parameters == restored
 	})
-	return keep(sameParameters, func(r *codeRange) bool { return r.method().result == m.Class(ref.result) })
+	return keep(sameParameters, func(r *codeRange) bool {
+		if _, result, ok := strings.Cut(residuals[ref.format(r.method())], ")"); ok {
+			return slices.Contains(descriptorTypes(result), ref.result)
+		}
+		return r.method().result == m.Class(ref.result)
+	})
 }
 
 // keep narrows ranges to those that match, unless none does: older versions of R8 change

@@ -69,6 +69,24 @@ func TestMethod(t *testing.T) {
 	}
 }
 
+func TestOverload(t *testing.T) {
+	m := readSample(t, sample)
+	for _, c := range [][3]string{
+		{"a.a.a", "(Ljava/lang/String;)La/b;", "com.example.Cache.get"},
+		{"a.a.a", "(Ljava/lang/String;[La/b;)V", "com.example.Cache.put"},
+		{"a.a.a", "(J[La/b;)V", "com.example.Cache.trim"},
+		{"a.d.a", "()V", "com.example.Old.first"},
+		{"a.d.a", "", "com.example.Old.first | com.example.Old.second"},
+		{"a.d.a", "(F)V", "com.example.Old.first | com.example.Old.second"},
+		{"a.a.kept", "()V", "com.example.Cache.kept"},
+		{"x.Y.z", "()V", "x.Y.z"},
+	} {
+		if got := m.Overload(c[0], c[1]); got != c[2] {
+			t.Errorf("Overload(%q, %q) = %q, want %q", c[0], c[1], got, c[2])
+		}
+	}
+}
+
 func TestSite(t *testing.T) {
 	m := readSample(t, sample)
 	for _, c := range [][4]string{
@@ -96,6 +114,18 @@ func TestSliceName(t *testing.T) {
 		"VerifyClass a.b": "VerifyClass com.example.Image",
 		"JIT compiling void a.a.b() (kind=Baseline)": "JIT compiling void com.example.Cache.clear() (kind=Baseline)",
 		"android.os.Handler: c":                      "android.os.Handler: com.example.Feed$$ExternalSyntheticLambda0",
+		"load:a.b":                                   "load:com.example.Image",
+		"bind [a.b] to a.a (2)":                      "bind [com.example.Image] to com.example.Cache (2)",
+		"a.a.b took c":                               "com.example.Cache.clear took c",
+		"a.a#b":                                      "com.example.Cache.clear",
+		"a.b#decode":                                 "com.example.Image#decode",
+		"a.b.decode":                                 "com.example.Image.decode",
+		"a.d.a":                                      "com.example.Old.first | com.example.Old.second",
+		"post a.b$$Lambda$3":                         "post com.example.Image$$Lambda$3",
+		"run c@1f2e3d4":                              "run com.example.Feed$$ExternalSyntheticLambda0@1f2e3d4",
+		"Compiling a.b":                              "Compiling com.example.Image",
+		"db.query: c":                                "db.query: c",
+		"data.b a.bc x.a.b /tmp/a.b a.b.":            "data.b a.bc x.a.b /tmp/a.b a.b.",
 		"launching: c":                               "launching: c",
 		"c":                                          "c",
 		"monitor contention with owner io (7) at void a.a.b()(SourceFile:1) waiters=0 blocking from void a.a.c()(SourceFile:9)": "monitor contention with owner io (7) at void com.example.Cache.clear()(Cache.kt:50) waiters=0 blocking from void com.example.Cache.close()(Cache.kt:9)",

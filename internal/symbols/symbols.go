@@ -170,26 +170,3 @@ func richness(file *elf.File) (rank int) {
 	}
 	return rank
 }
-
-// correct gives addresses as the library's symbols have them. A recorder that could not read the
-// library's load bias, as on Android 10, has left it out.
-func correct(file *elf.File, library trace.Mapping, addresses []uint64) []uint64 {
-	var missing uint64
-	code := slices.IndexFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_LOAD && p.Flags&elf.PF_X != 0 })
-	// A file of symbols alone keeps its addresses, but not its offsets.
-	if code >= 0 && !library.HasFileAddresses && library.LoadBias == 0 && file.Progs[code].Filesz == file.Progs[code].Memsz {
-		missing = file.Progs[code].Vaddr - file.Progs[code].Off
-	}
-	corrected := make([]uint64, len(addresses))
-	for i, address := range addresses {
-		corrected[i] = withoutThumbBit(file, address+missing)
-	}
-	return corrected
-}
-
-func withoutThumbBit(file *elf.File, address uint64) uint64 {
-	if file.Machine == elf.EM_ARM {
-		return address &^ 1
-	}
-	return address
-}

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -124,6 +125,32 @@ func TestAMissingLoadBiasIsMadeUpFor(t *testing.T) {
 	addresses, text := addressesIn(t, path, 1)
 	if got, _ := name(t, path, trace.Mapping{BuildID: buildID}, []uint64{addresses[0] - 0x10000}); got != addr2line(t, "", path, text) {
 		t.Error(got)
+	}
+}
+
+func TestALoadBiasIsFoundInAFileOfSymbolsAlone(t *testing.T) {
+	const bias = 0x10000
+	path := compile(t, "", filepath.Join(t.TempDir(), "libgame.so"), 300, "-Wl,-Ttext-segment=0x10000,-z,separate-code")
+	symbolsOnly := filepath.Join(t.TempDir(), "libgame.so.dbg")
+	run(t, "", "objcopy", "--only-keep-debug", path, symbolsOnly)
+	file, err := elf.Open(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	code := file.Progs[slices.IndexFunc(file.Progs, func(p *elf.Prog) bool { return p.Flags&elf.PF_X != 0 })]
+	addresses, text := addressesIn(t, path, 1)
+	for what, library := range map[string]trace.Mapping{
+		"Android 10":         {},
+		"a part of the bias": {LoadBias: 0x1000},
+		"inside an APK":      {StartOffset: 0x80000, ExactOffset: 0x80000 + code.Off},
+		"the whole bias":     {ExactOffset: code.Off, LoadBias: bias},
+	} {
+		library.BuildID = buildID
+		recorded := []uint64{addresses[0] - bias + library.LoadBias}
+		if got, _ := name(t, symbolsOnly, library, recorded); got != addr2line(t, "", path, text) {
+			t.Errorf("%s: %q", what, got)
+		}
 	}
 }
 

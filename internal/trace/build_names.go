@@ -95,7 +95,8 @@ func (b *StackBuilder) sourceLines() [][]SourceLine {
 	for id, frame := range t.Frames {
 		m := t.Mappings[frame.Mapping]
 		lines[id] = b.symbols[codeAddress{cmp.Or(m.BuildID, m.Name), frame.RelPC}]
-		m.Start, m.End, m.StartOffset, m.ExactOffset = 0, 0, 0, 0
+		m.ExactOffset -= min(m.StartOffset, m.ExactOffset) // from the library's start, were it inside an APK
+		m.Start, m.End, m.StartOffset = 0, 0, 0
 		framesOf[m] = append(framesOf[m], FrameID(id))
 	}
 	for library, frames := range framesOf {

@@ -53,6 +53,9 @@ type Frame struct {
 	// File and Line are known only from symbols.
 	File StringID
 	Line int32
+	// Descriptor is a Java method's signature, "(I)V", in a Corrected method trace. That has it as the
+	// category of the method's slices too.
+	Descriptor StringID
 }
 
 // Mapping is a library or other code in a process's memory.

@@ -26,6 +26,8 @@ type replay struct {
 type names struct {
 	slice trace.StringID
 	frame trace.FrameID
+	// descriptor tells overloads apart.
+	descriptor trace.CategoryID
 }
 
 type thread struct {
@@ -127,9 +129,13 @@ func (p *replay) namesOf(id uint32) names {
 	if !ok {
 		m := cmp.Or(p.methods[id], method{class: "unknown", name: fmt.Sprintf("method_%#x", id)})
 		n.slice = p.b.Intern(strings.ReplaceAll(m.class, "/", ".") + "." + m.name)
-		if n.frame = p.b.Stacks.Frame(trace.Frame{Name: n.slice, Mapping: p.library}); !p.b.Options.Corrected { // as trace_processor has it
-			n.slice = p.b.Intern(m.class + "." + m.name + ": " + m.signature)
+		frame := trace.Frame{Name: n.slice, Mapping: p.library}
+		if p.b.Options.Corrected {
+			frame.Descriptor, n.descriptor = p.b.Intern(m.signature), p.b.Slices.Category([]byte(m.signature))
+		} else { // as trace_processor has it
+			n.slice, n.descriptor = p.b.Intern(m.class+"."+m.name+": "+m.signature), trace.NoCategory
 		}
+		n.frame = p.b.Stacks.Frame(frame)
 		p.named[id] = n
 	}
 	return n
@@ -141,7 +147,7 @@ func (p *replay) enter(t *thread, r record) {
 	if len(t.calls) > 0 {
 		c.site = t.calls[len(t.calls)-1].site
 	}
-	if c.slice = p.b.Slices.AddOnThread(p.time(r), trace.Unfinished, t.task, n.slice, trace.NoCategory); len(t.calls) < deepest {
+	if c.slice = p.b.Slices.AddOnThread(p.time(r), trace.Unfinished, t.task, n.slice, n.descriptor); len(t.calls) < deepest {
 		c.site = p.b.Stacks.Callsite(c.site, n.frame)
 	}
 	if c.slice == trace.NoSlice && p.b.Wants(trace.SliceTable) {
