@@ -16,3 +16,8 @@ func (e Excerpt) Around(start Nanos) Span {
 	margin := min(max(window.Dur()/4, leastMargin), mostMargin)
 	return Span{window.Start - margin, window.End + margin}
 }
+
+// IsBinderFailure reports whether a command from the binder driver ends a call that will get no reply.
+func IsBinderFailure(command uint32) bool {
+	return command == brDeadReply || command == brFailedReply || command == brFrozenReply || command == brPendingFrozen
+}

@@ -86,6 +86,12 @@ func (r *reader) readBundle(in *bundle, b *block, sequenceID uint32, s *sequence
 		return
 	}
 	clock := r.clockOfBundle(in, sequenceID)
+	if switches := in.streams[switchStream]; r.excerpt != nil {
+		if clock != r.clocks.primary { // their times would not compare with those of the markers
+			switches.to = switches.from
+		}
+		r.excerpt.noteSwitches(b.events[switches.from:switches.to])
+	}
 	var times extent
 	for stream, positions := range in.streams {
 		events := b.events[positions.from:positions.to]
@@ -102,7 +108,9 @@ func (r *reader) readBundle(in *bundle, b *block, sequenceID uint32, s *sequence
 		r.inventory.countFtrace(events, b.names.texts)
 		if r.importer != nil {
 			if switches := in.streams[switchStream]; r.excerpt != nil {
-				events = r.excerpt.sift(events, b.names.texts)
+				events = r.excerpt.take(in.cpu, stream, events, b.names.texts, func(some []event) {
+					r.resolveNames(some, b.names.ids, s)
+				})
 			} else if stream == otherStream && clock == r.clocks.primary {
 				events = r.condense(events, b.events[switches.from:switches.to])
 			}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/capture/capture/internal/ingest/container"
 	"github.com/capture/capture/internal/trace"
-	"github.com/capture/capture/internal/trace/lookup"
 )
 
 const (
@@ -43,7 +42,7 @@ func Read(ctx context.Context, in *container.Input, b *trace.Builder) error {
 		r.sorter, r.importer = newSorter(&b.Memory), newImporter(b, &r.clocks, &r.ftrace)
 	}
 	if b.Options.Excerpt != nil {
-		r.excerpt = &excerpter{reader: r, pids: &lookup.IDMap{}}
+		r.excerpt = newExcerpter(r)
 	}
 	return r.readAll(ctx, in)
 }

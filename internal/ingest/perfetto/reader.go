@@ -85,6 +85,9 @@ func (r *reader) finish(ctx context.Context) {
 			t.Loss.Unsorted++
 		}
 	}
+	if r.excerpt != nil {
+		r.excerpt.addCrossings()
+	}
 	r.sorter.releaseAll(r.applier(ctx))
 	t.Loss.Unsorted += r.sorter.tooLate
 	if r.excerpt != nil {
@@ -238,6 +241,10 @@ func (r *reader) readServiceEvent(ctx context.Context, p *packet) {
 	case m.bool(buffersRead) && r.flushes >= 2 && r.importer != nil:
 		// After two flushes, every writer has handed over what it had at the last release.
 		r.flushes = 0
-		r.sorter.releaseOld(r.applier(ctx))
+		if r.excerpt == nil {
+			r.sorter.releaseOld(r.applier(ctx))
+		} else { // the excerpt waits for what crosses its edges
+			r.excerpt.crossings.sorter.releaseOld(r.excerpt.crossings.follow)
+		}
 	}
 }
