@@ -15,7 +15,6 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/capture/capture/internal/analysis/evidence"
 	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/judge"
 	"github.com/capture/capture/internal/metric"
@@ -133,11 +132,9 @@ func (all Topics) Analyze(ctx context.Context, t *trace.Trace, o Options) (*Repo
 	for i, run := range runs {
 		r.add(topics[i], run)
 		s.Lanes = append(s.Lanes, run.out.lanes...)
-		if run.out.span == nil && s.Narrowed {
-			run.out.span = &s.Window
-		}
-		topics[i].markSpoiled(r.Spoiled, evidence.Losses{Verdict: r.Verdict, Trace: t}, run.out.metrics, run.out.span)
+		r.spoil(s, topics[i], run.out)
 	}
+	r.spoilIfUncovered(s, topics)
 	r.Findings = rankedCauses(r.Findings)
 	r.Budgets = metric.CheckBudgets(r.Metrics, r.NotMeasured, r.Spoiled, o.Budgets)
 	if o.Inspect != nil {
@@ -161,7 +158,7 @@ type topicRun struct {
 }
 
 func (topic Topic) run(s *Scope) topicRun {
-	run := topicRun{out: newOutput(topic.Name)}
+	run := topicRun{out: newOutput(topic.Name, s.View)}
 	if s.windowFault != nil {
 		run.out.Absent(s.windowFault.Error())
 		return run
@@ -177,7 +174,7 @@ func (topic Topic) run(s *Scope) topicRun {
 	run.fault = Contain(func() { run.result = topic.Analyze(s, run.out) })
 	run.out.holdToEvidence(topic, s.Evidence)
 	if run.fault != nil {
-		run.out = newOutput(topic.Name) // what it said before it failed may be wrong too
+		run.out = newOutput(topic.Name, s.View) // what it said before it failed may be wrong too
 		run.out.Absent(run.fault.Error())
 	}
 	return run

@@ -22,10 +22,17 @@ type Output struct {
 	warnings    []string
 	// span is nil unless the metrics are made from only a part of the window.
 	span *trace.Span
+	// doubts has the metrics that prove nothing. stalls has, by metric, the stall that outlasts the window.
+	doubts metric.Spoiled
+	stalls map[string]trace.Span
+	view   View
 }
 
-func newOutput(topic TopicName) *Output {
-	return &Output{topic: topic, metrics: metric.Values{}, notMeasured: metric.Reasons{}}
+func newOutput(topic TopicName, view View) *Output {
+	return &Output{
+		topic: topic, view: view, metrics: metric.Values{}, notMeasured: metric.Reasons{},
+		doubts: metric.Spoiled{}, stalls: map[string]trace.Span{},
+	}
 }
 
 // Find adds a finding.
@@ -49,6 +56,24 @@ func (out *Output) Measure(name string, value float64) {
 
 // MeasuresOnly says that the metrics are made from one span, so that data lost outside it leaves them sound.
 func (out *Output) MeasuresOnly(span trace.Span) { out.span = &span }
+
+// Doubt says that a metric has a value which can pass no budget and no gate.
+func (out *Output) Doubt(name string, why metric.Doubt) { out.doubts[name] = string(why) }
+
+// Stalled says that some metrics count a time for which a main thread was held. If the window lies
+// inside it they are merely the window's length, and prove no budget that the whole stall breaks.
+func (out *Output) Stalled(whole trace.Span, metrics ...string) {
+	window := out.view.Window
+	isInside := out.view.Narrowed && whole.Clip(window) == window && whole != window
+	if !isInside {
+		return
+	}
+	for _, name := range metrics {
+		if whole.Dur() > out.stalls[name].Dur() {
+			out.stalls[name] = whole
+		}
+	}
+}
 
 // Absent says why the whole topic has no result, as a clause: "the trace has no frames; record
 // with --preset frames". It takes the place of the reasons given so far for single metrics.

@@ -43,6 +43,9 @@ type Scope struct {
 	// Lanes are those that the topics draw. They are set once all topics have ended.
 	Lanes []LaneMaker
 
+	// asked is the window as the user gave it, and openSlice names a --during that outlasts the trace.
+	asked       trace.Span
+	openSlice   string
 	windowFault error
 	info        TraceInfo
 	covered     []bool
@@ -76,15 +79,16 @@ func newScope(t *trace.Trace, o Options) *Scope {
 	return s
 }
 
-// Launches lists the app's launches, or without an app all.
+// Launches lists the app's launches, or without an app all. One belongs, whole, to the window in which it
+// begins: the metrics describe the first, which must not be the tail of one that the window is meant to skip.
 func (s *Scope) Launches() []android.Startup {
 	return Within(s.View, s.allLaunches(), func(startup android.Startup) trace.Nanos { return startup.Span.Start })
 }
 
-// IsInStartup reports whether most of a span of a process's time lies in one of its launches.
+// IsInStartup reports whether most of a span of a process's time lies in a launch that the report tells of.
 func (s *Scope) IsInStartup(process trace.ProcessID, span trace.Span) bool {
 	return slices.ContainsFunc(s.Events.Startups(), func(startup android.Startup) bool {
-		return startup.Process == process && startup.Span.Overlap(span) > span.Dur()/2
+		return startup.Process == process && s.Holds(startup.Span.Start) && startup.Span.Overlap(span) > span.Dur()/2
 	})
 }
 

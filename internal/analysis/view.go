@@ -2,17 +2,18 @@ package analysis
 
 import (
 	"cmp"
-	"math"
 	"slices"
+	"sort"
 
 	"github.com/capture/capture/internal/android"
-	"github.com/capture/capture/internal/series"
 	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/internal/units"
 )
 
-// View is a trace seen through a window of time. An event belongs to the window in which it
-// begins, and time that is summed, such as a thread's on a CPU, is cut to the window.
+// View is a trace seen through a window of time, and the only code that knows what its edges do.
+// What takes time counts in each window that it touches, with only its part inside. A frame or an
+// input event has no parts, and counts whole. A limit such as "long" is held against the whole event,
+// so that the times of adjoining windows add up.
 type View struct {
 	Trace *trace.Trace
 	// Events are those of the whole trace and of all processes.
@@ -42,56 +43,96 @@ func (v View) Clip(span trace.Span) trace.Span {
 	return span.Clip(v.Window)
 }
 
-// Within returns the rows that begin in the view's window. The caller must not change them.
-func Within[Row any](v View, rows []Row, start func(Row) trace.Nanos) []Row {
+// Touches reports whether any of a span is in the window. The span may be an instant.
+func (v View) Touches(span trace.Span) bool { return v.Holds(span.Start) || span.Overlap(v.Window) > 0 }
+
+// Within returns the rows whose moment is in the view's window. The caller must not change them.
+func Within[Row any](v View, rows []Row, moment func(Row) trace.Nanos) []Row {
+	return where(v, rows, func(row Row) bool { return v.Holds(moment(row)) })
+}
+
+func where[Row any](v View, rows []Row, isInWindow func(Row) bool) (kept []Row) {
 	if !v.Narrowed {
 		return rows
 	}
-	return slices.DeleteFunc(slices.Clone(rows), func(row Row) bool { return !v.Holds(start(row)) })
-}
-
-// Frames lists the frames of all processes.
-func (v View) Frames() []android.Frame {
-	return Within(v, v.Events.Frames(), func(f android.Frame) trace.Nanos { return f.Span.Start })
-}
-
-// Collections lists the garbage collections of all processes.
-func (v View) Collections() []android.Collection {
-	return Within(v, v.Events.Collections(), func(c android.Collection) trace.Nanos { return c.Span.Start })
-}
-
-// Slices returns those of the given slices that begin in the window.
-func (v View) Slices(ids []trace.SliceID) []trace.SliceID {
-	if !v.Narrowed { // which spares an allocation for each thread
-		return ids
-	}
-	return Within(v, ids, func(id trace.SliceID) trace.Nanos { return v.Trace.Slices.Start(id) })
-}
-
-// Samples lists the samples of a counter track, which may be NoTrack.
-func (v View) Samples(track trace.TrackID) []trace.CounterID {
-	return Within(v, v.Trace.TrackCounters(track), func(id trace.CounterID) trace.Nanos { return v.Trace.Counters.At(id).TS })
-}
-
-// Points reads a counter track, which may be NoTrack, and multiplies its values by scale.
-func (v View) Points(track trace.TrackID, scale float64) []series.Point {
-	ids := v.Samples(track)
-	points := make([]series.Point, 0, len(ids))
-	for _, id := range ids {
-		// A larger value would overflow once it is in bytes. The comparison also refuses NaN.
-		if counter := v.Trace.Counters.At(id); math.Abs(counter.Value) < math.MaxInt64/2048 {
-			points = append(points, series.Point{Ts: counter.TS, Value: counter.Value * scale})
+	for _, row := range rows {
+		if isInWindow(row) {
+			kept = append(kept, row)
 		}
 	}
-	return points
+	return kept
 }
 
-// Peak returns the greatest value of a counter track, which may be NoTrack.
-func (v View) Peak(track trace.TrackID) (peak float64) {
-	for _, id := range v.Samples(track) {
-		peak = max(peak, v.Trace.Counters.At(id).Value)
+// Frames lists the frames of all processes that touch the window, each of them whole.
+func (v View) Frames() []android.Frame {
+	return where(v, v.Events.Frames(), func(f android.Frame) bool { return v.Touches(f.Span) })
+}
+
+// Inputs does the same for the touch and key events, from their dispatch until they were handled.
+func (v View) Inputs() []android.Input {
+	return where(v, v.Events.Inputs(), func(input android.Input) bool {
+		return v.Touches(trace.Span{Start: input.Sent, End: input.Handled})
+	})
+}
+
+// Slices returns those of the given slices that touch the window. PartOf gives their time in it.
+func (v View) Slices(ids []trace.SliceID) []trace.SliceID { return where(v, ids, v.HasSlice) }
+
+// HasSlice reports whether a slice touches the window.
+func (v View) HasSlice(id trace.SliceID) bool {
+	if !v.Narrowed {
+		return true
 	}
-	return peak
+	return v.Trace.Slices.Start(id) < v.Window.End && v.Touches(v.Trace.LivedSpan(id))
+}
+
+// ThreadSlices is Slices for all of a thread's, and quicker.
+func (v View) ThreadSlices(thread trace.ThreadID) []trace.SliceID {
+	if !v.Narrowed {
+		return v.Trace.ThreadSlices(thread)
+	}
+	return v.Slices(slices.Collect(v.Trace.SlicesOverlapping(v.Trace.Threads[thread].Track, v.Window)))
+}
+
+// PartOf returns the part of a slice that is in the window. An unfinished one ends with its thread.
+func (v View) PartOf(id trace.SliceID) trace.Span { return v.Clip(v.Trace.LivedSpan(id)) }
+
+// TimeOf is the length of PartOf.
+func (v View) TimeOf(id trace.SliceID) units.Duration { return units.Duration(v.PartOf(id).Dur()) }
+
+// Collections lists the garbage collections of all processes, with their spans and pauses cut to the window.
+func (v View) Collections() []android.Collection {
+	if !v.Narrowed {
+		return v.Events.Collections()
+	}
+	parts := where(v, v.Events.Collections(), func(c android.Collection) bool { return v.Touches(c.Span) })
+	for i, whole := range parts {
+		part := &parts[i]
+		part.Span, part.Pauses = v.Clip(whole.Span), nil
+		for _, pause := range whole.Pauses { // an empty one stays, to show that pauses were traced
+			part.Pauses = append(part.Pauses, v.Clip(pause))
+		}
+		if part.Pause() < whole.Pause() {
+			part.Suspending = 0 // it is known only for all pauses together
+		}
+	}
+	return parts
+}
+
+// WholeCollection returns the span that one of Collections had before it was cut.
+func (v View) WholeCollection(part *android.Collection) trace.Span {
+	all := v.Events.Collections()
+	return all[sort.Search(len(all), func(i int) bool { return all[i].Slice >= part.Slice })].Span
+}
+
+// GCWaits lists the waits that collections caused, cut to the window. Each refers to a row of Events.Collections.
+func (v View) GCWaits() []android.GCWait {
+	all := android.GCWaits(v.Trace, v.Events.Collections())
+	waits := where(v, all, func(wait android.GCWait) bool { return v.Touches(wait.Span) })
+	for i := range waits {
+		waits[i].Span = v.Clip(waits[i].Span)
+	}
+	return waits
 }
 
 // Recorded returns the part of the window for which ftrace was recorded, over which rates are taken.

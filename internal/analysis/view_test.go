@@ -39,8 +39,8 @@ func TestAWindowLeavesOutWhatLiesOutsideIt(t *testing.T) {
 		"frames.count": 1, "frames.max_ms": 40, "slices.long_count": 2, "slices.long_ms": 78,
 		"contention.monitor_ms": 2, "binder.count": 1, "binder.main_thread_ms": 2,
 		"cpu.main_thread_ms": 20, "cpu.app_ms": 32, "runtime.class_verify_ms": 2,
-		"gc.count": 1, "gc.time_ms": 20, "gc.rate_per_min": 120, "gc.peak_heap_mb": 2.048,
-		"memory.anon_peak_mb": 2, "gpu.frequency_mean_mhz": 200,
+		"gc.count": 1, "gc.time_ms": 20, "gc.rate_per_min": 120, "gc.peak_heap_mb": 4.096,
+		"memory.anon_peak_mb": 4, "gpu.frequency_mean_mhz": 200,
 	})
 	scene.WantUnmeasured(t, r, "startup.duration_ms")
 	for _, f := range r.Findings {

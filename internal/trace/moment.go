@@ -41,6 +41,9 @@ func (m *Moment) AsTimestamp(start Nanos) *Moment {
 	return MomentAt(start + min(m.nanos, math.MaxInt64-start))
 }
 
+// Timestamp returns the moment's time in a trace that starts at a time.
+func (m *Moment) Timestamp(start Nanos) Nanos { return m.AsTimestamp(start).nanos }
+
 // IsNoLaterThan reports whether that holds in any trace. Either moment may be nil, and it then does not.
 func (m *Moment) IsNoLaterThan(other *Moment) bool {
 	return m != nil && other != nil && m.isTimestamp == other.isTimestamp && m.nanos <= other.nanos

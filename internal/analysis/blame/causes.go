@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/prose"
 	"github.com/capture/capture/internal/tally"
 	"github.com/capture/capture/internal/units"
@@ -13,8 +14,11 @@ import (
 // Causes puts a breakdown into a few sentences. who is the subject, such as "The main thread".
 func (b Breakdown) Causes(who string) []string {
 	total, causes := b.total(), b.waitSentences(who)
-	if culprits := b.longestShares(total); len(culprits) > 0 {
+	if culprits, named := b.longestShares(total); len(culprits) > 0 {
 		sentence := "Most time went to " + prose.JoinAnd(culprits) + "."
+		if !analysis.IsMost(named, total) {
+			sentence = "The time was spread widely, led by " + prose.JoinAnd(culprits) + "."
+		}
 		switch {
 		case len(causes) == 0 || !b.waitSaysMore(total):
 			causes = slices.Insert(causes, 0, sentence)
@@ -90,12 +94,11 @@ func (b Breakdown) waitSaysMore(total units.Duration) bool {
 	return len(wait.Chain) > 0 && (wait.Dur >= total/2 || wait.In == slice.Name && wait.Longest >= slice.Self/2)
 }
 
-// longestShares names the few slices that took a fair part of the total.
-func (b Breakdown) longestShares(total units.Duration) []string {
+// longestShares names the few slices that took a fair part of the total, and sums their time.
+func (b Breakdown) longestShares(total units.Duration) (culprits []string, named units.Duration) {
 	if !slices.ContainsFunc(b.Slices, func(s SliceShare) bool { return s.Name != NoSliceName && s.Name != "binder reply" }) {
-		return nil
+		return nil, 0
 	}
-	var culprits []string
 	for i, share := range b.Slices {
 		if i == 3 || i > 0 && (share.Self < total/20 || share.Name == "binder reply") {
 			break
@@ -105,6 +108,7 @@ func (b Breakdown) longestShares(total units.Duration) []string {
 			name = "the gaps between slices"
 		}
 		culprits = append(culprits, fmt.Sprintf("%s (%v)", name, share.Self))
+		named += share.Self
 	}
-	return culprits
+	return culprits, named
 }

@@ -32,7 +32,7 @@ func (b Breakdown) Describe(p *doc.Writer) {
 		}
 	}
 	p.Add(doc.NewTable(shares, []string{">self time", ">count", "mostly", "thread", "slice"}, func(s SliceShare) []string {
-		return []string{s.Self.Precise(), units.Number(s.Count), cmp.Or(s.States.Mostly(), "-"), s.Thread, s.Name}
+		return []string{s.Self.Precise(), units.Number(s.Count), cmp.Or(s.States.usual(), "-"), s.Thread, s.Name}
 	}))
 }
 

@@ -140,16 +140,16 @@ func (b Blamer) WorkName(id trace.SliceID) string { return b.kinds.of(id).name }
 // IsFramePhase reports whether a slice is a step of every frame, or is NoSlice.
 func (b Blamer) IsFramePhase(id trace.SliceID) bool { return b.kinds.of(id).isPhase }
 
-// Outermost lists the slices of a thread that begin in the window, and that no other encloses.
+// Outermost lists the slices of a thread that touch the window, and that no other encloses.
 func (b Blamer) Outermost(thread trace.ThreadID) []trace.SliceID {
 	var ids []trace.SliceID
 	var covered trace.Nanos
-	for id, slice := range b.Trace.Slices.Each(b.Trace.ThreadSlices(thread)) {
+	for id, slice := range b.Trace.Slices.Each(b.ThreadSlices(thread)) {
 		if slice.TS >= covered && slice.Dur != 0 && !b.LostItsEnd(id) {
 			ids, covered = append(ids, id), b.Trace.SliceSpan(id).End
 		}
 	}
-	return b.Slices(ids)
+	return ids
 }
 
 // OutermostAt returns the one of Outermost that is open at a time, or NoSlice.

@@ -116,6 +116,14 @@ func (s *States) Mostly() string {
 	return ""
 }
 
+// usual is Mostly, but "mixed" where no state took over half of the time.
+func (s *States) usual() string {
+	if s.Mostly() != "" && s.parts()[0].dur <= s.Total()/2 {
+		return "mixed"
+	}
+	return s.Mostly()
+}
+
 // String lists the states that took at least 1% of the time: "12.0 ms running, 3.1 ms runnable".
 func (s States) String() string {
 	var texts []string

@@ -19,7 +19,7 @@ type Temperature struct {
 // Hottest returns the highest reading of any zone, or nil, and all of that zone's readings.
 func Hottest(s *analysis.Scope) (found *Temperature, readings series.Series) {
 	for _, track := range s.Trace.TracksOfType(trace.ThermalTrack) {
-		zone, points := strings.TrimSuffix(s.Trace.Tracks[track].Name, " Temperature"), s.Points(track, 1)
+		zone, points := strings.TrimSuffix(s.Trace.Tracks[track].Name, " Temperature"), s.Levels(track, 1)
 		for i := range points {
 			// ftrace gives thousandths of a degree, and polling whole degrees. Some zones are not
 			// thermometers at all, and report a voltage or a current.

@@ -174,7 +174,7 @@ func (scan *runtimeScan) events(kind android.RuntimeKind) Events {
 	var worst []longest
 	for _, name := range scan.names[kind] {
 		var ofName longest
-		for _, id := range scan.Slices(scan.Trace.SlicesWithName(name)) {
+		for _, id := range scan.Trace.SlicesWithName(name) {
 			if span := scan.count(&events, id); span.Dur() > ofName.span.Dur() {
 				ofName = longest{id, span}
 			}
@@ -197,7 +197,8 @@ func (scan *runtimeScan) events(kind android.RuntimeKind) Events {
 func (scan *runtimeScan) count(events *Events, id trace.SliceID) trace.Span {
 	t := scan.Trace
 	thread := t.SliceThread(id)
-	if !scan.CoversThread(thread) {
+	// A suspension begins before its slice, so for that only its own span can tell.
+	if !scan.CoversThread(thread) || events.Kind != android.Suspension && !scan.HasSlice(id) {
 		return trace.Span{}
 	}
 	var inOwnKind, inAnyKind bool
@@ -216,6 +217,11 @@ func (scan *runtimeScan) count(events *Events, id trace.SliceID) trace.Span {
 	if inOwnKind || t.Slices.At(id).Dur == trace.Unfinished {
 		span.End = span.Start
 	}
+	if !scan.Touches(span) {
+		return trace.Span{}
+	}
+	isInStartup := scan.startups.holds(t.Threads[thread].Process, span.Start)
+	span = scan.Clip(span)
 	dur := units.Duration(span.Dur())
 	events.add(dur)
 	if onMain {
@@ -224,7 +230,7 @@ func (scan *runtimeScan) count(events *Events, id trace.SliceID) trace.Span {
 			scan.onMain[thread] += dur
 		}
 	}
-	if scan.startups.holds(t.Threads[thread].Process, span.Start) {
+	if isInStartup {
 		events.InStartup.add(dur)
 	}
 	return span
@@ -246,6 +252,7 @@ func (scan *runtimeScan) find(out *analysis.Output, all []Events) {
 		f.Severity = analysis.Medium
 	}
 	var titles []string
+	var named units.Duration
 	var wantsProfile bool
 	for _, kind := range tally.First(kinds, 2) {
 		cause := fmt.Sprintf("%s in %s", kind.OnMain.Time, kind.Title())
@@ -261,6 +268,7 @@ func (scan *runtimeScan) find(out *analysis.Output, all []Events) {
 			}
 		}
 		f.Causes, titles = append(f.Causes, cause+"."), append(titles, kind.Title())
+		named += kind.OnMain.Time
 		wantsProfile = wantsProfile || kind.Kind == android.ClassLoading || kind.Kind == android.ClassVerification
 	}
 	if f.Ts == 0 {
@@ -269,7 +277,8 @@ func (scan *runtimeScan) find(out *analysis.Output, all []Events) {
 	if wantsProfile {
 		f.Advice = blame.BaselineProfileAdvice
 	}
-	f.Summary = fmt.Sprintf("The main thread spent %s on the runtime's own work, mostly %s.", total, strings.Join(titles, " and "))
+	f.Summary = fmt.Sprintf("The main thread spent %s on the runtime's own work, %s %s.",
+		total, analysis.Mostly(named, total), strings.Join(titles, " and "))
 	out.Find(f)
 }
 

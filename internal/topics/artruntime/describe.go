@@ -83,7 +83,7 @@ func describeThreadChurn(p *analysis.Page, t *ThreadChurn) {
 		line += fmt.Sprintf(" The new ones used %s of CPU.", t.CPU)
 	}
 	p.Subheading("%s", line)
-	headers := []string{"name", ">created", ">exited", ">median life", "mostly started by"}
+	headers := []string{"name", ">created", ">exited", ">median life", "top starter"}
 	p.Add(doc.NewTable(t.Groups, headers, func(g ThreadGroup) []string {
 		creator := strings.TrimSuffix(p.In(g.Process, g.Creator.ThreadLabel())+" in "+g.CreatorSlice, " in ")
 		return []string{g.Name, units.Number(g.Created), units.Number(g.Exited), units.Optional(g.MedianLife), creator}

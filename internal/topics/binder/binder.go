@@ -82,10 +82,11 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	b := blame.New(s)
 	var methods tally.ByKey[[2]string, Method]
 	var onMain []*trace.BinderCall
-	dur := func(call *trace.BinderCall) units.Duration { return units.Duration(s.Trace.Slices.At(call.Client).Dur) }
+	dur := func(call *trace.BinderCall) units.Duration { return s.TimeOf(call.Client) }
 	for _, call := range s.Trace.Binder.All() {
 		// A call that failed has no end, so one that is unfinished proves no wait.
-		if call.OneWay || dur(call) < 0 || !s.Holds(s.Trace.Slices.Start(call.Client)) || !s.CoversThread(s.Trace.SliceThread(call.Client)) {
+		isWait := !call.OneWay && s.Trace.Slices.At(call.Client).Dur != trace.Unfinished
+		if !isWait || !s.HasSlice(call.Client) || !s.CoversThread(s.Trace.SliceThread(call.Client)) {
 			continue
 		}
 		result.Count++
@@ -106,6 +107,7 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	for i, call := range tally.GreatestFirst(onMain, maxSlowCalls, dur) {
 		result.Slowest = append(result.Slowest, explainCall(b, call))
 		longest = max(longest, dur(call))
+		out.Stalled(s.Trace.SliceSpan(call.Client), "binder.main_thread_ms", "binder.main_thread_max_ms")
 		if i < 2 && dur(call) >= analysis.OneFrame {
 			out.Find(binderFinding(s, result.Slowest[i]))
 		}
@@ -118,13 +120,13 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 }
 
 func explainCall(b blame.Blamer, call *trace.BinderCall) Call {
-	transaction, slice := android.TransactionOf(b.Trace, call), b.Trace.Slices.At(call.Client)
+	transaction, span := android.TransactionOf(b.Trace, call), b.PartOf(call.Client)
 	result := Call{
 		Client: b.ThreadRef(transaction.ClientThread), Server: b.BinderServer(transaction),
-		Method: transaction.Method(b.Trace), Ts: slice.TS, Dur: units.Duration(slice.Dur), In: b.EnclosingWork(call.Client),
+		Method: transaction.Method(b.Trace), Ts: span.Start, Dur: units.Duration(span.Dur()), In: b.EnclosingWork(call.Client),
 	}
 	if call.Server != trace.NoSlice {
-		result.Breakdown = b.Breakdown(blame.On(transaction.ServerThread, b.Trace.SliceSpan(call.Server).Clip(b.Trace.SliceSpan(call.Client))))
+		result.Breakdown = b.Breakdown(blame.On(transaction.ServerThread, b.Trace.SliceSpan(call.Server).Clip(span)))
 	}
 	return result
 }

@@ -38,7 +38,7 @@ func Topic() analysis.Topic {
 type Result struct {
 	LockWaits
 	// Elsewhere has the monitor waits of the device's other processes, which the app feels through
-	// its binder calls. None of them counts as a main thread's.
+	// its binder calls. Their locks are in order of time alone.
 	Elsewhere *LockWaits `json:"other_processes,omitempty"`
 }
 
@@ -135,7 +135,7 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	b := blame.New(s)
 	var own, others lockTally
 	for _, id := range s.Slices(s.Events.Locks().Slices()) {
-		wait := timedWait{LockWait: s.Events.Locks().Wait(id), span: s.Trace.LivedSpan(id)}
+		wait := timedWait{LockWait: s.Events.Locks().Wait(id), span: s.PartOf(id)}
 		switch {
 		case wait.Nested || s.LostItsEnd(id):
 		case s.CoversThread(wait.Waiter):
@@ -150,9 +150,9 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 		out.Absent(analysis.NoProcess)
 		return nil
 	}
-	result := &Result{LockWaits: own.finish(b)}
+	result := &Result{LockWaits: own.finish(b, mainThreadFirst)}
 	if len(others.sums.Rows) > 0 {
-		result.Elsewhere = new(others.finish(b))
+		result.Elsewhere = new(others.finish(b, longestFirst))
 	}
 	out.Measure("contention.monitor_count", float64(result.Monitors.Count))
 	out.Measure("contention.monitor_ms", result.Monitors.Total.Millis())
@@ -193,12 +193,16 @@ func (l *lockTally) add(b blame.Blamer, wait timedWait) {
 	}
 }
 
+func longestFirst(a, b *lockSum) int { return cmp.Compare(b.Total, a.Total) }
+
+func mainThreadFirst(a, b *lockSum) int {
+	return cmp.Or(cmp.Compare(b.MainTotal, a.MainTotal), longestFirst(a, b))
+}
+
 // finish puts the sums in order, and lists the first of them.
-func (l *lockTally) finish(b blame.Blamer) LockWaits {
+func (l *lockTally) finish(b blame.Blamer, order func(a, b *lockSum) int) LockWaits {
 	const maxOwners = 5
-	slices.SortStableFunc(l.sums.Rows, func(a, b *lockSum) int {
-		return cmp.Or(cmp.Compare(b.MainTotal, a.MainTotal), cmp.Compare(b.Total, a.Total))
-	})
+	slices.SortStableFunc(l.sums.Rows, order)
 	l.Locks = []Lock{}
 	for _, sum := range tally.First(l.sums.Rows, analysis.MaxRows) {
 		lock := Lock{

@@ -90,3 +90,11 @@ func TestOwnersWithoutKernelTidsOnAndroid12(t *testing.T) {
 	monitors := resultOf(scene.AnalyzePublic(t, "a12-pixel4-startup-cold")).Elsewhere.Monitors
 	scene.Equal(t, "waits and known owners", [2]int{monitors.Count, monitors.OwnerKnown}, [2]int{60, 60})
 }
+
+func TestOtherProcessesLocksAreInOrderOfTime(t *testing.T) {
+	s := scene.New(34)
+	scene.Slice(s.Main, 10, 20, heldInLoad)
+	scene.Slice(s.System, 100, 101, "monitor contention with owner binder:50_1 (51) at void s.T.brief()(T.java:1) waiters=0 blocking from void s.T.v()(T.java:2)")
+	scene.Slice(s.Server, 200, 360, "monitor contention with owner main (50) at void s.T.slow()(T.java:3) waiters=0 blocking from void s.T.v()(T.java:2)")
+	scene.Equal(t, "the costliest", resultOf(s.Analyze(t, scene.App)).Elsewhere.Locks[0].Method, "s.T.slow")
+}

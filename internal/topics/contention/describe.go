@@ -37,10 +37,18 @@ func (c *Result) Describe(p *analysis.Page) {
 	case p.Full:
 		p.Subheading("%s", summary)
 		describeLocks(p, c.Elsewhere.Locks, true)
-	case monitors.Total >= max(10*units.Millisecond, c.Monitors.Total) && len(worst.Owners) > 0:
-		p.Sentence("%s; most for %s, held by %s",
-			summary, lockPlace(worst, false)+" in "+analysis.ProgramName(worst.Process), worst.Owners[0].ThreadLabel())
+	case monitors.Total >= max(10*units.Millisecond, c.Monitors.Total):
+		p.Sentence("%s; the costliest lock (%v): %s in %s%s",
+			summary, worst.Total, lockPlace(worst, false), analysis.ProgramName(worst.Process), usualOwner(worst))
 	}
+}
+
+// usualOwner names the thread that caused most of a lock's waiting, as a clause, or is "".
+func usualOwner(l Lock) string {
+	if len(l.Owners) == 0 || !analysis.IsMost(l.Owners[0].Total, l.Total) {
+		return ""
+	}
+	return ", held by " + l.Owners[0].ThreadLabel()
 }
 
 func describeLocks(p *analysis.Page, locks []Lock, withProcess bool) {

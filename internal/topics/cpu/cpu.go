@@ -32,7 +32,7 @@ func Topic() analysis.Topic {
 			metric.Lower("cpu.app_ms", "the running time of all of the app's threads"),
 			metric.Lower("cpu.main_thread_ms", "that of its main thread"),
 			metric.Lower("cpu.main_thread_runnable_ms", "the time that the main thread waited for a CPU"),
-			metric.Fact("cpu.busy_pct", "the share of all cores' time in which any thread of the device ran"),
+			metric.Fact("cpu.busy_pct", "the share of the time in which any thread of the device ran, on the cores that were used"),
 		),
 	}
 }
@@ -41,7 +41,9 @@ func Topic() analysis.Topic {
 type Result struct {
 	// Cores counts those that ran anything.
 	Cores int `json:"cores,omitempty"`
-	// Total is the running time of all threads, and Busy its share of all cores' time. They are nil
+	// DeviceCores is 0 unless the trace says how many the device has, those switched off included.
+	DeviceCores int `json:"device_cores,omitempty"`
+	// Total is the running time of all threads, and Busy its share of those cores' time. They are nil
 	// without scheduling data.
 	Total *units.Duration `json:"total_ms,omitempty"`
 	Busy  *units.Percent  `json:"busy_pct,omitempty"`
@@ -79,7 +81,7 @@ type Cluster struct {
 }
 
 func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
-	result := &Result{Cores: coreCount(s.Trace), Clusters: clusters(s)}
+	result := &Result{Cores: coreCount(s.Trace), DeviceCores: s.Trace.Device.CPUs, Clusters: clusters(s)}
 	if !s.Evidence.Has(evidence.Scheduling) || s.Trace.States.Len() == 0 {
 		out.Absent(cmp.Or(s.Evidence.WhyNot(evidence.Scheduling), "no thread ran"))
 		if len(result.Clusters) == 0 {

@@ -19,7 +19,7 @@ func (c *Result) Describe(p *analysis.Page) {
 		facts = append(facts, fmt.Sprintf("the app ran %v", *c.App))
 	}
 	if c.Busy != nil {
-		facts = append(facts, fmt.Sprintf("%s, %v busy", units.Count(c.Cores, "core"), *c.Busy))
+		facts = append(facts, fmt.Sprintf("%s, %v busy", c.coresUsed(), *c.Busy))
 	}
 	var clocks []string
 	for _, cluster := range c.Clusters {
@@ -32,7 +32,7 @@ func (c *Result) Describe(p *analysis.Page) {
 	if c.App != nil {
 		p.Tile("CPU time", c.App.String(), "of the app's threads")
 	} else if c.Busy != nil {
-		p.Tile("CPU busy", c.Busy.String(), "of "+units.Count(c.Cores, "core"))
+		p.Tile("CPU busy", c.Busy.String(), c.coresUsed())
 	}
 	drawThreads(p, c.Threads)
 	describeProcesses(p, c)
@@ -48,6 +48,17 @@ func (c *Result) Describe(p *analysis.Page) {
 			cluster.Describe(p.Writer, cores(cluster.Cores))
 		}
 	}
+}
+
+// coresUsed does not pass off the cores that ran something as all that the device has.
+func (c *Result) coresUsed() string {
+	switch {
+	case c.DeviceCores == c.Cores:
+		return units.Count(c.Cores, "core")
+	case c.DeviceCores > c.Cores:
+		return fmt.Sprintf("%d of %d cores used", c.Cores, c.DeviceCores)
+	}
+	return units.Count(c.Cores, "core") + " used"
 }
 
 func describeProcesses(p *analysis.Page, c *Result) {

@@ -123,10 +123,10 @@ func newHeapHistory(s *analysis.Scope, process trace.ProcessID, events []android
 			h.rises = append(h.rises, heapRise{sample.TS, rise, growers.rowOf(sample.Writer, sample.TS)})
 		}
 		previous = size
-		if s.Holds(sample.TS) {
-			peak = max(peak, size)
-			h.peak = &peak
-		}
+	}
+	for _, id := range s.LevelSamples(s.Trace.ProcessCounter(process, trace.HeapCounter)) {
+		peak = max(peak, units.Bytes(android.HeapBytes(s.Trace, id)))
+		h.peak = &peak
 	}
 	h.sums = make([]units.Bytes, len(h.rises)+1)
 	for i, rise := range h.rises {

@@ -81,7 +81,7 @@ func gcStallFinding(s *analysis.Scope, p *Process) *analysis.Finding {
 			f.Summary += fmt.Sprintf(" In all it lost %s in %s.", waited, units.Count(len(p.mainWaits), "such wait"))
 		}
 		if wait.Collection >= 0 {
-			start := s.Collections()[wait.Collection].Span.Start
+			start := s.Clip(s.Events.Collections()[wait.Collection].Span).Start
 			if i := slices.IndexFunc(p.Collections, func(c Collection) bool { return c.Ts == start }); i >= 0 {
 				f.Causes = p.Collections[i].Explain()
 			}

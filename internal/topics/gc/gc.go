@@ -169,12 +169,11 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 		out.Absent(analysis.NoProcess)
 		return nil
 	}
-	all := s.Collections()
 	collections, waits := map[trace.ProcessID][]android.Collection{}, map[trace.ProcessID][]android.GCWait{}
-	for _, c := range all {
+	for _, c := range s.Collections() {
 		collections[c.Process] = append(collections[c.Process], c)
 	}
-	for _, wait := range analysis.Within(s.View, android.GCWaits(s.Trace, all), func(w android.GCWait) trace.Nanos { return w.Span.Start }) {
+	for _, wait := range s.GCWaits() {
 		process := s.Trace.Threads[wait.Thread].Process
 		waits[process] = append(waits[process], wait)
 	}
@@ -257,7 +256,7 @@ func readCollection(s *analysis.Scope, event *android.Collection) Collection {
 		Suspending: units.Duration(event.Suspending),
 		HeapBefore: heapSize(s, event.Before), HeapPeak: heapSize(s, event.Peak), HeapAfter: heapSize(s, event.After),
 	}
-	c.Long = c.Dur >= s.GCThreshold
+	c.Long = units.Duration(s.WholeCollection(event).Dur()) >= s.GCThreshold
 	if event.Young {
 		c.Generation = "young"
 	}

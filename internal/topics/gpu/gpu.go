@@ -74,10 +74,10 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	result := &Result{Counters: gpuCounters(s), Processes: gpuProcesses(s)}
 	if tracks := t.TracksOfType(trace.GPUFrequencyTrack); len(tracks) > 0 {
 		result.Frequency = clock.Of(s, tracks[0])
-		result.FrequencySeries = series.Of("GPU frequency", "MHz", s.Points(tracks[0], 1/clock.PerMHz(t, tracks[0])))
+		result.FrequencySeries = series.Of("GPU frequency", "MHz", s.Levels(tracks[0], 1/clock.PerMHz(t, tracks[0])))
 	}
 	if tracks := t.TracksOfType(trace.GPUMemoryTrack); len(tracks) > 0 {
-		result.Memory = series.LevelOf("GPU memory", s.Points(tracks[0], 1))
+		result.Memory = series.LevelOf("GPU memory", s.Levels(tracks[0], 1))
 	}
 	if result.Frequency == nil && result.Memory == nil && len(result.Processes)+len(result.Counters) == 0 {
 		out.Absent(noGPU)
@@ -105,7 +105,7 @@ func gpuProcesses(s *analysis.Scope) []Process {
 	var processes []Process
 	for _, track := range s.Trace.TracksOfType(trace.GPUProcessTrack) {
 		if process := s.Trace.Tracks[track].Process; s.Covers(process) {
-			if level := series.LevelOf("GPU memory", s.Points(track, 1)); level != nil && level.Peak > 0 {
+			if level := series.LevelOf("GPU memory", s.Levels(track, 1)); level != nil && level.Peak > 0 {
 				processes = append(processes, Process{s.ProcessRef(process), *level})
 			}
 		}

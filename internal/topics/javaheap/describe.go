@@ -33,7 +33,7 @@ func (process *Process) describe(p *analysis.Page) {
 	if p.Full && last.Soft+last.Garbage > 0 {
 		p.Sentence("Besides that, only soft references hold %v, and %v is garbage.", last.Soft, last.Garbage)
 	}
-	p.Add(doc.NewTable(doc.Top(p.Writer, process.Classes, 5), []string{">retained", ">own", ">count", "class", "mostly held by"}, func(c Class) []string {
+	p.Add(doc.NewTable(doc.Top(p.Writer, process.Classes, 5), []string{">retained", ">own", ">count", "class", "largest holder"}, func(c Class) []string {
 		return []string{c.Retained.String(), c.Own.String(), units.Number(c.Count), c.Name, c.Holder}
 	}))
 	p.Add(doc.NewTable(doc.Top(p.Writer, process.Holders, 3), []string{">retained", ">count", "field"}, func(c Class) []string {
@@ -50,7 +50,7 @@ func (process *Process) describe(p *analysis.Page) {
 	}
 	if len(process.Growing) > 0 {
 		p.Subheading("Classes that grew")
-		p.Add(doc.NewTable(process.Growing, []string{">gain", ">count", "class", "mostly held by"}, func(g Growth) []string {
+		p.Add(doc.NewTable(process.Growing, []string{">gain", ">count", "class", "largest holder"}, func(g Growth) []string {
 			return []string{g.gain().String(), units.Number(g.Counts[0]) + " → " + units.Number(g.Count), g.Name, g.Holder}
 		}))
 	}

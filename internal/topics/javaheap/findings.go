@@ -91,7 +91,7 @@ func (g Growth) finding(whose string) analysis.Finding {
 		ID: "heap_growth", Severity: analysis.Grade(g.gain(), 5e6, 100e6),
 		Summary: fmt.Sprintf("%s%s went from %s to %s over %d heap dumps, and what they retain from %v to %v.",
 			g.Name, whose, units.Count(g.Counts[0], "instance"), units.Number(g.Count), len(g.Counts), g.FirstRetained, g.Retained),
-		Causes: []string{fmt.Sprintf("Most are held by %s. Growth is only a suspicion of a leak: a cache that is filling looks the same.", g.Holder)},
+		Causes: []string{fmt.Sprintf("Their largest holder is %s. Growth is only a suspicion of a leak: a cache that is filling looks the same.", g.Holder)},
 		Advice: "Repeat the same steps, and see whether it grows again.",
 	}
 }

@@ -73,7 +73,7 @@ type Class struct {
 	Count    int         `json:"count"`
 	Own      units.Bytes `json:"own_bytes,omitempty"`
 	Retained units.Bytes `json:"retained_bytes"`
-	// Holder keeps most of them, and Path leads to the largest of those.
+	// Holder keeps more of their memory than any other, and Path leads to the largest of those.
 	Holder string     `json:"held_by,omitempty"`
 	Path   *heap.Path `json:"path,omitempty"`
 

@@ -84,28 +84,28 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 		out.Absent("the trace has no slices of the app's main thread")
 		return result
 	}
-	dur := func(id trace.SliceID) units.Duration { return units.Duration(s.Trace.LivedSpan(id).Dur()) }
 	var long []trace.SliceID
 	var total, longest units.Duration
 	for _, id := range outermost {
-		longest = max(longest, dur(id))
-		if dur(id) >= analysis.OneFrame {
+		longest = max(longest, s.TimeOf(id))
+		if whole := s.Trace.LivedSpan(id); units.Duration(whole.Dur()) >= analysis.OneFrame {
 			long = append(long, id)
-			total += dur(id)
+			total += s.TimeOf(id)
+			out.Stalled(whole, "slices.long_ms", "slices.main_thread_max_ms")
 		}
 	}
 	result.LongCount = len(long)
 	out.Measure("slices.long_count", float64(len(long)))
 	out.Measure("slices.long_ms", total.Millis())
 	out.Measure("slices.main_thread_max_ms", longest.Millis())
-	for _, id := range tally.GreatestFirst(long, maxLongSlices, dur) {
+	for _, id := range tally.GreatestFirst(long, maxLongSlices, s.TimeOf) {
 		result.Long = append(result.Long, explainSlice(b, id))
 	}
 	return result
 }
 
 func explainSlice(b blame.Blamer, id trace.SliceID) LongSlice {
-	thread, span := b.Trace.SliceThread(id), b.Trace.LivedSpan(id)
+	thread, span := b.Trace.SliceThread(id), b.PartOf(id)
 	return LongSlice{
 		ThreadRef: b.ThreadRef(thread), Name: b.PhaseName(id), Ts: span.Start, Dur: units.Duration(span.Dur()),
 		Unfinished: b.Trace.Slices.At(id).Dur == trace.Unfinished, Breakdown: b.Breakdown(blame.On(thread, span)),

@@ -72,3 +72,14 @@ func TestAFindingSaysWhoseCopyOfTheAppItIs(t *testing.T) {
 	scene.Slice(s.ProcessWith(tracegen.ProcessInfo{PID: 200, PPID: 1, UID: 1010123, Name: scene.App}), 100, 400, "sync")
 	scene.WantFinding(t, s.Analyze(t, scene.App), "long_slice", "the main thread of com.example (user 10)")
 }
+
+func TestAKillableWaitIsPartOfAStall(t *testing.T) {
+	const killable = tracegen.Uninterruptible | 0x80 // DK, as kernels before 4.14 tell it
+	s := scene.New(34)
+	s.Frame(1, 10, 20, 0)
+	for from := 1000.0; from < 1400; from += 80 {
+		s.Main.Run(scene.At(from), 40*tracegen.Ms, 0, killable)
+	}
+	scene.Run(s.Main, 1400, 1440)
+	scene.WantFinding(t, s.Analyze(t, scene.App), "long_slice", "for 440 ms at 1.000 s")
+}

@@ -72,7 +72,7 @@ func newStalls(b blame.Blamer) *stalls {
 func (s *stalls) addThread(thread trace.ThreadID, role android.Role, outermost []trace.SliceID) {
 	process := s.Trace.Threads[thread].Process
 	for _, id := range outermost {
-		one := stall{blame.On(thread, s.Trace.LivedSpan(id)), id}
+		one := stall{blame.On(thread, s.PartOf(id)), id}
 		if one.dur() < analysis.OneFrame {
 			continue
 		}
@@ -112,7 +112,8 @@ func (s *stalls) unmarkedWork(thread trace.ThreadID) (spans []trace.Span) {
 	}
 	for _, id := range s.Trace.StatesOverlapping(thread, s.Window) {
 		state := s.Trace.States.At(id)
-		if state.Dur <= 0 || state.State != trace.Running && !state.State.IsRunnable() && state.State != trace.Uninterruptible {
+		isBusy := state.State.IsRunning() || state.State.IsRunnable() || state.State.IsUninterruptible()
+		if state.Dur <= 0 || !isBusy {
 			continue
 		}
 		span := s.Clip(s.Trace.SpanOf(state.TS, state.Dur))

@@ -42,10 +42,11 @@ func (s *sliceTotals) addThread(thread trace.ThreadID) {
 			sum.MainSelf += units.Duration(dur)
 		}
 	}
-	for id, slice := range s.Trace.Slices.Each(s.Slices(s.Trace.ThreadSlices(thread))) {
+	for id, slice := range s.Trace.Slices.Each(s.ThreadSlices(thread)) {
 		if slice.Dur <= 0 || s.LostItsEnd(id) {
 			continue
 		}
+		dur := s.Clip(trace.Span{Start: slice.TS, End: slice.TS + slice.Dur}).Dur()
 		sum := s.byName[slice.Name]
 		if sum == nil {
 			name := s.WorkName(id)
@@ -53,14 +54,14 @@ func (s *sliceTotals) addThread(thread trace.ThreadID) {
 			sum.Name, s.byName[slice.Name] = name, sum
 		}
 		if sum.thread != thread || slice.TS >= sum.covered {
-			sum.Total += units.Duration(slice.Dur)
+			sum.Total += units.Duration(dur)
 			sum.thread, sum.covered = thread, slice.TS+slice.Dur
 		}
 		sum.Count++
-		sum.Max = max(sum.Max, units.Duration(slice.Dur))
-		addSelf(sum, slice.Dur)
-		if slice.Parent != trace.NoSlice && s.Trace.Slices.At(slice.Parent).Dur > 0 && !s.LostItsEnd(slice.Parent) && s.Holds(s.Trace.Slices.Start(slice.Parent)) {
-			addSelf(s.byName[s.Trace.Slices.Name(slice.Parent)], -slice.Dur)
+		sum.Max = max(sum.Max, units.Duration(dur))
+		addSelf(sum, dur)
+		if slice.Parent != trace.NoSlice && s.Trace.Slices.At(slice.Parent).Dur > 0 && !s.LostItsEnd(slice.Parent) && s.HasSlice(slice.Parent) {
+			addSelf(s.byName[s.Trace.Slices.Name(slice.Parent)], -dur)
 		}
 	}
 }

@@ -85,7 +85,7 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	dumps := analysis.Within(s.View, t.HeapDumps, func(d trace.HeapDump) trace.Nanos { return d.TS })
 	result := &Result{
 		Processes:       processMemories(s),
-		DeviceAvailable: series.LevelOf("available", s.Points(t.NamedTrack(trace.MeminfoTrack, "MemAvailable"), 1)),
+		DeviceAvailable: series.LevelOf("available", s.Levels(t.NamedTrack(trace.MeminfoTrack, "MemAvailable"), 1)),
 		KillCount:       len(kills),
 		Kills:           readKills(s, kills),
 	}
@@ -131,7 +131,7 @@ func processMemories(s *analysis.Scope) []Process {
 
 func processMemory(s *analysis.Scope, id trace.ProcessID) Process {
 	read := func(name string, scale float64) []series.Point {
-		return s.Points(s.Trace.ProcessCounter(id, name), scale)
+		return s.Levels(s.Trace.ProcessCounter(id, name), scale)
 	}
 	anon, file, rss := read("mem.rss.anon", 1), read("mem.rss.file", 1), read("mem.rss", 1)
 	// The kernel reports each part when it changes, which catches peaks that polling misses.

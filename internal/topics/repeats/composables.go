@@ -27,11 +27,12 @@ func composables(b blame.Blamer) []Composable {
 		if slice.Dur <= 0 || b.LostItsEnd(id) || !b.CoversThread(t.SliceThread(id)) {
 			continue
 		}
+		dur := b.TimeOf(id)
 		row, _ := all.At(slice.Name)
-		row.Name, row.Count, row.Self = b.WorkName(id), row.Count+1, row.Self+units.Duration(slice.Dur)
-		if parent := slice.Parent; parent != trace.NoSlice && t.Slices.At(parent).Dur > 0 && b.Holds(t.Slices.Start(parent)) {
+		row.Name, row.Count, row.Self = b.WorkName(id), row.Count+1, row.Self+dur
+		if parent := slice.Parent; parent != trace.NoSlice && t.Slices.At(parent).Dur > 0 && b.HasSlice(parent) {
 			caller, _ := all.At(t.Slices.Name(parent))
-			caller.Self -= units.Duration(slice.Dur)
+			caller.Self -= dur
 		}
 	}
 	rows := slices.DeleteFunc(all.List(), func(c Composable) bool { return c.Count == 0 })

@@ -69,8 +69,9 @@ func timerWakeups(b blame.Blamer, thread trace.ThreadID, drawing []trace.Span) *
 		}
 		wasAsleep = state.State == trace.Sleeping
 		if isCounted && state.State == trace.Running && state.Dur > 0 {
-			woken.stretches[len(woken.stretches)-1].Span.End = state.TS + state.Dur
-			woken.total += units.Duration(state.Dur)
+			run := b.Clip(t.SpanOf(state.TS, state.Dur))
+			woken.stretches[len(woken.stretches)-1].Span.End = run.End
+			woken.total += units.Duration(run.Dur())
 		}
 	}
 	if byOthers > len(woken.stretches)/2 {

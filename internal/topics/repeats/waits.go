@@ -55,9 +55,9 @@ func binderCalls(b blame.Blamer, threads []trace.ThreadID) []*waits {
 	}
 	for _, call := range b.Trace.Binder.All() {
 		slice, client := b.Trace.Slices.At(call.Client), b.Trace.SliceThread(call.Client)
-		if isWanted[client] && slice.Dur > 0 && units.Duration(slice.Dur) < longCall && b.Holds(slice.TS) {
+		if isWanted[client] && slice.Dur > 0 && units.Duration(slice.Dur) < longCall && b.HasSlice(call.Client) {
 			group, _ := groups.At(key{client, call.ToPID})
-			group.add(client, b.Trace.SliceSpan(call.Client))
+			group.add(client, b.PartOf(call.Client))
 			group.calls = append(group.calls, call)
 		}
 	}
@@ -74,16 +74,17 @@ func blockedAndAsleep(b blame.Blamer, thread trace.ThreadID) []*waits {
 	for i, id := range states {
 		state := t.States.At(id)
 		dur, isBlocked := units.Duration(state.Dur), state.State.IsUninterruptible()
-		if dur <= 0 || dur >= longCall || !isBlocked && (state.State != trace.Sleeping || dur < shortestSleep) || !b.Holds(state.TS) {
+		if dur <= 0 || dur >= longCall || !isBlocked && (state.State != trace.Sleeping || dur < shortestSleep) {
 			continue
 		}
+		span := b.Clip(t.SpanOf(state.TS, state.Dur))
 		switch slice := t.SliceAt(t.Threads[thread].Track, state.TS); {
-		case b.WaitKindOf(slice) != "":
+		case span.Dur() == 0 || b.WaitKindOf(slice) != "":
 		case isBlocked:
-			blocked.add(thread, t.SpanOf(state.TS, state.Dur))
+			blocked.add(thread, span)
 		case b.IsFramePhase(slice) || b.LostItsEnd(slice) || t.Slices.At(slice).Dur == trace.Unfinished:
 		case i+1 == len(states) || !isRenderThread(t, t.States.At(states[i+1]).Waker()):
-			asleep.add(thread, t.SpanOf(state.TS, state.Dur))
+			asleep.add(thread, span)
 		}
 	}
 	return []*waits{&blocked, &asleep}
@@ -115,7 +116,7 @@ func waitCost(b blame.Blamer, group *waits) Cost {
 	}
 	if top := breakdown.Slices[0]; top.Self >= group.total/3 && (blame.Cause{Name: top.Name}).Key() != "" && top.Name != "binder transaction" {
 		if top.Self < group.total*9/10 {
-			cost.What += ", mostly"
+			cost.What += ", " + analysis.Mostly(top.Self, group.total)
 		}
 		cost.What += " in " + top.Name
 	}

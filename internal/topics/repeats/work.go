@@ -24,7 +24,7 @@ func shortWork(b blame.Blamer) (costs []Cost) {
 		for _, id := range b.Outermost(thread) {
 			if dur := units.Duration(b.Trace.Slices.At(id).Dur); dur > 0 && dur < analysis.OneFrame && !b.IsFramePhase(id) && b.WaitKindOf(id) == "" {
 				group, _ := groups.At(b.WorkName(id))
-				group.add(thread, b.Trace.SliceSpan(id))
+				group.add(thread, b.PartOf(id))
 			}
 		}
 		for _, group := range tally.GreatestFirst(groups.Rows, 1, func(o *occasions) units.Duration { return o.total }) {
@@ -67,7 +67,7 @@ func busyWorkers(b blame.Blamer) (costs []Cost) {
 			continue
 		}
 		for _, id := range b.Outermost(thread) {
-			span := b.Clip(b.Trace.LivedSpan(id))
+			span := b.PartOf(id)
 			group, _ := groups.At(key{b.Trace.Threads[thread].Process, b.WorkName(id)})
 			group.add(thread, span)
 			group.running += units.Duration(b.Trace.TimeIn(thread, span, trace.State.IsRunning))

@@ -79,6 +79,9 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 		}
 		section := measure(s, name)
 		out.Measure(Prefix+name+".count", float64(section.Count))
+		if doubt := doubtOfNone(s, section); doubt != "" {
+			out.Doubt(Prefix+name+".count", doubt)
+		}
 		for ending, value := range map[string]*units.Duration{
 			".sum_ms": section.Sum, ".mean_ms": section.Mean, ".max_ms": section.Max, ".first_ms": section.First,
 		} {
@@ -100,7 +103,7 @@ func measure(s *analysis.Scope, name string) Section {
 	section, all := Section{Name: name}, s.SlicesCalled(name)
 	var sum, longest, longestOpen units.Duration
 	for _, id := range s.Slices(all) {
-		dur := units.Duration(s.Trace.LivedSpan(id).Dur())
+		dur := s.TimeOf(id)
 		switch {
 		case !s.Covers(s.Trace.SliceProcess(id)):
 		case s.Trace.Slices.At(id).Dur == trace.Unfinished:
@@ -120,12 +123,43 @@ func measure(s *analysis.Scope, name string) Section {
 	case len(all) == 0:
 		section.Absent = s.NoSliceCalled(name)
 	case len(s.Slices(all)) == 0:
-		section.Absent = "none begins in the window"
+		section.Absent = "none is in the window"
 	default:
 		owner := s.ProcessRef(s.Trace.SliceProcess(s.Slices(all)[0]))
 		section.Absent = fmt.Sprintf("the app has none that ended, but %s has one; --app chooses the process", owner.ProcessLabel())
 	}
 	return section
+}
+
+// doubtOfNone says why a count of 0 does not show that the section never ran, or is "".
+func doubtOfNone(s *analysis.Scope, section Section) metric.Doubt {
+	switch {
+	case section.Count > 0:
+		return ""
+	case section.Unfinished > 0:
+		return metric.SectionUnfinished
+	case len(s.SlicesCalled(section.Name)) > 0:
+		return ""
+	}
+	if _, isMisspelt := s.MisspeltSlice(section.Name); isMisspelt {
+		return metric.SectionMisspelt
+	}
+	if !tracesOwnSections(s) {
+		return metric.SectionNotTraced
+	}
+	return ""
+}
+
+// tracesOwnSections is false if the config shows that atrace was not told to trace the app. The
+// framework then marks its own work on the app's threads, but Trace.beginSection does nothing.
+func tracesOwnSections(s *analysis.Scope) bool {
+	setup := &s.Trace.Setup
+	if s.App == nil || len(setup.AtraceCategories) == 0 {
+		return true
+	}
+	return slices.ContainsFunc(setup.AtraceApps, func(pattern string) bool {
+		return slices.ContainsFunc(s.App.Names, func(app string) bool { return metric.Matches(pattern, app) })
+	})
 }
 
 // Describe writes the topic.

@@ -39,3 +39,16 @@ func TestSections(t *testing.T) {
 	o.Window = scene.Between(150*time.Millisecond, time.Second)
 	scene.WantMetrics(t, s.AnalyzeWith(t, o), metric.Values{"section.load.count": 1, "section.load.first_ms": 40})
 }
+
+func TestACountOfNoneIsProofOnlyIfTheSectionNeverRan(t *testing.T) {
+	for name, want := range map[string]metric.Doubt{"retry": "", "theirs": "", "loadFeeed": metric.SectionMisspelt, "upload": metric.SectionUnfinished} {
+		s := scene.New(34)
+		scene.Slice(s.Main, 100, 110, "loadFeed")
+		scene.Slice(s.System, 1000, 1001, "theirs")
+		s.Main.AsyncBegin(scene.At(5000), "upload", 7)
+		count, sum := "section."+name+".count", "section."+name+".sum_ms"
+		r := s.AnalyzeWith(t, analysis.Options{Apps: []string{scene.App}, Budgets: []metric.Budget{{Metric: count}, {Metric: sum, Limit: 100}}})
+		scene.Equal(t, name+": the doubt", metric.Doubt(r.Spoiled[count]), want)
+		scene.Equal(t, name+": passed", []bool{r.Budgets[0].Passed, r.Budgets[1].Passed}, []bool{want == "", false})
+	}
+}
