@@ -17,7 +17,7 @@ func (b Breakdown) Causes(who string) []string {
 	if culprits, named := b.longestShares(total); len(culprits) > 0 {
 		sentence := "Most time went to " + prose.JoinAnd(culprits) + "."
 		if !analysis.IsMost(named, total) {
-			sentence = "The time was spread widely, led by " + prose.JoinAnd(culprits) + "."
+			sentence = "The time was split, led by " + prose.JoinAnd(culprits) + "."
 		}
 		switch {
 		case len(causes) == 0 || !b.waitSaysMore(total):
