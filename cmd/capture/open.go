@@ -243,7 +243,7 @@ func (o *opener) show(session *viewer.Session) {
 			o.con.notef("%s", tab.Advice)
 		}
 		if useBrowser {
-			go func() { _ = viewer.OpenBrowser(tab.Address) }() // without a browser, the printed address serves
+			go func() { _ = session.OpenBrowser(tab.Address) }() // without a browser, the printed address serves
 		}
 	}
 	if session.Stays() {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"crypto/subtle"
 	_ "embed"
 	"fmt"
 	"html/template"
@@ -18,7 +19,8 @@ import (
 	"time"
 )
 
-// What is served of a trace, each followed by its name. No path is ever looked up on disk.
+// What is served of a trace. A path is the server's secret, one of these, and the trace's name, which
+// comes last because the UI takes its title from there. No path is ever looked up on disk.
 const (
 	tracePrefix  = "/"
 	pagePrefix   = "/view/"
@@ -37,9 +39,14 @@ type server struct {
 	listener net.Listener
 	port     int
 	http     *http.Server
+	// secret keeps out the host's other users. Only the answer to a request that has it may hold it.
+	secret string
 	// activity gets a signal after each request that was served.
 	activity chan struct{}
 	sending  atomic.Int32
+
+	// isOwnUserOnly says that the secret has been on a command line, where any user may read it.
+	isOwnUserOnly atomic.Bool
 
 	mu        sync.Mutex
 	delivered map[*offer]bool
@@ -48,6 +55,7 @@ type server struct {
 
 func newServer(listener net.Listener, session *Session) *server {
 	s := &server{session: session, listener: listener, port: portOf(listener), activity: make(chan struct{}, 1), delivered: map[*offer]bool{}}
+	s.secret = strings.ToLower(rand.Text())
 	s.http = &http.Server{Handler: s, ReadHeaderTimeout: time.Minute}
 	return s
 }
@@ -65,7 +73,11 @@ func (s *server) stop() {
 }
 
 func (s *server) address(prefix string, o *offer) string {
-	return "http://" + loopback(s.port) + prefix + url.PathEscape(o.name)
+	return "http://" + loopback(s.port) + s.path(prefix, o)
+}
+
+func (s *server) path(prefix string, o *offer) string {
+	return "/" + s.secret + prefix + url.PathEscape(o.name)
 }
 
 func (s *server) progress() (delivered int, requested bool) {
@@ -94,6 +106,10 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("Referrer-Policy", "no-referrer")
 	if !s.admits(r) {
 		http.Error(w, "this server answers only the Perfetto UI and its own pages, at "+loopback(s.port), http.StatusForbidden)
+		return
+	}
+	if s.isOwnUserOnly.Load() && isAnotherUsers(r.RemoteAddr, s.port) {
+		http.Error(w, "this server answers only the user who ran capture; --no-browser lifts that", http.StatusForbidden)
 		return
 	}
 	prefix, o := s.find(r.URL.Path)
@@ -138,8 +154,12 @@ func (s *server) admits(r *http.Request) bool {
 
 // find returns what a path names, or nil.
 func (s *server) find(path string) (prefix string, found *offer) {
+	secret, rest, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
+	if subtle.ConstantTimeCompare([]byte(secret), []byte(s.secret)) != 1 {
+		return "", nil
+	}
 	for _, o := range s.session.offers {
-		prefix, ok := strings.CutSuffix(path, o.name)
+		prefix, ok := strings.CutSuffix("/"+rest, o.name)
 		switch {
 		case !ok:
 		case prefix == reportPrefix && o.report != nil,
@@ -181,7 +201,7 @@ func (s *server) servePage(w http.ResponseWriter, r *http.Request, o *offer) {
 		}
 	}
 	ui := s.session.options.UI
-	data := pageData{Name: o.name, Nonce: rand.Text(), TracePath: tracePrefix + url.PathEscape(o.name),
+	data := pageData{Name: o.name, Nonce: rand.Text(), TracePath: s.path(tracePrefix, o),
 		UIOrigin: ui.origin, UIAddress: ui.address(o.view(finding).parameters())}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.Header().Set("Content-Security-Policy", fmt.Sprintf(

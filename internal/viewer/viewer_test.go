@@ -224,7 +224,7 @@ func TestTheServerGivesAwayNothingElse(t *testing.T) {
 	if address := session.server.listener.Addr().(*net.TCPAddr); !address.IP.IsLoopback() {
 		t.Errorf("it listens on %v", address)
 	}
-	base := "http://" + loopback(session.server.port)
+	base := "http://" + loopback(session.server.port) + "/" + session.server.secret
 	for _, tc := range []struct {
 		method, path string
 		headers      []string
@@ -260,6 +260,30 @@ func TestTheServerGivesAwayNothingElse(t *testing.T) {
 	}
 	if err := session.Wait(t.Context()); !errors.Is(err, ErrNotFetched) {
 		t.Errorf("one of these counted as a delivery: %v", err)
+	}
+}
+
+func TestNothingIsServedWithoutTheSecret(t *testing.T) {
+	ui, trace := startUI(t, nil).ui, randomTrace(t, "trace.pb")
+	trace.WriteReport = func(w io.Writer, _ []string) error {
+		_, err := io.WriteString(w, "a report")
+		return err
+	}
+	another := start(t, Options{UI: ui, Route: RoutePage}, trace).server.secret
+	for _, route := range []Route{RouteURL, RoutePage} {
+		server := start(t, Options{UI: ui, Route: route}, trace).server
+		for _, guess := range []string{"", "/", "/..", "/" + another, "/" + server.secret[:len(server.secret)-1]} {
+			for _, path := range []string{"/", "/status", "/trace.pb", "/view/", "/view/trace.pb", "/report/trace.pb"} {
+				status, header, body := request(t, "GET", "http://"+loopback(server.port)+guess+path, "Origin", ui.origin)
+				if status != http.StatusNotFound || strings.Contains(fmt.Sprint(header, string(body)), server.secret) {
+					t.Errorf("%s%s: status %d, headers %v, %.100q", guess, path, status, header, body)
+				}
+			}
+		}
+		server.isOwnUserOnly.Store(true)
+		if status, _, _ := request(t, "GET", server.address(reportPrefix, server.session.offers[0])); status != http.StatusOK {
+			t.Errorf("its own user gets %d", status)
+		}
 	}
 }
 
