@@ -163,7 +163,8 @@ func (f *fitter) startSession(s Session) {
 	if !f.Streams() {
 		f.shrinkBuffers(s.MaxFileBytes)
 		if s.IntoFile && !f.HasTriggers() {
-			trace.WriteIntoFile, trace.FileWritePeriodMs, trace.MaxFileSizeBytes = new(true), toMilliseconds(pb.RingWritePeriod), nil
+			trace.WriteIntoFile, trace.MaxFileSizeBytes = new(true), nil
+			trace.FileWritePeriodMs = new(uint32(pb.RingWritePeriod.Milliseconds())) // traced's 7 days bound only durations
 		}
 		return
 	}

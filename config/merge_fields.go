@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"google.golang.org/protobuf/proto"
@@ -106,10 +107,21 @@ func mergeSource(into, from *pb.TraceConfig_DataSource, replaces conflictRule) {
 		spellOutLogs(y)
 	case datasource.Heapprofd:
 		mergeHeaps(ensure(&a.HeapprofdConfig), ensure(&b.HeapprofdConfig))
+	case datasource.TrackEvent:
+		keepDefaultCategories(ensure(&a.TrackEventConfig), ensure(&b.TrackEventConfig))
 	case datasource.Perf:
 		prepareSampling(ensure(&a.PerfEventConfig), ensure(&b.PerfEventConfig))
 	}
 	mergeMessage(into, from, replaces)
+}
+
+// keepDefaultCategories lets "*" be disabled only if both sides disable it.
+func keepDefaultCategories(a, b *pb.TrackEventConfig) {
+	isAll := func(category string) bool { return category == "*" }
+	if !slices.ContainsFunc(a.DisabledCategories, isAll) || !slices.ContainsFunc(b.DisabledCategories, isAll) {
+		a.DisabledCategories = slices.DeleteFunc(a.DisabledCategories, isAll)
+		b.DisabledCategories = slices.DeleteFunc(b.DisabledCategories, isAll)
+	}
 }
 
 // keepWhole empties both lists if one is in use and empty.

@@ -158,3 +158,17 @@ func TestUsersPresets(t *testing.T) {
 		expectText(t, err.Error(), want)
 	}
 }
+
+func TestComposeRecordsOnlyItsCategory(t *testing.T) {
+	request := Request{Presets: []string{"compose"}, Apps: []string{"a.b"}}
+	expectText(t, mustBuild(t, request).Text(), `disabled_categories: "*"`, `enabled_categories: "rendering"`)
+
+	const unfiltered = `buffers { size_kb: 64 } data_sources { config { name: "track_event" } }`
+	var err error
+	if request.Config, err = config.Read("own", strings.NewReader(unfiltered)); err != nil {
+		t.Fatal(err)
+	}
+	if text := mustBuild(t, request).Text(); strings.Count(text, `"track_event"`) == strings.Count(text, "disabled_categories") {
+		t.Errorf("the preset narrowed the user's own source:\n%s", text)
+	}
+}

@@ -22,8 +22,9 @@ fi`
 
 // roundTripScript records nothing for 1 ms with linux.process_stats. traced_probes does one thing at
 // a time, so once it has served this session, it has started ours. --detach itself does not wait.
+// From Android 14 a rejected perfetto deletes its output path, so that must not be /dev/null.
 const roundTripScript = `printf '\012\002\010\004\022\027\012\025\012\023linux.process_stats\030\001' |
-timeout -s USR1 12 perfetto -c - -o /dev/null`
+timeout -s USR1 12 perfetto -c - -o - >/dev/null`
 
 // attachScript stops the session, in one shell at a time: a second would find it taken, and conclude
 // that it had ended. If that shell has died, or $force is set, another takes over.

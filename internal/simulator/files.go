@@ -286,7 +286,7 @@ func (ph *phone) remove(d domain, name string, all bool) error {
 	if ph.files[name] == nil {
 		return errNoFile
 	}
-	if !ph.allows(d, deleting, name) || name == nullDevice || name == "/" {
+	if !ph.allows(d, deleting, name) || name == nullDevice && !ph.root.Load() || name == "/" {
 		return errDenied
 	}
 	for other := range ph.files {

@@ -37,8 +37,8 @@ func parseAPK(data []byte) apk {
 
 // installSession is one of PackageInstaller's.
 type installSession struct {
-	mayDowngrade bool
-	apks         map[string]apk
+	mayDowngrade, skipsVerification bool
+	apks                            map[string]apk
 }
 
 // runInstaller carries out pm's install-* commands. The caller holds mu.
@@ -50,7 +50,10 @@ func (c *invocation) runInstaller(out *strings.Builder) {
 			return
 		}
 		id := strconv.Itoa(ph.newPID(1))
-		ph.installs[id] = &installSession{slices.Contains(c.args, "-d"), map[string]apk{}}
+		ph.installs[id] = &installSession{
+			mayDowngrade: slices.Contains(c.args, "-d"), skipsVerification: slices.Contains(c.args, "--skip-verification"),
+			apks: map[string]apk{},
+		}
 		fmt.Fprintf(out, "Success: created install session [%s]\n", id)
 		return
 	}
@@ -108,6 +111,8 @@ func (ph *phone) commit(session *installSession) (reason string) {
 		return "INSTALL_FAILED_MISSING_SPLIT: Missing split for " + base.Name
 	case size > ph.freeBytes():
 		return "INSTALL_FAILED_INSUFFICIENT_STORAGE"
+	case ph.PlayProtectRefuses && ph.verifies(session, base.Debuggable && old != nil):
+		return "INSTALL_FAILED_VERIFICATION_FAILURE"
 	case old == nil:
 		old = &app{uid: 10200 + ph.newPID(1)%9000}
 		ph.apps = append(ph.apps, old)
@@ -127,6 +132,14 @@ func (ph *phone) commit(session *installSession) (reason string) {
 		ph.files[name] = &file{data: a.data, mode: 0o644}
 	}
 	return ""
+}
+
+// verifies reports whether the verifier is asked. On Android 11 and 12, asking to skip it overrides the setting.
+func (ph *phone) verifies(session *installSession, isDebuggableUpdate bool) bool {
+	if !session.skipsVerification {
+		return ph.VerifiesInstalls
+	}
+	return !isDebuggableUpdate && (ph.VerifiesInstalls || ph.SDK <= 31)
 }
 
 func (a *app) codeFolder() string { return "/data/app/" + a.Name + "-1" }

@@ -235,7 +235,7 @@ func (c *perfettoCommand) refuse(reason string, output io.Writer) {
 	if c.level >= 31 {
 		c.logf('E', "Service error: %s", reason)
 	}
-	if file, ok := output.(*openFile); ok && c.level >= 34 {
+	if file, ok := output.(*openFile); ok && c.level >= 34 && c.flags["out"] != "-" {
 		_ = c.phone.remove(c.domain, file.path, false) // someone else may have been first
 	}
 }

@@ -45,6 +45,7 @@ type phone struct {
 	adbd       *process
 	apps       []*app
 	installs   map[string]*installSession
+	armed      map[string]*app // those whose next process will trace composables
 	swipes     int
 	screenOn   bool
 
@@ -66,6 +67,7 @@ func newPhone(spec DeviceSpec) *phone {
 	ph := &phone{
 		DeviceSpec: spec, programs: installedPrograms(spec.SDK), random: mathrand.New(mathrand.NewPCG(spec.Seed, 0)),
 		files: systemFiles(spec.SDK), capacity: cmp.Or(spec.FreeBytes, 8<<30), screenOn: !spec.ScreenOff,
+		armed: map[string]*app{},
 	}
 	ph.root.Store(spec.Root)
 	ph.boot()

@@ -49,6 +49,7 @@ func (ph *phone) addProcess(pid int, args ...string) *process {
 	p := &process{phone: ph, pid: pid, ppid: 1, args: args, domain: systemDomain, startTicks: ph.uptime() / int64(tick), caught: make(chan string, 2)}
 	p.ctx, p.cancel = context.WithCancel(context.Background())
 	ph.processes[pid] = p
+	ph.spendArming(p)
 	return p
 }
 

@@ -193,8 +193,9 @@ func (s *session) trace() bool {
 	if limit := cmp.Or(s.Config.GetDurationMs(), s.Config.GetTriggerConfig().GetTriggerTimeoutMs()); limit > 0 {
 		timeUp = time.After(milliseconds(limit))
 	}
-	if s.Config.GetWriteIntoFile() {
-		drains = time.Tick(milliseconds(max(cmp.Or(s.Config.GetFileWritePeriodMs(), 5000), 100)))
+	period := milliseconds(max(cmp.Or(s.Config.GetFileWritePeriodMs(), 5000), 100))
+	if s.Config.GetWriteIntoFile() { // writes fall on multiples of the period since boot
+		drains = time.After(period - s.phone.AwakeFor%period)
 	}
 	for {
 		select {
@@ -212,6 +213,7 @@ func (s *session) trace() bool {
 			})
 			return true
 		case <-drains:
+			drains = time.After(period)
 			if s.hasData() && !s.drain((*story.Recording).Until) {
 				s.process.update(func() { s.disabled = true })
 				s.logf('I', "Trace written into the output file")
@@ -241,8 +243,11 @@ func (s *session) finish() {
 	switch {
 	case !s.hasData(), s.outputPath == nullDevice:
 		s.save(s.output, nil)
-	case s.Config.GetWriteIntoFile() && (s.stream != nil || s.Config.GetFileWritePeriodMs() < ringPeriodMs):
+	case s.Config.GetWriteIntoFile() && s.Config.GetFileWritePeriodMs() < ringPeriodMs:
 		s.drain((*story.Recording).Finish)
+		s.logf('I', "Trace written into the output file")
+	case s.stream != nil:
+		s.drain((*story.Recording).FinishRing)
 		s.logf('I', "Trace written into the output file")
 	default:
 		if trace := s.snapshot(); s.running() {

@@ -65,6 +65,11 @@ type DeviceSpec struct {
 	CoolsIn        time.Duration // how long each level of ThermalStatus lasts; by default for ever
 	DeniesInput    bool          // as a Xiaomi does by default
 	ScreenOff      bool
+	IsCasting      bool // it has a second display
+	// AwakeFor is how long it has been awake when a session starts, which decides when traced first writes.
+	AwakeFor time.Duration
+	// PlayProtectRefuses every app that it is asked about. VerifiesInstalls is verifier_verify_adb_installs.
+	PlayProtectRefuses, VerifiesInstalls bool
 
 	Seed uint64 // of the noise in traces
 	// SmallTrace writes an eighth of the frames, and am start does not wait for the launch.

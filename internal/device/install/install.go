@@ -22,6 +22,9 @@ const (
 	RemoveStaged = "rm -rf " + staging
 	// patience allows for a large app on a slow phone.
 	patience = 15 * time.Minute
+
+	verifierRemedy = "Play Protect may be asking on the device's screen, or have refused; " +
+		"`adb shell settings put global verifier_verify_adb_installs 0` keeps it out of installs over adb"
 )
 
 // Installer installs and compiles one app on one device. Its job must hold the device's lease.
@@ -50,16 +53,18 @@ func (i *Installer) Install(ctx context.Context, build *Build) error {
 			return err
 		}
 	}
-	// -t admits a build from Android Studio, -d a lower version where the device may, and
-	// --skip-verification keeps Play Protect from asking on the screen.
-	script := `[ "$(getprop ro.build.version.sdk)" -ge 30 ] && skip=--skip-verification
-said=$(pm install-create -r -t -d $skip 2>&1); id=${said##*\[}; id=${id%%\]*}
+	// -t admits a build from Android Studio, and -d a lower version where the device may. There is no
+	// --skip-verification: on Android 11 and 12 it forces the verification of a release build.
+	script := `said=$(pm install-create -r -t -d 2>&1); id=${said##*\[}; id=${id%%\]*}
 case $said in *Success*) true`
 	for _, f := range build.files {
 		script += fmt.Sprintf(" && pm install-write -S %d $id %s %s/%s", len(f.data), f.sessionName(), staging, f.md5)
 	}
-	output, err := i.Shell.RunFor(ctx, patience, script+` && pm install-commit $id || pm install-abandon $id >/dev/null 2>&1;; *) echo "$said";; esac`)
-	if err != nil {
+	script += ` && pm install-commit $id || pm install-abandon $id >/dev/null 2>&1;; *) echo "$said";; esac`
+	output, err := i.Shell.RunFor(ctx, patience, script)
+	if errors.Is(err, link.ErrSilent) {
+		return fmt.Errorf("%w. %s", err, verifierRemedy)
+	} else if err != nil {
 		return err
 	}
 	if !strings.HasSuffix("\n"+strings.TrimSpace(output.Text), "\nSuccess") {
@@ -104,6 +109,8 @@ func refusal(said string) error {
 		"INSTALL_FAILED_NO_MATCHING_ABIS":      "Build the app for this device's processor",
 		"INSTALL_FAILED_OLDER_SDK":             "Leave this device out with --api",
 		"INSTALL_FAILED_USER_RESTRICTED":       "Allow installing over USB in the device's developer options",
+		"INSTALL_FAILED_VERIFICATION_FAILURE":  verifierRemedy,
+		"INSTALL_FAILED_VERIFICATION_TIMEOUT":  verifierRemedy,
 		"INSTALL_PARSE_FAILED_NO_CERTIFICATES": "Sign the APK",
 	}[regexp.MustCompile(`INSTALL_\w+`).FindString(said)]
 	if remedy != "" {

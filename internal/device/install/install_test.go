@@ -43,8 +43,13 @@ func TestInstall(t *testing.T) {
 		uninstall bool
 		refusal   string
 	}{
-		"one file":               {apks: []string{"version-code=2"}},
-		"Android 9":              {spec: simulator.DeviceSpec{SDK: 28}, apks: []string{"version-code=2"}},
+		"one file":            {apks: []string{"version-code=2"}},
+		"Android 9":           {spec: simulator.DeviceSpec{SDK: 28}, apks: []string{"version-code=2"}},
+		"verification is off": {spec: simulator.DeviceSpec{SDK: 31, PlayProtectRefuses: true}, apks: []string{"version-code=2"}},
+		"verification is on": {
+			spec: simulator.DeviceSpec{PlayProtectRefuses: true, VerifiesInstalls: true}, apks: []string{"version-code=2"},
+			refusal: "verifier_verify_adb_installs",
+		},
 		"splits":                 {apks: []string{"needs-split=true", "split=config.xxhdpi"}},
 		"a split is missing":     {apks: []string{"needs-split=true"}, refusal: "INSTALL_FAILED_MISSING_SPLIT"},
 		"two bases":              {apks: []string{"version-code=2", "version-code=3"}, refusal: "--apk base=A --apk new=B"},

@@ -30,20 +30,44 @@ func (c *Composition) send(ctx context.Context, action, then string) (int, strin
 	return Broadcast(ctx, c.Shell, c.Package, "androidx.tracing.perfetto.TracingReceiver", "androidx.tracing.perfetto.action."+action, then)
 }
 
+// The receiver's answers.
+const success, alreadyOn, noBinary, otherVersion = 1, 2, 11, 12
+
+// arm has the app's next process trace. Only a process that does not trace yet can arrange that, and it
+// must then go again.
+func (c *Composition) arm(ctx context.Context) (result int, said string, err error) {
+	forceStop := "am force-stop " + adb.Quote(c.Package)
+	if _, err := c.Shell.RunFor(ctx, startTimeout, forceStop); err != nil {
+		return 0, "", err
+	}
+	// If the app was left armed, the first broadcast's own process spends that.
+	for range 2 {
+		result, said, err = c.send(ctx, "ENABLE_TRACING_COLD_START --es persistent false", "; "+forceStop)
+		if result != alreadyOn {
+			break
+		}
+	}
+	c.isArmed = c.isArmed || result != 0
+	return result, said, err
+}
+
 // Enable switches it on in the running app or, for a cold launch, in its next process. It returns why
 // the app cannot, or "".
 func (c *Composition) Enable(ctx context.Context, isCold bool) (why string, err error) {
-	const success, alreadyOn, noBinary, otherVersion = 1, 2, 11, 12
-	action, then := "ENABLE_TRACING", ""
-	if isCold { // the process that gets the broadcast must go again
-		action, then = "ENABLE_TRACING_COLD_START --es persistent false", "; am force-stop "+adb.Quote(c.Package)
+	send := func(ctx context.Context) (int, string, error) { return c.send(ctx, "ENABLE_TRACING", "") }
+	if isCold {
+		send = c.arm
 	}
-	result, said, err := c.send(ctx, action, then)
-	c.isArmed = c.isArmed || isCold && result != 0
+	result, said, err := send(ctx)
 	_, version, _ := strings.Cut(said, `"requiredVersion":"`)
 	version, _, _ = strings.Cut(version, `"`)
 	switch result {
-	case success, alreadyOn:
+	case success:
+		return "", err
+	case alreadyOn:
+		if isCold {
+			return "the app's new process was tracing already, so it did not arm the launch", err
+		}
 		return "", err
 	case 0:
 		return "add the dependency androidx.compose.runtime:runtime-tracing to the app", err

@@ -11,10 +11,18 @@ import (
 	"github.com/capture/capture/internal/testkit/simtest"
 )
 
+func shellOn(t *testing.T, spec simulator.DeviceSpec) (*link.Link, *simulator.Device) {
+	t.Helper()
+	spec.SmallTrace = true
+	lab := simtest.Start(t, spec)
+	shell := &link.Link{Device: lab.Device(t), MaxOutage: link.BriefWait}
+	t.Cleanup(shell.Close)
+	return shell, lab.Phone()
+}
+
 func launcherOn(t *testing.T, name string, kind launch.Type) *launch.Launcher {
 	t.Helper()
-	shell := &link.Link{Device: simtest.Start(t, simulator.DeviceSpec{SmallTrace: true}).Device(t), MaxOutage: link.BriefWait}
-	t.Cleanup(func() { shell.Close() })
+	shell, _ := shellOn(t, simulator.DeviceSpec{})
 	return &launch.Launcher{Shell: shell, Package: name, Type: kind}
 }
 

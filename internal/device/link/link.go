@@ -14,6 +14,9 @@ import (
 // BriefWait suits steps whose failure loses nothing.
 const BriefWait = 5 * time.Second
 
+// ErrSilent means that a script was still running at its limit.
+var ErrSilent = errors.New("the device did not answer")
+
 // ProcessFunctions is for a Prelude. It sets $boot, and defines `identify PID`, which sets $who to
 // BOOT/START-TIME, or fails if the process is gone. It uses only builtins.
 const ProcessFunctions = `boot=
@@ -72,7 +75,7 @@ func (l *Link) RunOnce(ctx context.Context, limit time.Duration, script string) 
 	if output, err = l.shell.Run(attempt, script); err != nil {
 		l.shell = nil
 		if attempt.Err() != nil && ctx.Err() == nil {
-			err = fmt.Errorf("%w: the device did not answer in %v", adb.ErrDisconnected, limit)
+			err = fmt.Errorf("%w: %w in %v", adb.ErrDisconnected, ErrSilent, limit)
 		}
 	}
 	return output, err

@@ -322,23 +322,39 @@ func (s Session) mainBuffer() int {
 // Whole returns the trace of a session that kept all in its buffers until end. If that is more than
 // they hold, a ring has lost the beginning and a discarding buffer the end.
 func Whole(s Session, events []Event, end int64) []byte {
-	const chunkBytes = 4096
-	buffer := s.Config.GetBuffers()[s.mainBuffer()]
-	size, span := int64(buffer.GetSizeKb())<<10, end-s.Start
-	kept := min(span, s.timeToFill(size, span))
-	lostBytes := int64(float64(size) * float64(span-kept) / float64(max(kept, 1)))
-	from, until := s.Start, end
-	var loss tracegen.BufferStats
-	if kept < span && buffer.GetFillPolicy() == pb.TraceConfig_BufferConfig_DISCARD {
-		until, loss.ChunksDiscarded = s.Start+kept, lostBytes/chunkBytes+1
-	} else if kept < span {
-		from, loss.BytesOverwritten, loss.ChunksOverwritten = end-kept, lostBytes+1, lostBytes/chunkBytes+1
-	}
-	r := begin(s, from)
+	held, loss := s.held(s.Start, end)
+	r := begin(s, held.from)
 	r.loss = loss
 	r.Note(events...)
-	r.skipEvents(from)
-	return r.Finish(until)
+	r.skipEvents(held.from)
+	return r.Finish(held.until)
+}
+
+// FinishRing is Finish for a session whose buffers have not been read since Until, and may have filled.
+func (r *Recording) FinishRing(end int64) []byte {
+	held, loss := r.held(r.now, end)
+	r.loss = loss
+	r.skipEvents(held.from)
+	r.now = held.from
+	return r.Finish(held.until)
+}
+
+type interval struct{ from, until int64 }
+
+// held returns the part of a time that the buffers can hold, and what became of the rest.
+func (s Session) held(from, until int64) (interval, tracegen.BufferStats) {
+	const chunkBytes = 4096
+	buffer := s.Config.GetBuffers()[s.mainBuffer()]
+	size, span := int64(buffer.GetSizeKb())<<10, until-from
+	kept := min(span, s.timeToFill(size, span))
+	lostBytes := int64(float64(size) * float64(span-kept) / float64(max(kept, 1)))
+	var loss tracegen.BufferStats
+	if kept < span && buffer.GetFillPolicy() == pb.TraceConfig_BufferConfig_DISCARD {
+		until, loss.ChunksDiscarded = from+kept, lostBytes/chunkBytes+1
+	} else if kept < span {
+		from, loss.BytesOverwritten, loss.ChunksOverwritten = until-kept, lostBytes+1, lostBytes/chunkBytes+1
+	}
+	return interval{from, until}, loss
 }
 
 // skipEvents applies what happened before the trace's beginning, without showing it.
