@@ -8,13 +8,17 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"syscall"
 
+	"github.com/capture/capture/internal/atomicfile"
+	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/judge"
+	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/verdict"
 )
 
@@ -36,6 +40,8 @@ type Result struct {
 	Trace
 	// Snapshots are the further traces that triggers wrote. They are saved beside the first.
 	Snapshots []Trace
+	// Earlier is the new path of the file that was at Path, if a bad trace would have replaced a better one.
+	Earlier string
 }
 
 // deviceFile is a trace on the device.
@@ -45,8 +51,8 @@ type deviceFile struct {
 }
 
 // Collect stops the capture if need be, saves and judges its traces, and only then deletes them from
-// the device. A bad trace is no error: see its Verdict. On an error, a file at path is left as it
-// was, unless a later snapshot is what failed.
+// the device. A bad trace is no error: see its Verdict, and Result.Earlier. On an error, a file at path is
+// left as it was, unless a later snapshot is what failed.
 func (s *Session) Collect(ctx context.Context, path string) (*Result, error) {
 	if err := s.Stop(ctx); err != nil {
 		return nil, err
@@ -58,20 +64,19 @@ func (s *Session) Collect(ctx context.Context, path string) (*Result, error) {
 	if len(files) == 0 {
 		return s.collectNothing(ctx, path)
 	}
-	var traces []Trace
-	for i, file := range files {
-		destination := path
-		if i > 0 {
-			destination = freeSibling(path, i)
-		}
-		saved, err := s.save(ctx, file, destination)
+	result, err := s.save(ctx, files[0], path)
+	if err != nil {
+		return nil, leftOnDevice(err)
+	}
+	for i, file := range files[1:] {
+		snapshot, err := s.save(ctx, file, freeSibling(path, i+1))
 		if err != nil {
 			return nil, leftOnDevice(err)
 		}
-		traces = append(traces, saved)
+		result.Snapshots = append(result.Snapshots, snapshot.Trace)
 	}
 	s.removeSaved(ctx)
-	return &Result{Trace: traces[0], Snapshots: traces[1:]}, nil
+	return result, nil
 }
 
 // findTraces sets the shell's arguments to the capture's traces: its own, the snapshots of triggers
@@ -107,21 +112,33 @@ func (s *Session) listFiles(ctx context.Context) ([]deviceFile, error) {
 	return files, nil
 }
 
-// save pulls a file and judges it.
-func (s *Session) save(ctx context.Context, file deviceFile, path string) (Trace, error) {
-	digest, reading, err := s.pull(ctx, file, path)
+// save pulls a file and judges it. Only then does it take the place of what is at destination.
+func (s *Session) save(ctx context.Context, file deviceFile, destination string) (*Result, error) {
+	partial, err := atomicfile.Resume(destination, strings.TrimPrefix(path.Base(file.path), "capture-"))
 	if err != nil {
-		return Trace{}, err
+		return nil, outputError(err)
 	}
-	saved := Trace{Path: path, Bytes: file.size, SHA256: digest}
-	survey, err := reading.Trace(ctx, path)
-	if ctx.Err() != nil {
-		return Trace{}, ctx.Err()
-	}
+	defer partial.Discard()
+	digest, reading, err := s.pull(ctx, file, partial)
 	if err != nil {
-		saved.Verdict = Verdict{Status: verdict.Bad, Problems: []verdict.Problem{{ID: "unreadable", Message: "The trace cannot be read: " + err.Error()}}}
-		return saved, s.checkUnreadable(ctx, file, saved, err)
+		return nil, err
 	}
+	saved := &Result{Trace: Trace{Path: destination, Bytes: file.size, SHA256: digest}}
+	switch survey, unreadable := reading.Trace(ctx, partial.Name()); {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case unreadable != nil:
+		if saved.Verdict, err = s.judgeUnreadable(ctx, file, partial, unreadable); err != nil {
+			return nil, err
+		}
+	default:
+		saved.Verdict = s.judge(ctx, file, survey)
+	}
+	saved.Earlier, err = s.place(ctx, partial, saved.Trace)
+	return saved, err
+}
+
+func (s *Session) judge(ctx context.Context, file deviceFile, survey *trace.Trace) Verdict {
 	request := s.record.request()
 	var log string
 	readLog := sync.OnceFunc(func() { log = s.deviceLog(ctx) })
@@ -133,33 +150,32 @@ func (s *Session) save(ctx context.Context, file deviceFile, path string) (Trace
 			request.FinalFlushFailed = s.logShowsFailedFlush(ctx, log)
 		}
 	}
-	if saved.Verdict = judge.Trace(survey, request); saved.Verdict.Status != verdict.Good {
-		readLog()
-		request.DeviceLog = log
-		saved.Verdict = judge.Trace(survey, request)
+	if judged := judge.Trace(survey, request); judged.Status == verdict.Good {
+		return judged
 	}
-	return saved, nil
+	readLog()
+	request.DeviceLog = log
+	return judge.Trace(survey, request)
 }
 
-// checkUnreadable returns an error unless the device's own copy is as unreadable as the saved one.
-func (s *Session) checkUnreadable(ctx context.Context, file deviceFile, saved Trace, cause error) error {
+// judgeUnreadable returns an error unless the device's own copy is as unreadable as the pulled one.
+func (s *Session) judgeUnreadable(ctx context.Context, file deviceFile, copied io.ReaderAt, cause error) (Verdict, error) {
+	if input, ok := errors.AsType[*ingest.InputError](cause); ok {
+		cause = input.Err // the temporary file's name would only puzzle
+	}
 	if _, isHosts := errors.AsType[syscall.Errno](cause); isHosts {
-		return fmt.Errorf("%w: it was written, but cannot be read back: %w", ErrOutput, cause)
+		return Verdict{}, fmt.Errorf("%w: it was written, but cannot be read back: %w", ErrOutput, cause)
 	}
-	copied, err := os.Open(saved.Path)
-	if err != nil {
-		return outputError(err)
-	}
-	defer copied.Close()
 	digest := sha256.New()
-	if _, err := io.Copy(digest, copied); err != nil {
-		return outputError(err)
+	if _, err := io.Copy(digest, io.NewSectionReader(copied, 0, file.size+1)); err != nil {
+		return Verdict{}, outputError(err)
 	}
 	same, err := s.matchesDevice(ctx, file, copied, hex.EncodeToString(digest.Sum(nil)))
 	if err == nil && !same {
-		err = fmt.Errorf("%w: what %s now holds is not what the device recorded", ErrOutput, saved.Path)
+		err = fmt.Errorf("%w: what was written is not what the device recorded", ErrOutput)
 	}
-	return err
+	problem := verdict.Problem{ID: "unreadable", Message: "The trace cannot be read: " + cause.Error()}
+	return Verdict{Status: verdict.Bad, Problems: []verdict.Problem{problem}}, err
 }
 
 // collectNothing ends a capture that wrote no byte. Only an unfired trigger makes that a result.

@@ -13,10 +13,11 @@ import (
 	"github.com/capture/capture/internal/device/probe"
 )
 
-// listScript prints four lines for each capture: its base, status, whether it is attended, and record.
+// listScript prints four lines for each capture: its base, status, who is in charge of it, and record.
 const listScript = `for f in ` + statePrefix + `*.json; do [ -s $f ] || continue
 B=${f%.json}; echo $B; status
-if alive $B.owner; then echo attended; elif [ -s $B.owner ]; then echo orphaned; else echo free; fi; cat $f
+if alive $B.owner; then echo attended; elif [ -s $B.owner ]; then echo orphaned
+elif [ -e $B.stop ]; then echo stopped; else echo free; fi; cat $f
 done 2>/dev/null`
 
 // List returns the captures on a device, whoever made them, oldest first. Other tools' sessions are
@@ -44,6 +45,8 @@ func List(ctx context.Context, device *adb.Device, o Options) ([]*Session, error
 			continue
 		}
 		s.attended, s.orphaned = lines[2] == "attended", lines[2] == "orphaned"
+		// A command that records is either killed, or stops the capture before it lets go of it.
+		s.stoppedLater = s.record.StoppedLater || lines[2] == "free"
 		if !s.attended {
 			s.link.Prelude += claim
 		}

@@ -36,6 +36,7 @@ func Prepare(ctx context.Context, device *adb.Device, cfg *config.Config, o Opti
 	key := strings.ToLower(rand.Text()[:12])
 	host, _ := os.Hostname()
 	r := record{SchemaVersion: backgroundVersion, ID: cmp.Or(o.ID, key[:6]), Key: key[6:], Host: host, Apps: cfg.Apps(), Sideloaded: o.Tracebox != nil}
+	r.StoppedLater = o.StoppedLater
 	if err := cmp.Or(ValidateID(r.ID), device.Ready()); err != nil {
 		return nil, err
 	}

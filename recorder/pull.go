@@ -11,7 +11,6 @@ import (
 	"hash"
 	"io"
 	"io/fs"
-	"path"
 	"strings"
 	"time"
 
@@ -29,19 +28,13 @@ const (
 	slowestChecksum = 2 << 20
 )
 
-// pull copies a file to the host and moves it into place. It returns its SHA-256, and its reading,
-// which began with the first bytes.
-func (s *Session) pull(ctx context.Context, file deviceFile, destination string) (string, *ingest.Follower, error) {
-	partial, err := atomicfile.Resume(destination, strings.TrimPrefix(path.Base(file.path), "capture-"))
-	if err != nil {
-		return "", nil, outputError(err)
-	}
-	defer partial.Discard()
+// pull copies a file to the host's disk. It returns its SHA-256, and its reading, which began with the first bytes.
+func (s *Session) pull(ctx context.Context, file deviceFile, partial *atomicfile.File) (string, *ingest.Follower, error) {
 	reading := ingest.Follow(ctx, partial, file.size)
 	sum, err := s.copyWhole(ctx, file, partial, reading)
 	if err == nil {
 		reading.AwaitRelease()
-		err = outputError(partial.Commit())
+		err = outputError(partial.Sync())
 	}
 	if err != nil {
 		reading.Abandon()

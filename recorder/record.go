@@ -54,6 +54,8 @@ type record struct {
 	UID int `json:"uid,omitempty"`
 	// Unoffered are the sources that no producer had registered before the start.
 	Unoffered []string `json:"unoffered,omitempty"`
+	// StoppedLater is Options.StoppedLater. Earlier releases did not store it.
+	StoppedLater bool `json:"stopped_later,omitempty"`
 }
 
 type leftOutSource struct {

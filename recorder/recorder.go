@@ -56,6 +56,8 @@ type Options struct {
 	// HeapDumpDelay, unless 0, dumps the Java heap again this long after the start, for an app that is
 	// launched during the capture. It has no effect before Android 13.
 	HeapDumpDelay time.Duration
+	// StoppedLater says that the capture is meant to outlive this process. See Info.AwaitsStop.
+	StoppedLater bool
 	// Progress, if set, hears of events. Calls for one Session never overlap.
 	Progress func(Event)
 }

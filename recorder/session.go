@@ -32,6 +32,9 @@ type Info struct {
 	Attended bool
 	// Orphaned says that such a process vanished without Close. It may be about to reconnect.
 	Orphaned bool
+	// AwaitsStop says that List found a capture which was left on the device on purpose, by Options.StoppedLater
+	// or by Close before Stop. That holds until it is stopped, or has ended and is older than its MaxDuration.
+	AwaitsStop bool
 	// Host is the name of the host that made the capture.
 	Host string
 	// StartedAt is zero if the capture has not started.
@@ -65,6 +68,8 @@ type Session struct {
 	status             status
 	attended, orphaned bool
 	bytes              int64
+	// stoppedLater says that whoever started the capture meant to leave it.
+	stoppedLater bool
 	// startedAt is on the host's clock.
 	startedAt time.Time
 	// endedByItself says that a detached session is believed to be over. Only stopping it makes sure.
@@ -91,7 +96,16 @@ func (s *Session) Info() Info {
 		ID: r.ID, State: state, TiedToADB: tied, Attended: s.attended, Orphaned: s.orphaned, Host: r.Host, StartedAt: s.startedAt,
 		Duration: r.duration(), Bytes: s.bytes, Apps: r.Apps, Sources: r.Sources, Config: r.Config,
 		Model: r.Model, APILevel: r.APILevel, Fingerprint: r.Fingerprint, Emulator: r.Emulator,
+		AwaitsStop: s.awaitsStop(state),
 	}
+}
+
+func (s *Session) awaitsStop(state State) bool {
+	if state == StateFinished {
+		isRecent := s.status.age > 0 && s.status.age < s.record.maxDuration()
+		return s.stoppedLater && isRecent && !s.status.signalled
+	}
+	return s.stoppedLater && (state == StateStarting || state == StateRecording)
 }
 
 // Close lets go of the capture, which goes on, or stays, on the device.

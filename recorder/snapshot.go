@@ -34,7 +34,7 @@ func (s *Session) Snapshot(ctx context.Context, path string) (*Result, error) {
 	if _, err := s.link.Run(ctx, "rm -f "+file.path); err != nil {
 		s.warnf("the snapshot is saved, and `capture stop` will collect it once more")
 	}
-	return &Result{Trace: saved}, nil
+	return saved, nil
 }
 
 // clone writes a copy of the session's buffers to a file that Collect would find too, in case

@@ -135,7 +135,7 @@ func chooseOutput(c *cli.Context, con *console, job *farm.Job, plan *farm.Plan, 
 	if c.IsSet("label") && c.Command.Name == "record" {
 		return nil, usagef("--label is kept in a manifest, which only a result folder has; end --output with a slash")
 	}
-	if err := guardNamedFiles(c, "output", path); err != nil {
+	if err := guardOutput(c, "output", path, traceInput, namedAsTrace); err != nil {
 		return nil, err
 	}
 	release, err = atomicfile.Reserve(path)

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,22 +10,23 @@ import (
 	"github.com/capture/capture/internal/atomicfile"
 	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/results"
+	"github.com/capture/capture/presets"
 )
 
 // guardOutputs refuses, before any work, the files of these flags if one cannot be written or would
-// destroy something: a trace, a manifest, one of the command's inputs, or another of its outputs.
-// Every file that a command writes beside a capture's own trace goes through it.
+// destroy something. Every file that a command writes beside a capture's own trace goes through it.
 func guardOutputs(c *cli.Context, flags ...string) error {
 	for _, flag := range flags {
 		path := c.String(flag)
 		if path == "" {
 			continue
 		}
-		if err := guardNamedFiles(c, flag, path); err != nil {
-			return err
+		var replaceable []inputKind
+		if c.Command.Name == "profile" { // pprof's files end in .pb too
+			replaceable = append(replaceable, namedAsTrace)
 		}
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && (ingest.IsTrace(path) || filepath.Base(path) == results.ManifestName) {
-			return usagef("--%s %s would overwrite a trace or a manifest; name another file", flag, path)
+		if err := guardOutput(c, flag, path, replaceable...); err != nil {
+			return err
 		}
 		if err := atomicfile.Check(path); err != nil {
 			return usagef("--%s: %w", flag, err)
@@ -35,31 +35,71 @@ func guardOutputs(c *cli.Context, flags ...string) error {
 	return nil
 }
 
-// guardNamedFiles refuses the path of an output flag if the command line also names it for another use.
-func guardNamedFiles(c *cli.Context, output, path string) error {
-	named := c.Args().Slice()
-	if c.Command.Name == "record" { // those are a command's, which may well mention the output
-		named = nil
+// guardOutput refuses a path that the command line also names for another use, or that holds an input
+// of any kind but the replaceable ones.
+func guardOutput(c *cli.Context, flag, path string, replaceable ...inputKind) error {
+	isTarget := func(other string) bool { return other != "" && atomicfile.SameTarget(path, other) }
+	refuse := func(what string) error {
+		return usagef("--%s %s would overwrite %s; name another file", flag, path, what)
 	}
-	named = append(named, namedFiles(c, "metric", "apk")...)
-	for _, flag := range c.Command.Flags {
-		if file, ok := flag.(*cli.StringFlag); ok && file.TakesFile && file.Name != output && c.String(file.Name) != "" {
-			named = append(named, c.String(file.Name), filepath.Join(c.String(file.Name), results.ManifestName))
-		}
+	named := namedFiles(c, flag)
+	if i := slices.IndexFunc(named, isTarget); i >= 0 {
+		return refuse(named[i])
 	}
-	if i := slices.IndexFunc(named, func(other string) bool { return atomicfile.SameTarget(path, other) }); i >= 0 {
-		return usagef("--%s %s would overwrite %s; name another file", output, path, named[i])
+	kind := inputAt(path)
+	if slices.ContainsFunc(userPresets(c), func(p presets.Preset) bool { return isTarget(p.File) }) {
+		kind = presetInput
+	}
+	if kind != noInput && !slices.Contains(replaceable, kind) {
+		return refuse(string(kind))
 	}
 	return nil
 }
 
-// namedFiles lists the files of flags that take NAME=FILE.
-func namedFiles(c *cli.Context, flags ...string) (paths []string) {
-	for _, flag := range flags {
-		for _, text := range c.StringSlice(flag) {
-			_, path, _ := strings.Cut(text, "=")
-			paths = append(paths, text, path)
+// namedFiles lists the files on the command line, other than that of one output flag.
+func namedFiles(c *cli.Context, output string) (paths []string) {
+	for i, arg := range c.Args().Slice() {
+		if i > 0 && c.Command.Name == "record" { // a wrapped command's arguments may well mention the output
+			break
+		}
+		file, _ := ingest.SplitPath(arg)
+		paths = append(paths, file)
+	}
+	for _, text := range slices.Concat(c.StringSlice("metric"), c.StringSlice("apk")) {
+		_, path, _ := strings.Cut(text, "=")
+		paths = append(paths, text, path)
+	}
+	for _, flag := range c.Command.Flags {
+		file, ok := flag.(*cli.StringFlag)
+		if !ok || !file.TakesFile || file.Name == output {
+			continue
+		}
+		switch path := c.String(file.Name); path {
+		case "":
+		case "-":
+			paths = append(paths, "/dev/stdin")
+		default:
+			paths = append(paths, path, filepath.Join(path, results.ManifestName))
 		}
 	}
 	return paths
+}
+
+// userPresets lists the presets of a command that reads any, if the user has a folder of them.
+func userPresets(c *cli.Context) []presets.Preset {
+	dir, err := presetDir(c)
+	if _, noFlag := findFlag(c.Command, "preset-dir"); noFlag != nil || err != nil || dir == "" || !isFolderPath(dir) {
+		return nil
+	}
+	list, _ := presets.List(dir) // a job that needs a damaged one fails before it writes
+	return list
+}
+
+// claimJUnitUnlessInput is claimJUnit, which writes before any other guard has run. It takes a file that
+// is empty or missing, and a trace or a manifest may be either.
+func claimJUnitUnlessInput(app *cli.App, args []string) (settle func(error)) {
+	if path := junitPath(findCommand(app, args)); path == "" || inputAt(path) != noInput {
+		return func(error) {}
+	}
+	return claimJUnit(app, args)
 }

@@ -24,12 +24,13 @@ func stopCommand(con *console) *cli.Command {
 		Name:  "stop",
 		Usage: "stop a capture on the device, save it and explain it",
 		Description: `Collects what capture start began, or what a killed or abandoned recording left behind.
+--leftovers takes only the latter.
 
   capture stop -o trace.pb
   capture stop --all --id nightly -o results/
   capture stop --all --leftovers --discard`,
 		Flags: append(collectingFlags(),
-			&cli.BoolFlag{Name: "leftovers", Usage: "take every capture that no running command is in charge of"},
+			&cli.BoolFlag{Name: "leftovers", Usage: "take what killed or abandoned commands left, but no live capture start"},
 			&cli.BoolFlag{Name: "discard", Usage: "delete the trace from the device instead of saving it"}),
 		Before: noArguments,
 		Action: func(c *cli.Context) error {
@@ -95,7 +96,7 @@ func discard(c *cli.Context, con *console) error {
 	return result.err
 }
 
-const nothingLeft = "No capture is left."
+const nothingLeft = "Found no leftovers."
 
 func choiceFromFlags(c *cli.Context) farm.Choice {
 	return farm.Choice{ID: c.String("id"), Leftovers: c.Bool("leftovers")}

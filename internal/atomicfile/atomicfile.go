@@ -71,8 +71,8 @@ func SameTarget(a, b string) bool {
 	return same(a, b) || same(filepath.Dir(a), filepath.Dir(b)) && strings.EqualFold(filepath.Base(a), filepath.Base(b))
 }
 
-// resolve follows links, so that a file is replaced rather than the link to it.
-func resolve(path string) string {
+// Resolve follows links, so that a file is replaced rather than the link to it.
+func Resolve(path string) string {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		return target
 	}
@@ -80,7 +80,7 @@ func resolve(path string) string {
 }
 
 func open(path, tag string) (*File, error) {
-	path = resolve(path)
+	path = Resolve(path)
 	// A rename would replace a device such as /dev/null, rather than write to it.
 	old, _ := os.Stat(path)
 	if old != nil && !old.Mode().IsRegular() {

@@ -15,7 +15,7 @@ func Reserve(path string) (release func(), err error) {
 	if err := Check(path); err != nil {
 		return nil, err
 	}
-	dir, name := filepath.Split(resolve(path))
+	dir, name := filepath.Split(Resolve(path))
 	// A hash, because the name may be as long as a name can be.
 	lockPath := filepath.Join(dir, fmt.Sprintf("%s%.6x.lock", prefix, sha256.Sum256([]byte(name))))
 	for {

@@ -3,6 +3,7 @@ package farm
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -79,7 +80,7 @@ func (s *series) dumpAgain(first recorder.Info) (*recorder.Session, error) {
 }
 
 func addDump(ctx context.Context, second *recorder.Session, into *recorder.Result) error {
-	dump, err := second.Collect(ctx, into.Path+".again")
+	dump, err := second.Collect(ctx, into.Path+"."+strings.ToLower(rand.Text()[:6])) // a name that no file of the user's has
 	if err != nil {
 		return err
 	}

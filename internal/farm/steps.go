@@ -9,8 +9,6 @@ import (
 	"time"
 
 	"github.com/capture/capture/config"
-	"github.com/capture/capture/internal/device/install"
-	"github.com/capture/capture/internal/device/lease"
 	"github.com/capture/capture/internal/device/link"
 	"github.com/capture/capture/recorder"
 )
@@ -25,7 +23,9 @@ func (j *Job) Start(ctx context.Context, cfg *config.Config) ([]*Outcome, error)
 	return j.each(ctx, func(w *worker) {
 		w.begin(1)
 		defer w.finish()
-		session, err := w.prepareSession(cfg, w.recorderOptions())
+		options := w.recorderOptions()
+		options.StoppedLater = true
+		session, err := w.prepareSession(cfg, options)
 		if err == nil {
 			defer session.Close()
 			shell := w.newLink()
@@ -94,8 +94,11 @@ func (j *Job) Status(ctx context.Context, id string) ([]*Outcome, error) {
 // command is in charge of.
 type Choice struct {
 	ID string
-	// Leftovers means all that no live command is in charge of.
+	// Leftovers means all that no live command is in charge of, and that wait for no later one.
 	Leftovers bool
+
+	// discards says that they will be deleted.
+	discards bool
 }
 
 // Stop ends a capture on every device, and collects it.
@@ -105,6 +108,7 @@ func (j *Job) Stop(ctx context.Context, choice Choice) ([]*Outcome, error) {
 
 // Discard ends a capture on every device, and deletes it.
 func (j *Job) Discard(ctx context.Context, choice Choice) ([]*Outcome, error) {
+	choice.discards = true
 	return j.withSessions(ctx, choice, func(w *worker, session *recorder.Session) {
 		if err := session.Discard(w.ctx); err != nil {
 			w.fail(err)
@@ -138,7 +142,7 @@ func (j *Job) withSessions(ctx context.Context, choice Choice, work func(*worker
 		case err != nil:
 			w.refuse(err)
 		case choice.Leftovers:
-			sessions = w.tidy(sessions)
+			sessions = w.tidy(w.spareStarted(sessions, choice.discards))
 		}
 		for _, session := range sessions {
 			w.begin(1)
@@ -152,24 +156,6 @@ func (j *Job) withSessions(ctx context.Context, choice Choice, work func(*worker
 		err = fmt.Errorf("%w to act on, on any device; `capture start` makes one", errNoCapture)
 	}
 	return outcomes, err
-}
-
-// tidy removes what killed jobs left besides traces, and returns the sessions that may have one.
-func (w *worker) tidy(sessions []*recorder.Session) []*recorder.Session {
-	if held, err := lease.Take(w.setup, w.newLink(), lease.Options{Holder: "capture stop --leftovers"}); err == nil {
-		shell := w.newLink()
-		_, _ = shell.Run(w.setup, install.RemoveStaged) // the next install does the same
-		shell.Close()
-		held.Release()
-	}
-	return slices.DeleteFunc(sessions, func(session *recorder.Session) bool {
-		if !neverStarted(session) {
-			return false
-		}
-		w.discardUnused(session)
-		session.Close()
-		return true
-	})
 }
 
 func (w *worker) list(id string) ([]*recorder.Session, error) {
@@ -197,7 +183,8 @@ func (w *worker) choose(choice Choice) ([]*recorder.Session, error) {
 		case len(free) == 1, choice.Leftovers:
 			return free, nil
 		case len(free) > 1:
-			return nil, fmt.Errorf("%w: %s; choose one with --id, or all with `capture stop --leftovers`", errSeveralCaptures, describeSessions(free))
+			return nil, fmt.Errorf("%w: %s; choose one with --id, or those of killed jobs with `capture stop --leftovers`",
+				errSeveralCaptures, describeSessions(free))
 		case len(all) == 0 && id != "":
 			return nil, fmt.Errorf("%w with the id %s; see `capture status`", errNoCapture, id)
 		case len(all) == 0:
@@ -218,8 +205,11 @@ func neverStarted(s *recorder.Session) bool { return s.Info().State == recorder.
 func describeSessions(sessions []*recorder.Session) string {
 	var parts []string
 	for _, session := range sessions {
-		info := session.Info()
-		parts = append(parts, fmt.Sprintf("%s (%s, from %s)", info.ID, info.State, info.Host))
+		parts = append(parts, describeSession(session.Info()))
 	}
 	return strings.Join(parts, ", ")
+}
+
+func describeSession(info recorder.Info) string {
+	return fmt.Sprintf("%s (%s, from %s)", info.ID, info.State, info.Host)
 }
