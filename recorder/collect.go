@@ -159,7 +159,9 @@ func (s *Session) judge(ctx context.Context, file deviceFile, survey *trace.Trac
 }
 
 // judgeUnreadable returns an error unless the device's own copy is as unreadable as the pulled one.
-func (s *Session) judgeUnreadable(ctx context.Context, file deviceFile, copied io.ReaderAt, cause error) (Verdict, error) {
+func (s *Session) judgeUnreadable(
+	ctx context.Context, file deviceFile, copied io.ReaderAt, cause error,
+) (Verdict, error) {
 	if input, ok := errors.AsType[*ingest.InputError](cause); ok {
 		cause = input.Err // the temporary file's name would only puzzle
 	}

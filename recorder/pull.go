@@ -29,7 +29,9 @@ const (
 )
 
 // pull copies a file to the host's disk. It returns its SHA-256, and its reading, which began with the first bytes.
-func (s *Session) pull(ctx context.Context, file deviceFile, partial *atomicfile.File) (string, *ingest.Follower, error) {
+func (s *Session) pull(
+	ctx context.Context, file deviceFile, partial *atomicfile.File,
+) (string, *ingest.Follower, error) {
 	reading := ingest.Follow(ctx, partial, file.size)
 	sum, err := s.copyWhole(ctx, file, partial, reading)
 	if err == nil {

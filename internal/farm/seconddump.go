@@ -80,7 +80,8 @@ func (s *series) dumpAgain(first recorder.Info) (*recorder.Session, error) {
 }
 
 func addDump(ctx context.Context, second *recorder.Session, into *recorder.Result) error {
-	dump, err := second.Collect(ctx, into.Path+"."+strings.ToLower(rand.Text()[:6])) // a name that no file of the user's has
+	unused := into.Path + "." + strings.ToLower(rand.Text()[:6])
+	dump, err := second.Collect(ctx, unused)
 	if err != nil {
 		return err
 	}

@@ -35,8 +35,8 @@ func socketOwners(sockets string, from, to int) (uids []int) {
 		if len(columns) <= uidColumn {
 			continue
 		}
-		uid, err := strconv.Atoi(columns[uidColumn])
-		if err == nil && strings.HasSuffix(columns[localColumn], fromPort) && strings.HasSuffix(columns[remoteColumn], toPort) {
+		isIt := strings.HasSuffix(columns[localColumn], fromPort) && strings.HasSuffix(columns[remoteColumn], toPort)
+		if uid, err := strconv.Atoi(columns[uidColumn]); isIt && err == nil {
 			uids = append(uids, uid)
 		}
 	}

@@ -336,6 +336,9 @@ func (r *Recording) FinishRing(end int64) []byte {
 	r.loss = loss
 	r.skipEvents(held.from)
 	r.now = held.from
+	for _, p := range r.pollers {
+		p.next = max(p.next, held.from)
+	}
 	return r.Finish(held.until)
 }
 
