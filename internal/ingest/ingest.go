@@ -75,7 +75,10 @@ func readStream(ctx context.Context, path, entry string, stream io.Reader, o Opt
 	}
 	defer in.Close()
 	format := formatOf(in.Head)
-	if format == nil {
+	switch {
+	case format == nil && in.IsCorrupt():
+		return nil, inputError(path, container.ErrCorrupt)
+	case format == nil:
 		return nil, inputError(path, whatIsIt(in.Head))
 	}
 	limited := ctx
@@ -95,9 +98,12 @@ func readStream(ctx context.Context, path, entry string, stream io.Reader, o Opt
 		return nil, context.Cause(ctx)
 	case limited.Err() != nil:
 		return nil, inputError(path, context.Cause(limited))
+	case err != nil && !errors.Is(err, container.ErrExpansion) && in.IsCorrupt():
+		return nil, inputError(path, container.ErrCorrupt)
 	case err != nil:
 		return nil, inputError(path, err)
 	}
+	b.Trace.Loss.Corrupt = in.IsCorrupt()
 	return b.Finish(), nil
 }
 

@@ -230,7 +230,7 @@ func isTarget(patterns []string, app string) bool {
 func (j *judge) whyNoSlices(app string) (cause, remedy string) {
 	const firstOpenSDK, firstProfileableSDK = 31, 29
 	p, _ := j.packageNamed(app)
-	isGated := j.request.AtraceOnlyIfDebuggable || j.isUserBuild() && j.Device.SDK != 0 && j.Device.SDK < firstOpenSDK
+	isGated := j.request.AtraceOnlyIfDebuggable || j.Device.IsUserBuild() && j.Device.SDK != 0 && j.Device.SDK < firstOpenSDK
 	switch {
 	case isGated && j.Device.SDK >= firstProfileableSDK && !p.Debuggable && !p.Profileable:
 		return "on this Android version only a debuggable or profileable app may", profileableHint
@@ -243,7 +243,7 @@ func (j *judge) whyNoSlices(app string) (cause, remedy string) {
 // whyNotProfiled gives the likely reason why a profiler has nothing of an app.
 func (j *judge) whyNotProfiled(source, app string) (cause, remedy string) {
 	p, isListed := j.packageNamed(app)
-	isAllowed := p.Debuggable || p.Profileable || j.Device.Fingerprint != "" && !j.isUserBuild()
+	isAllowed := p.Debuggable || p.Profileable || j.Device.Fingerprint != "" && !j.Device.IsUserBuild()
 	switch {
 	case len(j.processesOf(app)) == 0 && j.hasProcessNames():
 		return app + " was not running", "Start it first, or add --launch cold."

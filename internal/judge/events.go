@@ -38,3 +38,11 @@ func (j *judge) judgeAbsentEvents() {
 		j.caveat("The device gave no cpu_idle, so the trace does not show the CPUs' idle states.")
 	}
 }
+
+// judgeWakeupSources says when the silence of the kernel's wakelocks proves nothing.
+func (j *judge) judgeWakeupSources() {
+	isSilent := j.Setup.HasEvent("power/wakeup_source_activate") && j.Contents.Events&trace.WakeupSources == 0
+	if isSilent && j.Device.IsUserBuild() {
+		j.caveat("The trace cannot show the kernel's wakelocks: the wakeup_source events need a userdebug build.")
+	}
+}

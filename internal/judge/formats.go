@@ -12,9 +12,13 @@ import (
 
 // judgeOtherFormat judges a file that has no config to hold it against.
 func (j *judge) judgeOtherFormat() {
-	if j.CutOff {
-		lacks := map[trace.Format]string{trace.SimpleperfFormat: ", and may lack its symbols, which come last"}[j.Format]
-		j.add(lost, "cut_off", fmt.Sprintf("The %s is cut off%s.", j.Format, lacks), "Let the recording finish, and copy it from the device again.")
+	if j.CutOff && !j.Loss.Corrupt {
+		detail := map[trace.Format]string{
+			trace.SimpleperfFormat: ", and may lack its symbols, which come last",
+			trace.SystraceFormat:   ", or its last line has no line end and had to be left out",
+		}[j.Format]
+		j.add(lost, "cut_off", fmt.Sprintf("The %s is cut off%s.", j.Format, detail),
+			"Let the recording finish, and copy it from the device again.")
 	}
 	if j.Loss.Damaged > 0 {
 		j.add(lost, "damaged", units.Count(j.Loss.Damaged, "record")+" could not be read.", "Copy it from the device again with `adb pull`.")

@@ -41,6 +41,7 @@ type judge struct {
 func Trace(t *trace.Trace, r Request) verdict.Verdict {
 	j := &judge{Trace: t, request: r, whole: t.Contents.Span}
 	j.whole.Start = max(j.whole.Start, min(t.Contents.Started, j.whole.End))
+	j.judgeFile()
 	if t.Format == trace.PerfettoFormat {
 		j.judgeApps()
 		j.judgeSources()
@@ -157,9 +158,6 @@ func list(names []string) string {
 	}
 	return strings.Join(names, ", ")
 }
-
-// isUserBuild reports a production build, on which only apps that allow it can be profiled.
-func (j *judge) isUserBuild() bool { return strings.Contains(j.Device.Fingerprint, ":user/") }
 
 func (j *judge) packageNamed(name string) (trace.Package, bool) {
 	name, _, _ = strings.Cut(name, ":")

@@ -11,7 +11,24 @@ import (
 	"github.com/capture/capture/internal/units"
 )
 
+// judgeFile reports the faults that a file of any format may have. They leave no part of it sure.
+func (j *judge) judgeFile() {
+	if j.Loss.Corrupt {
+		j.add(lost, "damaged", "The file is damaged: its compressed data is invalid or fails its checksum, "+
+			"so anything in it may be wrong or missing.", "Copy it again from where it came.")
+	}
+	if j.isJoined() {
+		j.add(lost, "joined", fmt.Sprintf("The file joins %s. Their events are mixed, and some may be lost or counted twice.",
+			units.Count(j.Contents.Sessions, "recording")), "Analyze each of the original files by itself.")
+	}
+}
+
+func (j *judge) isJoined() bool { return j.Contents.Sessions > 1 }
+
 func (j *judge) judgeLoss() {
+	if j.Loss.Corrupt || j.isJoined() { // its account of its own losses cannot be relied on
+		return
+	}
 	j.judgeEnding()
 	isExplained := false
 	for i, stats := range j.Loss.Buffers {
@@ -45,7 +62,7 @@ func (j *judge) keep(s trace.Span) string {
 	s = trace.Span{Start: max(s.Start, j.origin(), j.Contents.Span.Start), End: min(s.End, j.Contents.Span.End)}
 	j.hasLoss = true
 	j.whole = trace.Span{Start: max(j.whole.Start, s.Start), End: min(j.whole.End, s.End)}
-	if s.Dur() <= 0 {
+	if s.Dur() <= 0 || j.Loss.Damaged > 0 { // damage may lie anywhere
 		return ""
 	}
 	const noticeable = 1e8

@@ -118,6 +118,7 @@ func (j *judge) judgeSource(name string) verdict.Source {
 	switch {
 	case base == datasource.Ftrace:
 		s.State, s.Reason, remedy = j.judgeFtrace()
+		j.judgeWakeupSources()
 	case s.Records > 0 && base == datasource.Perf && j.lacksStacks():
 		s.State = verdict.Missing
 		s.Reason, remedy = j.whyNoProfile(base)
@@ -168,7 +169,7 @@ func (j *judge) whyEmpty(source string, facts datasource.Source) (state verdict.
 		return verdict.Missing, endsEarlyCause, ""
 	case datasource.Lookup(source).Producer == datasource.Probes && facts.Output == datasource.Steady && (j.probesDied() || j.probesLeftNothing()):
 		return verdict.Missing, probesCause, ""
-	case source == datasource.Log && j.isUserBuild():
+	case source == datasource.Log && j.Device.IsUserBuild():
 		return verdict.Missing, "Perfetto may read the log only on a userdebug or eng build", "Save the log with `adb logcat` instead."
 	case source == datasource.Heapprofd && len(j.HeapProfiles) > 0:
 		state, cause = j.whyNoAllocations()

@@ -31,10 +31,11 @@ type Atom struct {
 
 // Track types of the power events.
 const (
-	SuspendTrack      = "suspend_resume"
-	WakeupSourceTrack = "wakesource_wakelock"
-	CPULimitTrack     = "cpu_max_frequency_limit"
-	CoolingTrack      = "cooling_device_counter"
+	SuspendTrack        = "suspend_resume"
+	MinimalSuspendTrack = "suspend_resume_minimal"
+	WakeupSourceTrack   = "wakesource_wakelock"
+	CPULimitTrack       = "cpu_max_frequency_limit"
+	CoolingTrack        = "cooling_device_counter"
 )
 
 var (
@@ -83,7 +84,20 @@ func (b *SliceBuilder) WakeupSource(ts Nanos, name StringID, isTaken bool) {
 	lookup.Put(&b.wakeupSources, name, source)
 }
 
-var suspendKind = SliceKind(SuspendTrack, GlobalScope)
+var (
+	suspendKind        = SliceKind(SuspendTrack, GlobalScope)
+	minimalSuspendKind = SliceKind(MinimalSuspendTrack, GlobalScope)
+)
+
+// Suspend begins or ends a whole suspend, as the event that leaves out its steps tells it.
+func (b *SliceBuilder) Suspend(ts Nanos, begins bool) {
+	lanes := b.Lanes(minimalSuspendKind, 0, b.Intern("Suspend/Resume Minimal"))
+	if begins {
+		b.BeginOnLane(ts, lanes, 0, b.Intern("Suspended"))
+	} else {
+		b.EndOnLane(ts, lanes, 0)
+	}
+}
 
 // suspendAttempt is the suspend_enter step that has not ended.
 type suspendAttempt struct {

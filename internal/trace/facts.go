@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/capture/capture/internal/trace/lookup"
 )
@@ -30,6 +31,14 @@ type Device struct {
 	System, KernelRelease, Machine string
 	PerfettoVersion                string
 	CPUs                           int
+}
+
+// IsUserBuild reports a production build, which closes much to tracing.
+func (d Device) IsUserBuild() bool { return strings.Contains(d.Fingerprint, ":user/") }
+
+// IsDebugBuild reports a userdebug or an eng build. Without a fingerprint a build is of neither kind.
+func (d Device) IsDebugBuild() bool {
+	return strings.Contains(d.Fingerprint, ":userdebug/") || strings.Contains(d.Fingerprint, ":eng/")
 }
 
 // Package is an installed app.
@@ -87,6 +96,7 @@ const (
 	BinderTransactions
 	BinderReceipts
 	EndMarks // atrace's "E"
+	WakeupSources
 )
 
 // Contents says what a trace holds, without the events themselves.
@@ -122,6 +132,10 @@ type Contents struct {
 	Launched []string
 	// Triggers names those that fired.
 	Triggers []string
+	// Sessions counts the recordings in the file, as far as it shows. More than one were joined.
+	Sessions int
+	// ClockReadings are those of the service, in the order of the file.
+	ClockReadings []ClockReading
 	// Started and Disabled are when the service began and ended the session, or 0.
 	Started, Disabled Nanos
 	// AllStarted is when every source had started, or 0.
@@ -131,6 +145,9 @@ type Contents struct {
 	// LastFlush is when the service last asked the sources for their data, or 0.
 	LastFlush Nanos
 }
+
+// ClockReading says for how long the device had been suspended since it booted, at a time on the boot clock.
+type ClockReading struct{ TS, Suspended Nanos }
 
 // Skip adds to Skipped.
 func (c *Contents) Skip(what string, count int64) {
@@ -206,6 +223,8 @@ type Loss struct {
 	Unsorted int64
 	// Damaged counts packets that could not be decoded and were skipped.
 	Damaged int
+	// Corrupt reports that the file failed its checksum, so that anything read from it may be wrong.
+	Corrupt bool
 	// Overflowed reports that a method trace filled its buffer.
 	Overflowed bool
 	// SeizedForBugreport reports that a bug report took the trace's data.

@@ -57,7 +57,7 @@ func (l Losses) sourcesOf(of Kinds) (sources []string) {
 
 func (l Losses) touches(problem, source string, span *trace.Span) bool {
 	switch problem {
-	case "cut_off", "damaged", "file_limit", "interrupted", "packets_lost", "seized", "unknown_clock":
+	case "cut_off", "damaged", "file_limit", "interrupted", "joined", "packets_lost", "seized", "unknown_clock":
 		return true
 	case "flush_failed":
 		const unflushed = 1e9

@@ -140,7 +140,7 @@ func (in *Input) enterArchive(head []byte, stream io.Reader, depth int) error {
 		if in.closers = append(in.closers, func() { contents.Close() }); i == 0 {
 			in.Reader = contents
 		} else {
-			in.supplements = append(in.supplements, contents)
+			in.supplements = append(in.supplements, in.Checked(contents))
 		}
 	}
 	return nil
@@ -150,8 +150,11 @@ func (in *Input) enterArchive(head []byte, stream io.Reader, depth int) error {
 func (in *Input) choose(kind string, entries []entry) ([]entry, error) {
 	var byRole [Preferred + 1][]entry
 	var names []string
+	isBugReport := slices.ContainsFunc(entries, func(file entry) bool { return path.Base(file.name) == "main_entry.txt" })
 	for _, file := range entries {
-		if strings.HasPrefix(path.Base(file.name), "._") { // macOS adds one beside each file that it packs
+		isFromMacOS := strings.HasPrefix(path.Base(file.name), "._") // it adds one beside each file that it packs
+		isFromDumpsys := path.Ext(file.name) == ".proto"             // some of these start as a trace does
+		if isFromMacOS || isFromDumpsys && in.choice.Name == "" {
 			continue
 		}
 		role, name := in.choice.RoleOf(headOf(file)), in.choice.Name
@@ -167,6 +170,9 @@ func (in *Input) choose(kind string, entries []entry) ([]entry, error) {
 		return slices.Concat(byRole[Preferred], byRole[Supplement]), nil
 	case len(byRole[Preferred]) == 0 && len(byRole[Readable]) == 1:
 		return byRole[Readable], nil
+	case len(names) == 0 && isBugReport:
+		return nil, errors.New("this bug report holds no trace; it takes one only from a running session whose " +
+			"config has a bugreport_score, so record one with capture")
 	case len(names) == 0:
 		return nil, fmt.Errorf("the %s file holds no Perfetto trace, nor anything else that capture reads", kind)
 	case len(byRole[Preferred])+len(byRole[Readable]) == 0:

@@ -40,10 +40,12 @@ type Input struct {
 	// stored counts the bytes taken from the file itself.
 	stored *atomic.Int64
 	// plainSize is that of a file in no container, or 0.
-	plainSize   int64
-	closers     []func()
-	choice      Choice
-	supplements []io.Reader
+	plainSize int64
+	// isPacked says that the data is in a container.
+	isPacked, isCorrupt bool
+	closers             []func()
+	choice              Choice
+	supplements         []io.Reader
 }
 
 // Close releases the decompressors, but not the file.
@@ -139,6 +141,7 @@ func Open(stream io.Reader, choice Choice) (*Input, error) {
 			err = fmt.Errorf("it is compressed more than %d times over; unpack it first", maxContainers)
 		default:
 			err = in.unwrap(head, stream, depth)
+			in.Reader, in.isPacked = in.Checked(in.Reader), true
 		}
 		if err != nil {
 			in.Close()

@@ -37,6 +37,8 @@ type reading struct {
 	isIncremental bool
 }
 
+func (r reading) nanos() trace.Nanos { return r.value * r.unit }
+
 type clock struct {
 	unit          int64
 	isIncremental bool
@@ -78,8 +80,7 @@ type clocks struct {
 
 func newClocks() clocks { return clocks{primary: bootClock, byID: map[clockID]*clock{}} }
 
-func (c *clocks) readSnapshot(payload []byte, sequence uint32) {
-	var readings []reading
+func (c *clocks) readSnapshot(payload []byte, sequence uint32) (readings []reading) {
 	for entry := range each(payload, snapshotClocks) {
 		m := parse(entry)
 		readings = append(readings, reading{
@@ -92,6 +93,7 @@ func (c *clocks) readSnapshot(payload []byte, sequence uint32) {
 		c.version++
 	}
 	c.add(readings[:min(len(readings), maxSnapshotClocks)]...)
+	return readings
 }
 
 func (c *clocks) add(readings ...reading) {
@@ -101,7 +103,7 @@ func (c *clocks) add(readings ...reading) {
 	}
 	for _, r := range readings {
 		source := c.byID[r.clock]
-		ts := r.value * r.unit
+		ts := r.nanos()
 		if source == nil {
 			source = &clock{previous: map[uint64]trace.Nanos{}, linkTo: map[*clock]*link{}}
 			c.byID[r.clock] = source

@@ -69,7 +69,11 @@ func countProcessTree(c *inventory, p timedPacket) int64 {
 	}
 	for entry := range each(p.payload, treeThreads) {
 		m := parse(entry)
-		c.task(m.int32(listedThreadTID)).process = m.int32(listedThreadPID)
+		thread := c.task(m.int32(listedThreadTID))
+		thread.process = m.int32(listedThreadPID)
+		if thread.signs.Comm == "" { // without scheduling, nothing else names it
+			thread.signs.Comm = m.text(listedThreadName)
+		}
 	}
 	return 1
 }

@@ -193,7 +193,8 @@ func (p *packet) decode(b []byte) (isWhole bool) {
 	return i != malformed
 }
 
-// expand returns the packets inside a compressed one: as many as can be had, if it is damaged.
+// expand returns the packets inside a compressed one: as many as can be had if it is cut short,
+// and none if it is corrupt, since any of them may then be wrong.
 func (d *decoder) expand(p *packet) []byte {
 	b := d.block
 	start := b.expanded.Len()
@@ -207,6 +208,9 @@ func (d *decoder) expand(p *packet) []byte {
 		b.err = container.ErrExpansion
 	case !errors.Is(err, io.EOF):
 		b.damaged++
+		if container.IsCorruption(err) {
+			b.expanded.Truncate(start)
+		}
 	}
 	return b.expanded.Bytes()[start:]
 }

@@ -50,7 +50,7 @@ const (
 	rssStat         // arg: mm_id; aux: member; flag: is the emitter's, as a Maybe [value]
 	oomScore        // arg: thread; aux: score
 	kernelKill      // arg: victim
-	suspendResume   // name; flag: starts
+	suspendResume   // name; flag: starts; aux: 1 for suspend_resume_minimal, which has no name
 	binderSend      // arg: id; flag: trace.BinderKind [tid: receiving process; arg: code; aux: flags; second extension, tid: thread; arg: node]
 	binderReceive   // arg: id
 	binderReturn    // arg: command

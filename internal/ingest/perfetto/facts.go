@@ -13,7 +13,18 @@ import (
 
 const simulatorFingerprint = "capture/simulator"
 
-func readClockSnapshot(r *reader, p *packet) { r.clocks.readSnapshot(p.payload, p.sequence) }
+func readClockSnapshot(r *reader, p *packet) {
+	readings := r.clocks.readSnapshot(p.payload, p.sequence)
+	boot := slices.IndexFunc(readings, func(in reading) bool { return in.clock == bootClock })
+	monotonic := slices.IndexFunc(readings, func(in reading) bool { return in.clock == monotonicClock })
+	if boot < 0 || monotonic < 0 || p.sequence > serviceSequence || r.clocks.primary != bootClock {
+		return
+	}
+	// The monotonic clock stands still in suspend.
+	ts, awake := readings[boot].nanos(), readings[monotonic].nanos()
+	contents := &r.trace.Contents
+	contents.ClockReadings = append(contents.ClockReadings, trace.ClockReading{TS: ts, Suspended: ts - awake})
+}
 
 func readConfig(r *reader, p *packet) {
 	r.trace.Config = bytes.Clone(p.payload)

@@ -171,7 +171,11 @@ func (b *ftraceImporter) applyKernelSlice(e *event, emitter *trace.Task) {
 	case kernelEnd:
 		b.Slices.EndOnThread(e.ts, emitter, e.name, category)
 	case suspendResume:
-		b.Slices.SuspendStep(e.ts, e.name, e.flag != 0)
+		if isMinimal := e.aux != 0; isMinimal {
+			b.Slices.Suspend(e.ts, e.flag != 0)
+		} else {
+			b.Slices.SuspendStep(e.ts, e.name, e.flag != 0)
+		}
 	case wakeupSource:
 		b.Slices.WakeupSource(e.ts, e.name, e.flag != 0)
 	case gpuWork:

@@ -23,7 +23,6 @@ var kernelDetails = [...]detailsFunc{
 	351: bufferChanges("android_dma_heap", "mem.dma_heap_change", "mem.dma_buffer"),
 	437: kernelCall(true, 2),
 	438: kernelCall(false, 3),
-	481: minimalSuspend,
 }
 
 func detailsOf(number uint64) detailsFunc {
@@ -40,9 +39,8 @@ type interruptTracks struct {
 }
 
 var (
-	interrupts         = interruptTracks{trace.SliceKind("cpu_irq", trace.CPUScope), "Irq Cpu "}
-	softInterrupts     = interruptTracks{trace.SliceKind("cpu_softirq", trace.CPUScope), "SoftIrq Cpu "}
-	minimalSuspendKind = trace.SliceKind("suspend_resume_minimal", trace.GlobalScope)
+	interrupts     = interruptTracks{trace.SliceKind("cpu_irq", trace.CPUScope), "Irq Cpu "}
+	softInterrupts = interruptTracks{trace.SliceKind("cpu_softirq", trace.CPUScope), "SoftIrq Cpu "}
 )
 
 func (i interruptTracks) of(b *trace.Builder, cpu int32) trace.TrackID {
@@ -70,14 +68,6 @@ func bufferChanges(heap, counterName, trackName string) detailsFunc {
 		} else {
 			b.Slices.EndOnLane(e.ts, lanes, m.int(buffer))
 		}
-	}
-}
-
-func minimalSuspend(b *trace.Builder, e *event, _ int32, m *message) {
-	if lanes := b.Slices.Lanes(minimalSuspendKind, 0, b.Intern("Suspend/Resume Minimal")); m.bool(1) {
-		b.Slices.BeginOnLane(e.ts, lanes, 0, b.Intern("Suspended"))
-	} else {
-		b.Slices.EndOnLane(e.ts, lanes, 0)
 	}
 }
 

@@ -56,6 +56,7 @@ var ftraceEvents = [...]ftraceRow{
 	342: counter{track: globalCounter(trace.CoolingTrack), subject: 2, name: " Cooling Device", value: 1}.row("cdev_update"),
 	404: wakeupSourceRow("wakeup_source_activate", true),
 	405: wakeupSourceRow("wakeup_source_deactivate", false),
+	481: {name: "suspend_resume_minimal", decode: decodeMinimalSuspend},
 	488: {name: "gpu_work_period", decode: decodeGPUWork, inSurvey: true},
 	509: counter{track: gpuFrequencyKind, name: "gpufreq", owner: 2, value: 1, scale: 1000}.row("kgsl_gpu_frequency"),
 

@@ -88,7 +88,7 @@ func decodeCPULimits(d *decoder, e *event, m *message) {
 
 func wakeupSourceRow(eventName string, isTaken bool) ftraceRow {
 	const name = 1
-	return ftraceRow{name: eventName, decode: func(d *decoder, e *event, m *message) {
+	return ftraceRow{name: eventName, kind: trace.WakeupSources, decode: func(d *decoder, e *event, m *message) {
 		e.kind, e.name, e.flag = wakeupSource, d.label(m.bytes(name)), flagOf(isTaken)
 	}}
 }
@@ -112,6 +112,11 @@ func decodeSuspend(d *decoder, e *event, m *message) {
 	}
 	e.kind, e.flag = suspendResume, flagOf(m.bool(start))
 	e.name = d.labelOf(m.bytes(action), "("+strconv.Itoa(int(value))+")")
+}
+
+func decodeMinimalSuspend(_ *decoder, e *event, m *message) {
+	const start = 1
+	e.kind, e.aux, e.flag = suspendResume, 1, flagOf(m.bool(start))
 }
 
 func decodeRSS(d *decoder, e *event, m *message) {

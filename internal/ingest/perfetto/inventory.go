@@ -22,6 +22,7 @@ type inventory struct {
 	events           int64 // of ftrace
 	openHeapDumps    map[graphKey]*openDump
 	lastHeapDump     *openDump
+	sessions         sessions
 }
 
 // task is what was seen of one thread id. The counts in signs are those of the thread itself, or

@@ -11,6 +11,7 @@ type payloadKind uint32
 // The kinds that the reader treats specially.
 const (
 	ftracePayload       payloadKind = 1
+	configPayload       payloadKind = 33
 	deflatedPayload     payloadKind = 50
 	symbolsPayload      payloadKind = 61
 	javaNamesPayload    payloadKind = 64
@@ -63,7 +64,7 @@ var packets = [...]packetRow{
 	7:                   {name: "sys_stats", source: datasource.SysStats, isPoll: true, apply: applySysStats},
 	9:                   {name: "process_stats", source: datasource.ProcessStats, isPoll: true, count: countProcessStats, apply: applyProcessStats},
 	11:                  {name: "track_event", source: datasource.TrackEvent, count: countTrackEvent, enqueue: enqueueTrackEvent},
-	33:                  {name: "trace_config", facts: readConfig},
+	configPayload:       {name: "trace_config", facts: readConfig},
 	34:                  {name: "ftrace_stats", facts: readFtraceStats},
 	35:                  {name: "trace_stats", facts: readTraceStats},
 	36:                  {name: "synchronization_marker", facts: readSyncMarker},

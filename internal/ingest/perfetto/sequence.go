@@ -104,6 +104,9 @@ func (t *internTables) stringID(b *trace.Builder, table uint32, iid uint64) trac
 // sequenceOf applies a packet's header to its sequence. It returns nil if the packet depends on
 // state that was lost.
 func (r *reader) sequenceOf(p *packet) *sequence {
+	if p.kind == configPayload || p.kind == serviceEventPayload {
+		r.noteSession(p)
+	}
 	s := r.sequences[p.sequence]
 	if s == nil {
 		s = &sequence{tables: newInternTables()}

@@ -69,6 +69,7 @@ func layouts() map[string]layout {
 		"clock_set_rate":                 pattern(16, clock),
 		"gpu_frequency":                  pattern(332, "state={2d} gpu_id={1d}"),
 		"suspend_resume":                 pattern(113, "{1s}[{2d}] {3B}"),
+		"suspend_resume_minimal":         pattern(481, "start={1d}"),
 		"wakeup_source_activate":         pattern(404, "{1s} state={2x}"),
 		"wakeup_source_deactivate":       pattern(405, "{1s} state={2x}"),
 		"thermal_temperature":            pattern(341, "thermal_zone={4s} id={1d} temp_prev={3d} temp={2d}"),

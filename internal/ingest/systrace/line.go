@@ -58,3 +58,13 @@ func (l *line) parseEvent(text []byte) (ok bool) {
 	l.cpu, ok = number(cpu)
 	return ok && err == nil && seconds >= 0 && seconds < 9e9 && len(l.event) > 0 && bytes.IndexByte(when, '.') > 0
 }
+
+// clockMark starts the markers with which tools line up their clocks.
+const clockMark = "trace_event_clock_sync"
+
+// marker returns the text that a process wrote, if that is what the event is.
+func (l *line) marker() (text []byte, ok bool) {
+	event := string(l.event)
+	ok = event == "tracing_mark_write" || event == "0" || event == "print"
+	return bytes.TrimPrefix(l.details, []byte("tracing_mark_write: ")), ok
+}

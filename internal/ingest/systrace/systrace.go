@@ -26,6 +26,8 @@ const (
 	maxLine = 64 << 10
 	// atraceHeader comes before the output of atrace.
 	atraceHeader = "TRACE:"
+	// kernelHeader starts each dump of the kernel's buffer.
+	kernelHeader = "# tracer:"
 )
 
 func asUTF8() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
@@ -44,10 +46,11 @@ func Recognize(head []byte) bool {
 	case container.HasPrefix(bytes.TrimSpace(head), "<!", "<html", "<HTML") && has("System Trace", "trace-data", "linuxPerfData", "systrace", "i18n-values"):
 		return true
 	}
-	return has("# tracer:") || slices.ContainsFunc(bytes.Split(head, []byte("\n")), func(text []byte) bool { return new(line).parse(text) })
+	lines := bytes.FieldsFunc(head, func(c rune) bool { return c == '\n' || c == '\r' })
+	return has(kernelHeader) || slices.ContainsFunc(lines, func(text []byte) bool { return new(line).parse(text) })
 }
 
-// Read reads a systrace. A line that is cut off, at either end of the file, is left out.
+// Read reads a systrace. A line that may be cut off, at either end of the file, is left out.
 func Read(ctx context.Context, in *container.Input, b *trace.Builder) error {
 	packets, sink := io.Pipe()
 	w := newWriter(sink)
@@ -67,7 +70,7 @@ func Read(ctx context.Context, in *container.Input, b *trace.Builder) error {
 		return errors.New("this systrace has no events; see whether atrace printed an error in it, and record again")
 	}
 	t := b.Trace
-	t.CutOff, t.Loss.KernelEvents = w.isCut, w.lost
+	t.CutOff, t.Loss.KernelEvents, t.Contents.Sessions = w.isCut, w.lost, w.sessions
 	b.Skip("lines that are no events", w.unread)
 	return err
 }
@@ -75,12 +78,15 @@ func Read(ctx context.Context, in *container.Input, b *trace.Builder) error {
 // readText passes each line on, and looks inside any that are compressed.
 func (w *writer) readText(in *container.Input) error {
 	text := bufio.NewReaderSize(transform.NewReader(in, asUTF8()), maxLine)
+	if head, _ := text.Peek(maxLine); endsLinesInReturns(head) {
+		text = bufio.NewReaderSize(returnsAsFeeds{text}, maxLine)
+	}
 	var size int64
 	var readLines func(text *bufio.Reader, isInflated bool) error
 	readLines = func(text *bufio.Reader, isInflated bool) error {
 		for mayInflate, isLong := false, false; w.err == nil; {
 			if head, _ := text.Peek(2); mayInflate && isZlib(head) {
-				return readLines(bufio.NewReaderSize(&chunks{source: text}, maxLine), true)
+				return readLines(bufio.NewReaderSize(in.Checked(&chunks{source: text}), maxLine), true)
 			}
 			content, err := text.ReadSlice('\n')
 			if size += int64(len(content)); in.CheckExpansion(size) != nil {
@@ -107,6 +113,26 @@ func (w *writer) readText(in *container.Input) error {
 	err := readLines(text, false)
 	w.flush()
 	return errors.Join(err, w.err)
+}
+
+// endsLinesInReturns reports whether most lines of a text end in a carriage return alone.
+func endsLinesInReturns(head []byte) bool {
+	const mostPerFeed = 2 // from an old `adb shell` on Windows
+	returns, feeds := bytes.Count(head, []byte("\r")), bytes.Count(head, []byte("\n"))
+	return returns > mostPerFeed*feeds && container.IsText(head)
+}
+
+// returnsAsFeeds gives a line feed for each carriage return.
+type returnsAsFeeds struct{ source io.Reader }
+
+func (r returnsAsFeeds) Read(p []byte) (int, error) {
+	n, err := r.source.Read(p)
+	for i, c := range p[:n] {
+		if c == '\r' {
+			p[i] = '\n'
+		}
+	}
+	return n, err
 }
 
 func isZlib(head []byte) bool {

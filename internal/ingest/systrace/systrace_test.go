@@ -50,6 +50,9 @@ func TestEveryFormGivesTheSameEvents(t *testing.T) {
 		"an old kernel's":    regexp.MustCompile(`\(.{5}\) | [d.]\.\.\d`).ReplaceAllString(plain, ""),
 		"HTML":               html,
 		"from Windows":       strings.ReplaceAll(plain, "\n", "\r\n"),
+		"returns alone":      strings.ReplaceAll(plain, "\n", "\r"),
+		"returns, no header": strings.ReplaceAll(first+second, "\n", "\r"),
+		"no last line end":   strings.TrimSuffix(plain, "\n"),
 		"from PowerShell":    wide,
 		"compressed":         "capturing trace... done\nTRACE:\n" + deflate(plain),
 		"in two chunks":      "TRACE:\n" + deflate(header+first) + deflate(second),
@@ -65,6 +68,50 @@ func TestACutLineIsLeftOut(t *testing.T) {
 	for _, text := range []string{plain[:len(plain)-20], strings.Split(html, "prev_state=S")[0]} {
 		if got := describe(ingesttest.Read(t, []byte(text))); got != "draw: all 10250+250, 1 switches, cut off: true" {
 			t.Error(got)
+		}
+	}
+}
+
+func TestALastLineCountsOnlyIfItIsSurelyWhole(t *testing.T) {
+	const task, begin = "app-700 (700) [001] ...1 ", "10.000000: tracing_mark_write: B|700|"
+	const before = task + begin + "first\n" + task + "10.000000: tracing_mark_write: E|700\n" + task + begin + "parse\n"
+	for _, last := range []string{
+		"tracing_mark_write: E|700",
+		"sched_wakeup: comm=app pid=700 prio=120 target_cpu=001",
+		"sched_switch: prev_comm=app prev_pid=700 prev_prio=120 prev_state=S ==> next_comm=b next_pid=9 next_prio=120",
+	} {
+		text := before + task + "10.250000: " + last
+		if got, want := describe(ingesttest.Read(t, []byte(text))), describe(ingesttest.Read(t, []byte(text+"\n"))); got != want {
+			t.Errorf("%s: got %s, want %s", last, got, want)
+		}
+		for end := len(before) + 1; end < len(text); end++ {
+			if got := ingesttest.Read(t, []byte(text[:end])); !got.CutOff || got.Span.End >= 10.25e9 {
+				t.Errorf("%q was read", text[len(before):end])
+			}
+		}
+	}
+	if !ingesttest.Read(t, []byte(before+task+"10.250000: tracing_mark_write: C|700|bytes|12")).CutOff {
+		t.Error("a value that may lack digits was read")
+	}
+}
+
+func TestAToolsClockMarkDoesNotStretchTheTrace(t *testing.T) {
+	page := "<!DOCTYPE html>\n<title>Android System Trace</title>\n<script>\nvar linuxPerfData = \"\\\n" +
+		strings.ReplaceAll(plain, "\n", "\\n\\\n") +
+		"  dummy-0000  [000] 0.0: 0: trace_event_clock_sync: parent_ts=0.0\\n\";\n</script>\n"
+	if got := ingesttest.Read(t, []byte(page)); got.Span != (trace.Span{Start: 10e9, End: 11e9}) || got.CutOff {
+		t.Errorf("it spans %v; cut off: %v", got.Span, got.CutOff)
+	}
+}
+
+func TestDumpsOfOneRecordingAreNotJoinedOnes(t *testing.T) {
+	for text, want := range map[string]int{
+		header + first + header + second:                  1,
+		plain + plain:                                     2,
+		plain + strings.ReplaceAll(plain, "  1", "  501"): 2,
+	} {
+		if got := ingesttest.Read(t, []byte(text)).Contents.Sessions; got != want {
+			t.Errorf("%d sessions in\n%s", got, text)
 		}
 	}
 }

@@ -33,6 +33,8 @@ type writer struct {
 
 	symbols map[string]int64
 	pids    map[int64]int64
+	// nameless has the threads that were listed before a line gave their name.
+	nameless map[int64]bool
 	// columns are those of the list of processes that is being read.
 	columns            []string
 	inHTML, isPastData bool
@@ -41,10 +43,18 @@ type writer struct {
 	events, unread               int64
 	lost                         uint64
 	isCut, hasBegun, isCorrected bool
+	endsHavePIDs                 bool
+	// isAtHeader says that no event has followed the latest header. lastTS is the time of the last event.
+	sessions   int
+	isAtHeader bool
+	lastTS     int64
 }
 
 func newWriter(out io.Writer) *writer {
-	return &writer{out: out, layouts: layouts(), bundles: map[int64][]byte{}, symbols: map[string]int64{}, pids: map[int64]int64{}}
+	return &writer{
+		out: out, layouts: layouts(), bundles: map[int64][]byte{},
+		symbols: map[string]int64{}, pids: map[int64]int64{}, nameless: map[int64]bool{},
+	}
 }
 
 func (w *writer) readLine(text []byte) {
@@ -68,22 +78,14 @@ func (w *writer) readLine(text []byte) {
 	case strings.HasPrefix(trimmed, "CPU:"):
 		_, _ = fmt.Sscanf(trimmed, "CPU:%d [LOST %d", &kept, &written)
 		w.lost += max(written, 1)
+	case strings.HasPrefix(trimmed, kernelHeader):
+		w.isAtHeader = true
 	case trimmed[0] == '#':
 		if n, _ := fmt.Sscanf(trimmed, "# entries-in-buffer/entries-written: %d/%d", &kept, &written); n == 2 && written > kept {
 			w.lost += written - kept
 		}
 	case w.events > 0 && !w.isPastData && !w.inHTML && trimmed != atraceHeader:
 		w.unread++
-	}
-}
-
-// readLast takes what follows the last line feed. An event there may be only the start of one.
-func (w *writer) readLast(text []byte, isBroken bool) {
-	text = bytes.TrimSpace(text)
-	w.isCut = isBroken || !w.isPastData && (len(text) > 0 || w.inHTML)
-	if w.inHTML && bytes.Contains(text, []byte("</script>")) {
-		w.readLine(text)
-		w.isCut = isBroken || !w.isPastData
 	}
 }
 
@@ -111,6 +113,31 @@ func (w *writer) listThread(tid, pid int64, name []byte) {
 	w.pids[tid], w.tree = pid, appendBytes(w.tree, 2, appendInt(appendBytes(appendInt(nil, 1, tid), 2, name), 3, pid))
 }
 
+// noteTime counts the recordings. One that was dumped in parts has a header on each, but goes on in time.
+func (w *writer) noteTime(ts int64) {
+	const longestPause = 10e9
+	goesOn := ts >= w.lastTS && ts-w.lastTS <= longestPause
+	if w.sessions == 0 || w.isAtHeader && !goesOn {
+		w.sessions++
+	}
+	w.lastTS, w.isAtHeader = ts, false
+}
+
+// noteThread lists an event's thread, unless the line says nothing new of it.
+func (w *writer) noteThread(l *line) {
+	name := bytes.TrimPrefix(l.task, []byte("<...>")) // the kernel had forgotten it
+	isKnown := w.pids[l.tid] == l.pid && (len(name) == 0 || !w.nameless[l.tid])
+	if l.pid == 0 || l.tid == 0 || isKnown {
+		return
+	}
+	w.listThread(l.tid, l.pid, name)
+	if len(name) == 0 {
+		w.nameless[l.tid] = true
+	} else {
+		delete(w.nameless, l.tid)
+	}
+}
+
 func (w *writer) symbol(name []byte) int64 {
 	const kernelSymbols = 26
 	id, ok := w.symbols[string(name)]
@@ -127,10 +154,16 @@ func (w *writer) addEvent(l *line) {
 		w.unread++
 		return
 	}
+	text, isMarker := l.marker()
+	// A tool's mark says nothing of when the device was traced. The oldest pages end with one at time 0.
+	if isMarker && bytes.HasPrefix(text, []byte(clockMark)) && (l.ts == 0 || w.isCorrected) {
+		return
+	}
+	w.noteTime(l.ts)
 	layout, ok := w.layouts[string(l.event)]
-	switch event := string(l.event); {
-	case event == "tracing_mark_write" || event == "0" || event == "print":
-		text := bytes.TrimPrefix(l.details, []byte("tracing_mark_write: "))
+	switch {
+	case isMarker:
+		w.endsHavePIDs = w.endsHavePIDs || bytes.HasPrefix(text, []byte("E|"))
 		if layout.number, w.payload = printEvent, appendBytes(w.payload[:0], 2, text); l.pid == 0 && bytes.HasPrefix(text, []byte("B|")) {
 			pid, _, _ := bytes.Cut(text[2:], []byte("|"))
 			l.pid, _ = number(pid)
@@ -138,9 +171,7 @@ func (w *writer) addEvent(l *line) {
 	case ok:
 		w.payload = w.appendFields(w.payload[:0], layout, l.details)
 	}
-	if l.pid > 0 && l.tid > 0 && w.pids[l.tid] != l.pid {
-		w.listThread(l.tid, l.pid, bytes.TrimPrefix(l.task, []byte("<...>")))
-	}
+	w.noteThread(l)
 	if w.events++; w.waiting == 0 {
 		w.now = l.ts
 	}
