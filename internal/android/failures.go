@@ -99,7 +99,16 @@ func eventField(message, name string) string {
 	return value
 }
 
-// markedANRs reads the two counters that system_server writes for an ANR from Android 12:
+// MarksANRs reports whether system_server would have marked an ANR, as it does under the category am:
+// from Android 13, and on debug builds from 12. No event of that category is sure to come, so the
+// config has to say that it was on.
+func MarksANRs(t *trace.Trace) bool {
+	const firstOnDebugBuilds, firstOnAll = 31, 33
+	marks := t.Device.SDK >= firstOnAll || t.Device.SDK >= firstOnDebugBuilds && t.Device.IsDebugBuild()
+	return marks && slices.Contains(t.Setup.AtraceCategories, "am")
+}
+
+// markedANRs reads the counters that system_server writes for an ANR, the second from Android 13:
 // "ErrorId:NAME[ PID]#UUID" and "Subject(for ErrorId UUID):REASON".
 func markedANRs(t *trace.Trace) []Failure {
 	reasons := map[string]string{}

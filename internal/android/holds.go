@@ -172,16 +172,6 @@ func withOwners(wakelocks, long, jobs []Hold) []Hold {
 	return wakelocks
 }
 
-// Suspends lists the times for which the device was suspended, in order.
-func Suspends(t *trace.Trace) (spans []trace.Span) {
-	for _, id := range t.SlicesNamed(func(name string) bool { return name == "timekeeping_freeze(0)" }) {
-		if t.Slices.At(id).Dur != trace.Unfinished {
-			spans = append(spans, t.SliceSpan(id))
-		}
-	}
-	return trace.Union(spans)
-}
-
 // AppsOfUID lists the packages that have a uid, or else the processes that do.
 func AppsOfUID(t *trace.Trace, uid int32) (names []string) {
 	const firstApp = 10000

@@ -72,7 +72,7 @@ var sources = []Source{
 	{Log, Probes, 29, Sporadic, "nothing was logged"},
 	{Packages, Probes, 29, Metadata, ""},
 	{PolledState, Probes, 0, Metadata, ""},
-	{Statsd, Probes, 33, Sporadic, "none of its atoms was reported"},
+	{Statsd, Probes, 34, Sporadic, "none of its atoms was reported"},
 	{Perf, Profiler, 30, Steady, ""},
 	{Heapprofd, Profiler, 29, Steady, ""},
 	{HeapDump, Profiler, 30, Steady, ""},

@@ -118,3 +118,15 @@ func (t *Trace) GPUCounters(ts int64, counters ...GPUCounter) {
 	}
 	t.Packet(ts, 52, values)
 }
+
+// ClocksAfterSleep writes the service's snapshot of a device that has been suspended for so long since it booted.
+func (t *Trace) ClocksAfterSleep(ts, suspended int64) {
+	const monotonic, boot = 3, 6
+	t.servicePacket(6, Msg{}.Sub(1, Msg{}.Int(1, boot).Int(2, ts)).Sub(1, Msg{}.Int(1, monotonic).Int(2, ts-suspended)))
+}
+
+// SuspendStep writes one step of a suspend. Up to Android 11 its action is "".
+func (t *Trace) SuspendStep(ts, dur int64, action string) {
+	t.Idle(0).Event(ts, 113, Msg{}.optStr(1, action).Bool(3, true))
+	t.Idle(0).Event(ts+dur, 113, Msg{}.optStr(1, action).Bool(3, false))
+}

@@ -51,6 +51,8 @@ func Of(t *trace.Trace, events *android.Events, subject Subject) Evidence {
 			item.Absent = "the trace has the marks that begin slices, but none that end them; look for a print_filter in its config"
 		case !isFound && k.Kinds&(Wakeups|BlockedReasons) != 0 && !e.Has(Scheduling):
 			item.Absent = e.WhyNot(Scheduling)
+		case !isFound && k.Kinds == Log && t.Device.IsUserBuild():
+			item.Absent = "the trace has no log, which only a userdebug build lets Perfetto record"
 		case !isFound && isAsked:
 			item.Absent = "the trace has no " + k.noun + ", although its config asked for that"
 		case !isFound:

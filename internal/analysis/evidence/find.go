@@ -133,11 +133,12 @@ func (f finder) cpuSamples() (trace.Span, bool) {
 
 func (f finder) inputs() (trace.Span, bool) { return f.inFtrace(len(f.events.Inputs()) > 0) }
 
-// suspends goes by the config too, since a device that never slept has none of these events.
+// suspends takes the clocks too, if they show one or the events were asked for in vain.
 func (f finder) suspends() (trace.Span, bool) {
-	const event = "power/suspend_resume"
-	isOn := f.t.Setup.HasEvent(event) && f.t.Contents.Records[datasource.Ftrace] > 0 && !slices.Contains(slices.Concat(f.t.Loss.FailedEvents, f.t.Loss.UnknownEvents), event)
-	return f.t.Span, isOn || len(f.t.TracksOfType(trace.SuspendTrack)) > 0
+	sleep, recorded := android.SleepOf(f.t), android.Recording(f.t)
+	_, isKnown := sleep.During(recorded)
+	isAsked := slices.ContainsFunc(android.SuspendEvents(), f.t.Setup.HasEvent)
+	return f.t.Span, sleep.HasSpans || sleep.ShowsInClocks() || isKnown && isAsked
 }
 
 func (f finder) clockLimits() (trace.Span, bool) {

@@ -3,6 +3,7 @@
 package evidence
 
 import (
+	"github.com/capture/capture/internal/android"
 	"github.com/capture/capture/internal/datasource"
 	"github.com/capture/capture/internal/profile"
 	"github.com/capture/capture/internal/trace"
@@ -84,6 +85,6 @@ var kinds = []kind{
 	{Power, "power", "power data", "--preset power", []string{datasource.Power}, tracksOf(trace.PowerRailTrack, trace.BatteryTrack, trace.ThermalTrack)},
 	{HeapDump, "heap_dump", "Java heap dump", "--preset heap-dump", []string{datasource.HeapDump}, finder.heapDumps},
 	{Inputs, "inputs", "touch or key events", "--preset frames", []string{"input"}, finder.inputs},
-	{Suspends, "suspends", "record of suspends", "--preset battery", []string{"power/suspend_resume"}, finder.suspends},
+	{Suspends, "suspends", "record of suspends", "--preset battery", android.SuspendEvents(), finder.suspends},
 	{ClockLimits, "clock_limits", "change in the limits of the CPUs' clocks", "--preset cpu", []string{"freq", "power/cpu_frequency_limits"}, finder.clockLimits},
 }

@@ -83,7 +83,7 @@ func Sources(p Phone) []string {
 	}{
 		{"android.heapprofd", 29}, {"android.java_hprof", 30}, {"linux.perf", 30},
 		{"android.surfaceflinger.frame", 30}, {"android.surfaceflinger.frametimeline", 31}, {"android.gpu.memory", 31},
-		{"android.statsd", 33},
+		{"android.statsd", 34},
 	} {
 		if p.System.SDK >= source.since {
 			sources = append(sources, source.name)
@@ -160,10 +160,11 @@ func (w *wants) addFtrace(c *pb.FtraceConfig, phone Phone) {
 	for _, event := range c.GetFtraceEvents() {
 		group, name, hasGroup := strings.Cut(event, "/")
 		all, known := groups[group]
+		isClosed := !phone.DebugBuild && strings.HasPrefix(name, "wakeup_source_") // SELinux hides these
 		switch {
 		case !hasGroup:
 			w.turnOn(event)
-		case !known && phone.perfettoLevel() >= 33:
+		case (!known || isClosed) && phone.perfettoLevel() >= 33:
 			w.unknownEvents = append(w.unknownEvents, event)
 		case name == "*":
 			w.turnOn(all...)

@@ -38,7 +38,7 @@ func Topic() analysis.Topic {
 type Result struct {
 	Dur   units.Duration `json:"duration_ms"`
 	Gauge *Gauge         `json:"gauge,omitempty"`
-	// Sleep is nil unless suspends were recorded.
+	// Sleep is nil unless the trace can tell.
 	Sleep *Sleep `json:"suspend,omitempty"`
 	// Apps and Holders are in order of time held.
 	Apps    []App    `json:"apps,omitempty"`
@@ -49,7 +49,8 @@ type Result struct {
 
 // Sleep splits the time.
 type Sleep struct {
-	Count     int            `json:"count"`
+	// Count is nil where only the clocks tell of the sleep.
+	Count     *int           `json:"count,omitempty"`
 	Suspended units.Duration `json:"suspended_ms"`
 	Awake     units.Duration `json:"awake_ms"`
 
@@ -60,51 +61,79 @@ type Sleep struct {
 const shortest = 30 * units.Second
 
 func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
-	recorded := s.Trace.Span
-	if c := s.Trace.Contents; c.Started > 0 { // a device that sleeps has few events
-		recorded = trace.Span{Start: c.Started, End: max(recorded.End, c.Disabled)}
-	}
+	recorded := android.Recording(s.Trace)
 	r := &Result{span: s.Clip(recorded)}
-	isAboutSleep := len(s.Trace.Atoms)+len(s.Trace.TracksOfType(trace.SuspendTrack))+len(s.Trace.TracksOfType(trace.WakeupSourceTrack)) > 0
-	if r.Dur = units.Duration(r.span.Dur()); r.Dur < shortest && !isAboutSleep {
+	if r.Dur = units.Duration(r.span.Dur()); r.Dur < shortest && !isAboutSleep(s.Trace) {
 		out.Absent("the trace is under 30 s, too short to say what drains the battery; record for longer with --preset battery")
 		return nil
 	}
-	suspends := android.Suspends(s.Trace)
+	sleep, gauge := android.SleepOf(s.Trace), android.GaugeOf(s.Trace)
 	if s.Evidence.Has(evidence.Suspends) {
-		r.Sleep = &Sleep{Suspended: units.Duration(r.span.OverlapAll(suspends))}
-		r.Sleep.spans = slices.DeleteFunc(slices.Clone(suspends), func(span trace.Span) bool { return span.Overlap(r.span) == 0 })
-		r.Sleep.Count, r.Sleep.Awake = len(r.Sleep.spans), r.Dur-r.Sleep.Suspended
+		r.Sleep = sleepDuring(s, sleep, r.span)
 	}
-	r.Gauge = readGauge(s)
+	r.Gauge = readGauge(s, gauge)
 	holds := android.Holds(s.Trace, recorded)
-	r.sumHolds(s, holds, suspends)
+	r.sumHolds(s, holds, sleep.Spans)
 	if r.Gauge == nil && r.Sleep == nil && len(r.Holders) == 0 {
-		out.Absent("the trace has no change in the battery's level, and no suspends or wakelocks; record with --preset battery")
+		const nothing = "the trace has no change in the battery's level, and no suspends or wakelocks; record with --preset battery"
+		out.Absent(cmp.Or(gauge.Charge.Doubt, nothing))
 		return nil
 	}
-	r.measureDevice(s, out)
+	r.measureDischarge(s, out, gauge)
+	r.measureSleep(s, out)
 	r.measureApp(s, out, holds)
 	r.find(s, out)
 	r.Holders, r.Apps = r.Holders[:min(len(r.Holders), analysis.MaxRows)], r.Apps[:min(len(r.Apps), analysis.MaxRows)]
 	return r
 }
 
-func (r *Result) measureDevice(s *analysis.Scope, out *analysis.Output) {
+func isAboutSleep(t *trace.Trace) bool {
+	has := func(trackType string) bool { return len(t.TracksOfType(trackType)) > 0 }
+	return len(t.Atoms) > 0 || has(trace.SuspendTrack) || has(trace.MinimalSuspendTrack) || has(trace.WakeupSourceTrack)
+}
+
+func sleepDuring(s *analysis.Scope, sleep android.Sleep, span trace.Span) *Sleep {
+	suspended, isKnown := sleep.During(span)
+	if !isKnown {
+		return nil
+	}
+	result := &Sleep{Suspended: units.Duration(suspended), Awake: units.Duration(span.Dur() - suspended)}
+	if !sleep.HasSpans {
+		return result
+	}
+	result.Count = new(len(analysis.Within(s.View, sleep.Spans, func(suspend trace.Span) trace.Nanos { return suspend.Start })))
+	for _, suspend := range sleep.Spans {
+		if part := suspend.Clip(span); part.Dur() > 0 {
+			result.spans = append(result.spans, part)
+		}
+	}
+	return result
+}
+
+func (r *Result) measureDischarge(s *analysis.Scope, out *analysis.Output, readings android.Gauge) {
 	g := cmp.Or(r.Gauge, &Gauge{})
-	for name, value := range map[string]*float64{"battery.discharge_mah": g.UsedMAh, "battery.discharge_pct": g.UsedPercent, "battery.discharge_ma": g.MeanMA} {
+	noReading := s.Evidence.Lacks("the trace has no such reading of the battery, or it never changed", evidence.Power)
+	measure := func(name string, value *float64, from android.Readings) {
 		switch {
 		case r.Gauge != nil && g.Discharging == 0:
 			out.Unmeasured(name, "the device was charging throughout; unplug it after `capture start`")
 		case value == nil:
-			out.Unmeasured(name, s.Evidence.Lacks("the trace has no such reading of the battery, or it never changed", evidence.Power))
+			out.Unmeasured(name, cmp.Or(from.Doubt, noReading))
 		default:
 			out.Measure(name, *value)
 		}
 	}
+	measure("battery.discharge_mah", g.UsedMAh, readings.Charge)
+	measure("battery.discharge_pct", g.UsedPercent, readings.Level)
+	measure("battery.discharge_ma", g.MeanMA, readings.Charge)
+}
+
+func (r *Result) measureSleep(s *analysis.Scope, out *analysis.Output) {
 	if r.Sleep == nil {
-		out.Unmeasured("battery.awake_pct", s.Evidence.WhyNot(evidence.Suspends))
-		out.Unmeasured("battery.suspended_ms", s.Evidence.WhyNot(evidence.Suspends))
+		const onlyClocks = "only the clocks show that the device slept, and they were not read near both ends of this time"
+		why := cmp.Or(s.Evidence.WhyNot(evidence.Suspends), onlyClocks)
+		out.Unmeasured("battery.awake_pct", why)
+		out.Unmeasured("battery.suspended_ms", why)
 		return
 	}
 	out.Measure("battery.awake_pct", float64(units.Share(r.Sleep.Awake, r.Dur)))
@@ -125,9 +154,9 @@ func (r *Result) measureApp(s *analysis.Scope, out *analysis.Output, holds []and
 		case s.App == nil:
 			why = analysis.NoApp
 		case !slices.ContainsFunc(holds, func(h android.Hold) bool { return h.Kind == kind }):
-			why = "the trace shows no " + string(kind) + " of any app, so it may not have recorded them; --preset battery does from Android 13"
-		case count == 0 && slices.ContainsFunc(holds, func(h android.Hold) bool { return h.Kind == kind && h.UID == trace.NoUID }):
-			why = "the trace does not say which app each " + string(kind) + " belongs to; --preset battery does from Android 13"
+			why = "the trace shows no " + string(kind) + " of any app, so it may not have recorded them; --preset battery does from Android 14"
+		case len(own) == 0 && slices.ContainsFunc(holds, func(h android.Hold) bool { return h.Kind == kind && h.UID == trace.NoUID }):
+			why = "the trace does not say which app each " + string(kind) + " belongs to; --preset battery does from Android 14"
 		}
 		values := map[string]float64{"_count": float64(count), "_ms": lengthOf(trace.Union(spans)).Millis()}
 		for suffix, value := range values {

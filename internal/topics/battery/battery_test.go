@@ -3,6 +3,7 @@ package battery_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
@@ -95,6 +96,59 @@ func TestAWakelockWithTheScreenOnIsNoFinding(t *testing.T) {
 	s.System.Counter(minute(0), "ScreenState", 2)
 	wakelock(s, 1, ours, "video", true)
 	scene.Equal(t, "findings", scene.FindingIDs(s.Analyze(t, scene.App)), nil)
+}
+
+func TestEveryKindOfSuspendCounts(t *testing.T) {
+	for name, c := range map[string]struct {
+		sdk   int
+		sleep func(s scene.Scene, ts, dur int64)
+	}{
+		"to idle": {34, func(s scene.Scene, ts, dur int64) { s.SuspendStep(ts, dur, "timekeeping_freeze") }},
+		"deep":    {34, func(s scene.Scene, ts, dur int64) { s.SuspendStep(ts, dur, "syscore_resume") }},
+		"minimal": {34, func(s scene.Scene, ts, dur int64) {
+			s.Idle(0).Event(ts, 481, tracegen.Msg{}.Bool(1, true))
+			s.Idle(0).Event(ts+dur, 481, tracegen.Msg{}.Bool(1, false))
+		}},
+		"steps without names":          {30, func(s scene.Scene, ts, dur int64) { s.SuspendStep(ts, dur, "") }},
+		"steps that do not tell of it": {34, func(s scene.Scene, ts, _ int64) { s.SuspendStep(ts, 1000, "syscore_resume") }},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := scene.New(c.sdk)
+			s.System.Instant(minute(60), "end")
+			c.sleep(s, minute(10), minute(55)-minute(10))
+			s.ClocksAfterSleep(minute(0), 0)
+			s.ClocksAfterSleep(minute(60), minute(55)-minute(10))
+			scene.WantMetrics(t, s.Analyze(t), metric.Values{"battery.awake_pct": 25, "battery.suspended_ms": 45 * 60_000})
+		})
+	}
+}
+
+func TestSleepThatCannotBeToldIsNotMeasured(t *testing.T) {
+	s := hour()
+	s.SuspendStep(minute(10), minute(40)-minute(10), "")
+	wakelock(s, 1, ours, "upload", true)
+	scene.WantUnmeasured(t, s.Analyze(t), "battery.awake_pct")
+
+	s.ClocksAfterSleep(minute(0), 0)
+	s.ClocksAfterSleep(minute(60), minute(40)-minute(10))
+	scene.WantUnmeasured(t, s.AnalyzeWith(t, analysis.Options{Window: scene.Between(0, 20*time.Minute)}), "battery.awake_pct")
+}
+
+func TestAdjoiningWindowsAddUp(t *testing.T) {
+	s := hour()
+	s.SuspendStep(minute(10), minute(20)-minute(10), "syscore_resume")
+	wakelock(s, 30, ours, "upload", true)
+	wakelock(s, 40, ours, "upload", false)
+	for _, edge := range []time.Duration{12 * time.Minute, 33 * time.Minute} {
+		sums := metric.Values{}
+		for _, window := range []analysis.Window{scene.Between(0, edge), scene.Between(edge, time.Hour)} {
+			r := s.AnalyzeWith(t, analysis.Options{Apps: []string{scene.App}, Window: window})
+			for _, name := range []string{"battery.suspended_ms", "battery.wakelock_ms", "battery.wakelock_count"} {
+				sums[name] += r.Metrics[name]
+			}
+		}
+		scene.Equal(t, "sums", sums, metric.Values{"battery.suspended_ms": 600_000, "battery.wakelock_ms": 600_000, "battery.wakelock_count": 1})
+	}
 }
 
 func TestADriversWakeupSource(t *testing.T) {

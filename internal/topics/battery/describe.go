@@ -66,7 +66,7 @@ func (r *Result) figures(axis doc.Axis) (figures []doc.Figure) {
 	if r.Gauge != nil {
 		figures = doc.Levels(axis, "Battery level", r.Gauge.level)
 	}
-	if len(figures) > 0 && r.Sleep != nil && r.Sleep.Count > 0 {
+	if len(figures) > 0 && r.Sleep != nil && len(r.Sleep.spans) > 0 {
 		const most = 300
 		for _, span := range tally.GreatestFirst(append([]trace.Span(nil), r.Sleep.spans...), most, trace.Span.Dur) {
 			figures[0].Chart.Bands = append(figures[0].Chart.Bands, doc.Band{Ts: span.Start, Dur: units.Duration(span.Dur()), Label: "suspended"})

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/android"
 	"github.com/capture/capture/internal/series"
 	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/internal/units"
@@ -24,11 +25,9 @@ type Gauge struct {
 	charging []trace.Span
 }
 
-func readGauge(s *analysis.Scope) *Gauge {
-	read := func(name string, scale float64) []series.Point {
-		return s.Points(s.Trace.NamedTrack(trace.BatteryTrack, "batt."+name), scale)
-	}
-	levels, charge := read("capacity_pct", 1), read("charge_uah", 1e-3)
+func readGauge(s *analysis.Scope, readings android.Gauge) *Gauge {
+	at := func(reading series.Point) trace.Nanos { return reading.Ts }
+	levels, charge := analysis.Within(s.View, readings.Level.Points, at), analysis.Within(s.View, readings.Charge.Points, at)
 	finest, jitter := charge, 1.0 // a gauge corrects itself by a little
 	if len(charge) < 2 {
 		finest, jitter = levels, 0

@@ -17,8 +17,9 @@ type Holder struct {
 	Kind android.HoldKind `json:"kind"`
 	Name string           `json:"name"`
 	// App is empty for the kernel, and where the trace does not say.
-	App   string `json:"app,omitempty"`
-	Count int    `json:"count"`
+	App string `json:"app,omitempty"`
+	// Count is of those that began in the window.
+	Count int `json:"count"`
 	// Held counts no time twice, and none in which the device was suspended all the same.
 	Held units.Duration `json:"held_ms"`
 	// InDark is the part of Held in which the screen was not known to be on.
@@ -54,7 +55,9 @@ func (r *Result) sumHolds(s *analysis.Scope, holds []android.Hold, suspends []tr
 	var holders tally.ByKey[android.Hold, Holder]
 	for _, hold := range holds {
 		span := hold.Span.Clip(r.span)
-		if span.Dur() == 0 && !s.Holds(hold.Span.Start) {
+		// One from before the trace counts as taken at its start.
+		beginsHere := s.Holds(max(hold.Span.Start, s.Trace.Span.Start))
+		if span.Dur() == 0 && !beginsHere {
 			continue
 		}
 		holder, isNew := holders.At(android.Hold{Kind: hold.Kind, Name: hold.Name, UID: hold.UID})
@@ -63,7 +66,10 @@ func (r *Result) sumHolds(s *analysis.Scope, holds []android.Hold, suspends []tr
 			*holder = Holder{Kind: hold.Kind, Name: hold.Name, App: strings.Join(tally.First(apps, 2), " or "), first: span.Start}
 			holder.isOurs = s.App != nil && slices.ContainsFunc(apps, func(app string) bool { return slices.Contains(s.App.Names, app) })
 		}
-		holder.Count, holder.spans = holder.Count+1, append(holder.spans, span)
+		holder.spans = append(holder.spans, span)
+		if beginsHere {
+			holder.Count++
+		}
 		if span.Dur() == 0 {
 			holder.instants = append(holder.instants, span.Start)
 		}

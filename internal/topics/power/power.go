@@ -13,6 +13,7 @@ import (
 	"github.com/capture/capture/internal/doc"
 
 	"github.com/capture/capture/internal/analysis"
+	"github.com/capture/capture/internal/android"
 	"github.com/capture/capture/internal/metric"
 	"github.com/capture/capture/internal/series"
 	"github.com/capture/capture/internal/tally"
@@ -77,11 +78,12 @@ const maxCharts = 6
 
 func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	noPower := s.Evidence.Lacks("the trace has no such power data, which not every device has a sensor for", evidence.Power)
-	result := &Result{Battery: battery(s)}
+	gauge := android.GaugeOf(s.Trace)
+	result := &Result{Battery: battery(s, gauge)}
 	result.Hottest, _ = clock.Hottest(s)
 	result.Total, result.Rails = rails(s)
 	if result.Total == nil && result.Battery == nil && result.Hottest == nil {
-		out.Absent(noPower)
+		out.Absent(cmp.Or(gauge.Current.Doubt, gauge.Charge.Doubt, noPower))
 		return nil
 	}
 	if result.Total != nil {
@@ -100,9 +102,10 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	if result.Hottest != nil {
 		out.Measure("power.temperature_max_celsius", result.Hottest.Celsius)
 	}
+	doubts := map[string]string{"power.battery_current_ma": gauge.Current.Doubt, "power.battery_used_mah": gauge.Charge.Doubt}
 	for _, metric := range Topic().Metrics {
 		if !out.Measured(metric.Name) && !strings.Contains(metric.Name, "*") {
-			out.Unmeasured(metric.Name, noPower)
+			out.Unmeasured(metric.Name, cmp.Or(doubts[metric.Name], noPower))
 		}
 	}
 	findThrottling(s, out)
@@ -160,12 +163,11 @@ func railOf(name string, energy []series.Point) (rail Rail, power []series.Point
 	return rail, power
 }
 
-func battery(s *analysis.Scope) *Battery {
-	t := s.Trace
-	read := func(name string, scale float64) []series.Point {
-		return s.Points(t.NamedTrack(trace.BatteryTrack, "batt."+name), scale)
+func battery(s *analysis.Scope, gauge android.Gauge) *Battery {
+	read := func(readings android.Readings) []series.Point {
+		return analysis.Within(s.View, readings.Points, func(reading series.Point) trace.Nanos { return reading.Ts })
 	}
-	levels, charge, current, power := read("capacity_pct", 1), read("charge_uah", 1e-3), read("current_ua", 1e-3), read("power_mw", 1)
+	levels, charge, current, power := read(gauge.Level), read(gauge.Charge), read(gauge.Current), read(gauge.Power)
 	if len(levels)+len(current) == 0 && len(charge) < 2 {
 		return nil
 	}
