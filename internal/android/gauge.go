@@ -33,8 +33,8 @@ var (
 	levelPercent = bounds{0, 100}
 	capacityMAh  = bounds{100, 30_000}
 	voltageV     = bounds{2, 20}
-	// A device that is being polled is awake, and seldom draws less.
-	meanCurrentMA = bounds{10, 20_000}
+	// A device that is being polled is awake, and seldom draws less. Nor does it draw as many amps.
+	meanCurrentMA = bounds{5, 20_000}
 )
 
 // GaugeOf reads the battery's counters.

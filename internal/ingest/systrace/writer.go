@@ -113,9 +113,11 @@ func (w *writer) listThread(tid, pid int64, name []byte) {
 	w.pids[tid], w.tree = pid, appendBytes(w.tree, 2, appendInt(appendBytes(appendInt(nil, 1, tid), 2, name), 3, pid))
 }
 
+// longestPause is the most time between two dumps of one recording.
+const longestPause = 10e9
+
 // noteTime counts the recordings. One that was dumped in parts has a header on each, but goes on in time.
 func (w *writer) noteTime(ts int64) {
-	const longestPause = 10e9
 	goesOn := ts >= w.lastTS && ts-w.lastTS <= longestPause
 	if w.sessions == 0 || w.isAtHeader && !goesOn {
 		w.sessions++
@@ -155,8 +157,9 @@ func (w *writer) addEvent(l *line) {
 		return
 	}
 	text, isMarker := l.marker()
-	// A tool's mark says nothing of when the device was traced. The oldest pages end with one at time 0.
-	if isMarker && bytes.HasPrefix(text, []byte(clockMark)) && (l.ts == 0 || w.isCorrected) {
+	// The tools that write a page add marks that are not on the device's clock. The oldest put one at time 0.
+	isOffClock := l.ts == 0 || l.ts < w.lastTS-longestPause
+	if isMarker && isOffClock && bytes.HasPrefix(text, []byte(clockMark)) {
 		return
 	}
 	w.noteTime(l.ts)
