@@ -100,7 +100,7 @@ func TestQueryThroughTraceProcessor(t *testing.T) {
 // The answers in ../shared/conformance are those of Perfetto's trace_processor.
 func TestQueryAgreesWithTraceProcessor(t *testing.T) {
 	answers, _ := filepath.Glob(filepath.Join(testenv.Shared(t, "conformance/expected"), "*.json"))
-	for _, file := range answers {
+	for _, file := range testenv.Sample(t, answers, 4) {
 		name := strings.TrimSuffix(filepath.Base(file), ".json")
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -167,6 +167,7 @@ func TestHTMLInABrowser(t *testing.T) {
 
 func TestHTMLOfPublicTraces(t *testing.T) {
 	paths, _ := filepath.Glob(filepath.Join(testenv.Shared(t, "traces"), "*.pftrace"))
+	paths = testenv.Sample(t, paths, 2)
 	page := browsertest.New(t)
 	for _, path := range paths {
 		data, err := os.ReadFile(path)

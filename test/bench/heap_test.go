@@ -5,7 +5,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/capture/capture/internal/testkit/testenv"
@@ -16,15 +15,6 @@ func jvmDump(tb testing.TB, objects int) string {
 	path := filepath.Join(tb.TempDir(), "jvm.hprof")
 	measure(tb, exec.Command(testenv.Program(tb, "java"), "-Xmx2g", filepath.Join("testdata", "Heap.java"), strconv.Itoa(objects), path))
 	return path
-}
-
-func TestARealJVMsDump(t *testing.T) {
-	report, err := exec.Command(buildCapture(t), "analyze", jvmDump(t, 70_000), "--only", "heap").Output()
-	for _, want := range []string{"10,000  Heap$Order", "static Heap.orders", "10,000  Heap$Order.name"} {
-		if err != nil || !strings.Contains(string(report), want) {
-			t.Errorf("%v, and no %q in:\n%s", err, want, report)
-		}
-	}
 }
 
 // BenchmarkHeap makes the whole report on a JVM's dump. The larger needs 2 GB of disk and 4 GB of

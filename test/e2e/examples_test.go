@@ -14,6 +14,7 @@ import (
 )
 
 func TestTheGoExample(t *testing.T) {
+	t.Parallel()
 	lab, dir := simtest.Start(t, simulator.DeviceSpec{}, simulator.DeviceSpec{State: "offline"}), t.TempDir()
 	spawn(t, testenv.Root(t), []string{"ADB_SERVER_SOCKET=tcp:" + lab.Addr()}, "go", "run", "./examples/lab", "-time", "200ms", "-dir", dir, "com.example").
 		expect(0, "sim-1: good", "sim-2: device is offline")
@@ -54,6 +55,8 @@ func expectTraces(t *testing.T, dir string, want int) {
 }
 
 func TestThePlaybookGathersEvenFromAHostThatFails(t *testing.T) {
+	testenv.SkipUnlessExhaustive(t, "Ansible starts Python for every task")
+	t.Parallel()
 	healthy := simtest.Start(t, simulator.DeviceSpec{}, simulator.DeviceSpec{})
 	ailing := simtest.Start(t, simulator.DeviceSpec{}, simulator.DeviceSpec{State: "unauthorized"})
 	p, gathered := playbook(t, `{"app": "com.example", "preset": "startup", "launch": "cold"}`, healthy.Addr(), ailing.Addr())

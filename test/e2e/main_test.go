@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/capture/capture/internal/testkit/testenv"
 	"github.com/capture/capture/test/rig"
 )
 
@@ -33,11 +34,12 @@ func TestMain(m *testing.M) {
 	if binary = filepath.Join(dir, "capture"); runtime.GOOS == "windows" {
 		binary += ".exe"
 	}
-	build := exec.Command("go", "build", "-o", binary, "../../cmd/capture")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	// With the settings of the tests themselves, nothing is compiled again.
+	build := exec.Command("go", "build", "-ldflags=-s -w", "-o", binary, "../../cmd/capture")
 	if output, err := build.CombinedOutput(); err != nil {
 		panic(string(output))
 	}
+	testenv.OverlapWaits()
 	m.Run()
 }
 

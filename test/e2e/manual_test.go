@@ -63,6 +63,7 @@ func sampleFolder(t *testing.T) string {
 }
 
 func TestTheManualsExamplesRun(t *testing.T) {
+	t.Parallel()
 	testenv.Program(t, "sh")
 	root, samples := testenv.Root(t), sampleFolder(t)
 	pages, _ := filepath.Glob(filepath.Join(root, "docs", "*.md"))

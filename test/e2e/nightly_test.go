@@ -14,6 +14,7 @@ import (
 
 // The steps that run capture are those of the file, and the first is killed part way.
 func TestTheExampleWorkflow(t *testing.T) {
+	t.Parallel()
 	bash, dir := testenv.Program(t, "bash"), t.TempDir()
 	workflow, err := os.ReadFile(filepath.Join(testenv.Root(t), "examples", "github", "nightly.yml"))
 	if err != nil {

@@ -20,6 +20,7 @@ func shape(line string) string {
 }
 
 func TestTheTutorialPrintsWhatItShows(t *testing.T) {
+	t.Parallel()
 	testenv.Program(t, "sh")
 	page, err := os.ReadFile(filepath.Join(testenv.Root(t), "docs", "tutorial.md"))
 	if err != nil {
@@ -30,6 +31,9 @@ func TestTheTutorialPrintsWhatItShows(t *testing.T) {
 	var unread []string
 	checked := 0
 	for _, block := range regexp.MustCompile("(?s)```console\n(.*?)```").FindAllStringSubmatch(string(page), -1) {
+		if strings.Contains(block[1], "--runs") && !testenv.IsExhaustive() {
+			break // each run takes two seconds, and the later steps need them all
+		}
 		for line := range strings.Lines(block[1]) {
 			if command, ok := strings.CutPrefix(line, "$ "); ok {
 				p := spawn(t, dir, env, "sh", "-c", command)
@@ -45,7 +49,7 @@ func TestTheTutorialPrintsWhatItShows(t *testing.T) {
 			}
 		}
 	}
-	if checked < 10 {
+	if checked < testenv.Trials(10, 5) {
 		t.Errorf("only %d lines were checked", checked)
 	}
 }

@@ -62,9 +62,7 @@ func TestAVersionCannotAddLinkerFlagsOrFolders(t *testing.T) {
 }
 
 func TestTheMainJobRunsFromACloneAndFromAnArchive(t *testing.T) {
-	if os.Getenv("TEST_REQUIRE_TOOLS") == "" {
-		t.Skip("it compiles the program twice, so only .ci/run has it done")
-	}
+	testenv.SkipUnlessExhaustive(t, "it builds the program twice")
 	dir := t.TempDir()
 	clone, dist := filepath.Join(dir, "clone"), filepath.Join(dir, "dist")
 	run(t, dir, "git", "clone", "-q", "--depth=1", "file://"+testenv.Root(t), clone)

@@ -11,6 +11,7 @@ import (
 	"github.com/capture/capture/internal/heap"
 	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/testkit/ingesttest"
+	"github.com/capture/capture/internal/testkit/testenv"
 	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/internal/tracegen"
 )
@@ -29,6 +30,15 @@ func read(t testing.TB, data []byte) (*heap.Retention, error) {
 		return nil, err
 	}
 	return heap.Retain(loaded.HeapDumps[0].Graph), nil
+}
+
+// offsets lists the places to damage, from first and before end.
+func offsets(t *testing.T, first, end int) []int {
+	var all []int
+	for at := first; at < end; at++ {
+		all = append(all, at)
+	}
+	return testenv.Sample(t, all, 300)
 }
 
 func TestBothWritersGiveTheSameGraph(t *testing.T) {
@@ -50,7 +60,7 @@ func TestBothWritersGiveTheSameGraph(t *testing.T) {
 
 func TestADumpThatIsCutAnywhereIsRefused(t *testing.T) {
 	whole := sample(tracegen.ART)
-	for length := len("JAVA PROFILE "); length < len(whole); length++ {
+	for _, length := range offsets(t, len("JAVA PROFILE "), len(whole)) {
 		if _, err := read(t, whole[:length]); !strings.Contains(fmt.Sprint(err), "is cut off") && !strings.Contains(fmt.Sprint(err), "holds no heap dump") {
 			t.Fatalf("at %d of %d bytes: %v", length, len(whole), err)
 		}
@@ -61,7 +71,7 @@ func TestAFalseLengthAllocatesNothing(t *testing.T) {
 	whole := sample(tracegen.JVM)
 	var before, after runtime.MemStats
 	refused := 0
-	for at := len("JAVA PROFILE 1.0.3\x00"); at+4 < len(whole); at++ {
+	for _, at := range offsets(t, len("JAVA PROFILE 1.0.3\x00"), len(whole)-4) {
 		damaged := bytes.Clone(whole)
 		binary.BigEndian.PutUint32(damaged[at:], 0x7ffffff0)
 		runtime.ReadMemStats(&before)

@@ -11,6 +11,7 @@ import (
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/testkit/scene"
+	"github.com/capture/capture/internal/testkit/testenv"
 	"github.com/capture/capture/internal/trace"
 )
 
@@ -58,7 +59,7 @@ func (m mutator) appendValue(out []byte, kind protowire.Type, value []byte) []by
 }
 
 func TestNonsenseStillGivesAReport(t *testing.T) {
-	const mutants = 600
+	mutants := testenv.Trials(600, 90)
 	seeds, read := fuzzSeeds(), 0
 	for seed := range mutants {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {

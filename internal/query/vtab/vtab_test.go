@@ -9,6 +9,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/ncruces/go-sqlite3"
+
+	"github.com/capture/capture/internal/testkit/testenv"
 )
 
 func open(t *testing.T, tables ...Table) *sqlite3.Conn {
@@ -88,7 +90,7 @@ func TestAgreesWithOrdinaryTable(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for range 5000 {
+	for range testenv.Trials(5000, 1000) {
 		conditions := randomCondition(random)
 		for range random.IntN(3) {
 			conditions += " AND " + randomCondition(random)

@@ -35,3 +35,11 @@ func Sample[Case any](t testing.TB, all []Case, usual int) []Case {
 	}
 	return sample
 }
+
+// SkipUnlessExhaustive leaves a test that is slow, and has no cases to sample, to the exhaustive run.
+func SkipUnlessExhaustive(t testing.TB, reason string) {
+	t.Helper()
+	if !IsExhaustive() {
+		t.Skipf("%s, so it needs TEST_EXHAUSTIVE=1", reason)
+	}
+}
