@@ -77,7 +77,9 @@ func (r *Report) MarshalJSON() ([]byte, error) {
 		Findings []Finding       `json:"findings"`
 	}{r.Trace, r.FullVerdict(), r.App, r.Window, r.Findings}}
 	for _, topic := range r.Results {
-		parts = append(parts, map[TopicName]Result{topic.Name: topic.Result})
+		if !r.IsWithheld(topic.Name) {
+			parts = append(parts, map[TopicName]Result{topic.Name: topic.Result})
+		}
 	}
 	return JoinObjects(append(parts, struct {
 		Only        []TopicName           `json:"only,omitempty"`

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/capture/capture/internal/trace"
 )
@@ -43,7 +42,7 @@ func withEngineFrames(t *trace.Trace, views []Frame, lost *LostEnds) []Frame {
 	all := slices.Clip(views)
 	for _, process := range slices.Sorted(maps.Keys(own)) {
 		if frames := own[process]; len(frames) >= max(fewestEngineFrames, viewCounts[process]) {
-			all = append(all, frames...)
+			all = append(all, withoutLostEnds(t, frames, lost)...)
 		}
 	}
 	if len(all) > len(views) {
@@ -64,7 +63,7 @@ func flutterFrames(t *trace.Trace, lost *LostEnds) map[trace.ProcessID][]Frame {
 	frames, built := map[trace.ProcessID][]Frame{}, map[trace.ProcessID][]trace.SliceID{}
 	for _, id := range slices.Sorted(slices.Values(slices.Concat(slicesCalled(t, flutterBuild), slicesCalled(t, flutterRaster)))) {
 		process := t.SliceProcess(id)
-		if process == trace.NoProcess || t.SliceThread(id) == trace.NoThread || lost.Has(id) {
+		if process == trace.NoProcess || t.SliceThread(id) == trace.NoThread {
 			continue
 		}
 		waiting := built[process]
@@ -74,7 +73,7 @@ func flutterFrames(t *trace.Trace, lost *LostEnds) map[trace.ProcessID][]Frame {
 		}
 		build, start := trace.NoSlice, t.Slices.Start(id)
 		if n := len(waiting); n > 0 {
-			if n > 1 && t.SliceSpan(waiting[n-1]).End > start {
+			if n > 1 && t.SliceSpan(waiting[n-1]).End > start && !lost.Has(waiting[n-1]) {
 				n-- // the UI thread is already at work on the next
 			}
 			build, start, built[process] = waiting[n-1], t.Slices.Start(waiting[n-1]), waiting[n:]
@@ -84,74 +83,15 @@ func flutterFrames(t *trace.Trace, lost *LostEnds) map[trace.ProcessID][]Frame {
 	return frames
 }
 
-// surfaceFrames takes each buffer that an app's own thread queued for a frame.
-func surfaceFrames(t *trace.Trace, lost *LostEnds) map[trace.ProcessID][]Frame {
-	frames, previousEnds := map[trace.ProcessID][]Frame{}, map[trace.ThreadID]trace.Nanos{}
-	for _, id := range slicesCalled(t, queueBuffer) {
-		thread := t.SliceThread(id)
-		if thread == trace.NoThread || !mayDrawItself(t, thread) || lost.Has(id) {
-			continue
-		}
-		loop, isOwn := loopAround(t, id, lost)
-		if !isOwn {
-			continue
-		}
-		start := loop.Start
-		if previousEnd, ok := previousEnds[thread]; ok && previousEnd < start {
-			start = workBegins(t, thread, trace.Span{Start: previousEnd, End: start})
-		} else if ok && previousEnd > start { // one slice around several frames
-			own := frames[t.SliceProcess(id)]
-			start = min(t.Slices.Start(id), max(start, own[len(own)-1].Span.End))
-		}
-		previousEnds[thread] = loop.End
-		frames[t.SliceProcess(id)] = append(frames[t.SliceProcess(id)], engineFrame(t, Surface, trace.NoSlice, id, start))
+// LacksFlutterMarks reports whether one of the processes ran Flutter's engine, which wrote none of its frames' marks.
+func LacksFlutterMarks(t *trace.Trace, e *Events, processes []trace.ProcessID) bool {
+	ranEngine := func(id trace.ThreadID) bool {
+		role, thread := e.RoleOf(id), &t.Threads[id]
+		return (role == BuildRole || role == RasterRole) && (thread.CPUTime > 0 || len(t.TrackSlices(thread.Track)) > 0)
 	}
-	return frames
-}
-
-// mayDrawItself leaves out the system, the views' render thread, and decoders, which follow a video's clock.
-func mayDrawItself(t *trace.Trace, id trace.ThreadID) bool {
-	thread := &t.Threads[id]
-	return MayBeApp(t, thread.Process) && thread.Name != RenderThread && !IsMediaThread(thread.Name)
-}
-
-// loopAround returns the span of the outermost slice around a queueBuffer. It returns false for one
-// that is the inner half of another, serves a binder call, or belongs to a frame of views.
-func loopAround(t *trace.Trace, id trace.SliceID, lost *LostEnds) (trace.Span, bool) {
-	for parent := t.Slices.Parent(id); parent != trace.NoSlice && !lost.Has(parent); parent = t.Slices.Parent(parent) {
-		name := t.SliceName(parent)
-		if name == queueBuffer || t.Slices.At(parent).Category == trace.BinderCategory || strings.HasPrefix(name, drawFrameName) || name == "traversal" {
-			return trace.Span{}, false
-		}
-		id = parent
-	}
-	return t.SliceSpan(id), true
-}
-
-// workBegins returns when a thread began on its next frame, given the time since its last one that no
-// slice around the frames covers. That is after its longest sleep, unless it slept until another of
-// the app's threads had done the frame's work.
-func workBegins(t *trace.Trace, thread trace.ThreadID, gap trace.Span) trace.Nanos {
-	states := t.StatesOverlapping(thread, gap)
-	if len(states) == 0 {
-		if first := t.SlicesStartingIn(t.Threads[thread].Track, gap); len(first) > 0 {
-			return t.Slices.Start(first[0])
-		}
-		return gap.End
-	}
-	rest, waker := trace.Span{Start: gap.Start, End: gap.Start}, trace.NoThread
-	for i, id := range states {
-		state := t.States.At(id)
-		slept := t.SpanOf(state.TS, state.Dur).Clip(gap)
-		if state.State != trace.Sleeping || slept.Dur() <= rest.Dur() || t.SliceAt(t.Threads[thread].Track, slept.Start) != trace.NoSlice {
-			continue
-		}
-		if rest, waker = slept, trace.NoThread; i+1 < len(states) && t.States.At(states[i+1]).FromIRQ != trace.Yes {
-			waker = t.States.At(states[i+1]).Waker()
-		}
-	}
-	if waker > trace.IdleThread && t.Threads[waker].Process == t.Threads[thread].Process && 2*t.TimeIn(waker, rest, trace.State.IsRunning) > rest.Dur() {
-		return gap.Start
-	}
-	return rest.End
+	marks := slices.Concat(slicesCalled(t, flutterBuild), slicesCalled(t, flutterRaster))
+	return slices.ContainsFunc(processes, func(process trace.ProcessID) bool {
+		isOwn := func(id trace.SliceID) bool { return t.SliceProcess(id) == process }
+		return slices.ContainsFunc(t.Processes[process].Threads, ranEngine) && !slices.ContainsFunc(marks, isOwn)
+	})
 }

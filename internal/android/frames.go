@@ -41,7 +41,25 @@ type Frame struct {
 	Unfinished bool
 	// Engine is what drew it. Perfetto knows only the frames of Views.
 	Engine Engine
+	// Pause is the part of Span in which a game slept to keep its pace. It is no part of the frame's time.
+	Pause trace.Span
+	// Untimed says why the trace does not show how long the frame took, and is 0 if it does.
+	Untimed WhyUntimed
 }
+
+// WhyUntimed is a reason that a frame has no duration.
+type WhyUntimed int
+
+// The reasons.
+const (
+	// EndLost leaves a frame only its start. It is Unfinished, and has no slices of the app's.
+	EndLost WhyUntimed = iota + 1
+	// StartUnseen is for a buffer of which the trace shows the queueing, but not the work.
+	StartUnseen
+)
+
+// Dur returns how long the frame took.
+func (f *Frame) Dur() trace.Nanos { return f.Span.Dur() - f.Pause.Dur() }
 
 // Frames lists the frames that the views of all processes drew, by start time.
 func Frames(t *trace.Trace) []Frame {
@@ -179,15 +197,23 @@ func (f *Frame) DrawnAt(t *trace.Trace) trace.Nanos {
 // has is still measured by that.
 func withoutLostEnds(t *trace.Trace, frames []Frame, lost *LostEnds) []Frame {
 	for i := range frames {
-		if frame := &frames[i]; frame.DoFrame != trace.NoSlice && lost.Has(frame.DoFrame) || slices.ContainsFunc(frame.Draws, lost.Has) {
-			frame.DoFrame, frame.FirstDoFrame, frame.Draws = trace.NoSlice, trace.NoSlice, nil
-			if len(frame.Actual) > 0 {
-				frame.Span = trace.Span{}
-				frame.measure(t)
-			}
-		}
+		frames[i].dropLostEnds(t, lost)
 	}
-	return slices.DeleteFunc(frames, func(f Frame) bool { return len(f.Actual)+len(f.Draws) == 0 })
+	return frames
+}
+
+func (f *Frame) dropLostEnds(t *trace.Trace, lost *LostEnds) {
+	lostDoFrame := f.DoFrame != trace.NoSlice && lost.Has(f.DoFrame)
+	if !lostDoFrame && !slices.ContainsFunc(f.Draws, lost.Has) {
+		return
+	}
+	f.DoFrame, f.FirstDoFrame, f.Draws = trace.NoSlice, trace.NoSlice, nil
+	if len(f.Actual) > 0 {
+		f.Span = trace.Span{}
+		f.measure(t)
+		return
+	}
+	f.Span.End, f.Pause, f.Unfinished, f.Untimed = f.Span.Start, trace.Span{}, true, EndLost
 }
 
 // HasActualTimeline reports whether a trace has any slice of the actual timeline, which is how

@@ -28,7 +28,8 @@ func FindLostEnds(t *trace.Trace) *LostEnds {
 	for _, thread := range t.Threads {
 		f.judgeOpenSlices(thread.Track)
 	}
-	f.judgeSlicesAroundFrames()
+	f.judgeSlicesAround(f.frames)
+	f.judgeSlicesAround(drawsOnRenderThreads(t))
 	if f.All = t.Contents.Markers > 0 && t.Contents.Events&trace.EndMarks == 0 && (f.lost != nil || openSlices(t) > mostDeadlocked); f.All {
 		clear(f.lost)
 		for id, slice := range t.Slices.All() {
@@ -149,12 +150,12 @@ func (f *lostEndFinder) restsIn(id trace.SliceID, nested []trace.SliceID) (rests
 	return rests
 }
 
-// judgeSlicesAroundFrames finds the slices that a stray end mark closed long after they were over.
-// The looper's own slice holds one frame, and no work that holds a thread has two.
-func (f *lostEndFinder) judgeSlicesAroundFrames() {
+// judgeSlicesAround finds the slices that a stray end mark closed long after they were over: those
+// that hold two frames. The looper's own slice holds one, and no work that holds a thread has two.
+func (f *lostEndFinder) judgeSlicesAround(frames []trace.SliceID) {
 	t := f.t
 	holdsOne := map[trace.SliceID]bool{}
-	for _, frame := range f.frames {
+	for _, frame := range frames {
 		for id := t.Slices.Parent(frame); id != trace.NoSlice && !f.Has(id); id = t.Slices.Parent(id) {
 			if holdsOne[id] {
 				f.add(id)
@@ -162,6 +163,14 @@ func (f *lostEndFinder) judgeSlicesAroundFrames() {
 			holdsOne[id] = true
 		}
 	}
+}
+
+// drawsOnRenderThreads leaves out other threads, where a game may well mark a loop of DrawFrame slices.
+func drawsOnRenderThreads(t *trace.Trace) []trace.SliceID {
+	return slices.DeleteFunc(slices.Clone(slicesPrefixed(t, drawFrameName)), func(id trace.SliceID) bool {
+		thread := t.SliceThread(id)
+		return thread == trace.NoThread || t.Threads[thread].Name != RenderThread
+	})
 }
 
 func isDoFrame(name string) bool {

@@ -23,7 +23,7 @@ func withoutLostLaunches(t *trace.Trace, startups []Startup, frames []Frame, los
 // ProfilingManager, which holds only the app. Each runs from bindApplication to the first frame's end.
 func withUnmarkedStartups(t *trace.Trace, marked []Startup, frames []Frame) []Startup {
 	// A process that starts for a broadcast or a service may show an activity much later.
-	const longestPause = 1e9
+	const longestWait = 1e9
 	all := slices.Clone(marked)
 	for _, bind := range slicesCalled(t, bindApplication) {
 		process, bound := t.SliceProcess(bind), t.SliceSpan(bind)
@@ -33,7 +33,7 @@ func withUnmarkedStartups(t *trace.Trace, marked []Startup, frames []Frame) []St
 		if !onMainThread(t, bind) || slices.ContainsFunc(marked, isMarked) {
 			continue
 		}
-		soon := trace.Span{Start: bound.End, End: bound.End + longestPause}
+		soon := trace.Span{Start: bound.End, End: bound.End + longestWait}
 		showsActivity := slices.ContainsFunc(t.SlicesStartingIn(t.Slices.Track(bind), soon), func(id trace.SliceID) bool {
 			name := t.SliceName(id)
 			return name == activityStart || name == activityResume

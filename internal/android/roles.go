@@ -32,7 +32,7 @@ func (r Role) TakesEvents() bool { return r == MainRole || r == ScriptRole }
 func findRoles(t *trace.Trace, frames []Frame) []Role {
 	roles := make([]Role, len(t.Threads))
 	for _, frame := range frames {
-		if frame.Engine == Surface {
+		if frame.Engine == Surface && len(frame.Draws) > 0 {
 			roles[t.SliceThread(frame.Draws[0])] = DrawRole
 		}
 	}

@@ -165,7 +165,8 @@ func bareStartups(t *trace.Trace, launches []trace.SliceID, frames []Frame) []St
 	for _, resume := range slicesCalled(t, activityResume) {
 		ts := t.Slices.Start(resume)
 		next := sort.Search(len(frames), func(i int) bool { return frames[i].Span.Start > ts })
-		if !onMainThread(t, resume) || next == len(frames) || overlapsAny(launched, trace.Span{Start: ts, End: ts + 1}) {
+		hasEnd := next < len(frames) && frames[next].Untimed != EndLost
+		if !onMainThread(t, resume) || !hasEnd || overlapsAny(launched, trace.Span{Start: ts, End: ts + 1}) {
 			continue
 		}
 		startups = append(startups, Startup{

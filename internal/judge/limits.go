@@ -20,6 +20,8 @@ type Limits struct {
 	// Excerpt is the only part of a large trace that was loaded, counted from its start, or nil.
 	Excerpt *trace.Span
 	Samples SampleCounts
+	// OfTopics are the caveats that only a report's topics can find.
+	OfTopics []string
 }
 
 // SampleCounts says how whole the CPU samples are that the figures were made from. The verdict cannot
@@ -64,7 +66,7 @@ func (l Limits) Sentences() []string {
 // FullVerdict returns the verdict with the caveats of this reading of the trace added to its own.
 func (l Limits) FullVerdict() verdict.Verdict {
 	j := judge{verdict: l.Verdict}
-	j.verdict.Caveats = slices.Clip(j.verdict.Caveats)
+	j.verdict.Caveats = slices.Concat(j.verdict.Caveats, l.OfTopics)
 	if l.Excerpt != nil {
 		j.caveat("The trace is large, so it was loaded only from %s to %s: "+
 			"a slice that began earlier is absent, and one that ended later is unfinished.",

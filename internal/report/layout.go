@@ -123,8 +123,9 @@ func (l layout) window() []doc.Block {
 
 // searched says where findings were looked for, and where not, so that having none is no all-clear.
 func (l layout) searched() string {
-	text := "nothing stands out in " + topicList(l.Searched)
-	if len(l.Searched) == 0 {
+	searched := slices.DeleteFunc(slices.Clone(l.Searched), l.IsWithheld)
+	text := "nothing stands out in " + topicList(searched)
+	if len(searched) == 0 {
 		text = "there was nothing to look in"
 	}
 	if l.Trace.Format == trace.PerfettoFormat || l.Trace.Format == trace.SystraceFormat {

@@ -116,9 +116,10 @@ func IsLastingCounter(name string) bool {
 
 // These counters of Android's own are loaded even without BulkCounters.
 const (
-	VsyncCounter = "VSYNC-app"
-	HeapCounter  = "Heap size (KB)" // ART's
-	ErrorCounter = "ErrorId:"       // the start of an ANR's
+	VsyncCounter        = "VSYNC-app"
+	DisplayVsyncCounter = "VSYNC-sf"
+	HeapCounter         = "Heap size (KB)" // ART's
+	ErrorCounter        = "ErrorId:"       // the start of an ANR's
 )
 
 const screenState, batteryStats = "ScreenState", "battery_stats."
@@ -138,7 +139,8 @@ func (mb MarkerBuilder) counter(ts Nanos, writer *Task, m Marker) {
 		mb.addKill(LowMemoryKill{TS: ts, PID: victim, Process: b.Tasks.Process(victim)})
 	}
 	track := b.Tracks.Get(atraceCounterKind, int32(b.Tasks.Process(m.PID)), m.Name)
-	if name == VsyncCounter || name == HeapCounter || strings.HasPrefix(name, ErrorCounter) || b.Wants(BulkCounters) {
+	isVsync := name == VsyncCounter || name == DisplayVsyncCounter
+	if isVsync || name == HeapCounter || strings.HasPrefix(name, ErrorCounter) || b.Wants(BulkCounters) {
 		b.Counters.Add(ts, track, float64(m.Value)).Writer = writer.ID
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/analysis/blame"
 	"github.com/capture/capture/internal/doc"
+	"github.com/capture/capture/internal/prose"
 	"github.com/capture/capture/internal/units"
 )
 
@@ -28,13 +29,11 @@ func (f *Result) Describe(p *analysis.Page) {
 	p.Tile("Janky frames", f.JankShare.String(), units.Number(f.Janky)+" of "+units.Number(f.Count))
 	p.Tile("Frame time, p99", f.P99.String(), "p50 "+f.P50.String())
 	p.Illustrate(f.chart(p.Axis()))
-	switch {
-	case f.Engine == android.Flutter:
-		p.Sentence("These are Flutter's frames. One is janky when its UI or raster thread takes over %v.", f.Budget)
-	case f.Engine == android.Surface:
-		p.Sentence("These are buffers that the app queued itself. One is janky when it misses its %v by half a refresh.", f.Budget)
-	case !f.FromTimeline:
-		p.Sentence("With no frame timeline, a frame counts as janky when it takes over one refresh, usually %v.", f.Budget)
+	for _, r := range f.rules {
+		p.Sentence("%s", r.sentence())
+	}
+	if f.Untimed != nil {
+		p.Sentence("%s.", prose.Capital(f.Untimed.clause(f.Count)))
 	}
 	if len(f.Processes) > 1 {
 		headers := []string{">frames", ">janky", ">p50", ">p90", ">p99", ">max", "process"}
@@ -62,6 +61,16 @@ func (f *Result) Describe(p *analysis.Page) {
 	}
 }
 
+func (r rule) sentence() string {
+	switch r.engine {
+	case android.Flutter:
+		return fmt.Sprintf("A frame of Flutter's is janky when its UI or raster thread takes over %v.", r.budget)
+	case android.Surface:
+		return fmt.Sprintf("A buffer that an app queues itself is janky when it misses its %v by half a refresh.", r.budget)
+	}
+	return fmt.Sprintf("With no frame timeline, a frame counts as janky when it takes over one refresh, usually %v.", r.budget)
+}
+
 func describeFrame(p *analysis.Page, f Frame) {
 	p.Subheading("%s at %s: %v with a budget of %v (%s)", p.In(f.Process, "Frame"), p.At(f.Ts), f.Dur, f.Budget, f.Jank)
 	if f.UIThread != nil {
@@ -82,7 +91,7 @@ func (f *Result) chart(axis doc.Axis) doc.Figure {
 		chart.Lines = append(chart.Lines, doc.Line{Series: f.JankyTimes, Colour: "alarm", Shape: doc.Stems})
 		figure.Legend = append(figure.Legend, doc.Key{Colour: "alarm", Name: "janky"})
 	}
-	if f.Count > len(f.Times.Points) {
+	if f.timed() > len(f.Times.Points) {
 		figure.Note = cmp.Or(figure.Note, "linear scale") + "; the fastest and slowest of neighbouring frames"
 	}
 	return figure

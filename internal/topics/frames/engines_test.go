@@ -6,6 +6,7 @@ import (
 	"github.com/capture/capture/internal/android"
 	"github.com/capture/capture/internal/metric"
 	"github.com/capture/capture/internal/testkit/scene"
+	"github.com/capture/capture/internal/tracegen"
 )
 
 func TestEachOfFluttersThreadsHasAWholePeriod(t *testing.T) {
@@ -22,6 +23,7 @@ func TestEachOfFluttersThreadsHasAWholePeriod(t *testing.T) {
 	}
 	r := s.Analyze(t, scene.App)
 	scene.WantMetrics(t, r, metric.Values{"frames.count": 40, "frames.janky_count": 10})
+	scene.Equal(t, "caveat", resultOf(r).Caveat(), "")
 	scene.Equal(t, "engine", resultOf(r).Engine, android.Flutter)
 	scene.WantFinding(t, r, "jank", "10 of 10 janky frames: saveLayer")
 }
@@ -42,6 +44,38 @@ func TestAGameIsHeldToItsOwnPace(t *testing.T) {
 	r := s.Analyze(t, scene.App)
 	scene.WantMetrics(t, r, metric.Values{"frames.count": 100, "frames.janky_count": 10})
 	scene.WantFinding(t, r, "jank", "10 of 10 janky frames: Pathfinder.Update")
+}
+
+// swapping has a game queue a buffer every 33 ms, with none of its own marks.
+func swapping(s scene.Scene, work func(game *tracegen.Thread, swapped float64)) {
+	game := s.Main.Thread(110, "UnityMain")
+	for i := range 30 {
+		swapped := float64(100 + 33*i)
+		scene.Slice(game, swapped-1, swapped, "eglSwapBuffersWithDamageKHR")
+		scene.Slice(game, swapped-0.5, swapped, "queueBuffer")
+		scene.Slice(game, swapped+10, swapped+11, "dequeueBuffer")
+		work(game, swapped)
+	}
+}
+
+func TestAGamesFrameHasItsWorkOnBothSidesOfThePause(t *testing.T) {
+	s := scene.New(30)
+	swapping(s, func(game *tracegen.Thread, swapped float64) { scene.Run(game, swapped-2, swapped+18) })
+	r := s.Analyze(t, scene.App)
+	scene.WantMetrics(t, r, metric.Values{"frames.count": 30, "frames.janky_count": 0, "frames.p50_ms": 20, "frames.max_ms": 20})
+}
+
+func TestAGameWithoutMarksOrStatesHasNoFrameTimes(t *testing.T) {
+	s := scene.New(30)
+	swapping(s, func(*tracegen.Thread, float64) {})
+	wantNoFigures(t, s.Analyze(t, scene.App), "30 of 30 frames is unknown")
+}
+
+func TestFlutterWithoutMarksIsToldToStartCold(t *testing.T) {
+	s := scene.New(34)
+	scene.Slice(s.Main, 100, 101, "deliverInputEvent")
+	scene.Run(s.Main.Thread(111, "1.raster"), 100, 110)
+	wantNoFigures(t, s.Analyze(t, scene.App), "--launch cold")
 }
 
 func TestAVideoIsNoGame(t *testing.T) {

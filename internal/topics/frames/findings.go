@@ -121,7 +121,7 @@ func gradeHabit(janky int, share units.Percent) analysis.Severity {
 }
 
 func gradeFrame(f judgedFrame) analysis.Severity {
-	return analysis.Grade(units.Duration(f.whole().Dur()), 50*units.Millisecond, 200*units.Millisecond)
+	return analysis.Grade(f.took(), 50*units.Millisecond, 200*units.Millisecond)
 }
 
 // differences say where the cause lies, and how its frames differ from the smooth ones.

@@ -2,6 +2,7 @@
 package frames
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -21,8 +22,9 @@ import (
 func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "frames", Title: "Frames", Analyze: analyze,
-		Needs:    blame.Needs | trace.CounterTable,
-		Evidence: evidence.Frames,
+		Needs: blame.Needs | trace.CounterTable,
+		// Analyze runs without frames too, to say why a Flutter app has none.
+		Further:  map[string]evidence.Kinds{"*": evidence.Frames},
 		Findings: []analysis.FindingID{"slow_frame", "jank"},
 		Metrics: metric.Watched(
 			metric.Fact("frames.count", "frames drawn"),
@@ -47,7 +49,9 @@ type Result struct {
 	Engine android.Engine `json:"engine,omitempty"`
 	// Budget is the time that a frame was usually given.
 	Budget units.Duration `json:"budget_ms"`
+	// Count includes the Untimed frames, which the other figures leave out.
 	FrameStats
+	Untimed *Untimed `json:"untimed,omitempty"`
 	// Kinds count the janky frames by reason, commonest first. A frame may have several.
 	Kinds []JankKind `json:"jank_kinds,omitempty"`
 	// Processes are those that drew, the most janky first.
@@ -59,6 +63,19 @@ type Result struct {
 	// Times has every frame's duration in ms, and JankyTimes those of the janky ones.
 	Times      series.Series `json:"-"`
 	JankyTimes series.Series `json:"-"`
+
+	// rules are those of the engines whose frames the timeline did not judge, the busiest first.
+	rules []rule
+
+	lacksFlutterMarks bool
+}
+
+// Caveat implements analysis.Caveated.
+func (f *Result) Caveat() string {
+	if f.lacksFlutterMarks {
+		return "The frames are not Flutter's own, since " + noFlutterMarks + "."
+	}
+	return ""
 }
 
 // FrameStats sums up a set of frames.
@@ -87,17 +104,36 @@ type JankKind struct {
 // maxWorstFrames bounds the frames that get a breakdown.
 const maxWorstFrames = 10
 
+const noFlutterMarks = "Flutter wrote no marks: it looks for tracing only when its engine starts, " +
+	"so record a profile build with --launch cold"
+
 func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	frames, budget := judgeFrames(s)
-	if len(frames) == 0 {
-		out.Absent(s.Evidence.Lacks("the app drew no frame that the trace shows", evidence.Frames|evidence.Slices))
+	untimed := untimedFrames(s)
+	lacksMarks := s.App != nil && android.LacksFlutterMarks(s.Trace, s.Events, s.Processes)
+	switch isUntimed := untimed.outweighs(len(frames)); {
+	case lacksMarks && (isUntimed || len(frames) == 0):
+		return withhold(out, noFlutterMarks)
+	case isUntimed:
+		return withhold(out, untimed.clause(len(frames)+untimed.Count))
+	case len(frames) == 0:
+		noneDrawn := s.Evidence.Lacks("the app drew no frame that the trace shows", evidence.Frames|evidence.Slices)
+		out.Absent(cmp.Or(s.Evidence.WhyNot(evidence.Frames), noneDrawn))
 		return nil
 	}
+	rules := rulesOf(frames)
 	janky := slices.DeleteFunc(slices.Clone(frames), func(f judgedFrame) bool { return f.kinds == "" })
 	result := &Result{
 		FromTimeline: slices.ContainsFunc(frames, func(f judgedFrame) bool { return len(f.Actual) > 0 }),
-		Engine:       frames[len(frames)/2].Engine, Budget: budget, FrameStats: frameStats(frames), Kinds: jankKinds(janky), Processes: framesByProcess(s, frames),
+		Engine:       rules[0].engine, Budget: budget, FrameStats: frameStats(frames),
+		Kinds: jankKinds(janky), Processes: framesByProcess(s, frames),
 		Times: frameSeries("frames", frames), JankyTimes: frameSeries("janky frames", janky),
+	}
+	result.rules = slices.DeleteFunc(rules, func(r rule) bool { return r.engine == android.Views && result.FromTimeline })
+	result.lacksFlutterMarks = lacksMarks
+	if untimed.Count > 0 {
+		result.Untimed = &untimed
+		result.Count += untimed.Count
 	}
 	measureFrames(out, result, frames)
 	out.Draw(laneOf(frames))
@@ -107,6 +143,11 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	}
 	result.Causes = findCauses(b, out, frames)
 	return result
+}
+
+func withhold(out *analysis.Output, reason string) analysis.Withheld {
+	out.Absent(reason)
+	return analysis.Withheld("Frames were not measured, since " + reason + ".")
 }
 
 func frameStats(frames []judgedFrame) FrameStats {
@@ -168,7 +209,7 @@ func measureFrames(out *analysis.Output, result *Result, frames []judgedFrame) {
 	out.Measure("frames.count", float64(result.Count))
 	out.Measure("frames.janky_count", float64(result.Janky))
 	out.Measure("frames.jank_pct", float64(result.JankShare))
-	out.Measure("frames.app_jank_pct", float64(units.Share(byApp, result.Count)))
+	out.Measure("frames.app_jank_pct", float64(units.Share(byApp, len(frames))))
 	out.Measure("frames.frozen_count", float64(frozen))
 	out.Measure("frames.p50_ms", result.P50.Millis())
 	out.Measure("frames.p90_ms", result.P90.Millis())

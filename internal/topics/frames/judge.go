@@ -29,19 +29,22 @@ type judgedFrame struct {
 	byApp bool
 }
 
-func (f judgedFrame) dur() units.Duration { return units.Duration(f.Span.Dur()) }
+func (f judgedFrame) dur() units.Duration { return units.Duration(f.Dur()) }
 
 // whole runs from when the frame was due to its end.
 func (f judgedFrame) whole() trace.Span { return trace.Span{Start: f.due, End: f.Span.End} }
 
-// lateness ranks frames: a quick frame that began late looks as bad as a slow one.
-func (f judgedFrame) lateness() units.Duration { return units.Duration(f.whole().Dur()) - f.budget }
+// took is its time from when it was due.
+func (f judgedFrame) took() units.Duration { return units.Duration(f.Span.Start-f.due) + f.dur() }
 
-// judgeFrames returns the finished frames that the report covers, and their usual budget.
+// lateness ranks frames: a quick frame that began late looks as bad as a slow one.
+func (f judgedFrame) lateness() units.Duration { return f.took() - f.budget }
+
+// judgeFrames returns the timed frames that the report covers, and their usual budget.
 func judgeFrames(s *analysis.Scope) (frames []judgedFrame, usual units.Duration) {
 	all := s.Frames()
 	for i := range all {
-		if all[i].Unfinished || !s.Covers(all[i].Process) {
+		if all[i].Unfinished || all[i].Untimed != 0 || !s.Covers(all[i].Process) {
 			continue
 		}
 		frame := judgedFrame{Frame: &all[i], due: all[i].Span.Start}
@@ -51,11 +54,11 @@ func judgeFrames(s *analysis.Scope) (frames []judgedFrame, usual units.Duration)
 		}
 		frames = append(frames, frame)
 	}
-	expected, vsyncs, paces := medianBudget(frames), vsyncsOf(s.Trace), surfacePaces(frames)
+	expected, display, paces := medianBudget(frames), displayOf(s.Trace), surfacePaces(frames)
 	for i := range frames {
 		frame := &frames[i]
 		if frame.budget == 0 {
-			frame.budget = cmp.Or(vsyncs.periodAt(frame.Span.Start), units.Second/60)
+			frame.budget = display.refreshAt(frame.Span.Start)
 			if frame.Engine == android.Views {
 				frame.budget = cmp.Or(expected, frame.budget)
 			}
@@ -126,4 +129,24 @@ func surfacePaces(frames []judgedFrame) map[trace.ProcessID]units.Duration {
 		paces[process] = tally.Median(own)
 	}
 	return paces
+}
+
+// rule is what one engine's frames were held to.
+type rule struct {
+	engine android.Engine
+	count  int
+	budget units.Duration
+}
+
+// rulesOf has a rule for each engine, the one with the most frames first.
+func rulesOf(frames []judgedFrame) (rules []rule) {
+	var byEngine tally.ByKey[android.Engine, []judgedFrame]
+	for _, frame := range frames {
+		own, _ := byEngine.At(frame.Engine)
+		*own = append(*own, frame)
+	}
+	for _, own := range byEngine.List() {
+		rules = append(rules, rule{own[0].Engine, len(own), medianBudget(own)})
+	}
+	return tally.GreatestFirst(rules, len(rules), func(r rule) int { return r.count })
 }

@@ -74,6 +74,12 @@ func explainFrame(b blame.Blamer, f judgedFrame) Frame {
 func stretchesWithoutSlices(b blame.Blamer, f judgedFrame, whole trace.Span) []blame.Stretch {
 	process := &b.Trace.Processes[f.Process]
 	switch {
+	case f.Pause.Dur() > 0:
+		thread := b.Trace.SliceThread(f.Draws[0])
+		return []blame.Stretch{
+			blame.On(thread, trace.Span{Start: whole.Start, End: f.Pause.Start}),
+			blame.On(thread, trace.Span{Start: f.Pause.End, End: whole.End}),
+		}
 	case len(f.Draws) > 0:
 		return []blame.Stretch{blame.On(b.Trace.SliceThread(f.Draws[0]), whole)}
 	case f.DoFrame != trace.NoSlice:

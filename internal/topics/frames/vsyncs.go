@@ -10,12 +10,29 @@ import (
 	"github.com/capture/capture/internal/units"
 )
 
-// vsyncs are the intervals between the vsyncs that apps were sent, in time order.
+// display is the vsyncs that apps were sent, and those that SurfaceFlinger was.
+type display struct{ apps, own vsyncs }
+
+func displayOf(t *trace.Trace) display {
+	return display{vsyncsOf(t, trace.VsyncCounter), vsyncsOf(t, trace.DisplayVsyncCounter)}
+}
+
+// refreshAt returns the time between refreshes. Each kind of vsync ticks only when it is asked for, so
+// that of an app that draws at every second refresh is a multiple of the display's.
+func (d display) refreshAt(ts trace.Nanos) units.Duration {
+	apps, own := d.apps.periodAt(ts), d.own.periodAt(ts)
+	if own > 0 && apps > own*3/2 {
+		return own
+	}
+	return cmp.Or(apps, own, units.Second/60)
+}
+
+// vsyncs are the intervals between the ticks of one counter, in time order.
 type vsyncs []trace.Span
 
-func vsyncsOf(t *trace.Trace) (intervals vsyncs) {
+func vsyncsOf(t *trace.Trace, counter string) (intervals vsyncs) {
 	for id, track := range t.Tracks {
-		if !track.IsCounter || track.Name != trace.VsyncCounter {
+		if !track.IsCounter || track.Name != counter {
 			continue
 		}
 		ticks := t.TrackCounters(trace.TrackID(id))

@@ -25,7 +25,7 @@ type Loading struct {
 }
 
 func explainLoading(b blame.Blamer, main trace.ThreadID, launch Launch) *Loading {
-	if launch.InitialDisplay == nil || *launch.FullDisplay <= *launch.InitialDisplay {
+	if launch.InitialDisplay == nil || launch.FullDisplay == nil || *launch.FullDisplay <= *launch.InitialDisplay {
 		return nil
 	}
 	span := trace.Span{Start: launch.Ts + int64(*launch.InitialDisplay), End: launch.Ts + int64(*launch.FullDisplay)}

@@ -73,6 +73,9 @@ type Launch struct {
 	Loading *Loading `json:"until_full_display,omitempty"`
 	// Breakdown is that of the main thread, from when it first had work.
 	blame.Breakdown
+
+	// isReported says that the app called reportFullyDrawn.
+	isReported bool
 }
 
 // Phase is a step of a startup, such as bindApplication.
@@ -137,9 +140,8 @@ func explainLaunch(b blame.Blamer, event android.Startup, until trace.Nanos) Lau
 	startup.InitialDisplay = displayedAfter(b, event.Process, window, window.Start)
 	for _, id := range b.Trace.SlicesStartingIn(b.Trace.Threads[main].Track, window) {
 		if strings.HasPrefix(b.Trace.SliceName(id), "reportFullyDrawn") {
-			startup.FullDisplay = displayedAfter(b, event.Process, window, b.Trace.Slices.Start(id))
-			// An app that reports after its last frame was fully drawn when it said so.
-			startup.FullDisplay = cmp.Or(startup.FullDisplay, new(units.Duration(b.Trace.Slices.Start(id)-window.Start)))
+			startup.isReported = true
+			startup.FullDisplay = fullDisplay(b, event, window, b.Trace.Slices.Start(id))
 			startup.Loading = explainLoading(b, main, startup)
 			break
 		}
@@ -152,6 +154,22 @@ func explainLaunch(b blame.Blamer, event android.Startup, until trace.Nanos) Lau
 	startup.Phases = phasesOf(b, own, event)
 	startup.Breakdown = b.Breakdown(own)
 	return startup
+}
+
+// fullDisplay returns the time to full display of a launch whose app called reportFullyDrawn, or nil.
+func fullDisplay(b blame.Blamer, launch android.Startup, window trace.Span, reported trace.Nanos) *units.Duration {
+	// The system ends a launch within a few refreshes of the frame that completes it.
+	const longestLag = 50 * units.Millisecond
+	drawn, dur := displayedAfter(b, launch.Process, window, reported), units.Duration(launch.Span.Dur())
+	switch {
+	case reported >= launch.Span.End: // an app that reports after its last frame was fully drawn when it said so
+		return cmp.Or(drawn, new(units.Duration(reported-window.Start)))
+	case drawn != nil && (launch.Unfinished || *drawn >= dur-longestLag):
+		return drawn
+	case launch.Unfinished:
+		return nil
+	}
+	return &dur // the system holds an early report back until the window is drawn
 }
 
 func fromBind(b blame.Blamer, main trace.ThreadID, launch trace.Span, initialDisplay *units.Duration) *units.Duration {
@@ -186,7 +204,13 @@ func firstPart(b blame.Blamer, main trace.ThreadID, event android.Startup) trace
 // ends after ts, or nil.
 func displayedAfter(b blame.Blamer, process trace.ProcessID, window trace.Span, ts trace.Nanos) *units.Duration {
 	for _, frame := range b.Events.Frames() {
-		if frame.Process != process || len(frame.Draws) == 0 || frame.Span.Start < window.Start || frame.Span.Start >= window.End {
+		if frame.Process != process || frame.Span.Start < window.Start || frame.Span.Start >= window.End {
+			continue
+		}
+		if frame.Untimed == android.EndLost && frame.Span.Start >= ts {
+			return nil // a later frame cannot stand in for it
+		}
+		if len(frame.Draws) == 0 {
 			continue
 		}
 		if draw := b.Trace.Slices.At(frame.Draws[0]); draw.Dur != trace.Unfinished && draw.TS+draw.Dur > ts {
@@ -245,8 +269,12 @@ func measureStartup(s *analysis.Scope, out *analysis.Output, result *Result) {
 		return
 	}
 	out.Measure("startup.count", float64(result.Count))
-	set("startup.initial_display_ms", first.InitialDisplay, cmp.Or(noSlices, "the trace has no frame of the app after its launch"))
-	set("startup.full_display_ms", first.FullDisplay, cmp.Or(noSlices, "the app did not call reportFullyDrawn during the trace"))
+	set("startup.initial_display_ms", first.InitialDisplay, cmp.Or(noSlices, "the trace lacks the app's first frame, or the end of it"))
+	notFull := "the app did not call reportFullyDrawn during the trace"
+	if first.isReported {
+		notFull = "the app called reportFullyDrawn before its first frame, and the trace ends before that"
+	}
+	set("startup.full_display_ms", first.FullDisplay, cmp.Or(noSlices, notFull))
 	if first.Unfinished {
 		out.Unmeasured("startup", "the trace ends before the launch does; record for longer")
 		return

@@ -56,6 +56,30 @@ func TestTimesToDisplay(t *testing.T) {
 	scene.WantMetrics(t, s.Analyze(t, scene.App), metric.Values{"startup.full_display_ms": 2920})
 }
 
+func TestAStartIsNeverFullyDrawnBeforeItsWindow(t *testing.T) {
+	for what, c := range map[string]struct{ frameEnd, want float64 }{
+		"no frame":                          {0, 179},
+		"the frame that ends the launch":    {275, 175},
+		"a frame of the activity before it": {140, 179},
+	} {
+		s := scene.New(34)
+		s.System.Launch(scene.At(100), 179*tracegen.Ms, 34, scene.App, "warm")
+		scene.Slice(s.Main, 110, 125, "activityStart")
+		scene.Slice(s.Main, 131, 132, "reportFullyDrawn() for ComponentActivity")
+		s.Frame(9, 5, 10, tracegen.JankNone)
+		if c.frameEnd > 0 {
+			s.Frame(10, c.frameEnd-5, c.frameEnd, tracegen.JankNone)
+		}
+		scene.Equal(t, what, s.Analyze(t, scene.App).Metrics["startup.full_display_ms"], c.want)
+	}
+
+	s := scene.New(34)
+	s.System.AsyncBegin(scene.At(9000), "launching: "+scene.App, 1)
+	scene.Slice(s.Main, 9100, 9200, "bindApplication")
+	scene.Slice(s.Main, 9300, 9301, "reportFullyDrawn() for ComponentActivity")
+	scene.WantUnmeasured(t, s.Analyze(t, scene.App), "startup.full_display_ms")
+}
+
 func TestALaunchThatOutlastsTheTraceHasNoDuration(t *testing.T) {
 	s := scene.New(34)
 	s.System.AsyncBegin(scene.At(9000), "launching: "+scene.App, 1)
