@@ -36,7 +36,7 @@ func surfaceFrames(t *trace.Trace, lost *LostEnds) map[trace.ProcessID][]Frame {
 		case previousEnd > loop.Start: // one slice around several frames
 			frame.Span.Start, isSeen = min(t.Slices.Start(id), max(loop.Start, own[len(own)-1].Span.End)), true
 		default:
-			isSeen = frame.addWorkIn(t, thread, trace.Span{Start: previousEnd, End: loop.Start}) || isSeen
+			isSeen = frame.addWorkIn(t, thread, trace.Span{Start: previousEnd, End: loop.Start}, lost) || isSeen
 		}
 		if !isSeen {
 			frame.Untimed = StartUnseen
@@ -79,19 +79,18 @@ func isGraphicsCall(name string) bool {
 
 // addWorkIn extends a frame by its thread's work since the last one, and reports whether the trace shows
 // that work. It is all but the pause, which a game may take before its work or in the middle of it.
-func (f *Frame) addWorkIn(t *trace.Trace, thread trace.ThreadID, gap trace.Span) bool {
+func (f *Frame) addWorkIn(t *trace.Trace, thread trace.ThreadID, gap trace.Span, lost *LostEnds) bool {
 	if gap.Dur() == 0 {
 		return true
 	}
-	states := t.StatesOverlapping(thread, gap)
-	if len(states) == 0 {
+	if len(t.StatesOverlapping(thread, gap)) == 0 {
 		marked := t.SlicesStartingIn(t.Threads[thread].Track, gap)
 		if len(marked) > 0 {
 			f.Span.Start = t.Slices.Start(marked[0])
 		}
 		return slices.ContainsFunc(marked, func(id trace.SliceID) bool { return !isGraphicsCall(t.SliceName(id)) })
 	}
-	pause := pauseIn(t, thread, gap, states)
+	pause := pauseIn(t, thread, gap, lost)
 	if pause.Start-gap.Start < leastWork || pause.Dur() > longestPause {
 		f.Span.Start = pause.End
 	} else {
@@ -102,14 +101,16 @@ func (f *Frame) addWorkIn(t *trace.Trace, thread trace.ThreadID, gap trace.Span)
 
 // pauseIn returns a thread's longest sleep outside its slices. That is none if it slept until another
 // of the app's threads had done the frame's work.
-func pauseIn(t *trace.Trace, thread trace.ThreadID, gap trace.Span, states []trace.StateID) trace.Span {
+func pauseIn(t *trace.Trace, thread trace.ThreadID, gap trace.Span, lost *LostEnds) trace.Span {
 	none := trace.Span{Start: gap.Start, End: gap.Start}
-	pause, waker := none, trace.NoThread
+	pause, waker, states := none, trace.NoThread, t.StatesOverlapping(thread, gap)
 	for i, id := range states {
 		state := t.States.At(id)
 		slept := t.SpanOf(state.TS, state.Dur).Clip(gap)
-		isLongest := state.State == trace.Sleeping && slept.Dur() > pause.Dur()
-		if !isLongest || t.SliceAt(t.Threads[thread].Track, slept.Start) != trace.NoSlice {
+		if state.State != trace.Sleeping || slept.Dur() <= pause.Dur() {
+			continue
+		}
+		if around := t.SliceAt(t.Threads[thread].Track, slept.Start); around != trace.NoSlice && !lost.Has(around) {
 			continue
 		}
 		pause, waker = slept, trace.NoThread
