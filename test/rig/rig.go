@@ -75,7 +75,7 @@ func imageDir(t testing.TB) string {
 	t.Helper()
 	dir := os.Getenv("TEST_RIG_DIR")
 	if dir == "" {
-		testenv.Missing(t, "no rig: run test/rig/build DIR and set TEST_RIG_DIR to DIR")
+		t.Skip("no rig: run test/rig/build DIR and set TEST_RIG_DIR to DIR")
 	}
 	if _, err := os.Stat(filepath.Join(dir, "initramfs")); err != nil {
 		t.Fatalf("TEST_RIG_DIR must be the absolute path of a folder that test/rig/build made: %v", err)

@@ -36,8 +36,12 @@ type Page struct {
 }
 
 // New starts a browser that lasts until the test ends and can reach only this machine.
+// Under -short it skips the test.
 func New(t testing.TB) *Page {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves out the browser")
+	}
 	options := append(slices.Clone(chromedp.DefaultExecAllocatorOptions[:]),
 		chromedp.ExecPath(findBrowser(t)),
 		chromedp.DisableGPU,
