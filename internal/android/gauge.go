@@ -121,7 +121,7 @@ func (g Gauge) checkCurrent(raw Readings) Readings {
 	case isSure:
 		return Readings{Doubt: "the battery's current does not agree with the change in its charge, in any unit"}
 	}
-	return Readings{Doubt: "the battery's current is not plausible in µA, and its charge changed too little to tell the unit by"}
+	return Readings{Doubt: "the battery's current is implausible in µA, and no change in charge tells its unit"}
 }
 
 // expectedCurrent is the mean in mA that the charge implies, or else the level of a phone's battery.

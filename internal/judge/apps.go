@@ -230,7 +230,8 @@ func isTarget(patterns []string, app string) bool {
 func (j *judge) whyNoSlices(app string) (cause, remedy string) {
 	const firstOpenSDK, firstProfileableSDK = 31, 29
 	p, _ := j.packageNamed(app)
-	isGated := j.request.AtraceOnlyIfDebuggable || j.Device.IsUserBuild() && j.Device.SDK != 0 && j.Device.SDK < firstOpenSDK
+	isOldUserBuild := j.Device.IsUserBuild() && j.Device.SDK != 0 && j.Device.SDK < firstOpenSDK
+	isGated := j.request.AtraceOnlyIfDebuggable || isOldUserBuild
 	switch {
 	case isGated && j.Device.SDK >= firstProfileableSDK && !p.Debuggable && !p.Profileable:
 		return "on this Android version only a debuggable or profileable app may", profileableHint

@@ -89,6 +89,14 @@ func TestJoinedRecordingsAreIncomplete(t *testing.T) {
 	}
 }
 
+func TestJoinedZipFilesAreRefused(t *testing.T) {
+	one := zipped(map[string][]byte{"trace": healthy().Bytes()})
+	other := zipped(map[string][]byte{"trace": recording(start)})
+	if _, err := ingest.Survey(t.Context(), saved(t, one, other)); !strings.Contains(fmt.Sprint(err), "joined") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAClonesPacketsAndAppendedNamesJoinNothing(t *testing.T) {
 	rest := tracegen.New()
 	rest.Config(configOf())

@@ -91,6 +91,9 @@ func zipEntries(whole *io.SectionReader) (entries []entry, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("it is a damaged or incomplete zip file: %w", err)
 	}
+	if !startsTheFile(archive, whole) {
+		return nil, errors.New("it is several zip files joined into one; analyze each by itself")
+	}
 	for _, file := range archive.File {
 		if file.Flags&1 != 0 {
 			return nil, errors.New("the zip file has a password; unpack it first")
@@ -98,6 +101,22 @@ func zipEntries(whole *io.SectionReader) (entries []entry, err error) {
 		entries = append(entries, entry{file.Name, file.Open})
 	}
 	return entries, nil
+}
+
+// startsTheFile reports whether an archive lists the file's first entry. A zip is read from its end, so of
+// several that were joined, only the last is seen.
+func startsTheFile(archive *zip.Reader, whole io.ReaderAt) bool {
+	const lengthsAt, headerBytes = 26, 30
+	header := make([]byte, headerBytes)
+	if _, err := whole.ReadAt(header, 0); err != nil || len(archive.File) == 0 {
+		return true
+	}
+	lengths := Cursor{Data: header[lengthsAt:]}
+	name, extra := lengths.Uint(2), lengths.Uint(2)
+	return slices.ContainsFunc(archive.File, func(file *zip.File) bool {
+		offset, err := file.DataOffset()
+		return err != nil || offset == int64(headerBytes+name+extra)
+	})
 }
 
 // tarEntries lists what comes before any cut.

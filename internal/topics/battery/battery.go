@@ -75,7 +75,8 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	holds := android.Holds(s.Trace, recorded)
 	r.sumHolds(s, holds, sleep.Spans)
 	if r.Gauge == nil && r.Sleep == nil && len(r.Holders) == 0 {
-		const nothing = "the trace has no change in the battery's level, and no suspends or wakelocks; record with --preset battery"
+		const nothing = "the trace has no change in the battery's level, and no suspends or wakelocks; " +
+			"record with --preset battery"
 		out.Absent(cmp.Or(gauge.Charge.Doubt, nothing))
 		return nil
 	}
@@ -101,7 +102,8 @@ func sleepDuring(s *analysis.Scope, sleep android.Sleep, span trace.Span) *Sleep
 	if !sleep.HasSpans {
 		return result
 	}
-	result.Count = new(len(analysis.Within(s.View, sleep.Spans, func(suspend trace.Span) trace.Nanos { return suspend.Start })))
+	begun := analysis.Within(s.View, sleep.Spans, func(suspend trace.Span) trace.Nanos { return suspend.Start })
+	result.Count = new(len(begun))
 	for _, suspend := range sleep.Spans {
 		if part := suspend.Clip(span); part.Dur() > 0 {
 			result.spans = append(result.spans, part)

@@ -27,7 +27,8 @@ type Gauge struct {
 
 func readGauge(s *analysis.Scope, readings android.Gauge) *Gauge {
 	at := func(reading series.Point) trace.Nanos { return reading.Ts }
-	levels, charge := analysis.Within(s.View, readings.Level.Points, at), analysis.Within(s.View, readings.Charge.Points, at)
+	levels := analysis.Within(s.View, readings.Level.Points, at)
+	charge := analysis.Within(s.View, readings.Charge.Points, at)
 	finest, jitter := charge, 1.0 // a gauge corrects itself by a little
 	if len(charge) < 2 {
 		finest, jitter = levels, 0

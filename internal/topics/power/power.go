@@ -102,7 +102,10 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	if result.Hottest != nil {
 		out.Measure("power.temperature_max_celsius", result.Hottest.Celsius)
 	}
-	doubts := map[string]string{"power.battery_current_ma": gauge.Current.Doubt, "power.battery_used_mah": gauge.Charge.Doubt}
+	doubts := map[string]string{
+		"power.battery_current_ma": gauge.Current.Doubt,
+		"power.battery_used_mah":   gauge.Charge.Doubt,
+	}
 	for _, metric := range Topic().Metrics {
 		if !out.Measured(metric.Name) && !strings.Contains(metric.Name, "*") {
 			out.Unmeasured(metric.Name, cmp.Or(doubts[metric.Name], noPower))
