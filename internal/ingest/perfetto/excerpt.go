@@ -50,7 +50,7 @@ func (x *excerpter) noteSwitches(switches []event) {
 // edgesOfSlices picks the events of a stream that may begin or end a slice which crosses an edge. It
 // leaves out a B and its E if the thread stayed on this CPU between them, as most do.
 func (x *excerpter) edgesOfSlices(events []event) []event {
-	picked, from, next := x.outside[:0], 0, 0
+	picked, from, next, excerpt := x.outside[:0], 0, 0, *x.trace.Excerpt
 	for i := range events {
 		e := &events[i]
 		switch {
@@ -58,7 +58,8 @@ func (x *excerpter) edgesOfSlices(events []event) []event {
 			continue
 		case e.kind == binderSend, e.kind == binderReceive, e.kind == binderReturn && trace.IsBinderFailure(uint32(e.arg)):
 			picked = append(picked, events[from:i+1]...)
-		case e.kind != marker || e.flag != 'B' && e.flag != 'E' || x.keeps(e.ts):
+		case e.kind != marker || e.flag != 'B' && e.flag != 'E':
+		case excerpt.Start <= e.ts && e.ts <= excerpt.End:
 		case e.flag == 'E' && len(picked) > 0:
 			for next < len(x.switches) && x.switches[next] <= e.ts {
 				next++
@@ -66,7 +67,7 @@ func (x *excerpter) edgesOfSlices(events []event) []event {
 			last := &picked[len(picked)-1]
 			isPair := last.kind == marker && last.flag == 'B' && last.tid == e.tid
 			stayed := next < len(x.switches) && (next == 0 || x.switches[next-1] < last.ts)
-			spansExcerpt := last.ts < x.trace.Excerpt.Start && e.ts > x.trace.Excerpt.End
+			spansExcerpt := last.ts < excerpt.Start && e.ts > excerpt.End
 			if isPair && stayed && !spansExcerpt {
 				picked = picked[:len(picked)-1]
 				break
@@ -102,7 +103,8 @@ func (x *excerpter) noteEdgeSwitches(cpu uint16, events []event, resolve func([]
 			break
 		}
 	}
-	if edges.after.ts != 0 && edges.after.ts <= events[0].ts {
+	isKnown := edges.after.ts != 0 && edges.after.ts <= events[0].ts
+	if isKnown || events[len(events)-1].ts <= x.trace.Excerpt.End {
 		return
 	}
 	if i := slices.IndexFunc(events, func(e event) bool { return isSwitch(e) && e.ts > x.trace.Excerpt.End }); i >= 0 {
@@ -128,14 +130,19 @@ func (x *excerpter) sift(events []event, names []string) []event {
 	if x.keeps(events[0].ts) && x.keeps(events[len(events)-1].ts) {
 		return events
 	}
-	kept, from := events[:0], 0
+	first, last := &events[0], &events[len(events)-1]
+	isCompact := first.kind == compactSwitch || first.kind == compactWaking
+	if isCompact && (last.ts < x.trace.Excerpt.Start || first.ts > x.trace.Excerpt.End) {
+		events = events[len(events)-1:] // none of them lasts, so only the trace's end may move
+	}
+	kept, from, excerpt := events[:0], 0, *x.trace.Excerpt
 	for i := range events {
 		e := &events[i]
 		if e.kind == extension {
 			continue
 		}
 		switch {
-		case x.keeps(e.ts) || x.lasts(e, names):
+		case excerpt.Start <= e.ts && e.ts <= excerpt.End || x.lasts(e, names):
 			kept = append(kept, events[from:i+1]...)
 		case e.ts >= x.trace.Contents.Started && e.kind != compactSwitch && e.kind != compactWaking:
 			x.ends.include(e.ts)

@@ -2,11 +2,13 @@ package cpu_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/analysis/clock"
 	"github.com/capture/capture/internal/metric"
+	"github.com/capture/capture/internal/report"
 	"github.com/capture/capture/internal/testkit/scene"
 	"github.com/capture/capture/internal/topics/cpu"
 	"github.com/capture/capture/internal/tracegen"
@@ -51,4 +53,17 @@ func TestASaturatedDevice(t *testing.T) {
 	r := s.Analyze(t)
 	scene.WantFinding(t, r, "cpu_saturated", "2 cores 95% busy", "system_server (10.0 s) and com.example (9000 ms)")
 	scene.WantUnmeasured(t, r, "cpu.app_ms")
+}
+
+func TestTheCoresThatWereUsedAreNotCalledAll(t *testing.T) {
+	for cpus, want := range map[int]string{0: "; 2 cores used, ", 2: "; 2 cores, ", 8: "; 2 of 8 cores used, "} {
+		s := scene.New(34)
+		s.Trace.System(tracegen.System{SDK: 34, CPUs: cpus})
+		scene.Run(s.Main, 0, 1000)
+		scene.Run(s.Worker, 0, 1000)
+		var text strings.Builder
+		if err := report.Text(&text, s.Analyze(t, scene.App), report.TextOptions{}); err != nil || !strings.Contains(text.String(), want) {
+			t.Errorf("no %q in %s (%v)", want, text.String(), err)
+		}
+	}
 }

@@ -22,7 +22,7 @@ func measureGC(s *analysis.Scope, out *analysis.Output, gc *Result) {
 		if p.Covered {
 			own := s.Life(p.id)
 			life = trace.Span{Start: min(cmp.Or(life.Start, own.Start), own.Start), End: max(life.End, own.End)}
-			total.Observed = units.Duration(life.Dur())
+			total.Observed = units.Duration(max(1, s.Clip(life).Dur())) // a process may begin after the window
 			total.merge(p.Stats)
 			paused = max(paused, orZero(p.Paused))
 			for _, group := range p.ByGeneration {

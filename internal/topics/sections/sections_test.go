@@ -52,3 +52,14 @@ func TestACountOfNoneIsProofOnlyIfTheSectionNeverRan(t *testing.T) {
 		scene.Equal(t, name+": passed", []bool{r.Budgets[0].Passed, r.Budgets[1].Passed}, []bool{want == "", false})
 	}
 }
+
+func TestACountOfNoneIsNoProofIfTheAppWasNotTraced(t *testing.T) {
+	for app, want := range map[string]metric.Doubt{scene.App: "", "*": "", "com.other": metric.SectionNotTraced} {
+		s := scene.New(34)
+		ftrace := tracegen.Msg{}.Str(2, "view").Str(3, app) // atrace_categories and atrace_apps
+		s.Config(tracegen.Msg{}.Sub(2, tracegen.Msg{}.Sub(1, tracegen.Msg{}.Str(1, "linux.ftrace").Sub(100, ftrace))))
+		scene.Slice(s.Main, 100, 110, "inflate")
+		r := s.AnalyzeWith(t, analysis.Options{Apps: []string{scene.App}, Sections: []string{"retry"}})
+		scene.Equal(t, app, metric.Doubt(r.Spoiled["section.retry.count"]), want)
+	}
+}
