@@ -91,7 +91,8 @@ func (s *Scope) shortfall(v verdict.Verdict) string {
 		return ""
 	}
 	if s.openSlice != "" {
-		return fmt.Sprintf("%s had not ended when the trace did, at %s; record for longer", s.openSlice, s.At(s.Trace.Span.End))
+		return fmt.Sprintf("%s had not ended when the trace did, at %s; record for longer",
+			s.openSlice, s.At(s.Trace.Span.End))
 	}
 	// A trace runs from its first event to its last, so it is a little shorter than its capture was.
 	const leastSlack, mostSlack, slowestStart = 100e6, 500e6, 1e9

@@ -100,8 +100,10 @@ func TestTimesInAdjoiningWindowsAddUp(t *testing.T) {
 	o := analysis.Options{Apps: []string{scene.App}, Sections: []string{"load", "upload"}}
 	divided := checkAdjoiningWindows(t, load(t, longEvents().Bytes(), o), o, 500*time.Millisecond, 9*time.Second, cuts...)
 	for _, name := range []string{
-		"slices.long_ms", "contention.monitor_ms", "binder.main_thread_ms", "runtime.class_verify_ms", "runtime.suspension_ms",
-		"gc.time_ms", "gc.pause_total_ms", "gc.cpu_ms", "gc.main_wait_ms", "cpu.app_ms", "section.load.sum_ms", "section.upload.sum_ms",
+		"slices.long_ms", "contention.monitor_ms", "binder.main_thread_ms",
+		"runtime.class_verify_ms", "runtime.suspension_ms",
+		"gc.time_ms", "gc.pause_total_ms", "gc.cpu_ms", "gc.main_wait_ms", "cpu.app_ms",
+		"section.load.sum_ms", "section.upload.sum_ms",
 	} {
 		if !divided[name] {
 			t.Errorf("no cut divided %s", name)

@@ -123,7 +123,8 @@ func explainCall(b blame.Blamer, call *trace.BinderCall) Call {
 	transaction, span := android.TransactionOf(b.Trace, call), b.PartOf(call.Client)
 	result := Call{
 		Client: b.ThreadRef(transaction.ClientThread), Server: b.BinderServer(transaction),
-		Method: transaction.Method(b.Trace), Ts: span.Start, Dur: units.Duration(span.Dur()), In: b.EnclosingWork(call.Client),
+		Method: transaction.Method(b.Trace), Ts: span.Start, Dur: units.Duration(span.Dur()),
+		In: b.EnclosingWork(call.Client),
 	}
 	if call.Server != trace.NoSlice {
 		result.Breakdown = b.Breakdown(blame.On(transaction.ServerThread, b.Trace.SliceSpan(call.Server).Clip(span)))

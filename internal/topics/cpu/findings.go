@@ -29,7 +29,8 @@ func findSaturation(s *analysis.Scope, out *analysis.Output, cpu *Result, span u
 	}
 	f := analysis.Finding{
 		ID: "cpu_saturated", Severity: analysis.Medium, Ts: s.Window.Start, Dur: s.Length(),
-		Summary: fmt.Sprintf("The device kept %s %v busy, so threads had to queue.", units.Count(cpu.Cores, "core"), *cpu.Busy),
+		Summary: fmt.Sprintf("The device kept %s %v busy, so threads had to queue.",
+			units.Count(cpu.Cores, "core"), *cpu.Busy),
 	}
 	var users []string
 	for _, process := range tally.First(cpu.Processes, 3) {
@@ -54,7 +55,8 @@ func findBusyThread(b blame.Blamer, out *analysis.Output, cpu *Result) {
 	breakdown := b.Breakdown(blame.On(thread.id, b.Window))
 	f := analysis.Finding{
 		ID: "busy_thread", Severity: analysis.Low, Ts: b.Window.Start, Dur: b.Length(), Pid: thread.Pid, Tid: thread.Tid,
-		Summary:  fmt.Sprintf("Thread %s%s ran for %v, %v of the %s.", thread.ThreadLabel(), b.Of(thread.ProcessRef()), thread.Time, thread.Share, whole),
+		Summary: fmt.Sprintf("Thread %s%s ran for %v, %v of the %s.",
+			thread.ThreadLabel(), b.Of(thread.ProcessRef()), thread.Time, thread.Share, whole),
 		Culprits: breakdown.Culprits(),
 	}
 	// What a busy UI thread cost the user shows in its frames and stalls.

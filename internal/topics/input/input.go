@@ -67,7 +67,9 @@ func spanOf(input android.Input) trace.Span { return trace.Span{Start: input.Sen
 func latency(input android.Input) units.Duration { return units.Duration(spanOf(input).Dur()) }
 
 func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
-	inputs := slices.DeleteFunc(slices.Clone(s.Inputs()), func(input android.Input) bool { return !s.CoversThread(input.Thread) })
+	inputs := slices.DeleteFunc(slices.Clone(s.Inputs()), func(input android.Input) bool {
+		return !s.CoversThread(input.Thread)
+	})
 	if len(inputs) == 0 {
 		out.Absent("the app handled no touch or key")
 		return nil

@@ -60,7 +60,8 @@ func (s *sliceTotals) addThread(thread trace.ThreadID) {
 		sum.Count++
 		sum.Max = max(sum.Max, units.Duration(dur))
 		addSelf(sum, dur)
-		if slice.Parent != trace.NoSlice && s.Trace.Slices.At(slice.Parent).Dur > 0 && !s.LostItsEnd(slice.Parent) && s.HasSlice(slice.Parent) {
+		hasFinishedParent := slice.Parent != trace.NoSlice && s.Trace.Slices.At(slice.Parent).Dur > 0
+		if hasFinishedParent && !s.LostItsEnd(slice.Parent) && s.HasSlice(slice.Parent) {
 			addSelf(s.byName[s.Trace.Slices.Name(slice.Parent)], -dur)
 		}
 	}
