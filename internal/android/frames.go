@@ -41,8 +41,8 @@ type Frame struct {
 	Unfinished bool
 	// Engine is what drew it. Perfetto knows only the frames of Views.
 	Engine Engine
-	// Pause is the part of Span in which a game slept to keep its pace. It is no part of the frame's time.
-	Pause trace.Span
+	// Pauses are the parts of Span in which a game slept to keep its pace. They are not the frame's time.
+	Pauses []trace.Span
 	// Untimed says why the trace does not show how long the frame took, and is 0 if it does.
 	Untimed WhyUntimed
 }
@@ -59,7 +59,7 @@ const (
 )
 
 // Dur returns how long the frame took.
-func (f *Frame) Dur() trace.Nanos { return f.Span.Dur() - f.Pause.Dur() }
+func (f *Frame) Dur() trace.Nanos { return f.Span.Dur() - f.Span.OverlapAll(f.Pauses) }
 
 // Frames lists the frames that the views of all processes drew, by start time.
 func Frames(t *trace.Trace) []Frame {
@@ -213,7 +213,7 @@ func (f *Frame) dropLostEnds(t *trace.Trace, lost *LostEnds) {
 		f.measure(t)
 		return
 	}
-	f.Span.End, f.Pause, f.Unfinished, f.Untimed = f.Span.Start, trace.Span{}, true, EndLost
+	f.Span.End, f.Pauses, f.Unfinished, f.Untimed = f.Span.Start, nil, true, EndLost
 }
 
 // HasActualTimeline reports whether a trace has any slice of the actual timeline, which is how

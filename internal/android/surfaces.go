@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// longestPause is the longest sleep by which a game keeps its pace. After a longer one it starts afresh.
-	longestPause = 100e6
+	// These bound the sleeps by which a game keeps its pace. After a longer one it starts afresh.
+	shortestPause, longestPause = 0.5e6, 100e6
 	// leastWork is the least before a pause that counts as work on the next frame.
 	leastWork = 1e6
 )
@@ -78,7 +78,7 @@ func isGraphicsCall(name string) bool {
 }
 
 // addWorkIn extends a frame by its thread's work since the last one, and reports whether the trace shows
-// that work. It is all but the pause, which a game may take before its work or in the middle of it.
+// that work. It is all but the pauses, which a game may take before its work or in the middle of it.
 func (f *Frame) addWorkIn(t *trace.Trace, thread trace.ThreadID, gap trace.Span, lost *LostEnds) bool {
 	if gap.Dur() == 0 {
 		return true
@@ -90,37 +90,39 @@ func (f *Frame) addWorkIn(t *trace.Trace, thread trace.ThreadID, gap trace.Span,
 		}
 		return slices.ContainsFunc(marked, func(id trace.SliceID) bool { return !isGraphicsCall(t.SliceName(id)) })
 	}
-	pause := pauseIn(t, thread, gap, lost)
-	if pause.Start-gap.Start < leastWork || pause.Dur() > longestPause {
-		f.Span.Start = pause.End
-	} else {
-		f.Span.Start, f.Pause = gap.Start, pause
+	f.Span.Start = gap.Start
+	for _, pause := range pausesIn(t, thread, gap, lost) {
+		hasBegun := len(f.Pauses) > 0 || pause.Start-f.Span.Start >= leastWork
+		if hasBegun && pause.Dur() <= longestPause {
+			f.Pauses = append(f.Pauses, pause)
+		} else {
+			f.Span.Start, f.Pauses = pause.End, nil
+		}
 	}
 	return true
 }
 
-// pauseIn returns a thread's longest sleep outside its slices. That is none if it slept until another
-// of the app's threads had done the frame's work.
-func pauseIn(t *trace.Trace, thread trace.ThreadID, gap trace.Span, lost *LostEnds) trace.Span {
-	none := trace.Span{Start: gap.Start, End: gap.Start}
-	pause, waker, states := none, trace.NoThread, t.StatesOverlapping(thread, gap)
+// pausesIn lists a thread's sleeps outside its slices, but for those in which another of the app's
+// threads did the frame's work.
+func pausesIn(t *trace.Trace, thread trace.ThreadID, gap trace.Span, lost *LostEnds) (pauses []trace.Span) {
+	states := t.StatesOverlapping(thread, gap)
 	for i, id := range states {
 		state := t.States.At(id)
 		slept := t.SpanOf(state.TS, state.Dur).Clip(gap)
-		if state.State != trace.Sleeping || slept.Dur() <= pause.Dur() {
+		if state.State != trace.Sleeping || slept.Dur() < shortestPause {
 			continue
 		}
 		if around := t.SliceAt(t.Threads[thread].Track, slept.Start); around != trace.NoSlice && !lost.Has(around) {
 			continue
 		}
-		pause, waker = slept, trace.NoThread
+		waker := trace.NoThread
 		if i+1 < len(states) && t.States.At(states[i+1]).FromIRQ != trace.Yes {
 			waker = t.States.At(states[i+1]).Waker()
 		}
+		isAppsOwn := waker > trace.IdleThread && t.Threads[waker].Process == t.Threads[thread].Process
+		if !isAppsOwn || 2*t.TimeIn(waker, slept, trace.State.IsRunning) <= slept.Dur() {
+			pauses = append(pauses, slept)
+		}
 	}
-	isAppsOwn := waker > trace.IdleThread && t.Threads[waker].Process == t.Threads[thread].Process
-	if isAppsOwn && 2*t.TimeIn(waker, pause, trace.State.IsRunning) > pause.Dur() {
-		return none
-	}
-	return pause
+	return pauses
 }

@@ -63,7 +63,8 @@ type code struct {
 func newCode(t *trace.Trace, data *pprof.Profile, namer namer) *code {
 	return &code{
 		t: t, data: data, namer: namer, frames: make([]*pprof.Location, len(t.Frames)),
-		mappings: map[library]*pprof.Mapping{}, symbols: map[[3]trace.StringID]*pprof.Function{}, unnamed: map[*pprof.Location]bool{},
+		mappings: map[library]*pprof.Mapping{}, symbols: map[[3]trace.StringID]*pprof.Function{},
+		unnamed:  map[*pprof.Location]bool{},
 		invented: map[string]*pprof.Location{}, functions: map[string]*pprof.Function{},
 	}
 }

@@ -147,7 +147,8 @@ func (p *replay) enter(t *thread, r record) {
 	if len(t.calls) > 0 {
 		c.site = t.calls[len(t.calls)-1].site
 	}
-	if c.slice = p.b.Slices.AddOnThread(p.time(r), trace.Unfinished, t.task, n.slice, n.descriptor); len(t.calls) < deepest {
+	c.slice = p.b.Slices.AddOnThread(p.time(r), trace.Unfinished, t.task, n.slice, n.descriptor)
+	if len(t.calls) < deepest {
 		c.site = p.b.Stacks.Callsite(c.site, n.frame)
 	}
 	if c.slice == trace.NoSlice && p.b.Wants(trace.SliceTable) {

@@ -66,9 +66,11 @@ func (r rule) sentence() string {
 	case android.Flutter:
 		return fmt.Sprintf("A frame of Flutter's is janky when its UI or raster thread takes over %v.", r.budget)
 	case android.Surface:
-		return fmt.Sprintf("A buffer that an app queues itself is janky when it misses its %v by half a refresh.", r.budget)
+		return fmt.Sprintf("A buffer that an app queues itself is janky when it misses its %v by half a refresh.",
+			r.budget)
 	}
-	return fmt.Sprintf("With no frame timeline, a frame counts as janky when it takes over one refresh, usually %v.", r.budget)
+	return fmt.Sprintf("With no frame timeline, a frame counts as janky when it takes over one refresh, usually %v.",
+		r.budget)
 }
 
 func describeFrame(p *analysis.Page, f Frame) {

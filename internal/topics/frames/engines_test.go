@@ -58,11 +58,14 @@ func swapping(s scene.Scene, work func(game *tracegen.Thread, swapped float64)) 
 	}
 }
 
-func TestAGamesFrameHasItsWorkOnBothSidesOfThePause(t *testing.T) {
+func TestAGamesFrameHasItsWorkOnBothSidesOfItsPauses(t *testing.T) {
 	s := scene.New(30)
-	swapping(s, func(game *tracegen.Thread, swapped float64) { scene.Run(game, swapped-2, swapped+18) })
-	r := s.Analyze(t, scene.App)
-	scene.WantMetrics(t, r, metric.Values{"frames.count": 30, "frames.janky_count": 0, "frames.p50_ms": 20, "frames.max_ms": 20})
+	swapping(s, func(game *tracegen.Thread, swapped float64) {
+		scene.Run(game, swapped-2, swapped+16)
+		scene.Run(game, swapped+22, swapped+24)
+	})
+	want := metric.Values{"frames.count": 30, "frames.janky_count": 0, "frames.p50_ms": 20, "frames.max_ms": 20}
+	scene.WantMetrics(t, s.Analyze(t, scene.App), want)
 }
 
 func TestAGameWithoutMarksOrStatesHasNoFrameTimes(t *testing.T) {

@@ -129,7 +129,8 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 		Kinds: jankKinds(janky), Processes: framesByProcess(s, frames),
 		Times: frameSeries("frames", frames), JankyTimes: frameSeries("janky frames", janky),
 	}
-	result.rules = slices.DeleteFunc(rules, func(r rule) bool { return r.engine == android.Views && result.FromTimeline })
+	isTimelines := func(r rule) bool { return r.engine == android.Views && result.FromTimeline }
+	result.rules = slices.DeleteFunc(rules, isTimelines)
 	result.lacksFlutterMarks = lacksMarks
 	if untimed.Count > 0 {
 		result.Untimed = &untimed

@@ -74,14 +74,12 @@ func explainFrame(b blame.Blamer, f judgedFrame) Frame {
 func stretchesWithoutSlices(b blame.Blamer, f judgedFrame, whole trace.Span) []blame.Stretch {
 	process := &b.Trace.Processes[f.Process]
 	switch {
-	case f.Pause.Dur() > 0:
-		thread := b.Trace.SliceThread(f.Draws[0])
-		return []blame.Stretch{
-			blame.On(thread, trace.Span{Start: whole.Start, End: f.Pause.Start}),
-			blame.On(thread, trace.Span{Start: f.Pause.End, End: whole.End}),
-		}
 	case len(f.Draws) > 0:
-		return []blame.Stretch{blame.On(b.Trace.SliceThread(f.Draws[0]), whole)}
+		var stretches []blame.Stretch
+		for _, span := range trace.Without([]trace.Span{whole}, f.Pauses) {
+			stretches = append(stretches, blame.On(b.Trace.SliceThread(f.Draws[0]), span))
+		}
+		return stretches
 	case f.DoFrame != trace.NoSlice:
 		return []blame.Stretch{blame.On(b.Trace.SliceThread(f.DoFrame), whole)}
 	case process.MainThread == trace.NoThread:

@@ -37,7 +37,7 @@ func untimedFrames(s *analysis.Scope) Untimed {
 	if endless >= unseen {
 		return Untimed{endless + unseen, "end marks are missing"}
 	}
-	return Untimed{endless + unseen, "the trace shows the buffer being queued, but not the work before that"}
+	return Untimed{endless + unseen, "only the queueing of the buffer is in the trace"}
 }
 
 // outweighs reports whether figures made from the other frames would mislead. A game's first frame is
@@ -47,7 +47,8 @@ func (u Untimed) outweighs(timed int) bool {
 }
 
 func (u Untimed) clause(all int) string {
-	return fmt.Sprintf("the duration of %s of %s is unknown: %s", units.Number(u.Count), units.Count(all, "frame"), u.Reason)
+	return fmt.Sprintf("the duration of %s of %s is unknown: %s",
+		units.Number(u.Count), units.Count(all, "frame"), u.Reason)
 }
 
 // timed counts the frames that have a duration.

@@ -269,7 +269,8 @@ func measureStartup(s *analysis.Scope, out *analysis.Output, result *Result) {
 		return
 	}
 	out.Measure("startup.count", float64(result.Count))
-	set("startup.initial_display_ms", first.InitialDisplay, cmp.Or(noSlices, "the trace lacks the app's first frame, or the end of it"))
+	noFrame := cmp.Or(noSlices, "the trace lacks the app's first frame, or the end of it")
+	set("startup.initial_display_ms", first.InitialDisplay, noFrame)
 	notFull := "the app did not call reportFullyDrawn during the trace"
 	if first.isReported {
 		notFull = "the app called reportFullyDrawn before its first frame, and the trace ends before that"
