@@ -69,7 +69,7 @@ func (l Limits) FullVerdict() verdict.Verdict {
 	j.verdict.Caveats = slices.Concat(j.verdict.Caveats, l.OfTopics)
 	if l.Excerpt != nil {
 		j.caveat("The trace is large, so it was loaded only from %s to %s: "+
-			"a slice that began earlier is absent, and one that ended later is unfinished.",
+			"slices that cross those times are whole, but a sleep that began earlier is of unknown state.",
 			seconds(l.Excerpt.Start), seconds(l.Excerpt.End))
 	}
 	if c := l.Samples; c.WithoutStack > 0 {
