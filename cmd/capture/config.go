@@ -24,7 +24,7 @@ A capture also fits it to the device; --sdk shows that for an API level.
 			if c.Args().Present() {
 				return usagef("config takes no arguments, but got %q; a preset goes after --preset, a file after --config", c.Args().First())
 			}
-			built, err := configFromFlags(c, con)
+			built, _, err := configFromFlags(c, con)
 			if err == nil && c.IsSet("sdk") {
 				built, err = fitToLevel(con, built, c.Int("sdk"))
 			}

@@ -57,19 +57,19 @@ func presetDir(c *cli.Context) (string, error) {
 }
 
 // configFromFlags builds the config that configFlags describe, and prints its warnings.
-func configFromFlags(c *cli.Context, con *console) (*config.Config, error) {
+func configFromFlags(c *cli.Context, con *console) (*config.Config, presets.Request, error) {
 	request, err := requestFromFlags(c, con)
 	if err != nil {
-		return nil, withExit(exitUsage, err)
+		return nil, request, withExit(exitUsage, err)
 	}
 	built, err := presets.Build(request)
 	if err != nil {
-		return nil, withExit(exitUsage, err)
+		return nil, request, withExit(exitUsage, err)
 	}
 	for _, warning := range built.Warnings() {
 		con.warnf("%s", warning)
 	}
-	return built, nil
+	return built, request, nil
 }
 
 func requestFromFlags(c *cli.Context, con *console) (presets.Request, error) {

@@ -80,7 +80,7 @@ func exitCodeOfProblem(id results.ErrorID) exitCode {
 	switch id {
 	case farm.Abandoned:
 		return exitAbandoned
-	case farm.BadConfig, farm.SeveralCaptures:
+	case farm.BadConfig, farm.SeveralCaptures, farm.AnotherJob:
 		return exitUsage
 	case results.CommandFailed:
 		return exitCommandFailed

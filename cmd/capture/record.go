@@ -9,7 +9,9 @@ import (
 
 	"github.com/capture/capture/config"
 	"github.com/capture/capture/internal/farm"
+	"github.com/capture/capture/internal/results"
 	"github.com/capture/capture/internal/units"
+	"github.com/capture/capture/presets"
 )
 
 func recordCommand(con *console) *cli.Command {
@@ -37,7 +39,7 @@ func record(c *cli.Context, con *console) error {
 	if c.Bool("list") || c.Bool("list-ftrace") {
 		return listEvents(c, con)
 	}
-	job, cfg, err := startingJobFromFlags(c, con)
+	job, cfg, request, err := startingJobFromFlags(c, con)
 	if err != nil {
 		return err
 	}
@@ -45,6 +47,7 @@ func record(c *cli.Context, con *console) error {
 	if err != nil {
 		return err
 	}
+	plan.Request = results.DescribeRequest(request)
 	after, err := prepareSaving(c, con, job, plan, job.Selection.Several() || plan.Runs*len(plan.Builds) > 1 || plan.Resume)
 	if err != nil {
 		return err
@@ -60,19 +63,17 @@ func record(c *cli.Context, con *console) error {
 }
 
 // startingJobFromFlags reads what record and start have in common.
-func startingJobFromFlags(c *cli.Context, con *console) (*farm.Job, *config.Config, error) {
-	job, err := jobFromFlags(c)
-	if err != nil {
-		return nil, nil, err
+func startingJobFromFlags(c *cli.Context, con *console) (job *farm.Job, cfg *config.Config, request presets.Request, err error) {
+	if job, err = jobFromFlags(c); err != nil {
+		return nil, nil, request, err
 	}
-	cfg, err := configFromFlags(c, con)
-	if err != nil {
-		return nil, nil, err
+	if cfg, request, err = configFromFlags(c, con); err != nil {
+		return nil, nil, request, err
 	}
 	if job.Composes = slices.Contains(commaList(c, "preset"), "compose"); job.Composes && len(cfg.Apps()) == 0 {
-		return nil, nil, usagef("--preset compose switches tracing on inside an app; name one with --app")
+		return nil, nil, request, usagef("--preset compose switches tracing on inside an app; name one with --app")
 	}
-	return job, cfg, nil
+	return job, cfg, request, nil
 }
 
 func describeEnd(plan *farm.Plan) string {

@@ -34,7 +34,7 @@ the trace, from this host or another.
 }
 
 func start(c *cli.Context, con *console) error {
-	job, cfg, err := startingJobFromFlags(c, con)
+	job, cfg, _, err := startingJobFromFlags(c, con)
 	if err != nil {
 		return err
 	}

@@ -6,13 +6,16 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
 	"github.com/capture/capture/adb"
 	"github.com/capture/capture/internal/child"
 	"github.com/capture/capture/internal/device/link"
+	"github.com/capture/capture/internal/results"
 )
 
 const (
@@ -54,4 +57,20 @@ func (c *Command) run(ctx context.Context, device *adb.Device, build string, num
 		return 128 + int(status.Signal()), true
 	}
 	return state.ExitCode(), true
+}
+
+// note gives the program's name and a digest of its arguments. A CI runner's workspace moves between
+// jobs, so paths in it count as relative.
+func (c *Command) note() string {
+	if c == nil {
+		return ""
+	}
+	name, args := filepath.Base(c.Args[0]), strings.Join(c.Args[1:], "\x00")
+	if args == "" {
+		return name
+	}
+	if dir, err := os.Getwd(); err == nil && filepath.Dir(dir) != dir {
+		args = strings.ReplaceAll(args, dir, ".")
+	}
+	return name + " #" + results.ShortDigest(args)
 }

@@ -19,6 +19,7 @@ const (
 	SeveralCaptures results.ErrorID = "several_captures"
 	IncompleteTrace results.ErrorID = "incomplete_trace"
 	OverBudget      results.ErrorID = "over_budget"
+	AnotherJob      results.ErrorID = "another_job"
 )
 
 // Describe gives an error its stable id, and says whether trying again unchanged can help.
@@ -32,6 +33,7 @@ func Describe(err error) results.Error {
 		{context.Canceled, results.Cancelled, true},
 		{errNoCapture, "no_capture", false},
 		{errSeveralCaptures, SeveralCaptures, false},
+		{ErrAnotherJob, AnotherJob, false},
 		{recorder.ErrOutput, "cannot_save", false},
 		{recorder.ErrUnsupported, "unsupported", false},
 		{recorder.ErrBadConfig, BadConfig, false},

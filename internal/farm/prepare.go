@@ -31,7 +31,7 @@ func (s *series) prepare(build *install.Build) (*recorder.Session, error) {
 	options := s.recorderOptions()
 	options.HeapDumpDelay = s.plan.heapDumpDelay()
 	if s.folder != nil {
-		options.ID = sessionID(s.folder.Job.ID, s.current.Run)
+		options.ID = s.folder.Job.SessionID(s.current.Run)
 	}
 	session, err := s.prepareSession(s.plan.Config, options)
 	if err != nil {
@@ -72,6 +72,10 @@ func (s *series) prepareDevice(build *install.Build) error {
 	}
 	if err == nil {
 		err = s.runBefore()
+	}
+	mayBeReplaced := s.installed == nil || s.plan.Before != nil || s.plan.Command != nil
+	if err == nil && s.folder != nil && s.measures() && mayBeReplaced {
+		err = s.readBuild()
 	}
 	return err
 }
@@ -199,6 +203,9 @@ func (s *series) readConditions() error {
 		return nil
 	}
 	state, err := s.readState(s.setup, s.shell, s.plan.Config.Apps())
+	if len(state.Apps) > 0 && s.installed != nil && s.installed.InstalledAt == state.Apps[0].InstalledAt {
+		state.Apps[0].APKs = s.installed.APKs
+	}
 	if !s.measures() {
 		return err
 	}

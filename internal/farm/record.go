@@ -19,6 +19,8 @@ import (
 // Plan says what to record on each device, and what to do meanwhile.
 type Plan struct {
 	Config *config.Config
+	// Request is what the user asked for to get Config.
+	Request string
 	// Runs are for each build. Warmups are not recorded, and follow each install. They launch the app or,
 	// without Launch, run Command.
 	Runs, Warmups int
@@ -53,7 +55,8 @@ func (p *Plan) drives() bool { return p.Launch != "" || p.Swipes > 0 || p.Instal
 func (p *Plan) Note(build int) *results.Plan {
 	return &results.Plan{
 		Runs: p.Runs, Build: p.Builds[build].Name, Labels: p.Labels, Launch: p.Launch, Compile: string(p.Compile), Scroll: p.Swipes,
-		APKs: p.Builds[build].Digests(),
+		APKs: p.Builds[build].Digests(), Apps: p.Config.Apps(), Config: p.Request, Activity: p.Activity,
+		Command: p.Command.note(), Before: p.Before.note(),
 	}
 }
 
@@ -81,6 +84,8 @@ type series struct {
 	lease       *lease.Lease
 	// readied is the build that the device has, warmed up. It is nil before the first run.
 	readied *install.Build
+	// installed is the build that the device was found to have, if the plan brings none.
+	installed *probe.App
 }
 
 func newSeries(w *worker, plan *Plan) *series {
@@ -102,6 +107,14 @@ func newSeries(w *worker, plan *Plan) *series {
 func (s *series) record(refusal error) {
 	defer s.shell.Close()
 	if s.target.Serial == "" && refusal != nil { // a server's devices are not known
+		s.refuse(refusal)
+		return
+	}
+	if s.plan.Resume && refusal == nil {
+		refusal = s.checkSameJob()
+	}
+	if errors.Is(refusal, ErrAnotherJob) {
+		s.folder = nil // whose runs this failure says nothing about
 		s.refuse(refusal)
 		return
 	}

@@ -1,10 +1,8 @@
 package farm
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,45 +13,12 @@ import (
 	"github.com/capture/capture/recorder"
 )
 
-// sessionID names a capture on its device, so that one which a killed job left can be traced to its run.
-func sessionID(job string, run int) string { return job + "-" + strconv.Itoa(run) }
-
-// resumed lists a folder's earlier jobs of the same scenario as its own.
-func resumed(folder *results.Folder) []results.Job {
-	own := folder.Job.Plan
-	return slices.DeleteFunc(slices.Clone(folder.Earlier.Jobs), func(job results.Job) bool {
-		if job.Plan == nil {
-			return job.ID != "" || len(own.Labels) > 0
-		}
-		return job.Plan.Launch != own.Launch || !maps.Equal(job.Plan.Labels, own.Labels)
-	})
-}
-
-// CheckResume refuses to go on with a job that still runs, or that measured something else.
-func CheckResume(folder *results.Folder) error {
-	own := folder.Job.Plan
-	for _, job := range resumed(folder) {
-		differs := ""
-		switch theirs := cmp.Or(job.Plan, own); {
-		case folder.IsInUse(job):
-			return fmt.Errorf("the job that %s began on %s is still recording into %s", job.Host, job.StartedAt.Format("2006-01-02 15:04"), folder.Path())
-		case !slices.Equal(theirs.APKs, own.APKs):
-			differs = "other APK files"
-		case theirs.Compile != own.Compile:
-			differs = "another --compile"
-		case theirs.Scroll != own.Scroll:
-			differs = "another --scroll"
-		default:
-			continue
-		}
-		return fmt.Errorf("the runs in %s were made with %s; repeat that command, or record into another folder", folder.Path(), differs)
-	}
-	return nil
-}
-
 // lacking leaves out the turns that the folders have, and makes those outcomes of this job too: a
 // budget that one of them broke still fails it.
 func (s *series) lacking(turns []turn, isReachable bool) []turn {
+	if !isReachable && !s.plan.Builds[0].HasFiles() { // it may have another build by now
+		return turns
+	}
 	made := map[turn]bool{}
 	for build, folder := range s.Folders {
 		s.folder = folder
@@ -61,9 +26,8 @@ func (s *series) lacking(turns []turn, isReachable bool) []turn {
 		if isReachable {
 			captures = slices.Concat(captures, s.collectLeft())
 		}
-		for _, c := range captures {
-			isOfPlan := maps.Equal(c.Labels, s.plan.Labels) && cmp.Or(c.Launch, &results.Launch{}).Requested == s.plan.Launch
-			if t := (turn{build, c.Run}); c.Measures() && isOfPlan && c.Run <= s.plan.Runs && s.isOwn(c.Device) && !made[t] {
+		for _, c := range resumedRuns(folder, captures) {
+			if t := (turn{build, c.Run}); c.Measures() && c.Run <= s.plan.Runs && s.isOwn(c.Device) && !made[t] {
 				made[t] = true
 				o := &Outcome{Capture: c, Target: s.target}
 				s.checkBudgets(o)
@@ -98,8 +62,10 @@ func (s *series) collectLeft() (saved []results.Capture) {
 		if neverStarted(session) {
 			s.discardUnused(session)
 		} else if s.collectEarlier(session); s.current.Trace != nil {
-			saved = append(saved, s.entry())
-			s.publish(s.folder, s.entry())
+			entry := s.entry()
+			entry.Plan = s.folder.Earlier.PlanOf(&entry)
+			saved = append(saved, entry)
+			s.publish(s.folder, entry)
 		} else {
 			s.warn("cannot collect what an earlier job left: " + s.current.Errors[0].Message)
 		}

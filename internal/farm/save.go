@@ -125,7 +125,7 @@ const notAnalysed = "--no-analyze was given"
 
 // adopt puts a report's figures in the current run.
 func (w *worker) adopt(report *analysis.Report) {
-	o, window := w.current, w.Analysis.Window
+	o := w.current
 	w.checkLaunch(report)
 	if w.Topics == nil {
 		o.NotMeasured["metrics"] = notAnalysed
@@ -133,7 +133,7 @@ func (w *worker) adopt(report *analysis.Report) {
 	}
 	delete(o.NotMeasured, "metrics")
 	o.Metrics, o.Spoiled, o.Slices = report.Metrics, report.Spoiled, results.NewSlices(w.SlicesOf(report))
-	o.Window = results.Window{From: window.From.String(), To: window.To.String(), During: window.During}
+	o.Window = w.window()
 	maps.Copy(o.NotMeasured, report.NotMeasured)
 	if w.KeepReports {
 		o.Report = report

@@ -50,6 +50,9 @@ func NoTraces(dir string) error {
 	return fmt.Errorf("%s holds no traces; their names must end in one of %s", dir, traceExtensions)
 }
 
+// ShortDigest stands for a text that is too long, or too private, to keep.
+func ShortDigest(text string) string { return fmt.Sprintf("%.4x", sha256.Sum256([]byte(text))) }
+
 // Digest returns a file's size and SHA-256.
 func Digest(path string) (size int64, sum string, err error) {
 	file, err := os.Open(path)

@@ -36,8 +36,17 @@ func OpenFolder(dir string) (*Folder, error) {
 	if err := cmp.Or(atomicfile.Check(f.store.path()), f.store.refresh()); err != nil {
 		return nil, err
 	}
-	f.Earlier = *f.store.manifest.decoded()
+	f.remember(&f.store.manifest)
 	return f, nil
+}
+
+// remember sets Earlier.
+func (f *Folder) remember(m *rawManifest) {
+	f.Earlier = *m.decoded()
+	f.Earlier.Jobs = slices.Clone(m.Jobs)
+	for i, c := range f.Earlier.Captures {
+		f.Earlier.Captures[i] = f.Earlier.place(c, f.Path())
+	}
 }
 
 // Path returns the folder's path.
@@ -47,7 +56,7 @@ func (f *Folder) Path() string { return f.store.dir }
 func (f *Folder) Strays() []Capture {
 	strays := f.Earlier.strays(f.Path())
 	for i, c := range strays {
-		strays[i] = c.in(f.Path())
+		strays[i] = f.Earlier.place(c, f.Path())
 	}
 	return strays
 }
@@ -77,8 +86,7 @@ func (f *Folder) Begin(takenIn []Capture) error {
 				_ = os.Remove(job.lockPath(f.Path()))
 			}
 		}
-		f.Earlier = *m.decoded()
-		f.Earlier.Jobs = slices.Clone(m.Jobs)
+		f.remember(m)
 		own := f.Job
 		if own.Plan != nil {
 			own.Plan = new(*own.Plan)
@@ -88,9 +96,6 @@ func (f *Folder) Begin(takenIn []Capture) error {
 	if err != nil {
 		f.release()
 		return err
-	}
-	for i, c := range f.Earlier.Captures {
-		f.Earlier.Captures[i] = c.in(f.Path())
 	}
 	for _, c := range takenIn {
 		f.Withdraw(c.Trace.Path)

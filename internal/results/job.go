@@ -1,12 +1,14 @@
 package results
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -49,7 +51,46 @@ type Plan struct {
 	Scroll  int         `json:"scroll,omitempty"`
 	// APKs has the SHA-256 of each file that was installed.
 	APKs []string `json:"apks,omitempty"`
+
+	Apps []string `json:"apps,omitempty"`
+	// Config has the flags that said what to record, and so does not change with capture's own presets.
+	Config   string `json:"config,omitempty"`
+	Activity string `json:"activity,omitempty"`
+	// Command and Before name a program and digest its arguments, which may hold secrets.
+	Command string `json:"command,omitempty"`
+	Before  string `json:"before,omitempty"`
 }
+
+// isWhole is false for the plan of a release that kept neither Config nor the fields around it.
+func (p *Plan) isWhole() bool { return p.Config != "" }
+
+// Difference names a flag in which another plan of the same labels and launch is another job, or is "".
+func (p *Plan) Difference(other *Plan) string {
+	switch {
+	case !slices.Equal(p.APKs, other.APKs):
+		return "other APK files"
+	case p.Compile != other.Compile:
+		return "another --compile"
+	case p.Scroll != other.Scroll:
+		return "another --scroll"
+	case !p.isWhole() || !other.isWhole():
+		return ""
+	case !slices.Equal(p.Apps, other.Apps):
+		return "another --app: " + cmp.Or(AppOf(other.Apps), "none")
+	case p.Config != other.Config:
+		return "another config: " + other.Config
+	case p.Activity != other.Activity:
+		return "another --activity"
+	case p.Command != other.Command:
+		return "another command after --"
+	case p.Before != other.Before:
+		return "another --before"
+	}
+	return ""
+}
+
+// ScenarioLabel is the label with which users name what a run did.
+const ScenarioLabel = "scenario"
 
 // Labels are the user's own facts about a run, such as its commit.
 type Labels map[string]string
@@ -61,6 +102,22 @@ func (l Labels) String() string {
 		pairs = append(pairs, key+"="+l[key])
 	}
 	return strings.Join(pairs, ", ")
+}
+
+// SessionID names a run's capture on its device, so that one which a killed job left can be traced to it.
+func (j *Job) SessionID(run int) string { return j.ID + "-" + strconv.Itoa(run) }
+
+// PlanOf finds the plan of the job that began a capture, which a later job may have collected.
+func (m *Manifest) PlanOf(c *Capture) *Plan {
+	began, _, _ := strings.Cut(c.ID, "-")
+	for _, id := range []string{began, c.Job} {
+		for _, job := range m.Jobs {
+			if job.ID == id && job.Plan != nil {
+				return job.Plan
+			}
+		}
+	}
+	return nil
 }
 
 // Entry starts the entry of one of the job's runs.

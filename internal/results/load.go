@@ -71,14 +71,15 @@ func loadFolder(dir string) ([]Capture, error) {
 	}
 	captures := append(m.Captures, m.unlisted(dir)...) //nolint:gocritic // m is not used again
 	for i, c := range captures {
-		captures[i] = c.in(dir)
+		captures[i] = m.place(c, dir)
 	}
 	return captures, nil
 }
 
-// in returns a copy whose paths lead into a folder, wherever the manifest would have them lead.
-func (c Capture) in(dir string) Capture {
-	c.Dir = dir
+// place returns a copy that knows its plan, and whose paths lead into a folder, wherever the manifest
+// would have them lead.
+func (m *Manifest) place(c Capture, dir string) Capture {
+	c.Dir, c.Plan = dir, m.PlanOf(&c)
 	return c.withPaths(func(trace string) string { return filepath.Join(dir, filepath.Base(filepath.FromSlash(trace))) })
 }
 

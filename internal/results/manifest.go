@@ -2,14 +2,16 @@
 package results
 
 import (
+	"cmp"
 	"encoding/json"
-	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/capture/capture/internal/device/launch"
 	"github.com/capture/capture/internal/device/probe"
 	"github.com/capture/capture/internal/metric"
+	"github.com/capture/capture/internal/prose"
 	"github.com/capture/capture/verdict"
 )
 
@@ -76,6 +78,8 @@ type Capture struct {
 	Stray bool `json:"-"`
 	// Dir is the folder that Load found it in.
 	Dir string `json:"-"`
+	// Plan is that of the job which began it, if that is known.
+	Plan *Plan `json:"-"`
 }
 
 // ConfigText is the text proto that was sent, after fitting to the device.
@@ -131,26 +135,6 @@ func (c *Capture) AppNames() (names []string) {
 	return names
 }
 
-// Standing leaves out the runs that the lab spoiled and has made again. One that the app may have
-// spoiled stays, or repeating a job would hide a build that often fails.
-func Standing(captures []Capture) []Capture {
-	slotOf := func(c *Capture) string { return fmt.Sprint(c.Dir, "|", c.Device.Serial, "|", c.Run, "|", c.Labels) }
-	madeBy := map[string][]string{}
-	if !slices.ContainsFunc(captures, func(c Capture) bool { return !c.Measures() }) {
-		return captures
-	}
-	for _, c := range captures {
-		if c.Measures() {
-			madeBy[slotOf(&c)] = append(madeBy[slotOf(&c)], c.Job)
-		}
-	}
-	return slices.DeleteFunc(slices.Clone(captures), func(c Capture) bool {
-		mayBeApps := c.Has(CommandFailed, WrongLaunch, LaunchFailed, BadTrace) && !c.Has(Cancelled, LeaseLost)
-		// Within one job, the same serial and run are another server's device.
-		return !c.Measures() && !mayBeApps && slices.ContainsFunc(madeBy[slotOf(&c)], func(job string) bool { return job != c.Job })
-	})
-}
-
 // Device identifies a device: a serial is unique only on its server.
 type Device struct {
 	Server      string `json:"server"`
@@ -169,6 +153,12 @@ type Window struct {
 	From   string `json:"from,omitempty"`
 	To     string `json:"to,omitempty"`
 	During string `json:"during,omitempty"`
+}
+
+// String gives the window as flags.
+func (w Window) String() string {
+	flags := prose.After(" --from ", w.From) + prose.After(" --to ", w.To) + prose.After(" --during ", w.During)
+	return cmp.Or(strings.TrimSpace(flags), "the whole trace")
 }
 
 // Launch is an app launch that the capture made.

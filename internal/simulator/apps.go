@@ -39,6 +39,8 @@ type app struct {
 	// profilesGPU is settled when the process loads the driver.
 	profilesGPU bool
 	signer      string
+	// installs counts the times that it was replaced.
+	installs int
 	// hasProfile says that ART has a profile to compile by.
 	hasProfile bool
 	// composer is the process that was told to trace composables.
@@ -305,7 +307,7 @@ func runDumpsys(c *invocation) {
 			fmt.Fprintf(out, "Current Battery Service state:\n  AC powered: false\n  USB powered: true\n  Wireless powered: false\n"+
 				"  status: 2\n  present: true\n  level: %d\n  scale: 100\n  voltage: 4100\n  temperature: 291\n", cmp.Or(ph.BatteryPercent, 85))
 		case service == "window":
-			fmt.Fprint(out, "WINDOW MANAGER DISPLAY CONTENTS (dumpsys window displays)\n  Display: mDisplayId=0\n    init=1080x2400 420dpi cur=1080x2400 app=1080x2274\n")
+			ph.dumpDisplays(out)
 		case service == "thermalservice" && ph.SDK >= 29:
 			status := ph.ThermalStatus
 			if ph.CoolsIn > 0 {
@@ -328,16 +330,18 @@ func (a *app) dump(out *strings.Builder) {
 	if a.Debuggable {
 		flags = "DEBUGGABLE " + flags
 	}
+	updatedAt := time.Date(2024, time.January, 1, 9, a.installs, 0, 0, time.UTC)
 	fmt.Fprintf(out, `Packages:
   Package [%s] (5f3a1c2):
     userId=%d
     versionCode=%d minSdk=24 targetSdk=34
     versionName=1.%[3]d
     flags=[ %s ]
+    lastUpdateTime=%[6]s
 
 Dexopt state:
   [%[1]s]
     path: /data/app/%[1]s-1/base.apk
       arm64: [status=%[5]s] [reason=install]
-`, a.Name, a.uid, a.VersionCode, flags, cmp.Or(a.Compilation, "speed-profile"))
+`, a.Name, a.uid, a.VersionCode, flags, cmp.Or(a.Compilation, "speed-profile"), updatedAt.Format(time.DateTime))
 }

@@ -123,6 +123,7 @@ func (ph *phone) commit(session *installSession) (reason string) {
 	}
 	ph.forceStop(old)
 	ph.removeCode(old)
+	old.installs++
 	old.Package, old.signer, old.hasProfile = base.Package, base.signer, false
 	for _, a := range all {
 		name := old.codeFolder() + "/base.apk"

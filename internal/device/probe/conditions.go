@@ -20,16 +20,6 @@ type State struct {
 	Apps       []App
 }
 
-// App is the installed build of a traced package.
-type App struct {
-	Package     string `json:"package"`
-	VersionName string `json:"version_name,omitempty"`
-	VersionCode *int64 `json:"version_code,omitempty"`
-	Debuggable  *bool  `json:"debuggable,omitempty"`
-	// Compilation is ART's compiler filter, such as "speed-profile".
-	Compilation string `json:"compilation,omitempty"`
-}
-
 // Conditions is the state of a device that sways a measurement.
 type Conditions struct {
 	BatteryPercent      *float64 `json:"battery_percent,omitempty"`
@@ -100,20 +90,6 @@ func parseConditions(text string) Conditions {
 		c.ScreenOn = new(strings.Contains(text, "mWakefulness=Awake"))
 	}
 	return c
-}
-
-func parseApp(name, text string) App {
-	app := App{Package: name}
-	app.VersionName, _ = find(`versionName=(.*)`, text)
-	if digits, ok := find(`versionCode=(\d{1,18})`, text); ok {
-		code, _ := strconv.ParseInt(digits, 10, 64)
-		app.VersionCode = &code
-	}
-	if flags, ok := find(`\b(?:pkgF|f)lags=\[(.*)\]`, text); ok {
-		app.Debuggable = new(strings.Contains(flags, "DEBUGGABLE"))
-	}
-	app.Compilation, _ = find(`\[status=([^\]]+)\]`, text)
-	return app
 }
 
 // Spoilers says what in this state makes a measurement misleading, each with its remedy.

@@ -1,0 +1,76 @@
+package results
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/capture/capture/config"
+	"github.com/capture/capture/presets"
+)
+
+// DescribeRequest gives what a user asked to record, apart from the apps, as flags in a fixed order.
+// A built-in preset goes by its name, since a release may refine it. The user's own files go by content.
+func DescribeRequest(r presets.Request) string {
+	known, _ := presets.List(r.UserDir) // building the config has reported those that matter
+	usesDefaults := len(r.Presets) == 0 && r.Config == nil && (!r.OnlyEvents || len(r.Events) == 0)
+	var names, flags []string
+	for _, preset := range known {
+		isNamed := slices.ContainsFunc(r.Presets, func(name string) bool { return strings.EqualFold(name, preset.Name) })
+		if isNamed || usesDefaults && preset.Default {
+			names = append(names, preset.Name+digestOfPreset(preset))
+		}
+	}
+	add := func(flag string, values ...string) {
+		if len(values) > 0 {
+			flags = append(flags, flag+" "+strings.Join(slices.Compact(slices.Sorted(slices.Values(values))), ","))
+		}
+	}
+	add("--preset", names...)
+	add("--event", r.Events...)
+	if r.Config != nil {
+		add("--config", digestOfConfig(r.Config))
+	}
+	if r.Duration > 0 {
+		add("--time", r.Duration.String())
+	}
+	if r.BufferBytes > 0 {
+		add("--buffer", fmt.Sprint(r.BufferBytes>>10, "kb"))
+	}
+	if r.Ring {
+		flags = append(flags, "--ring")
+	}
+	return strings.Join(flags, " ")
+}
+
+func digestOfPreset(preset presets.Preset) string {
+	text, err := os.ReadFile(preset.File)
+	if err != nil { // a built-in one has no file
+		return ""
+	}
+	read, err := config.Read(preset.File, bytes.NewReader(text))
+	if err != nil {
+		return ""
+	}
+	return digestOfConfig(read)
+}
+
+// digestOfConfig does not change with a file's comments, layout or encoding.
+func digestOfConfig(c *config.Config) string {
+	return "#" + ShortDigest(strings.Join(Settings(c.Text()), "\n"))
+}
+
+// Settings returns the lines of a config's text that bear on what is measured, in order of their text.
+func Settings(config string) (lines []string) {
+	perCapture := []string{"unique_session_name", "max_file_size_bytes", "output_path", "pid", "target_pid", "trace_uuid_msb", "trace_uuid_lsb"}
+	for line := range strings.Lines(config) {
+		line = strings.Join(strings.Fields(line), " ")
+		if key, _, isSetting := strings.Cut(line, ":"); isSetting && line[0] != '#' && !slices.Contains(perCapture, key) {
+			lines = append(lines, line)
+		}
+	}
+	slices.Sort(lines)
+	return lines
+}
