@@ -13,7 +13,7 @@ import (
 // run is the whole program: it carries out a command line and returns the exit status.
 func run(ctx context.Context, args []string, con *console) exitCode {
 	app := newApp(con)
-	settleJUnit := claimJUnitUnlessInput(app, args)
+	settleJUnit := claimJUnit(app, args)
 	args, err := arrangeArguments(app, args)
 	switch {
 	case err != nil:

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/urfave/cli/v2"
 
@@ -19,17 +20,19 @@ func compareCommand(con *console) *cli.Command {
 		Usage:     "say what changed between two traces or two sets of runs, and gate on it",
 		ArgsUsage: "BASE NEW",
 		Description: `Each side is a trace, a result folder, a folder of traces from any tool, or Macrobenchmark's
-benchmarkData.json. Runs are paired by model of device and by scenario. A change is claimed only if
-it stands out from the noise of the runs; record about 10 a side.
-A gate that fails, or that cannot be judged, exits 4.
+benchmarkData.json. FILE#TEST takes one of its tests. Only like runs are pooled, and a change is
+claimed only if it stands out from their noise; record about 10 a side.
+A gate needs sides that differ only in build. One that fails, or cannot be judged, exits 4.
 
    capture compare before.pb after.pb
    capture compare baseline/ results/ --fail-over 5%
    capture compare baseline/ results/ --fail-over startup.duration_ms=3% --budget frames.jank_pct=5
+   capture compare baseline/ results/ --fail-over frames.p90_ms=5%,2ms --vary compilation
    capture compare baseline/ results/ --during scroll --fail-over section.bind.mean_ms=10%
    capture compare baseline/ results/ --format markdown --junit gate.xml`,
 		Flags: append([]cli.Flag{
-			&cli.StringSliceFlag{Name: "fail-over", Usage: "fail if a metric is significantly worse by more than `[METRIC=]PERCENT`; METRIC may hold *"},
+			&cli.StringSliceFlag{Name: "fail-over", Usage: "fail if a metric is significantly worse by more than `[METRIC=]LIMIT`: 5%, 2ms or 5%,2ms; METRIC may hold *"},
+			&cli.StringSliceFlag{Name: "vary", Usage: "let the gate's sides differ in `WHAT`: compilation, android or config; repeatable"},
 			&cli.StringSliceFlag{Name: "budget", Usage: "fail if the median in NEW is worse than `METRIC=VALUE`"},
 			&cli.IntFlag{Name: "min-runs", DefaultText: "over two thirds of those planned", Usage: "judge a check only with `N` good runs a side"},
 			&cli.StringSliceFlag{Name: "app", Aliases: []string{"a"}, Usage: "measure this `PACKAGE`", DefaultText: "that of the manifest or the trace"},
@@ -79,6 +82,13 @@ func gateFromFlags(c *cli.Context, metrics metric.Catalogue) (gate compare.Gate,
 		}
 		gate.Limits = append(gate.Limits, limit)
 	}
+	for _, name := range commaList(c, "vary") {
+		variation := compare.Variation(strings.ToLower(name))
+		if !slices.Contains(compare.Variations(), variation) {
+			return gate, fmt.Errorf("--vary is compilation, android or config, not %q", name)
+		}
+		gate.Vary = append(gate.Vary, variation)
+	}
 	for _, text := range c.StringSlice("budget") {
 		budgets, err := metrics.ParseBudgets(text)
 		if err != nil {
@@ -112,8 +122,7 @@ func compareSides(c *cli.Context) (*compare.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	gate.CoverQuestions(options)
-	options.Sections = append(options.Sections, gate.Sections()...)
+	options.Sections, options.Budgets = append(options.Sections, gate.Sections()...), gate.Budgets
 	if err := compare.Measure(c.Context, options, base, next); err != nil {
 		return nil, err
 	}

@@ -64,13 +64,13 @@ func TestCompareFolders(t *testing.T) {
 	t.Chdir(t.TempDir())
 	saveResults(t, "baseline", 10, 100, "speed-profile")
 	saveResults(t, filepath.Join("gathered", "host1"), 10, 200, "verify")
-	saveStartups(t, "other-tool", 10, 102)
-	saveForQuery(t, filepath.Join("other-tool", "copy.pb"), startupTrace(102))
+	saveStartups(t, "other-tool", 10, 91)
+	saveForQuery(t, filepath.Join("other-tool", "copy.pb"), startupTrace(91))
 	saveForQuery(t, filepath.Join("other-tool", "config.pb"), []byte("buffers {}"))
 
 	runCapture(t, "compare", "baseline", "gathered").expect(t, exitOK, "Pixel 8, com.example", "+24.7%  worse", "Database.open",
 		"compilation state: base has speed-profile; new has verify", "Left out of base: run 11 on A1: device offline")
-	runCapture(t, "compare", "baseline", "gathered", "--fail-over", "5%", "--junit", "gate.xml", "--html", "gate.html").expect(t, exitCheckFailed, "past its limit of 5%")
+	runCapture(t, "compare", "baseline", "gathered", "--fail-over", "5%", "--vary", "compilation", "--junit", "gate.xml", "--html", "gate.html").expect(t, exitCheckFailed, "past its limit of 5%")
 	if page, _ := os.ReadFile("gate.html"); !strings.Contains(string(page), "past its limit of 5%") {
 		t.Errorf("gate.html:\n%s", page)
 	}
@@ -78,11 +78,11 @@ func TestCompareFolders(t *testing.T) {
 	if xml, _ := os.ReadFile("gate.xml"); !strings.Contains(string(xml), `<failure message="startup.duration_ms went from 405.5 ms to 505.5 ms`) {
 		t.Errorf("gate.xml:\n%s", xml)
 	}
-	runCapture(t, "compare", "gathered", "baseline", "--fail-over", "5%", "--format", "markdown").expect(t, exitOK, "| startup.duration\\_ms |", "### The gate passed")
+	runCapture(t, "compare", "gathered", "baseline", "--fail-over", "5%", "--vary", "compilation", "--format", "markdown").expect(t, exitOK, "| startup.duration\\_ms |", "### The gate passed")
 	runCapture(t, "compare", "baseline", "other-tool", "--fail-over", "5", "--budget", "startup.duration_ms=0.5s").expect(t, exitOK,
 		"other-tool (10 runs)", "it is a copy of", "config.pb", "The gate passed")
-	runCapture(t, "compare", "baseline", "gathered", "--budget", "startup.duration_ms=500", "--format", "junit").expect(t, exitCheckFailed, `failures="1"`)
-	runCapture(t, "compare", "baseline", "gathered", "--fail-over", "frames.jank_pct=5%").expect(t, exitCheckFailed, "not measured on either side")
+	runCapture(t, "compare", "baseline", "gathered", "--budget", "startup.duration_ms=500", "--vary", "compilation", "--format", "junit").expect(t, exitCheckFailed, `failures="1"`)
+	runCapture(t, "compare", "baseline", "gathered", "--fail-over", "frames.jank_pct=5%", "--vary", "compilation").expect(t, exitCheckFailed, "not measured on either side")
 
 	traces, _ := filepath.Glob(filepath.Join("baseline", "*.pftrace"))
 	for _, path := range traces {
@@ -93,7 +93,7 @@ func TestCompareFolders(t *testing.T) {
 		ExitCodes     []int `json:"exit_codes"`
 		compare.Result
 	}
-	result := runCapture(t, "compare", "baseline", "gathered", "--fail-over", "5%", "--json").expect(t, exitCheckFailed, "the figures are the manifest's")
+	result := runCapture(t, "compare", "baseline", "gathered", "--fail-over", "5%", "--vary", "compilation", "--json").expect(t, exitCheckFailed, "the figures are the manifest's")
 	if err := json.Unmarshal([]byte(result.stdout), &document); err != nil || document.SchemaVersion != 1 || !slices.Equal(document.ExitCodes, []int{4}) || document.Gate.Passed {
 		t.Errorf("%v in\n%s", err, result.stdout)
 	}
@@ -101,7 +101,7 @@ func TestCompareFolders(t *testing.T) {
 
 func TestCompareRefusals(t *testing.T) {
 	t.Chdir(t.TempDir())
-	saveStartups(t, "runs", 1, 100)
+	saveStartups(t, "runs", 1, 101)
 	saveForQuery(t, "a.pb", startupTrace(100))
 	saveForQuery(t, filepath.Join("notes", "README"), []byte("hello"))
 	runCapture(t, "compare", "a.pb", "runs", "--fail-over", "5%").expect(t, exitCheckFailed, "too few to show any regression")

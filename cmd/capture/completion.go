@@ -9,6 +9,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/capture/capture/internal/compare"
 	"github.com/capture/capture/internal/device/install"
 	"github.com/capture/capture/internal/device/probe"
 	"github.com/capture/capture/internal/prebuilt"
@@ -114,6 +115,8 @@ func valueOffers(command, flag string) []offer {
 		return plainOffers(topics.All().Names()...)
 	case "launch":
 		return plainOffers("cold", "warm", "hot")
+	case "vary":
+		return plainOffers(compare.Variations()...)
 	case "compile":
 		return plainOffers(install.Modes()...)
 	case "cool-to":

@@ -34,10 +34,11 @@ func TestCompareMacrobenchmarksResults(t *testing.T) {
 	saveBenchmarks(t, "janky/device/app-benchmarkData.json", 400, 20)
 	writeFile(t, "cut/app-benchmarkData.json", `{"context": {"build": `)
 	writeFile(t, "package.json", `{"name": "a web app"}`)
-	runCapture(t, "compare", "base", "base", "--fail-over", "5%").expect(t, exitOK, "Pixel 8, Starts_cold", "Pixel 8, Starts_warm")
+	saveBenchmarks(t, "again.json", 401, 10)
+	runCapture(t, "compare", "base", "again.json", "--fail-over", "5%").expect(t, exitOK, "Pixel 8, Starts_cold", "Pixel 8, Starts_warm")
 	runCapture(t, "compare", "base", "slow-start.json", "--fail-over", "5%").expect(t, exitCheckFailed, "timeToInitialDisplayMs went from 403.5 ms to 503.5 ms", "1 check failed")
 	runCapture(t, "compare", "base", "janky", "--fail-over", "frameDurationCpuMs_p99=5%").expect(t, exitCheckFailed, "frameDurationCpuMs_p99 went from")
-	runCapture(t, "compare", "base", "base", "--fail-over", "frameDurationCpuMs_p99=5%").expect(t, exitOK)
+	runCapture(t, "compare", "base", "again.json", "--fail-over", "frameDurationCpuMs_p99=5%").expect(t, exitOK)
 	runCapture(t, "compare", "base", "cut/app-benchmarkData.json").expect(t, exitUsage, "is damaged")
 	runCapture(t, "compare", "base", "package.json").expect(t, exitUsage, "not Macrobenchmark's")
 }
@@ -45,7 +46,7 @@ func TestCompareMacrobenchmarksResults(t *testing.T) {
 func TestMacrobenchmarksTracesArePairedByTest(t *testing.T) {
 	t.Chdir(t.TempDir())
 	// Pooled, the new side's extra warm starts would hide its slower cold ones.
-	for dir, tests := range map[string]map[string][2]int{"base": {"cold": {5, 200}, "warm": {5, 10}}, "new": {"cold": {5, 260}, "warm": {12, 10}}} {
+	for dir, tests := range map[string]map[string][2]int{"base": {"cold": {5, 200}, "warm": {5, 10}}, "new": {"cold": {5, 260}, "warm": {12, 15}}} {
 		for test, size := range tests {
 			for i := range size[0] {
 				saveForQuery(t, fmt.Sprintf("%s/Starts_%s_iter%03d_2026-01-02-03-04-%02[3]d.perfetto-trace", dir, test, i), startupTrace(int64(size[1]+i)))

@@ -20,7 +20,7 @@ import (
 func claimJUnit(app *cli.App, args []string) (settle func(error)) {
 	command, args := findCommand(app, args)
 	path := junitPath(command, args)
-	if path == "" {
+	if path == "" || inputAt(path) != noInput { // an empty file may be a trace or a manifest
 		return func(error) {}
 	}
 	var placeholder bytes.Buffer

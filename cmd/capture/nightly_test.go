@@ -100,6 +100,22 @@ func TestTheNextCommandTakesInWhatAKilledJobSaved(t *testing.T) {
 	}
 }
 
+func TestARunThatWasMadeAgainNoLongerCountsAsFailed(t *testing.T) {
+	t.Parallel()
+	d := newDesk(t, simulator.DeviceSpec{})
+	d.run(launches("-o", d.path("out")+"/")...).expect(t, exitOK)
+	// The job that resumes also collects the run that the killed one left.
+	cut := func(m *results.Manifest) {
+		left := m.Captures[0]
+		left.Trace, left.Errors = nil, []results.Error{{ID: results.Cancelled}}
+		m.Captures = append(m.Captures, left)
+	}
+	again := copyResults(t, d.path("out"), d.path("again"), cut)
+	runCapture(t, "compare", again, again, "--budget", "startup.duration_ms=5s").expect(t, exitOK)
+	twin := copyResults(t, again, d.path("twin"), func(m *results.Manifest) { m.Captures[1].Device.Server = "127.0.0.1:1" })
+	runCapture(t, "compare", twin, twin, "--budget", "startup.duration_ms=5s").expect(t, exitCheckFailed, "1 failed")
+}
+
 func TestOneJobADevice(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, simulator.DeviceSpec{})
@@ -116,7 +132,7 @@ func TestOneCommandClearsWhatKilledJobsLeft(t *testing.T) {
 	d := newDesk(t, simulator.DeviceSpec{})
 	leave := func() {
 		for _, id := range []string{"a", "b", "c"} {
-			d.run("start", "--id", id).expect(t, exitOK)
+			d.leaveAsKilled(id)
 		}
 	}
 	leave()

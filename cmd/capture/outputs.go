@@ -95,11 +95,3 @@ func userPresets(c *cli.Context) []presets.Preset {
 	return list
 }
 
-// claimJUnitUnlessInput is claimJUnit, which writes before any other guard has run. It takes a file that
-// is empty or missing, and a trace or a manifest may be either.
-func claimJUnitUnlessInput(app *cli.App, args []string) (settle func(error)) {
-	if path := junitPath(findCommand(app, args)); path == "" || inputAt(path) != noInput {
-		return func(error) {}
-	}
-	return claimJUnit(app, args)
-}

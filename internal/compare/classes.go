@@ -19,7 +19,7 @@ type ClassChange struct {
 	NewCount  float64     `json:"new_count"`
 	Base      units.Bytes `json:"base_retained_bytes"`
 	New       units.Bytes `json:"new_retained_bytes"`
-	// Holder keeps most of them, on the side that has more.
+	// Holder keeps more of them than any other, on the side that has more.
 	Holder string `json:"held_by"`
 }
 
@@ -70,7 +70,7 @@ func changedClasses(base, next []*Run) (changes []ClassChange) {
 }
 
 func (g *Group) classTable() doc.Table {
-	return doc.NewTable(g.Classes, []string{"classes that changed most (retained)", ">base", ">new", ">count", "mostly held by"}, func(c ClassChange) []string {
+	return doc.NewTable(g.Classes, []string{"classes that changed most (retained)", ">base", ">new", ">count", "largest holder"}, func(c ClassChange) []string {
 		return []string{c.Name, c.Base.String(), c.New.String(), units.Number(int64(c.BaseCount)) + " → " + units.Number(int64(c.NewCount)), c.Holder}
 	})
 }

@@ -10,16 +10,7 @@ import (
 	"strings"
 
 	"github.com/capture/capture/internal/metric"
-	"github.com/capture/capture/internal/prose"
 )
-
-// Gate is what the new side must meet.
-type Gate struct {
-	Limits  []Limit
-	Budgets []metric.Budget
-	// MinRuns, unless 0, is how many good runs a side needs, in place of a share of those planned.
-	MinRuns int
-}
 
 // Result is a comparison of two sides.
 type Result struct {
@@ -38,54 +29,53 @@ type SideInfo struct {
 	LeftOut []LeftOut `json:"left_out,omitempty"`
 }
 
-// Group is the runs of both sides that are alike: on one model of device, of one scenario, with one type of launch.
+// Group is a cohort of each side. One of them is empty if the other has no partner.
 type Group struct {
-	Model    string `json:"model"`
-	Scenario string `json:"scenario,omitempty"`
-	// Launch is set where a side has launches of several types.
-	Launch   string   `json:"launch,omitempty"`
+	// Heading has a launch only where a side has launches of several types.
+	Heading
 	Apps     []string `json:"apps,omitempty"`
 	BaseRuns int      `json:"base_runs"`
 	NewRuns  int      `json:"new_runs"`
 	// BaseFailed and NewFailed count the further runs that were planned, and are no measurements.
-	BaseFailed int           `json:"base_failed,omitempty"`
-	NewFailed  int           `json:"new_failed,omitempty"`
-	Metrics    []*Metric     `json:"metrics"`
-	Slices     []SliceChange `json:"slices,omitempty"`
-	Stacks     []StackChange `json:"stacks,omitempty"`
-	Classes    []ClassChange `json:"classes,omitempty"`
-	Warnings   []string      `json:"warnings,omitempty"`
+	BaseFailed  int           `json:"base_failed,omitempty"`
+	NewFailed   int           `json:"new_failed,omitempty"`
+	Differences []Difference  `json:"differences,omitempty"`
+	Metrics     []*Metric     `json:"metrics"`
+	Slices      []SliceChange `json:"slices,omitempty"`
+	Stacks      []StackChange `json:"stacks,omitempty"`
+	Classes     []ClassChange `json:"classes,omitempty"`
+	Warnings    []string      `json:"warnings,omitempty"`
 
-	base, next []*Run
+	base, next *Cohort
 }
 
-// Name is the group's heading.
-func (g *Group) Name() string { return GroupName(g.Model, g.Scenario, g.Launch) }
-
-// GroupName is the heading for runs that are alike.
-func GroupName(model, scenario, launch string) string {
-	if launch != "" {
-		launch += " launch"
+func newGroup(base, next *Cohort) *Group {
+	return &Group{
+		BaseRuns: len(base.Runs), NewRuns: len(next.Runs), BaseFailed: base.failed, NewFailed: next.failed,
+		Differences: differences(base, next), Metrics: []*Metric{}, base: base, next: next,
 	}
-	return model + prose.After(", ", scenario) + prose.After(", ", launch)
 }
 
 func (g *Group) paired() bool { return g.BaseRuns > 0 && g.NewRuns > 0 }
+
+// runs lists the base's runs, and then the new ones.
+func (g *Group) runs() []*Run { return slices.Concat(g.base.Runs, g.next.Runs) }
 
 // Compare pairs the sides' runs and compares them. It fails if nothing can be paired.
 func Compare(base, next *Side, gate Gate) (*Result, error) {
 	r := &Result{Base: base.info(), New: next.info(), Groups: pair(base, next)}
 	if !slices.ContainsFunc(r.Groups, (*Group).paired) {
-		return nil, errors.New("no model of device is on both sides with the same scenario, and figures from different ones say nothing about the app:\n" +
+		return nil, errors.New("no model of device is on both sides with the same scenario; choose what to compare with --model, or with FILE#TEST:\n" +
 			describeGroups(r.Groups))
 	}
 	r.Warnings = slices.Concat(base.Warnings("base"), next.Warnings("new"))
+	known := Catalogue(base, next)
 	for _, g := range r.Groups {
-		g.compare(gate.Limits, Catalogue(base, next))
+		g.compare(gate, known, slices.Concat(base.asked, next.asked))
 	}
-	tests := r.adjust()
-	if len(gate.Limits)+len(gate.Budgets)+gate.MinRuns > 0 {
-		r.Gate = judge(r.Groups, gate, tests)
+	resolution := adjust(r.Groups)
+	if gate.isAsked() {
+		r.Gate = (&trial{gate, base, next, r.Groups, resolution}).judge()
 	}
 	return r, nil
 }
@@ -101,21 +91,13 @@ func describeGroups(groups []*Group) string {
 	return strings.Join(lines, "\n")
 }
 
-// distinct returns the different values of a fact, in order, leaving out the unknown.
-func distinct(runs []*Run, fact func(*Run) string) []string {
-	var values []string
-	for _, run := range runs {
-		if value := fact(run); value != "" && !slices.Contains(values, value) {
-			values = append(values, value)
-		}
-	}
-	slices.Sort(values)
-	return values
-}
-
-func (g *Group) compare(limits []Limit, known metric.Catalogue) {
+// compare takes the metrics that any run has, and those that were asked for.
+func (g *Group) compare(gate Gate, known metric.Catalogue, asked []string) {
 	names := map[string]bool{}
-	for _, run := range slices.Concat(g.base, g.next) {
+	for _, name := range asked {
+		names[name] = true
+	}
+	for _, run := range g.runs() {
 		for name := range run.Metrics {
 			names[name] = true
 		}
@@ -123,14 +105,15 @@ func (g *Group) compare(limits []Limit, known metric.Catalogue) {
 	}
 	slices.Sort(g.Apps)
 	g.Apps = slices.Compact(g.Apps)
+	base, next := g.base.Runs, g.next.Runs
 	for _, name := range slices.Sorted(maps.Keys(names)) {
-		m := compareMetric(name, g.base, g.next)
-		m.info, _ = known.Lookup(name) // one from a later release's manifest is neutral
-		m.limit = limitFor(limits, m)
+		info, _ := known.Lookup(name) // one from a later release's manifest is neutral
+		m := compareMetric(name, info, base, next)
+		m.limits = gate.limitsOn(m)
 		g.Metrics = append(g.Metrics, m)
 	}
-	g.Slices, g.Stacks = ChangedSlices(g.base, g.next), changedStacks(g.base, g.next)
-	g.Classes, g.Warnings = changedClasses(g.base, g.next), g.doubts()
+	g.Slices, g.Stacks = ChangedSlices(base, next), changedStacks(base, next)
+	g.Classes, g.Warnings = changedClasses(base, next), g.doubts()
 }
 
 func (g *Group) metric(name string) *Metric {

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/capture/capture/internal/metric"
+	"github.com/capture/capture/internal/results"
 	"github.com/capture/capture/internal/topics"
 	"github.com/capture/capture/internal/topics/longslices"
 	"github.com/capture/capture/internal/units"
@@ -21,7 +22,7 @@ const startup, jank = "startup.duration_ms", "frames.jank_pct"
 func runsOf(count int, model string, metrics metric.Values) []*Run {
 	var runs []*Run
 	for i := range count {
-		run := &Run{Model: model, Metrics: metric.Values{}}
+		run := &Run{Identity: results.Identity{Model: model}, Metrics: metric.Values{}}
 		for name, value := range metrics {
 			run.Metrics[name] = value + float64(i)
 		}
@@ -44,10 +45,23 @@ func textOf(t *testing.T, r *Result) string {
 func TestGate(t *testing.T) {
 	type metrics = metric.Values
 	fast, slow, both := metrics{startup: 500}, metrics{startup: 600}, metrics{startup: 500, jank: 10}
-	many := metrics{}
-	for i := range 20 {
-		many[fmt.Sprintf("power.rail.r%d_mw", i)] = 100
+	const slice, sql, leaks = "section.bind.count", "sql.stalls", "heap.leak_count"
+	// steady makes runs in which every metric has just its given value.
+	steady := func(count int, values metrics) []*Run {
+		runs := pixels(count, nil)
+		for _, run := range runs {
+			run.Metrics = values
+		}
+		return runs
 	}
+	farm := func(models int) (runs []*Run) {
+		for i := range models {
+			runs = append(runs, runsOf(4, fmt.Sprint("model", i), fast)...)
+		}
+		return runs
+	}
+	disturbed := pixels(10, fast)
+	disturbed[3].Metrics[startup] = 5000
 	for name, c := range map[string]struct {
 		base, next []*Run
 		rules      []string
@@ -63,14 +77,31 @@ func TestGate(t *testing.T) {
 		"four runs":           {pixels(4, fast), pixels(4, slow), []string{startup + "=5%"}, false, "past its limit"},
 		"three runs":          {pixels(3, fast), pixels(3, fast), []string{startup + "=5%"}, false, "record at least 4 a side"},
 		"one against many":    {pixels(1, fast), pixels(60, metrics{startup: 900}), []string{"5%"}, false, "too few"},
-		"too few for so many": {pixels(5, many), pixels(5, many), []string{"5%"}, false, "among 20 metrics; record at least 6 a side"},
-		"never measured":      {pixels(10, fast), pixels(10, fast), []string{jank + "=5%"}, false, "not measured on either side"},
-		"no match":            {pixels(10, fast), pixels(10, fast), []string{"frames.*=5%"}, false, "no metric that matches frames.*"},
-		"nothing measured":    {pixels(10, nil), pixels(10, nil), []string{"5%"}, false, "no metric that matches"},
-		"vanished":            {pixels(10, both), pixels(10, fast), []string{"5%"}, false, jank + " was measured in 10 of 10 runs in base and 0 of 10 in new"},
-		"appeared":            {pixels(10, fast), pixels(10, both), []string{"5%"}, true, "Not checked, as too few runs have them: " + jank},
-		"named, one side":     {pixels(10, fast), pixels(10, both), []string{jank + "=5%"}, false, "0 of 10 runs in base"},
-		"model missing":       {slices.Concat(pixels(10, fast), runsOf(10, "Galaxy", slow)), pixels(10, fast), []string{"5%"}, false, "Galaxy has 10 runs in base and 0 in new"},
+		"too few for so many": {farm(3), farm(3), []string{"5%"}, false, "among 3 groups; record at least 5 a side"},
+		"one disturbed run":   {disturbed, pixels(10, slow), []string{"5%"}, false, "past its limit"},
+		"two limits":          {pixels(10, fast), pixels(10, slow), []string{startup + "=5%", startup + "=50%"}, false, "past its limit of 5%"},
+		"two patterns":        {pixels(10, fast), pixels(10, slow), []string{"startup.*=5%", "*.duration_ms=50%"}, false, "past its limit of 5%"},
+		"under an amount":     {pixels(10, fast), pixels(10, slow), []string{startup + "=0.2s"}, true, "1 check"},
+		"past an amount":      {pixels(10, fast), pixels(10, slow), []string{"startup.*=90ms"}, false, "past its limit of 90ms"},
+		"past only the share": {pixels(10, fast), pixels(10, slow), []string{"5%,150ms"}, true, "1 check"},
+		"past both":           {pixels(10, fast), pixels(10, slow), []string{"5%,50ms"}, false, "past its limit of 5% and 50ms"},
+		"points":              {pixels(10, metrics{jank: 10}), pixels(10, metrics{jank: 30}), []string{jank + "=25pp"}, true, "1 check"},
+		"leaks":               {steady(4, metrics{leaks: 1}), steady(4, metrics{leaks: 50}), []string{"5%,2ms"}, false, "past its limit of 5%"},
+		"misspelt section":    {steady(4, metrics{slice: 0}), steady(4, metrics{slice: 0}), []string{"section.*=5%"}, false, "matched nothing on either side"},
+		"section gone":        {steady(4, metrics{slice: 3}), steady(4, metrics{slice: 0}), []string{"5%"}, false, "matched nothing in new"},
+		"SQL from zero":       {steady(4, metrics{sql: 0}), steady(4, metrics{sql: 3}), []string{"5%"}, false, "past its limit"},
+		"budget on nothing":   {steady(1, metrics{sql: 0}), steady(1, metrics{sql: 0}), []string{"budget " + sql + "=5"}, false, "matched nothing"},
+		"budget for nothing":  {steady(1, metrics{sql: 2}), steady(1, metrics{sql: 0}), []string{"budget " + sql + "=0"}, true, "passed"},
+		"vanished from four": {
+			pixels(4, metrics{startup: 500, leaks: 1}), pixels(4, fast), []string{"5%"}, false, leaks + " was measured in 4 of 4 runs in base and 0 of 4",
+		},
+		"never measured":   {pixels(10, fast), pixels(10, fast), []string{jank + "=5%"}, false, "not measured on either side"},
+		"no match":         {pixels(10, fast), pixels(10, fast), []string{"frames.*=5%"}, false, "no metric that matches frames.*"},
+		"nothing measured": {pixels(10, nil), pixels(10, nil), []string{"5%"}, false, "no metric that matches"},
+		"vanished":         {pixels(10, both), pixels(10, fast), []string{"5%"}, false, jank + " was measured in 10 of 10 runs in base and 0 of 10 in new"},
+		"appeared":         {pixels(10, fast), pixels(10, both), []string{"5%"}, true, "Not checked, as too few runs have them: " + jank},
+		"named, one side":  {pixels(10, fast), pixels(10, both), []string{jank + "=5%"}, false, "0 of 10 runs in base"},
+		"model missing":    {slices.Concat(pixels(10, fast), runsOf(10, "Galaxy", slow)), pixels(10, fast), []string{"5%"}, false, "Galaxy: base has 10 runs and new 0"},
 		"models kept apart": {
 			slices.Concat(pixels(20, fast), runsOf(5, "Galaxy", slow)), slices.Concat(pixels(5, fast), runsOf(20, "Galaxy", metrics{startup: 590})),
 			[]string{"5%"}, true, "2 checks",
@@ -100,6 +131,8 @@ func TestGate(t *testing.T) {
 func TestParseLimitRefusals(t *testing.T) {
 	for text, want := range map[string]string{
 		"five": "not PERCENT", "-5%": "not PERCENT", "NaN": "not PERCENT", "2,5%": "not PERCENT", "": "not PERCENT",
+		"2,5ms": "not PERCENT", "5%,2,5ms": "not PERCENT", "5%,": "not PERCENT", "5%,6%": "not PERCENT",
+		startup + "=2MB": "unit of", "frames.*=2MB": "unit of", startup + "=5%,-1": "unit of", "2 parsecs": "unit of",
 		"0.05": "0.05% or 5%", "nothing.*=5%": "no metric matches", "frames.count=5%": "--budget",
 	} {
 		if _, err := ParseLimit(text, catalogue()); err == nil || !strings.Contains(err.Error(), want) {
@@ -118,42 +151,20 @@ func TestTiesGiveTheExactPInEitherOrder(t *testing.T) {
 	}
 }
 
-func TestPairing(t *testing.T) {
-	launched := func(kind string) []*Run {
-		runs := pixels(2, nil)
-		for _, run := range runs {
-			run.RequestedLaunch = kind
-		}
-		return runs
-	}
-	both := func() *Side { return &Side{Runs: slices.Concat(launched("cold"), launched("hot"))} }
-	want := "  Pixel, cold launch: 2 in base, 2 in new\n  Pixel, hot launch: 2 in base, 2 in new"
-	if got := describeGroups(mustCompare(t, both(), both(), Gate{}).Groups); got != want {
-		t.Errorf("the groups are\n%s", got)
-	}
-	if _, err := Compare(&Side{Runs: pixels(2, nil)}, &Side{Runs: runsOf(2, "Galaxy", nil)}, Gate{}); err == nil {
-		t.Error("folders of different models were compared")
-	}
-	files := mustCompare(t, &Side{IsFile: true, Runs: pixels(1, nil)}, &Side{IsFile: true, Runs: runsOf(1, "Galaxy", nil)}, Gate{})
-	if text := textOf(t, files); !strings.Contains(text, "differ in model of device") {
-		t.Error(text)
-	}
-}
-
 func TestDoubts(t *testing.T) {
 	base, next := pixels(2, nil), pixels(2, nil)
 	for i := range 2 {
 		base[i].SentConfig = fmt.Sprintf("unique_session_name: \"a%d\"\nbuffers {\n  size_kb: 64\n}\n", i)
 		next[i].SentConfig = "unique_session_name: \"b\"\nmax_file_size_bytes: 5\nbuffers {\n  size_kb:  64\n}\n"
-		base[i].Version, next[i].Version = "1", "2"
+		base[i].Build.VersionCode, next[i].Build.VersionCode = "1", "2"
 	}
 	if got := mustCompare(t, &Side{Runs: base}, &Side{Runs: next}, Gate{}).Groups[0].Warnings; got != nil {
 		t.Errorf("like runs gave %q", got)
 	}
 	next[0].SentConfig += "atrace_categories: \"view\"\n"
-	next[1].Version, next[1].Warnings = "3", []string{"The battery is low."}
+	base[1].Fingerprint, next[1].Fingerprint, next[1].Warnings = "March", "April", []string{"The battery is low."}
 	want := []string{
-		"The runs of a side differ in app version: base has 1; new has 2, 3.",
+		"The runs differ in Android build: base has March; new has April.",
 		`The sides differ in trace config, and so in what tracing costs. Only in base: none. Only in new: atrace_categories: "view".`,
 		"In 1 of 2 runs in new: The battery is low.",
 	}
@@ -188,21 +199,18 @@ func TestSlicesThatChanged(t *testing.T) {
 		t.Error("the text holds an escape")
 	}
 }
-func TestAPatternCoversOnlyWatchedMetrics(t *testing.T) {
-	newer := &Metric{Name: "frames.newer_ms", info: metric.Lower("frames.newer_ms", "")}
-	newTopic := &Metric{Name: "heap.retained_mb", info: metric.Lower("heap.retained_mb", "")}
-	watched := &Metric{Name: "frames.p90_ms", info: infoOf("frames.p90_ms")}
-	for pattern, want := range map[string][3]bool{
-		"*": {true, false, false}, "frames.*": {true, false, false}, "frames.newer_ms": {false, true, false}, "heap.*": {false, false, true},
-	} {
-		limit := Limit{Pattern: pattern}
-		if got := [3]bool{limit.covers(watched), limit.covers(newer), limit.covers(newTopic)}; got != want {
-			t.Errorf("%s covers %v, want %v", pattern, got, want)
+
+func TestABlanketLimitCoversEveryMetricThatCanWorsen(t *testing.T) {
+	for _, info := range catalogue() {
+		m := &Metric{Name: strings.ReplaceAll(info.Name, "*", "x"), info: info}
+		if isCovered := len(Gate{Limits: []Limit{{Pattern: "*"}}}.limitsOn(m)) > 0; isCovered != (info.Direction != metric.Neutral) {
+			t.Errorf("%s: covered is %t", info.Name, isCovered)
 		}
 	}
 }
 
-func infoOf(name string) metric.Info {
-	info, _ := catalogue().Lookup(name)
-	return info
+func TestAnIntervalBelowZeroHasAWidthAboveIt(t *testing.T) {
+	if got := Summarize([]float64{-11, -10, -10, -10, -10, -9}).spread(); got != " ±10%" {
+		t.Errorf("got %q", got)
+	}
 }

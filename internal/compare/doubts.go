@@ -5,44 +5,26 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capture/capture/internal/results"
 	"github.com/capture/capture/internal/units"
 )
 
 // maxListed bounds the examples in one warning, and the warnings taken over from runs.
 const maxListed = 3
 
-// doubts lists what, other than the app's code, could explain a difference.
+// doubts lists what could explain a change, other than the app's code and the group's Differences.
 func (g *Group) doubts() []string {
 	if !g.paired() {
 		return []string{fmt.Sprintf("Not compared: %s in base, %d in new.", units.Count(g.BaseRuns, "run"), g.NewRuns)}
 	}
 	var doubts []string
-	for _, fact := range []struct {
-		name string
-		of   func(*Run) string
-		// expected says that the sides may well differ in it.
-		expected bool
-	}{
-		{"model of device", func(r *Run) string { return r.Model }, false},
-		{"app", func(r *Run) string { return strings.Join(r.Apps, " and ") }, false},
-		{"benchmark", func(r *Run) string { return r.Labels[benchmarkLabel] }, false},
-		{"labels", func(r *Run) string { return r.Labels.String() }, true},
-		{"window", (*Run).windowText, false},
-		{"compilation state", func(r *Run) string { return r.Compilation }, false},
-		{"type of launch", func(r *Run) string { return r.Launch }, false},
-		{"kind of build", func(r *Run) string { return r.Build }, false},
-		{"Android build", func(r *Run) string { return r.Fingerprint }, false},
-		{"app version", func(r *Run) string { return r.Version }, true},
-	} {
-		base, next := distinct(g.base, fact.of), distinct(g.next, fact.of)
-		switch {
-		case len(base) > 1 || len(next) > 1:
-			doubts = append(doubts, fmt.Sprintf("The runs of a side differ in %s: base has %s; new has %s.", fact.name, some(base), some(next)))
-		case !fact.expected && len(base) == 1 && len(next) == 1 && base[0] != next[0]:
-			doubts = append(doubts, fmt.Sprintf("The sides differ in %s: base has %s; new has %s.", fact.name, base[0], next[0]))
-		}
+	fingerprint := func(r *Run) string { return r.Fingerprint }
+	base, next := distinct(g.base.Runs, fingerprint), distinct(g.next.Runs, fingerprint)
+	isTold := slices.ContainsFunc(g.Differences, func(d Difference) bool { return d.facet <= results.AndroidFacet })
+	if len(distinct(g.runs(), fingerprint)) > 1 && !isTold {
+		doubts = append(doubts, fmt.Sprintf("The runs differ in Android build: base has %s; new has %s.", some(base), some(next)))
 	}
-	return slices.Concat(doubts, g.configDoubts(), g.lengthDoubts(), runWarnings("base", g.base), runWarnings("new", g.next))
+	return slices.Concat(doubts, g.configDoubts(), g.lengthDoubts(), runWarnings("base", g.base.Runs), runWarnings("new", g.next.Runs))
 }
 
 // some lists the first few items.
@@ -56,27 +38,16 @@ func some(items []string) string {
 	return strings.Join(items, ", ")
 }
 
-// settings returns the lines of a config's text that bear on what is measured.
-func settings(config string) (lines []string) {
-	perCapture := []string{"unique_session_name", "max_file_size_bytes", "output_path", "pid", "target_pid", "trace_uuid_msb", "trace_uuid_lsb"}
-	for line := range strings.Lines(config) {
-		line = strings.Join(strings.Fields(line), " ")
-		if key, _, isSetting := strings.Cut(line, ":"); isSetting && line[0] != '#' && !slices.Contains(perCapture, key) {
-			lines = append(lines, line)
-		}
-	}
-	return lines
-}
-
-// configDoubts compares the configs in the traces or, where a trace is gone, those in the manifests.
+// configDoubts compares the configs in the traces or, where a trace is gone, those in the manifests. They
+// may differ though the user asked for the same, as after an upgrade.
 func (g *Group) configDoubts() []string {
 	config := func(r *Run) string { return r.EchoedConfig }
-	if slices.ContainsFunc(slices.Concat(g.base, g.next), func(r *Run) bool { return r.EchoedConfig == "" }) {
+	if slices.ContainsFunc(g.runs(), func(r *Run) bool { return r.EchoedConfig == "" }) {
 		config = func(r *Run) string { return r.SentConfig }
 	}
 	lines := func(runs []*Run) (all []string) {
 		for _, run := range runs {
-			all = append(all, settings(config(run))...)
+			all = append(all, results.Settings(config(run))...)
 		}
 		slices.Sort(all)
 		return slices.Compact(all)
@@ -84,7 +55,7 @@ func (g *Group) configDoubts() []string {
 	only := func(these, others []string) []string {
 		return slices.DeleteFunc(slices.Clone(these), func(line string) bool { return slices.Contains(others, line) })
 	}
-	base, next := lines(g.base), lines(g.next)
+	base, next := lines(g.base.Runs), lines(g.next.Runs)
 	if len(base) == 0 || len(next) == 0 || slices.Equal(base, next) {
 		return nil
 	}
@@ -105,7 +76,7 @@ func (g *Group) lengthDoubts() []string {
 		}
 		return 0
 	}
-	base, next := length(g.base), length(g.next)
+	base, next := length(g.base.Runs), length(g.next.Runs)
 	if shorter := min(base, next); shorter == 0 || max(base, next) <= shorter+shorter/4 {
 		return nil
 	}

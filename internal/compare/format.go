@@ -24,22 +24,40 @@ func (r *Result) document(verbose bool) *doc.Document {
 		r.describeGate(p)
 	}
 	return &doc.Document{
-		Opening:  []doc.Block{doc.Paragraph{Text: sides}, doc.Labelled("warning:", r.Warnings)},
+		Opening:  slices.Concat([]doc.Block{doc.Paragraph{Text: sides}}, r.differences(), []doc.Block{doc.Labelled("warning:", r.Warnings)}),
 		Chapters: []doc.Chapter{{Sections: p.Sections}},
 	}
 }
 
+// differences says what the sides differ in. One that all groups share is told once.
+func (r *Result) differences() (paragraphs []doc.Block) {
+	told := map[string]bool{}
+	paired := slices.DeleteFunc(slices.Clone(r.Groups), func(g *Group) bool { return !g.paired() })
+	for _, g := range paired {
+		for _, d := range g.Differences {
+			sentence := fmt.Sprintf("The sides %v.", d)
+			if slices.ContainsFunc(paired, func(other *Group) bool { return !slices.Contains(other.Differences, d) }) {
+				sentence = fmt.Sprintf("On %s, the sides %v.", g.Name(), d)
+			}
+			if !told[sentence] {
+				told[sentence], paragraphs = true, append(paragraphs, doc.Paragraph{Text: sentence})
+			}
+		}
+	}
+	return paragraphs
+}
+
 // describeDoubts heads the group, and says why not to trust it.
 func (g *Group) describeDoubts(p *doc.Writer) {
-	if len(g.Apps) == 1 {
+	if len(g.Apps) == 1 && !strings.Contains(g.Variant, g.Apps[0]) {
 		p.Heading(g.Name()+", "+g.Apps[0], "")
 	} else {
 		p.Heading(g.Name(), "")
 	}
 	p.Add(doc.Labelled("warning:", g.Warnings))
-	if g.paired() && smallestP(g.BaseRuns, g.NewRuns) > alpha {
+	if g.paired() && !canTest(g.BaseRuns, g.NewRuns) {
 		p.Sentence("Too few runs (%d and %d) to tell a change from noise, so nothing is claimed. That takes %d a side; 10 are better.",
-			g.BaseRuns, g.NewRuns, runsNeeded(1))
+			g.BaseRuns, g.NewRuns, fewestRuns)
 	}
 }
 
@@ -72,7 +90,7 @@ func (g *Group) describeChanges(p *doc.Writer) {
 // steady reports whether the runs could have shown a change, and show none. The slices that differ
 // most are then noise.
 func (g *Group) steady() bool {
-	return enoughRuns(g.BaseRuns, g.NewRuns, len(g.Metrics)) && len(g.Metrics) > 0 && !slices.ContainsFunc(g.Metrics, (*Metric).significant)
+	return canTest(g.BaseRuns, g.NewRuns) && len(g.Metrics) > 0 && !slices.ContainsFunc(g.Metrics, (*Metric).significant)
 }
 
 func (m *Metric) significant() bool {
@@ -104,7 +122,7 @@ func (g *Group) stackTable() doc.Table {
 func (r *Result) describeGate(p *doc.Writer) {
 	texts := func(keep func(Check) bool, text func(Check) string) (found []string) {
 		for _, check := range r.Gate.Checks {
-			if keep(check) && len(r.Groups) > 1 {
+			if keep(check) && len(r.Groups) > 1 && check.Group != "" {
 				found = append(found, check.Group+": "+text(check))
 			} else if keep(check) {
 				found = append(found, text(check))
@@ -162,12 +180,7 @@ func (m *Metric) summaryText(s *Summary, groupRuns int) string {
 	if s == nil {
 		return "-"
 	}
-	text := m.format(s.Median)
-	if strings.HasSuffix(s.spread, "%") {
-		text += " ±" + s.spread
-	} else if s.Interval != nil {
-		text += fmt.Sprintf(" (%.3g to %.3g)", s.Interval.Low, s.Interval.High)
-	}
+	text := m.format(s.level()) + s.spread()
 	if s.Runs < groupRuns {
 		text += fmt.Sprintf(" (n=%d)", s.Runs)
 	}
@@ -189,7 +202,7 @@ func (m *Metric) changeText() string {
 func (m *Metric) outcomeText() string {
 	switch m.Outcome {
 	case NotMeasured:
-		return "not measured" + because(m.Reason)
+		return "not measured" + prose.After(": ", m.Reason)
 	case TooFewRuns:
 		return "too few runs"
 	case NoChange:

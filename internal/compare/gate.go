@@ -6,8 +6,20 @@ import (
 	"slices"
 
 	"github.com/capture/capture/internal/metric"
+	"github.com/capture/capture/internal/prose"
 	"github.com/capture/capture/internal/units"
 )
+
+// Gate is what the new side must meet.
+type Gate struct {
+	Limits  []Limit
+	Budgets []metric.Budget
+	// MinRuns, unless 0, is how many good runs a side needs, in place of a share of those planned.
+	MinRuns int
+	Vary    []Variation
+}
+
+func (gate Gate) isAsked() bool { return len(gate.Limits)+len(gate.Budgets)+gate.MinRuns > 0 }
 
 // Status is how a check ended.
 type Status string
@@ -16,8 +28,8 @@ type Status string
 const (
 	Passed   Status = "passed"
 	Failed   Status = "failed"
-	Unjudged Status = "unjudged" // not measured, or too few runs
-	// Skipped is for a metric that only a pattern asked for, and that few runs happen to have, as
+	Unjudged Status = "unjudged"
+	// Skipped is for a minor metric that only a pattern asked for, and that few runs happen to have, as
 	// with the pauses of a collection that seldom comes.
 	Skipped Status = "skipped"
 )
@@ -28,11 +40,23 @@ type GateResult struct {
 	Checks []Check `json:"checks"`
 }
 
+// CheckKind says what a check holds to.
+type CheckKind string
+
+const (
+	failOverCheck CheckKind = "fail_over"
+	budgetCheck   CheckKind = "budget"
+	runsCheck     CheckKind = "min_runs"
+	// sidesCheck appears only where the sides are not fit to be judged.
+	sidesCheck CheckKind = "sides"
+)
+
 // Check is one limit or budget, on one metric of one group.
 type Check struct {
-	Group string `json:"group"`
-	// Kind is fail_over, budget or min_runs. Metric is a pattern where the check stands for all that it matches.
-	Kind    string `json:"kind"`
+	// Group is empty for a check on a whole side.
+	Group string    `json:"group"`
+	Kind  CheckKind `json:"kind"`
+	// Metric is a pattern where the check stands for all that it matches.
 	Metric  string `json:"metric"`
 	Status  Status `json:"status"`
 	Message string `json:"message"`
@@ -41,181 +65,155 @@ type Check struct {
 	noisy bool
 }
 
-const failOverCheck, budgetCheck, runsCheck = "fail_over", "budget", "min_runs"
-
 func (c Check) fails() bool { return c.Status == Failed || c.Status == Unjudged }
 
-// judge makes every check. tests is the number of tests that share alpha.
-func judge(groups []*Group, gate Gate, tests int) *GateResult {
-	result := &GateResult{}
-	for _, g := range groups {
-		var checks []Check
-		for i, limit := range gate.Limits {
-			if !g.leavesToOthers(gate, limit.Pattern, groups) {
-				checks = append(checks, g.checkLimit(gate, &gate.Limits[i], tests)...)
-			}
-		}
-		for _, budget := range gate.Budgets {
-			if !g.leavesToOthers(gate, budget.Metric, groups) {
-				checks = append(checks, g.checkBudget(gate, budget))
-			}
-		}
-		if len(gate.Limits) == 0 && gate.MinRuns > 0 {
-			checks = append(checks, g.checkRuns(gate))
-		}
-		for _, check := range checks {
+func unjudged(kind CheckKind, metric, format string, args ...any) Check {
+	return Check{Kind: kind, Metric: metric, Status: Unjudged, Message: fmt.Sprintf(format, args...)}
+}
+
+// trial holds two sides to a gate. It passes them only on proof: what it cannot judge fails.
+type trial struct {
+	Gate
+	base, next *Side
+	groups     []*Group
+	resolution resolution
+}
+
+func (t *trial) judge() *GateResult {
+	checks := t.checkSides()
+	for _, g := range t.groups {
+		for _, check := range t.checkGroup(g) {
 			check.Group = g.Name()
-			result.Checks = append(result.Checks, check)
+			checks = append(checks, check)
 		}
 	}
-	result.Passed = !slices.ContainsFunc(result.Checks, Check.fails)
-	return result
+	isProven := slices.ContainsFunc(checks, func(c Check) bool { return c.Status == Passed })
+	return &GateResult{Passed: isProven && !slices.ContainsFunc(checks, Check.fails), Checks: checks}
 }
 
-// leavesToOthers reports whether some metrics are another scenario's, as frames are a scroll's and not a start's.
-func (g *Group) leavesToOthers(gate Gate, pattern string, groups []*Group) bool {
-	measures := func(other *Group) bool {
-		return other.Model == g.Model && other.Launch == g.Launch && slices.ContainsFunc(other.Metrics, func(m *Metric) bool { return metric.Matches(pattern, m.Name) })
+func (t *trial) checkGroup(g *Group) (checks []Check) {
+	if why := cmp.Or(t.whyUnlike(g), t.whySame(g)); why != "" {
+		return []Check{unjudged(sidesCheck, "*", "%s", why)}
 	}
-	return pattern != "*" && !measures(g) && gate.shortfall(pattern, g.cohorts()...) == "" && slices.ContainsFunc(groups, measures)
-}
-
-func (g *Group) checkLimit(gate Gate, limit *Limit, tests int) []Check {
-	unjudged := func(format string, args ...any) []Check {
-		return []Check{{Kind: failOverCheck, Metric: limit.Pattern, Status: Unjudged, Message: fmt.Sprintf(format, args...)}}
-	}
-	if !g.paired() {
-		return unjudged("%s has %s in base and %d in new; record it on both sides, or choose the models with --model",
-			g.Name(), units.Count(g.BaseRuns, "run"), g.NewRuns)
-	}
-	if why := gate.shortfall("", g.cohorts()...); why != "" {
-		return unjudged("%s", why)
-	}
-	var checks []Check
-	var spoiled []string
-	judged := false
-	for _, m := range g.Metrics {
-		switch {
-		case m.limit != limit:
-			judged = judged || m.limit != nil && limit.matches(m.Name) // by a more specific limit
-		case gate.shortfall(m.Name, g.cohorts()...) != "":
-			spoiled = append(spoiled, m.Name)
-		default:
-			checks = append(checks, g.checkMetric(gate, m, tests))
-			judged = judged || checks[len(checks)-1].Status != Skipped
+	for i, limit := range t.Limits {
+		if !t.isAnotherScenarios(g, limit.Pattern) {
+			checks = append(checks, t.checkLimit(g, &t.Limits[i])...)
 		}
 	}
-	switch {
-	case len(spoiled) > 0:
-		return append(checks, unjudged("%s: %s", some(spoiled), gate.shortfall(spoiled[0], g.cohorts()...))...)
-	case len(checks) > 0 && !limit.isNamed() && !enoughRuns(g.BaseRuns, g.NewRuns, tests):
-		return unjudged("%s", tooFew(g.BaseRuns, g.NewRuns, tests))
-	case !judged && limit.isNamed():
-		return unjudged("%s was not measured on either side%s", limit.Pattern, because(whyNotMeasured(limit.Pattern, g.next)))
-	case !judged:
-		return unjudged("no metric that matches %s was measured in enough runs of both sides", limit.Pattern)
+	for _, budget := range t.Budgets {
+		if !t.isAnotherScenarios(g, budget.Metric) {
+			checks = append(checks, t.checkBudget(g, budget))
+		}
+	}
+	if len(t.Limits) == 0 && t.MinRuns > 0 {
+		checks = append(checks, t.checkRuns(g))
 	}
 	return checks
 }
 
-// enoughRuns reports whether even the clearest regression could be significant.
-func enoughRuns(baseRuns, newRuns, tests int) bool {
-	return smallestP(baseRuns, newRuns)*float64(tests) <= alpha
-}
-
-func tooFew(baseRuns, newRuns, tests int) string {
-	message := fmt.Sprintf("%s in base and %d in new are too few to show any regression", units.Count(baseRuns, "run"), newRuns)
-	if runsNeeded(tests) == runsNeeded(1) {
-		return fmt.Sprintf("%s; record at least %d a side", message, runsNeeded(1))
+// isAnotherScenarios reports whether some metrics belong to another of a model's scenarios, as frames
+// are a scroll's and not a start's.
+func (t *trial) isAnotherScenarios(g *Group, pattern string) bool {
+	measures := func(other *Group) bool {
+		return slices.ContainsFunc(other.Metrics, func(m *Metric) bool { return metric.Matches(pattern, m.Name) && m.isOnEitherSide() })
 	}
-	return fmt.Sprintf("%s among %d metrics; record at least %d a side, or %d for a gate on one metric", message, tests, runsNeeded(tests), runsNeeded(1))
+	siblingMeasures := slices.ContainsFunc(t.groups, func(other *Group) bool {
+		return other.Model == g.Model && other.Scenario != g.Scenario && measures(other)
+	})
+	return pattern != "*" && !measures(g) && siblingMeasures && t.shortfall(pattern, g) == ""
 }
 
-func because(reason string) string {
-	if reason == "" {
-		return ""
+func (t *trial) checkLimit(g *Group, limit *Limit) (checks []Check) {
+	refuse := func(format string, args ...any) []Check {
+		return []Check{unjudged(failOverCheck, limit.Pattern, format, args...)}
 	}
-	return ": " + reason
-}
-
-func (s *Summary) runs() int {
-	if s == nil {
-		return 0
+	if !g.paired() {
+		return refuse("base has %s and new %d; record it on both sides, or choose the models with --model",
+			units.Count(g.BaseRuns, "run"), g.NewRuns)
 	}
-	return s.Runs
-}
-
-func (g *Group) checkMetric(gate Gate, m *Metric, tests int) Check {
-	check := Check{Kind: failOverCheck, Metric: m.Name, Status: Passed}
-	baseRuns, newRuns := m.Base.runs(), m.New.runs()
-	if hasVanished := g.vanished(m.Name, tests); hasVanished || !enoughRuns(baseRuns, newRuns, tests) || min(baseRuns, newRuns) < gate.MinRuns {
-		check.Status = Skipped
-		if m.limit.isNamed() || hasVanished {
-			check.Status = Unjudged
+	if why := t.shortfall("", g); why != "" {
+		return refuse("%s", why)
+	}
+	if !t.resolution.suffices(g.BaseRuns, g.NewRuns) {
+		return refuse("%s", t.resolution.tooFew(g.BaseRuns, g.NewRuns))
+	}
+	var spoiled []string
+	isJudged := false
+	for _, m := range g.Metrics {
+		switch {
+		case !slices.Contains(m.limits, limit):
+			isJudged = isJudged || len(m.limits) > 0 && limit.covers(m) // by a narrower limit
+		case t.shortfall(m.Name, g) != "":
+			spoiled = append(spoiled, m.Name)
+		case !t.isAnotherScenarios(g, m.Name):
+			check := t.checkMetric(g, m, limit)
+			checks, isJudged = append(checks, check), isJudged || check.Status != Skipped
 		}
-		check.Message = fmt.Sprintf("%s was measured in %d of %s in base and %d of %d in new%s",
-			m.Name, baseRuns, units.Count(g.BaseRuns, "run"), newRuns, g.NewRuns, because(m.Reason))
-		if baseRuns == g.BaseRuns && newRuns == g.NewRuns {
-			check.Message = m.Name + ": " + tooFew(baseRuns, newRuns, tests)
+	}
+	switch {
+	case len(spoiled) > 0:
+		return append(checks, refuse("%s: %s", some(spoiled), t.shortfall(spoiled[0], g))...)
+	case !isJudged && limit.isNamed():
+		return refuse("%s was not measured on either side%s", limit.Pattern, prose.After(": ", whyNotMeasured(limit.Pattern, g.next.Runs)))
+	case !isJudged:
+		return refuse("no metric that matches %s was measured in enough runs of both sides", limit.Pattern)
+	}
+	return checks
+}
+
+func (t *trial) checkMetric(g *Group, m *Metric, limit *Limit) Check {
+	if m.matchesNothing {
+		return unjudged(failOverCheck, m.Name, "%s: %s", m.Name, m.Reason)
+	}
+	baseRuns, newRuns := m.Base.runs(), m.New.runs()
+	hasVanished := t.hasVanished(g, m)
+	if hasVanished || !t.resolution.suffices(baseRuns, newRuns) || min(baseRuns, newRuns) < t.MinRuns {
+		check := unjudged(failOverCheck, m.Name, "%s was measured in %d of %s in base and %d of %d in new%s",
+			m.Name, baseRuns, units.Count(g.BaseRuns, "run"), newRuns, g.NewRuns, prose.After(": ", m.Reason))
+		isOwed := limit.isNamed() || m.info.UserNamed || m.isHeadline() && baseRuns == g.BaseRuns
+		if !hasVanished && !isOwed {
+			check.Status = Skipped
 		}
 		return check
 	}
-	verdict := "within"
-	if over := m.worsening() > m.limit.Percent; over && m.Outcome == Worse {
+	check, verdict := Check{Kind: failOverCheck, Metric: m.Name, Status: Passed}, "within"
+	switch {
+	case limit.isPassedBy(m) && m.Outcome == Worse:
 		check.Status, verdict = Failed, "past"
-	} else if over {
+	case limit.isPassedBy(m):
 		check.noisy, verdict = true, "not significantly past"
 	}
-	check.Message = fmt.Sprintf("%s went from %s to %s (%s, %s), %s its limit of %g%%",
-		m.Name, m.format(m.Base.Median), m.format(m.New.Median), m.changeText(), formatP(*m.P), verdict, m.limit.Percent)
+	check.Message = fmt.Sprintf("%s went from %s to %s (%s, %s), %s its limit of %s",
+		m.Name, m.format(m.Base.level()), m.format(m.New.level()), m.changeText(), formatP(*m.P), verdict, limit.text(m.Name))
 	return check
 }
 
-// vanished reports whether a metric of every base run is missing from more new runs than chance
-// explains, by Fisher's exact test. The test for a regression is two-sided and fails the gate on one
-// side only, which leaves half of alpha for this.
-func (g *Group) vanished(name string, tests int) bool {
-	count := func(runs []*Run) (measured, sound int) {
-		for _, run := range runs {
-			if _, ok := run.Metrics[name]; run.Spoiled.Why(name, run.Metrics) == "" {
-				if sound++; ok {
-					measured++
-				}
-			}
-		}
-		return measured, sound
-	}
-	baseRuns, baseSound := count(g.base)
-	newRuns, newSound := count(g.next)
-	chance := choose(baseRuns+newRuns, baseRuns) / choose(baseSound+newSound, baseSound)
-	return baseRuns == baseSound && chance*float64(tests) <= alpha/2
-}
-
 // checkRuns is --min-runs where no limit has looked at both sides.
-func (g *Group) checkRuns(gate Gate) Check {
-	if why := gate.shortfall("", g.cohorts()...); why != "" {
-		return Check{Kind: runsCheck, Metric: "*", Status: Unjudged, Message: why}
+func (t *trial) checkRuns(g *Group) Check {
+	if why := t.shortfall("", g); why != "" {
+		return unjudged(runsCheck, "*", "%s", why)
 	}
 	return Check{Kind: runsCheck, Metric: "*", Status: Passed, Message: fmt.Sprintf("base has %s and new %d", units.Count(g.BaseRuns, "run"), g.NewRuns)}
 }
 
-// checkBudget holds the new side's median to a budget. Most runs must have measured it.
-func (g *Group) checkBudget(gate Gate, budget metric.Budget) Check {
-	check := Check{Kind: budgetCheck, Metric: budget.Metric, Status: Unjudged}
-	measured := cmp.Or(g.metric(budget.Metric), &Metric{}).New
-	if why := gate.shortfall(budget.Metric, g.cohorts()[1]); why != "" && g.NewRuns+g.NewFailed > 0 {
-		check.Message = budget.Metric + ": " + why
-		return check
+// checkBudget holds the new side's level to a budget. Most runs must have measured it.
+func (t *trial) checkBudget(g *Group, budget metric.Budget) Check {
+	name := budget.Metric
+	m := cmp.Or(g.metric(name), &Metric{})
+	if why := t.shortfallOf(name, "new", g.next); why != "" && g.NewRuns+g.NewFailed > 0 {
+		return unjudged(budgetCheck, name, "%s: %s", name, why)
 	}
-	if measured.runs() < cmp.Or(gate.MinRuns, g.NewRuns/2+1) {
-		check.Message = fmt.Sprintf("%s was measured in %d of %s in new, so its budget fails%s",
-			budget.Metric, measured.runs(), units.Count(g.NewRuns, "run"), because(whyNotMeasured(budget.Metric, g.next)))
-		return check
+	if m.New.runs() < cmp.Or(t.MinRuns, g.NewRuns/2+1) {
+		return unjudged(budgetCheck, name, "%s was measured in %d of %s in new, so its budget fails%s",
+			name, m.New.runs(), units.Count(g.NewRuns, "run"), prose.After(": ", whyNotMeasured(name, g.next.Runs)))
 	}
-	result := budget.Check(metric.Values{budget.Metric: measured.Median}, nil)
-	check.Status, check.Message = Failed, result.Message
-	if result.Passed {
-		check.Status = Passed
+	result := budget.Check(metric.Values{name: m.New.level()}, nil)
+	asksForNone := budget.Limit == 0 && !budget.AtLeast
+	switch {
+	case !result.Passed:
+		return Check{Kind: budgetCheck, Metric: name, Status: Failed, Message: result.Message}
+	case m.matchesNothing && !asksForNone:
+		return unjudged(budgetCheck, name, "%s: %s. Only a budget of 0 asks for that", name, m.Reason)
 	}
-	return check
+	return Check{Kind: budgetCheck, Metric: name, Status: Passed, Message: result.Message}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/capture/capture/internal/analysis"
 	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/topics/sections"
+	"github.com/capture/capture/internal/topics/sqlmetrics"
 )
 
 // Measure analyses the sides' traces. Without o.Apps or o.Window, a run has those of its manifest or its
@@ -24,7 +25,15 @@ func Measure(ctx context.Context, o analysis.Options, sides ...*Side) error {
 			}
 		}
 	}
+	var asked []string
+	for _, section := range o.Sections {
+		asked = append(asked, sections.Prefix+section+".count")
+	}
+	for _, question := range o.Questions {
+		asked = append(asked, sqlmetrics.Prefix+question.Name)
+	}
 	for _, side := range sides {
+		side.asked = asked
 		if err := side.measure(ctx, o, func(*Run) bool { return true }); err != nil {
 			return err
 		}
@@ -62,19 +71,20 @@ func (s *Side) measure(ctx context.Context, o analysis.Options, isWanted func(*R
 	var kept []*Run
 	originals := map[string]string{}
 	for i, run := range s.Runs {
-		failed := run
 		if input, ok := errors.AsType[*ingest.InputError](failures[i]); ok {
-			if failures[i] = input.Err; run.Model == "" && run.Labels == nil {
-				failed = nil // some other file, with a trace's ending
-			}
+			failures[i] = input.Err
 		}
-		switch original, isCopy := originals[run.identity]; {
+		copied := slices.IndexFunc(run.marks, func(mark string) bool { return originals[mark] != "" })
+		switch {
 		case failures[i] != nil:
-			s.LeftOut = append(s.LeftOut, LeftOut{run.Path, failures[i].Error(), failed})
-		case isCopy && run.identity != "" && run.saved == nil:
-			s.LeftOut = append(s.LeftOut, LeftOut{Name: run.Path, Reason: "it is a copy of " + original})
+			s.LeftOut = append(s.LeftOut, LeftOut{run.Path, failures[i].Error(), run})
+		case copied >= 0 && run.saved == nil && !run.isTraceless:
+			s.LeftOut = append(s.LeftOut, LeftOut{Name: run.Path, Reason: "it is a copy of " + originals[run.marks[copied]]})
 		default:
-			originals[run.identity], kept = run.Path, append(kept, run)
+			kept = append(kept, run)
+			for _, mark := range run.marks {
+				originals[mark] = run.Path
+			}
 		}
 	}
 	s.Runs = kept

@@ -34,6 +34,7 @@ func (r *Result) WriteHTML(w io.Writer) error {
 		}
 		d.Opening = append(d.Opening, notice)
 	}
+	d.Opening = append(d.Opening, r.differences()...)
 	for _, warning := range r.Warnings {
 		d.Opening = append(d.Opening, doc.Notice{Tone: doc.Warning, Lead: "Warning.", Text: warning})
 	}

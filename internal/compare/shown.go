@@ -25,7 +25,7 @@ func (g *Group) shown(verbose bool) []*Metric {
 	for _, m := range g.Metrics {
 		switch {
 		case slices.Contains(headline, m.Name):
-		case verbose, m.significant(), m.Outcome == Unsure, m.info.UserNamed, m.limit != nil && m.limit.isNamed():
+		case verbose, m.significant(), m.Outcome == Unsure, m.isMajor():
 			shown = append(shown, m)
 		case m.Outcome == TooFewRuns && m.movement() > 0:
 			moved = append(moved, m)

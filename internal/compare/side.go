@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -9,9 +10,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capture/capture/internal/ingest"
 	"github.com/capture/capture/internal/metric"
 	"github.com/capture/capture/internal/results"
 	"github.com/capture/capture/internal/results/macrobench"
+	"github.com/capture/capture/internal/tally"
+	"github.com/capture/capture/internal/units"
 )
 
 // Side is the runs in a file or a folder.
@@ -23,6 +27,15 @@ type Side struct {
 	LeftOut []LeftOut
 	// foreign describes the metrics that Macrobenchmark measured.
 	foreign map[string]metric.Info
+	// test is the one of Macrobenchmark's that FILE#TEST chose.
+	test string
+	// hidden says of each result that was found, and is no run, why that is.
+	hidden []string
+	// asked lists the user's own metrics.
+	asked []string
+	// cohorts and unplaced are as cohortsOf gives them.
+	cohorts  []*Cohort
+	unplaced int
 }
 
 // LeftOut is a capture or a file that is no measurement.
@@ -35,8 +48,15 @@ type LeftOut struct {
 }
 
 // ListSide finds the runs in a trace, a benchmarkData.json, a result folder, or a folder of such files
-// from any tool. It reads no trace.
-func ListSide(path string) (*Side, error) { return list(path, false) }
+// from any tool. After a #, the name of one of Macrobenchmark's tests keeps only that. It reads no trace.
+func ListSide(name string) (*Side, error) {
+	path, test := SplitTest(name)
+	s, err := list(path, false)
+	if err == nil && path != name {
+		s.Path, err = name, s.keepTest(test)
+	}
+	return s, err
+}
 
 // ListHistory is ListSide for a folder in which result folders and Macrobenchmark's files may mix.
 func ListHistory(path string) (*Side, error) { return list(path, true) }
@@ -45,7 +65,9 @@ func list(path string, isHistory bool) (*Side, error) {
 	s := &Side{Path: path, foreign: map[string]metric.Info{}}
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
 		if isJSON(path) {
-			return s, s.addBenchmarks(path)
+			iterations, err := macrobench.Read(path)
+			s.addIterations(path, iterations)
+			return s, err
 		}
 		s.IsFile, s.Runs = true, []*Run{{Path: path}}
 		return s, nil
@@ -65,11 +87,10 @@ func list(path string, isHistory bool) (*Side, error) {
 	case err != nil:
 		return nil, err
 	default:
-		s.addCaptures(captures, traces)
+		s.addCaptures(captures)
+		s.addUnlisted(traces, captures, isHistory)
 	}
-	if isHistory || errors.Is(err, results.ErrNoManifest) {
-		s.addBenchmarkFiles(slices.DeleteFunc(files, func(file string) bool { return !isJSON(file) || filepath.Base(file) == results.ManifestName }), isHistory)
-	}
+	s.addBenchmarkFiles(slices.DeleteFunc(files, func(file string) bool { return !isJSON(file) || filepath.Base(file) == results.ManifestName }), isHistory)
 	if len(s.Runs)+len(s.LeftOut) == 0 {
 		return nil, results.NoTraces(path)
 	}
@@ -88,69 +109,7 @@ func (s *Side) addTraces(paths []string) {
 	}
 }
 
-// addBenchmarkFiles leaves out a copy of a file, which would pass for more runs that agree. In a history,
-// another folder is another build.
-func (s *Side) addBenchmarkFiles(paths []string, isHistory bool) {
-	originals := map[string]string{}
-	for _, path := range paths {
-		_, key, _ := results.Digest(path) // addBenchmarks reports a file that cannot be read
-		if isHistory && macrobench.IsNamed(path) {
-			key += filepath.Dir(path)
-		}
-		if original := originals[key]; original != "" {
-			s.LeftOut = append(s.LeftOut, LeftOut{Name: path, Reason: "it is a copy of " + original})
-		} else if err := s.addBenchmarks(path); err == nil {
-			originals[key] = path
-		} else if !errors.Is(err, macrobench.ErrOtherJSON) {
-			s.LeftOut = append(s.LeftOut, LeftOut{path, strings.TrimPrefix(err.Error(), path+" "), &Run{}})
-		}
-	}
-}
-
-// addBenchmarks gives each iteration to the run of its trace, if that is in the same folder, and else makes it one.
-func (s *Side) addBenchmarks(path string) error {
-	iterations, err := macrobench.Read(path)
-	if err != nil {
-		return err
-	}
-	dir := filepath.Dir(path)
-	traced := slices.DeleteFunc(slices.Clone(s.Runs), func(r *Run) bool { return r.Dir != dir || r.Benchmarked != nil || r.Labels[benchmarkLabel] == "" })
-	for _, iteration := range iterations {
-		run := &Run{
-			Path: path, Dir: path, Model: iteration.Model, Fingerprint: iteration.Fingerprint, Compilation: iteration.Compilation,
-			Labels: results.Labels{benchmarkLabel: iteration.Benchmark}, Time: iteration.Time, iteration: iteration.Number, isTraceless: true,
-		}
-		if macrobench.IsNamed(path) {
-			run.Dir = dir
-		}
-		if i := slices.IndexFunc(traced, func(r *Run) bool {
-			return r.Labels[benchmarkLabel] == iteration.Benchmark && r.iteration == iteration.Number
-		}); i >= 0 {
-			run = traced[i]
-			run.Fingerprint = iteration.Fingerprint
-		} else {
-			s.Runs = append(s.Runs, run)
-		}
-		run.Benchmarked, run.Metrics = iteration.Metrics, iteration.Metrics
-		for _, info := range macrobench.Describe(iteration.Metrics) {
-			// Beside their traces these are not watched, since that would add tests to an existing gate.
-			info.Watched = s.foreign[info.Name].Watched || run.isTraceless
-			s.foreign[info.Name] = info
-		}
-	}
-	return nil
-}
-
-func (s *Side) addCaptures(captures []results.Capture, traces []string) {
-	listed := map[string]bool{}
-	for _, capture := range captures {
-		if capture.Trace != nil {
-			listed[filepath.Base(capture.Trace.Path)] = true
-		}
-		for _, snapshot := range capture.Snapshots {
-			listed[filepath.Base(snapshot.Path)] = true
-		}
-	}
+func (s *Side) addCaptures(captures []results.Capture) {
 	for _, capture := range results.Standing(captures) {
 		if run := runOf(capture); capture.Measures() {
 			s.Runs = append(s.Runs, run)
@@ -158,11 +117,53 @@ func (s *Side) addCaptures(captures []results.Capture, traces []string) {
 			s.LeftOut = append(s.LeftOut, LeftOut{fmt.Sprintf("run %d on %s", capture.Run, capture.Device.Serial), whyUnfit(capture), run})
 		}
 	}
-	for _, path := range traces {
-		if !listed[filepath.Base(path)] {
-			s.LeftOut = append(s.LeftOut, LeftOut{Name: path, Reason: "no manifest lists it"})
+}
+
+// addUnlisted accounts for the traces that lie beside manifests, and are in none. Nothing says that they
+// are of the listed runs' build, so they cannot join those, unless a test or a night of their own sets them apart.
+func (s *Side) addUnlisted(traces []string, captures []results.Capture, isHistory bool) {
+	listed, folders := map[string]bool{}, map[string]bool{}
+	for _, capture := range captures {
+		folders[capture.Dir] = true
+		for _, saved := range append([]results.Trace{*cmp.Or(capture.Trace, &results.Trace{})}, capture.Snapshots...) {
+			listed[saved.Path], listed[saved.SHA256] = true, true
 		}
 	}
+	for _, path := range slices.DeleteFunc(traces, func(path string) bool { return listed[path] }) {
+		size, sum, err := results.Digest(path)
+		left := LeftOut{Name: path, Reason: "no manifest lists it"}
+		switch _, isOfTest := macrobench.ParseTraceName(path); {
+		case err == nil && size > 0 && listed[sum]:
+			left.Reason = "it is a copy of a listed trace"
+		case isOfTest, isHistory && !folders[filepath.Dir(path)]:
+			s.addTraces([]string{path})
+			continue
+		case ingest.IsTrace(path):
+			s.hidden = append(s.hidden, "no manifest lists "+path+"; move it away, or give it a side of its own")
+		default:
+			left.failed = &Run{}
+		}
+		s.LeftOut = append(s.LeftOut, left)
+	}
+}
+
+// placed lists the runs, good or failed, whose device is known.
+func (s *Side) placed() []*Run {
+	return slices.Concat(s.Runs, slices.DeleteFunc(s.failed(), func(r *Run) bool { return r.Model == "" }))
+}
+
+// unused says why some of what the side holds is not in its figures. Several of a kind are told once.
+func (s *Side) unused() []string {
+	faults := slices.Clone(tally.First(s.hidden, 1))
+	if more := len(s.hidden) - 1; more > 0 {
+		faults[0] += fmt.Sprintf(". The same goes for %s", units.Count(more, "more file"))
+	}
+	changed := slices.DeleteFunc(slices.Concat(s.Runs, s.failed()), func(r *Run) bool { return !r.hasChanged })
+	if len(changed) > 0 {
+		faults = append(faults, fmt.Sprintf("the manifest's SHA-256 hash does not match %s, such as %s; restore them, or delete them to go by the manifest's figures",
+			units.Count(len(changed), "trace"), changed[0].Path))
+	}
+	return faults
 }
 
 // failed lists the runs that were meant to be measurements, and are not.
@@ -179,10 +180,7 @@ func (s *Side) failed() (runs []*Run) {
 func Catalogue(sides ...*Side) metric.Catalogue {
 	foreign := map[string]metric.Info{}
 	for _, side := range sides {
-		for name, info := range side.foreign {
-			info.Watched = info.Direction != metric.Neutral && (info.Watched || foreign[name].Watched)
-			foreign[name] = info
-		}
+		maps.Copy(foreign, side.foreign)
 	}
 	all := slices.Clone(catalogue())
 	for _, name := range slices.Sorted(maps.Keys(foreign)) {

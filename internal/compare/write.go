@@ -3,6 +3,7 @@ package compare
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/capture/capture/internal/doc"
@@ -26,26 +27,31 @@ func (r *Result) WriteMarkdown(w io.Writer, verbose bool) error {
 // fail, and each metric is a case.
 func (r *Result) WriteJUnit(w io.Writer) error {
 	var suites []junit.Suite
+	if r.Gate != nil && slices.ContainsFunc(r.Gate.Checks, func(c Check) bool { return c.Group == "" }) {
+		suites = append(suites, junit.Suite{Name: "sides", Cases: r.Gate.cases("", nil)})
+	}
 	for _, g := range r.Groups {
 		suite := junit.Suite{Name: g.Name(), Cases: g.metricCases()}
 		if r.Gate != nil {
-			suite.Cases = g.checkCases(r.Gate.Checks)
+			suite.Cases = r.Gate.cases(g.Name(), []doc.Block{
+				doc.Labelled("warning:", g.Warnings), SliceTable(g.Slices, "base", "new"), g.stackTable(), g.classTable(),
+			})
 		}
 		suites = append(suites, suite)
 	}
 	return junit.Write(w, "capture compare", suites)
 }
 
-func (g *Group) checkCases(checks []Check) (cases []junit.Case) {
-	cause := doc.Document{Opening: []doc.Block{doc.Labelled("warning:", g.Warnings), SliceTable(g.Slices, "base", "new"), g.stackTable(), g.classTable()}}
+// cases gives a group's checks. A failure carries its likely cause.
+func (g *GateResult) cases(group string, cause []doc.Block) (cases []junit.Case) {
 	outcomes := map[Status]junit.Outcome{Passed: junit.Passed, Failed: junit.Failed, Unjudged: junit.Failed, Skipped: junit.Skipped}
-	for _, check := range checks {
-		if check.Group != g.Name() {
+	for _, check := range g.Checks {
+		if check.Group != group {
 			continue
 		}
-		c := junit.Case{Name: check.Kind + " " + check.Metric, Outcome: outcomes[check.Status], Message: check.Message, Details: check.Message}
+		c := junit.Case{Name: string(check.Kind) + " " + check.Metric, Outcome: outcomes[check.Status], Message: check.Message, Details: check.Message}
 		if check.Status == Failed {
-			c.Details = strings.TrimSpace(c.Details + "\n\n" + cause.Paragraphs())
+			c.Details = strings.TrimSpace(c.Details + "\n\n" + (&doc.Document{Opening: cause}).Paragraphs())
 		}
 		cases = append(cases, c)
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/capture/capture/internal/compare"
 	"github.com/capture/capture/internal/metric"
+	"github.com/capture/capture/internal/testkit/testenv"
 )
 
 func TestTurnsGoBackAndForth(t *testing.T) {
@@ -28,13 +29,13 @@ func TestTurnsGoBackAndForth(t *testing.T) {
 // failedNights is the percentage of nights that fail the gate. The phone slows by 10% in each, the runs
 // have 1% of noise, and the second build is slower by a factor.
 func failedNights(t *testing.T, turns []turn, factor, limit float64) float64 {
-	const nights = 1000
+	nights := testenv.Trials(1000, 50)
 	random, failed := rand.New(rand.NewPCG(14, 0)), 0
 	for range nights {
 		sides := []*compare.Side{{}, {}}
 		for i, turn := range turns {
 			ms := 500 * (1 + 0.1*float64(i)/float64(len(turns)-1)) * (1 + 0.01*random.NormFloat64()) * []float64{1, factor}[turn.build]
-			sides[turn.build].Runs = append(sides[turn.build].Runs, &compare.Run{Model: "Pixel", Metrics: metric.Values{"startup.duration_ms": ms}})
+			sides[turn.build].Runs = append(sides[turn.build].Runs, &compare.Run{Metrics: metric.Values{"startup.duration_ms": ms}})
 		}
 		result, err := compare.Compare(sides[0], sides[1], compare.Gate{Limits: []compare.Limit{{Pattern: "*", Percent: limit}}})
 		if err != nil {
@@ -44,7 +45,7 @@ func failedNights(t *testing.T, turns []turn, factor, limit float64) float64 {
 			failed++
 		}
 	}
-	return 100 * float64(failed) / nights
+	return 100 * float64(failed) / float64(nights)
 }
 
 func TestTakingTurnsCancelsDrift(t *testing.T) {

@@ -43,7 +43,7 @@ func (c Catalogue) ParseBudget(text string) (Budget, error) {
 	if err != nil {
 		return Budget{}, fmt.Errorf("budget %q: %w", text, err)
 	}
-	limit, err := parseLimit(strings.TrimSpace(value), Unit(name))
+	limit, err := ParseAmount(strings.TrimSpace(value), Unit(name))
 	if err != nil {
 		return Budget{}, fmt.Errorf("budget %q: %w", text, err)
 	}
@@ -81,19 +81,27 @@ func (c Catalogue) ParseBudgets(text string) ([]Budget, error) {
 	return budgets, nil
 }
 
-func parseLimit(text, unit string) (float64, error) {
+// ParseAmount reads a number in a unit, or with a unit of its own that converts to that one.
+func ParseAmount(text, unit string) (float64, error) {
 	number := strings.TrimSpace(strings.TrimSuffix(strings.ToLower(text), strings.ToLower(unit)))
 	if limit, err := strconv.ParseFloat(number, 64); err == nil && !math.IsNaN(limit) && !math.IsInf(limit, 0) {
 		return limit, nil
 	}
-	if d, err := time.ParseDuration(strings.ReplaceAll(text, " ", "")); err == nil && unit == "ms" {
-		return units.Duration(d).Millis(), nil
+	if d, err := time.ParseDuration(strings.ReplaceAll(text, " ", "")); err == nil {
+		switch unit {
+		case "ms":
+			return units.Duration(d).Millis(), nil
+		case "ns":
+			return float64(d), nil
+		}
 	}
 	// humanize drops commas, which would read the decimal comma of "1,5GB" as 15 GB.
 	if size, err := humanize.ParseBytes(text); err == nil && !strings.Contains(text, ",") {
 		switch unit {
 		case "MB":
 			return float64(size) / 1e6, nil
+		case "KiB":
+			return float64(size) / 1024, nil
 		case "B":
 			return float64(size), nil
 		}

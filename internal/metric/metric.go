@@ -49,9 +49,8 @@ type Info struct {
 	Name      string
 	Direction Direction
 	Meaning   string
-	// Watched says that a --fail-over with a pattern, or with no metric at all, covers this one.
-	Watched bool
-	// UserNamed says that the user supplies the part at the *, and that the metric exists only if asked for.
+	// UserNamed says that the user supplies a part of the name, and that the metric exists only if asked for.
+	// If it is 0 in every run, what the user named may have matched nothing.
 	UserNamed bool
 }
 
@@ -68,14 +67,8 @@ func Higher(name, meaning string) Info {
 // Fact describes a Neutral metric.
 func Fact(name, meaning string) Info { return Info{Name: name, Direction: Neutral, Meaning: meaning} }
 
-// Watched marks the metrics that a blanket --fail-over covers. That set is frozen, so list a new
-// metric outside this call: a gate over more metrics needs more runs, and would begin to fail.
-func Watched(metrics ...Info) Catalogue {
-	for i := range metrics {
-		metrics[i].Watched = metrics[i].Direction != Neutral
-	}
-	return metrics
-}
+// Watched lists metrics.
+func Watched(metrics ...Info) Catalogue { return metrics }
 
 // UserNamed marks metrics as Info.UserNamed.
 func UserNamed(metrics ...Info) Catalogue {

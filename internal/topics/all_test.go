@@ -80,21 +80,6 @@ func TestEachTopicNamesTheTablesThatItNeeds(t *testing.T) {
 	}
 }
 
-// A gate over more metrics needs more runs, so one that passes today would fail after an upgrade.
-func TestTheWatchedMetricsAreThoseOfTheFirstRelease(t *testing.T) {
-	var watched strings.Builder
-	for _, info := range topics.All().Metrics() {
-		if info.Watched {
-			fmt.Fprintln(&watched, info.Name)
-		}
-	}
-	want, err := os.ReadFile("testdata/watched.txt")
-	if err != nil {
-		t.Fatal(err)
-	}
-	scene.Equal(t, "watched metrics", watched.String(), string(want))
-}
-
 func TestSlicesOnTheIdleThreadBreakNoTopic(t *testing.T) {
 	s := scene.New(34)
 	idle := s.Process(0, "swapper")

@@ -117,10 +117,11 @@ func (g *Group) explainChanges(ctx context.Context, builds []*Build) {
 
 // otherDifferences says what, other than the app's code, could explain a step between two runs.
 func otherDifferences(before, after *compare.Run) (texts []string) {
-	for _, fact := range [][3]string{
-		{"Android build", before.Fingerprint, after.Fingerprint}, {"compilation state", before.Compilation, after.Compilation},
-		{"kind of build", before.Build, after.Build}, {"version of capture", before.ToolVersion, after.ToolVersion},
-	} {
+	facts := [][3]string{{"Android build", before.Fingerprint, after.Fingerprint}, {"version of capture", before.ToolVersion, after.ToolVersion}}
+	for _, f := range before.Differences(&after.Identity) {
+		facts = append(facts, [3]string{f.String(), *before.Fact(f), *after.Fact(f)})
+	}
+	for _, fact := range facts {
 		if fact[1] != fact[2] && fact[1] != "" && fact[2] != "" {
 			texts = append(texts, fmt.Sprintf("The %s changed there too, from %s to %s.", fact[0], fact[1], fact[2]))
 		}

@@ -14,7 +14,6 @@ import (
 
 	"github.com/capture/capture/internal/compare"
 	"github.com/capture/capture/internal/metric"
-	"github.com/capture/capture/internal/tally"
 	"github.com/capture/capture/internal/units"
 )
 
@@ -43,21 +42,16 @@ type Result struct {
 	Warnings []string `json:"warnings,omitempty"`
 }
 
-// Group is the runs that are alike: on one model, of one scenario, with one type of launch.
+// Group is the runs that differ only in build, or in a state that changed once and for all.
 type Group struct {
-	Model    string    `json:"model"`
-	Scenario string    `json:"scenario,omitempty"`
-	Launch   string    `json:"launch,omitempty"`
-	Metrics  []*Series `json:"metrics"`
+	compare.Heading
+	Metrics []*Series `json:"metrics"`
 	// Changes are in the order of their builds.
 	Changes []*Change `json:"changes,omitempty"`
 
 	// runs is indexed as Result.Builds is.
 	runs [][]*compare.Run
 }
-
-// Name is the group's heading.
-func (g *Group) Name() string { return compare.GroupName(g.Model, g.Scenario, g.Launch) }
 
 // Series is one metric in the builds that measured it.
 type Series struct {
@@ -133,10 +127,14 @@ func Follow(ctx context.Context, side *compare.Side, o Options) (r *Result, err 
 	slices.SortStableFunc(side.Runs, func(a, b *compare.Run) int { return a.Time.Compare(b.Time) })
 	r = &Result{Path: side.Path, Warnings: side.Warnings("the history")}
 	keys := scenarioKeys(side.Path, side.Runs, o.By)
+	compare.NameScenarios(side.Runs, keys)
 	if r.Builds, r.Order, err = buildsOf(side.Path, side.Runs, o.By, keys); err != nil {
 		return nil, err
 	}
-	r.group(keys, len(side.Runs), o.By)
+	r.group()
+	if left := len(side.Runs) - len(r.runs()); left > 0 {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("Left out for lack of the label %s: %s.", o.By, units.Count(left, "run")))
+	}
 	r.inParallel(func(g *Group) { g.summarize(o.Only) })
 	tests := 0
 	for _, g := range r.Groups {
@@ -160,26 +158,6 @@ func (r *Result) inParallel(work func(*Group)) {
 		group.Go(func() error { work(g); return nil })
 	}
 	_ = group.Wait() // none fails
-}
-
-func (r *Result) group(keys []string, runs int, by string) {
-	var groups tally.ByKey[[3]string, Group]
-	for i, build := range r.Builds {
-		runs -= len(build.runs)
-		for _, run := range build.runs {
-			key := [3]string{run.Model, run.Scenario(keys), run.RequestedLaunch}
-			g, isNew := groups.At(key)
-			if isNew {
-				*g = Group{Model: key[0], Scenario: key[1], Launch: key[2], Metrics: []*Series{}, runs: make([][]*compare.Run, len(r.Builds))}
-			}
-			g.runs[i] = append(g.runs[i], run)
-		}
-	}
-	r.Groups = groups.Rows
-	slices.SortFunc(r.Groups, func(a, b *Group) int { return strings.Compare(a.Name(), b.Name()) })
-	if runs > 0 {
-		r.Warnings = append(r.Warnings, fmt.Sprintf("Left out for lack of the label %s: %s.", by, units.Count(runs, "run")))
-	}
 }
 
 // summarize leaves out the values that lost data has spoiled.

@@ -38,7 +38,7 @@ func (l lab) follow(t *testing.T, random *rand.Rand, factor func(build int) floa
 	for build := range l.builds {
 		night := 1 + l.nightly*random.NormFloat64()
 		for range l.runs {
-			run := &compare.Run{Model: "Pixel", Labels: results.Labels{"build": strconv.Itoa(build)}, Metrics: metric.Values{}}
+			run := &compare.Run{Labels: results.Labels{"build": strconv.Itoa(build)}, Metrics: metric.Values{}}
 			for _, name := range names {
 				run.Metrics[name] = 500 * night * (1 + 0.03*l.shape(random))
 			}

@@ -76,10 +76,10 @@ func (s Step) remark() string {
 	return text
 }
 
-// WriteCSV writes a row for each metric of each build. The last three columns are empty unless it stepped there.
+// WriteCSV writes a row for each metric of each build. The three columns from step on are empty unless it stepped there.
 func (r *Result) WriteCSV(w io.Writer) error {
 	out := csv.NewWriter(w) // which keeps its first error
-	_ = out.Write(strings.Fields("model scenario launch metric build time runs median low high step step_pct slices"))
+	_ = out.Write(strings.Fields("model scenario launch metric build time runs median low high step step_pct slices variant"))
 	number := func(value float64) string { return strconv.FormatFloat(value, 'f', -1, 64) }
 	for _, g := range r.Groups {
 		for _, s := range g.Metrics {
@@ -97,7 +97,8 @@ func (r *Result) WriteCSV(w io.Writer) error {
 						row[11] = number(*step.ChangePercent)
 					}
 				}
-				for _, text := range []int{0, 1, 2, 3, 4, 12} {
+				row = append(row, g.Variant)
+				for _, text := range []int{0, 1, 2, 3, 4, 12, 13} {
 					row[text] = safetext.Cell(row[text])
 				}
 				_ = out.Write(row)

@@ -3,6 +3,7 @@ package macrobench
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,7 +18,6 @@ import (
 
 	"github.com/capture/capture/internal/metric"
 	"github.com/capture/capture/internal/results"
-	"github.com/capture/capture/internal/tally"
 )
 
 // ErrOtherJSON marks a file that does not claim to be Macrobenchmark's.
@@ -29,22 +29,31 @@ type Iteration struct {
 	Benchmark string
 	Number    int
 	// Time is on the device's clock, and is zero if no trace's name gives it.
-	Time                            time.Time
-	Model, Fingerprint, Compilation string
+	Time        time.Time
+	Identity    results.Identity
+	Fingerprint string
 	// Metrics has a sampled metric as its percentiles within the iteration: frameOverrunMs_p90.
-	Metrics metric.Values
+	Metrics     metric.Values
+	NotMeasured metric.Reasons
+	Samples     Samples
+	// Digest is the same for this iteration in every copy of the file, however that is laid out.
+	Digest string
 }
 
+// document leaves out the context's compilationMode, which describes the test's APK and not the app.
 type document struct {
 	Context struct {
-		Build           struct{ Model, Fingerprint string }
-		CompilationMode string
+		Build struct {
+			Model, Device, Fingerprint string
+			Version                    struct{ SDK int }
+		}
 	}
 	Benchmarks []benchmark
 }
 
 type benchmark struct {
 	Name, ClassName string
+	Params          map[string]json.RawMessage
 	Metrics         map[string]struct{ Runs []*float64 }
 	SampledMetrics  map[string]struct{ Runs [][]float64 }
 	ProfilerOutputs []struct{ Filename string }
@@ -70,10 +79,17 @@ func Read(path string) ([]Iteration, error) {
 	case err != nil:
 		return nil, fmt.Errorf("%s is damaged (%w); copy it from the test's output again", path, err)
 	}
+	content, _ := json.Marshal(d) // it was JSON
+	digest, device := sha256.Sum256(content), d.Context.Build
 	var iterations []Iteration
 	for _, b := range d.Benchmarks {
+		id := b.identity()
+		id.Model, id.Android = device.Model, results.AndroidOf(device.Version.SDK)
+		id.Board = cmp.Or(device.Device, results.BoardOf(device.Fingerprint))
 		for _, iteration := range b.iterations(d.Benchmarks) {
-			iteration.Model, iteration.Fingerprint, iteration.Compilation = d.Context.Build.Model, d.Context.Build.Fingerprint, d.Context.CompilationMode
+			iteration.Identity, iteration.Fingerprint = id, device.Fingerprint
+			iteration.Digest = fmt.Sprintf("%x %s %d", digest, iteration.Benchmark, iteration.Number)
+			iteration.dropIdleSections()
 			iterations = append(iterations, iteration)
 		}
 	}
@@ -81,6 +97,17 @@ func Read(path string) ([]Iteration, error) {
 		return nil, fmt.Errorf("%s has no benchmark with any runs; see whether the tests failed", path)
 	}
 	return iterations, nil
+}
+
+// identity has what a parameterised test tells of itself. The results name neither the app nor its build.
+func (b benchmark) identity() (id results.Identity) {
+	for _, key := range slices.Sorted(maps.Keys(b.Params)) {
+		value := strings.Trim(string(b.Params[key]), `"`)
+		if slices.Contains([]string{"COLD", "WARM", "HOT"}, value) {
+			id.Launch = strings.ToLower(value)
+		}
+	}
+	return id
 }
 
 func (b benchmark) simpleName() string {
@@ -98,27 +125,25 @@ func (b benchmark) iterations(all []benchmark) (iterations []Iteration) {
 			began = cmp.Or(began, trace.Time)
 		}
 	}
-	set := func(number int, metricName string, value float64) {
+	at := func(number int) *Iteration {
 		for len(iterations) <= number {
-			iterations = append(iterations, Iteration{Benchmark: name, Number: len(iterations), Time: began, Metrics: metric.Values{}})
+			iterations = append(iterations, Iteration{
+				Benchmark: name, Number: len(iterations), Time: began, Metrics: metric.Values{}, NotMeasured: metric.Reasons{}, Samples: Samples{},
+			})
 		}
-		iterations[number].Metrics[metricName] = value
+		return &iterations[number]
 	}
 	for metricName, m := range b.Metrics {
 		for i, value := range m.Runs {
 			if value != nil {
-				set(i, metricName, *value)
+				at(i).Metrics[metricName] = *value
 			}
 		}
 	}
-	// An iteration's frames are not independent of one another, so each iteration is one run.
 	for metricName, m := range b.SampledMetrics {
 		for i, samples := range m.Runs {
-			slices.Sort(samples)
-			for _, percent := range []int{50, 90, 95, 99} {
-				if len(samples) > 0 {
-					set(i, metricName+"_p"+strconv.Itoa(percent), tally.Percentile(samples, percent))
-				}
+			if len(samples) > 0 {
+				at(i).addSamples(metricName, samples)
 			}
 		}
 	}
@@ -137,16 +162,4 @@ func ParseTraceName(path string) (iteration Iteration, ok bool) {
 	iteration.Number, _ = strconv.Atoi(parts[2])
 	iteration.Time, _ = time.Parse("2006-01-02-15-04-05", parts[3]) // older releases give none
 	return iteration, true
-}
-
-// Describe says which way each of the metrics improves.
-func Describe(values metric.Values) (metrics metric.Catalogue) {
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if slices.Contains([]string{"frameCount", "gfxFrameTotalCount", "batteryStartMah", "batteryEndMah"}, name) {
-			metrics = append(metrics, metric.Fact(name, ""))
-		} else {
-			metrics = append(metrics, metric.Lower(name, ""))
-		}
-	}
-	return metrics
 }

@@ -46,7 +46,7 @@ func TestAGateNeedsMostOfTheRunsThatWerePlanned(t *testing.T) {
 func TestScenariosAreNeverPooled(t *testing.T) {
 	runs := func(labels ...string) (all []*Run) {
 		for _, text := range labels {
-			run := &Run{Model: "Pixel", Labels: results.Labels{}}
+			run := &Run{Identity: results.Identity{Model: "Pixel"}, Labels: results.Labels{}}
 			for pair := range strings.FieldsSeq(text) {
 				key, value, _ := strings.Cut(pair, "=")
 				run.Labels[key] = value
@@ -58,7 +58,7 @@ func TestScenariosAreNeverPooled(t *testing.T) {
 	for want, sides := range map[string][2][]*Run{
 		"Pixel":                                 {runs("commit=a", "commit=b"), runs("commit=c")},
 		"Pixel, feed; Pixel, search":            {runs("scenario=feed", "scenario=search"), runs("scenario=feed")},
-		"Pixel, feed; Pixel, login":             {runs("scenario=feed"), runs("scenario=login")},
+		"Pixel, feed and login":                 {runs("scenario=feed"), runs("scenario=login")},
 		"Pixel, screen=feed; Pixel, screen=map": {runs("commit=a screen=feed", "commit=a screen=map"), runs("commit=b screen=feed", "commit=b screen=map")},
 	} {
 		var names []string
