@@ -109,9 +109,10 @@ func TestAGateUsesAllOfLikeSides(t *testing.T) {
 	runCapture(t, gate(base, longer, "--vary", "app")...).expect(t, exitUsage, "compilation, android or config")
 
 	changed := variant("changed", unchanged)
-	writeFile(t, traceOf(changed), "another trace")
+	replaced := traceOf(changed)
+	writeFile(t, replaced, "another trace")
 	runCapture(t, gate(base, changed)...).expect(t, exitCheckFailed, "does not match 1 trace")
-	os.Remove(traceOf(changed))
+	os.Remove(replaced)
 	runCapture(t, gate(base, changed)...).expect(t, exitOK, "is missing")
 
 	beside := variant("beside", unchanged)

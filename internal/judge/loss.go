@@ -181,6 +181,11 @@ func (j *judge) judgeBuffer(i int, stats trace.BufferStats) bool {
 		j.add(lost, "buffer_overrun", fmt.Sprintf("%s filled faster than it was written to the file, and %s of %s was lost, leaving gaps.",
 			name, units.Bytes(stats.BytesOverwritten).Binary(), units.Bytes(stats.BytesWritten).Binary()),
 			fmt.Sprintf("Use --buffer %s, or fewer presets.", bufferFlag(4*stats.Size)))
+	case slices.ContainsFunc(j.Loss.Gaps, func(g trace.Gap) bool { return g.Start >= span.Start && !g.Restarted }):
+		// traced may write a ring to its file once before the end. judgeGaps says what is whole.
+		j.add(lost, "ring_wrapped", fmt.Sprintf("%s wrapped around, and %s of %s was overwritten.",
+			name, units.Bytes(stats.BytesOverwritten).Binary(), units.Bytes(stats.BytesWritten).Binary()),
+			fmt.Sprintf("To keep it all, use --buffer %s, or record without --ring.", bufferFlag(stats.BytesWritten)))
 	default:
 		j.add(lost, "ring_wrapped", fmt.Sprintf("%s wrapped around, and the first %s of %s was overwritten.",
 			name, units.Bytes(stats.BytesOverwritten).Binary(), units.Bytes(stats.BytesWritten).Binary())+j.keep(trace.Span{Start: span.Start, End: math.MaxInt64}),

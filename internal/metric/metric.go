@@ -67,9 +67,6 @@ func Higher(name, meaning string) Info {
 // Fact describes a Neutral metric.
 func Fact(name, meaning string) Info { return Info{Name: name, Direction: Neutral, Meaning: meaning} }
 
-// Watched lists metrics.
-func Watched(metrics ...Info) Catalogue { return metrics }
-
 // UserNamed marks metrics as Info.UserNamed.
 func UserNamed(metrics ...Info) Catalogue {
 	for i := range metrics {

@@ -10,12 +10,11 @@
 package pb
 
 import (
+	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
+	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
 	sync "sync"
 	unsafe "unsafe"
-
-	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
-	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 )
 
 const (
@@ -3423,7 +3422,7 @@ const file_internal_pb_trace_config_proto_rawDesc = "" +
 	"\x11java_hprof_config\x18n \x01(\v2\x1b.capture.pb.JavaHprofConfigB\x04\x98\xd9\x1c\x1eR\x0fjavaHprofConfig\x12M\n" +
 	"\x11perf_event_config\x18o \x01(\v2\x1b.capture.pb.PerfEventConfigB\x04\x98\xd9\x1c\x1eR\x0fperfEventConfig\x12P\n" +
 	"\x12track_event_config\x18q \x01(\v2\x1c.capture.pb.TrackEventConfigB\x04\x98\xd9\x1c\x1eR\x10trackEventConfig\x12Y\n" +
-	"\x15statsd_tracing_config\x18u \x01(\v2\x1f.capture.pb.StatsdTracingConfigB\x04\x98\xd9\x1c!R\x13statsdTracingConfig\x12i\n" +
+	"\x15statsd_tracing_config\x18u \x01(\v2\x1f.capture.pb.StatsdTracingConfigB\x04\x98\xd9\x1c\"R\x13statsdTracingConfig\x12i\n" +
 	"\x1bnetwork_packet_trace_config\x18x \x01(\v2$.capture.pb.NetworkPacketTraceConfigB\x04\x98\xd9\x1c\"R\x18networkPacketTraceConfig\"D\n" +
 	"\x13StatsdTracingConfig\x12-\n" +
 	"\x10raw_push_atom_id\x18\x02 \x03(\x05B\x04\x98\xd9\x1c!R\rrawPushAtomId\"\x82\x05\n" +

@@ -82,7 +82,11 @@ func verdictDetails(v verdict.Verdict) []doc.Block {
 		blocks = append(blocks, doc.Notice{Tone: doc.Quiet, Lead: "note:", Text: note})
 	}
 	return append(blocks, doc.NewTable(v.Sources, []string{"data source", "state", ">records", ""}, func(s verdict.Source) []string {
-		return []string{s.Name, string(s.State), units.Number(s.Records), s.Reason}
+		records := units.Number(s.Records)
+		if s.State == verdict.Unchecked || s.State == verdict.Unsupported { // none were counted
+			records = "-"
+		}
+		return []string{s.Name, string(s.State), records, s.Reason}
 	}))
 }
 

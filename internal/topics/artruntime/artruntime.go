@@ -29,7 +29,7 @@ func Topic() analysis.Topic {
 			"runtime.*_main_ms": evidence.MainThreads,
 		},
 		Findings: []analysis.FindingID{"runtime_on_main", "thread_churn"},
-		Metrics:  metric.Watched(watchedMetrics()...),
+		Metrics:  metrics(),
 	}
 }
 
@@ -298,18 +298,18 @@ const (
 	runtimeStartup = "_startup_ms"
 )
 
-func watchedMetrics() metric.Catalogue {
-	var metrics metric.Catalogue
+func metrics() metric.Catalogue {
+	var all metric.Catalogue
 	for _, kind := range android.RuntimeKinds() {
 		name, title := "runtime."+string(kind), Events{Kind: kind}.Title()
-		metrics = append(metrics,
+		all = append(all,
 			metric.Lower(name+runtimeCount, "events of "+title),
 			metric.Lower(name+runtimeTime, "time in "+title),
 			metric.Lower(name+runtimeOnMain, "the main thread's time in "+title),
 			metric.Lower(name+runtimeStartup, "time in "+title+" during startup"),
 		)
 	}
-	return append(metrics, threadChurnMetrics()...)
+	return append(all, threadChurnMetrics()...)
 }
 
 func measureRuntime(out *analysis.Output, kind android.RuntimeKind, events Events, whyNot string) {

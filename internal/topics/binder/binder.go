@@ -25,12 +25,12 @@ func Topic() analysis.Topic {
 		Evidence: evidence.Binder,
 		Further:  map[string]evidence.Kinds{"binder.count": evidence.Threads, "binder.main_thread_*": evidence.MainThreads},
 		Findings: []analysis.FindingID{"slow_binder_call"},
-		Metrics: metric.Watched(
+		Metrics: metric.Catalogue{
 			metric.Lower("binder.count", "synchronous calls from all of the app's threads"),
 			metric.Lower("binder.main_thread_count", "those from the main thread"),
 			metric.Lower("binder.main_thread_ms", "their total time"),
 			metric.Lower("binder.main_thread_max_ms", "the longest of them"),
-		),
+		},
 	}
 }
 

@@ -24,13 +24,13 @@ func Topic() analysis.Topic {
 		Evidence: evidence.Runtime,
 		Further:  map[string]evidence.Kinds{"contention.main_thread_*": evidence.MainThreads},
 		Findings: []analysis.FindingID{"main_thread_lock", "monitor_contention"},
-		Metrics: metric.Watched(
+		Metrics: metric.Catalogue{
 			metric.Lower("contention.monitor_count", "waits for Java monitors, on all threads"),
 			metric.Lower("contention.monitor_ms", "their total time"),
 			metric.Lower("contention.runtime_lock_ms", "the time spent waiting for ART's own locks, on all threads"),
 			metric.Lower("contention.main_thread_count", "the main thread's waits for locks of both kinds"),
 			metric.Lower("contention.main_thread_ms", "their total time"),
-		),
+		},
 	}
 }
 

@@ -28,12 +28,12 @@ func Topic() analysis.Topic {
 			"cpu.*": evidence.Scheduling, "cpu.app_ms": evidence.Threads, "cpu.main_thread_runnable_ms": evidence.Wakeups,
 		},
 		Findings: []analysis.FindingID{"cpu_saturated", "busy_thread"},
-		Metrics: metric.Watched(
+		Metrics: metric.Catalogue{
 			metric.Lower("cpu.app_ms", "the running time of all of the app's threads"),
 			metric.Lower("cpu.main_thread_ms", "that of its main thread"),
 			metric.Lower("cpu.main_thread_runnable_ms", "the time that the main thread waited for a CPU"),
 			metric.Fact("cpu.busy_pct", "the share of the time in which any thread of the device ran, on the cores that were used"),
-		),
+		},
 	}
 }
 

@@ -26,7 +26,7 @@ func Topic() analysis.Topic {
 		// Analyze runs without frames too, to say why a Flutter app has none.
 		Further:  map[string]evidence.Kinds{"*": evidence.Frames},
 		Findings: []analysis.FindingID{"slow_frame", "jank"},
-		Metrics: metric.Watched(
+		Metrics: metric.Catalogue{
 			metric.Fact("frames.count", "frames drawn"),
 			metric.Lower("frames.janky_count", "frames that were late or dropped"),
 			metric.Lower("frames.jank_pct", "their share of all frames"),
@@ -36,7 +36,7 @@ func Topic() analysis.Topic {
 			metric.Lower("frames.p90_ms", "the 90th percentile"),
 			metric.Lower("frames.p99_ms", "the 99th percentile"),
 			metric.Lower("frames.max_ms", "the longest frame"),
-		),
+		},
 	}
 }
 

@@ -25,7 +25,7 @@ func Topic() analysis.Topic {
 			"gc.main_wait_ms": evidence.MainThreads,
 		},
 		Findings: []analysis.FindingID{"gc_blocked_main", "gc_pause", "gc_pressure", "gc_long"},
-		Metrics: metric.Watched(
+		Metrics: metric.Catalogue{
 			metric.Lower("gc.count", "garbage collections"),
 			metric.Lower("gc.young_count", "collections of the young generation"),
 			metric.Lower("gc.full_count", "collections of the whole heap"),
@@ -46,7 +46,7 @@ func Topic() analysis.Topic {
 			metric.Lower("gc.wait_ms", "time that threads waited for collections, or ran them, summed over threads"),
 			metric.Lower("gc.main_wait_ms", "the same for the main thread"),
 			metric.Lower("gc.overlapping_frames", "frames drawn during a collection"),
-		),
+		},
 	}
 }
 

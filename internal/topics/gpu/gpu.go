@@ -22,12 +22,12 @@ func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "gpu", Title: "GPU", Analyze: analyze,
 		Needs: trace.CounterTable, Evidence: evidence.GPU,
-		Metrics: metric.Watched(
+		Metrics: metric.Catalogue{
 			metric.Fact("gpu.frequency_mean_mhz", "the GPU's mean clock rate"),
 			metric.Lower("gpu.memory_peak_mb", "the most GPU memory that the device used"),
 			metric.Lower("gpu.app_memory_peak_mb", "the most that a process of the app used"),
 			metric.Fact("gpu.counter.*", "the mean of a vendor's counter, in its own unit"),
-		),
+		},
 	}
 }
 

@@ -25,11 +25,11 @@ func Topic() analysis.Topic {
 		Needs:    blame.Needs | trace.LogTable | trace.CounterTable,
 		Further:  map[string]evidence.Kinds{"lifecycle.death_count": evidence.Exits},
 		Findings: []analysis.FindingID{"crash", "anr", "death"},
-		Metrics: metric.Watched(
+		Metrics: metric.Catalogue{
 			metric.Lower("lifecycle.death_count", "the app's processes that ended, other than to make way for a cold start"),
 			metric.Lower("lifecycle.crash_count", "its crashes"),
 			metric.Lower("lifecycle.anr_count", "the times that the system declared it not responding"),
-		),
+		},
 	}
 }
 
@@ -94,17 +94,12 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	logs, noLog := s.Evidence.Has(evidence.Log), cmp.Or(s.Evidence.WhyNot(evidence.Log), analysis.NoApp)
 	measure("lifecycle.death_count", Died, s.App != nil, analysis.NoApp)
 	measure("lifecycle.crash_count", Crashed, logs, noLog)
-	measure("lifecycle.anr_count", ANR, logs || marksANRs(s), noLog)
+	marksANRs := android.MarksANRs(s.Trace) && s.Evidence.Has(evidence.Slices)
+	measure("lifecycle.anr_count", ANR, logs || marksANRs, noLog)
 	if len(events) == 0 {
 		return nil
 	}
 	return &Result{tally.First(events, 2*analysis.MaxRows), len(s.Launches()) > 0}
-}
-
-// marksANRs reports whether system_server would have marked one, as it does from Android 12 under the
-// category am. No event of that category is sure to come, so the config has to say that it was on.
-func marksANRs(s *analysis.Scope) bool {
-	return s.Trace.Device.SDK >= 31 && slices.Contains(s.Trace.Setup.AtraceCategories, "am") && s.Evidence.Has(evidence.Slices)
 }
 
 // failuresOf lists each crash and ANR of the covered processes once, however many reports it left.

@@ -22,11 +22,11 @@ func Topic() analysis.Topic {
 		Needs:    blame.Needs,
 		Further:  map[string]evidence.Kinds{"slices.*": evidence.Slices | evidence.MainThreads},
 		Findings: []analysis.FindingID{"long_slice"},
-		Metrics: metric.Watched(
+		Metrics: metric.Catalogue{
 			metric.Lower("slices.long_count", "the main thread's outermost slices of 16 ms or more"),
 			metric.Lower("slices.long_ms", "their total time"),
 			metric.Lower("slices.main_thread_max_ms", "the main thread's longest slice"),
-		),
+		},
 	}
 }
 

@@ -30,7 +30,7 @@ func Topic() analysis.Topic {
 			"memory.available_*": evidence.Memory, "memory_growth": evidence.Memory,
 		},
 		Findings: []analysis.FindingID{"low_memory_kills", "memory_growth"},
-		Metrics: metric.Watched(
+		Metrics: metric.Catalogue{
 			metric.Lower("memory.rss_peak_mb", "the greatest resident size of the app's largest process"),
 			metric.Lower("memory.anon_peak_mb", "the greatest anonymous part of it"),
 			metric.Lower("memory.anon_growth_mb", "how much its anonymous memory grew from the first sample to the last"),
@@ -38,7 +38,7 @@ func Topic() analysis.Topic {
 			metric.Lower("memory.java_heap_peak_mb", "the greatest size of its Java heap"),
 			metric.Higher("memory.available_min_mb", "the least memory that the device had available"),
 			metric.Lower("memory.low_memory_kill_count", "processes of the device that were killed to free memory"),
-		),
+		},
 	}
 }
 

@@ -28,14 +28,14 @@ func Topic() analysis.Topic {
 		Needs:    trace.CounterTable,
 		Evidence: evidence.Power,
 		Findings: []analysis.FindingID{"thermal_throttling"},
-		Metrics: metric.Watched(
+		Metrics: metric.Catalogue{
 			metric.Lower("power.rails_mean_mw", "the mean power of all rails together"),
 			metric.Lower("power.rails_energy_mj", "their energy over the trace"),
 			metric.Lower("power.rail.*_mw", "the mean power of one rail"),
 			metric.Lower("power.battery_current_ma", "the battery's mean current, without its sign"),
 			metric.Lower("power.battery_used_mah", "the fall in the battery's charge"),
 			metric.Fact("power.temperature_max_celsius", "the highest reading of any thermal zone"),
-		),
+		},
 	}
 }
 

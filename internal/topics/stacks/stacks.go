@@ -29,16 +29,15 @@ func Topic() analysis.Topic {
 			"*native_*": evidence.NativeHeap, "*java_allocated*": evidence.JavaHeap,
 		},
 		Findings: []analysis.FindingID{"hot_function", "native_retained", "java_allocated"},
-		Metrics: append(metric.Watched(
+		Metrics: metric.Catalogue{
 			metric.Lower("stacks.cpu_samples", "CPU samples with a stack"),
 			metric.Lower("stacks.native_allocated_mb", "native memory allocated, by heapprofd"),
 			metric.Lower("stacks.native_retained_mb", "native memory allocated during the trace and not freed"),
 			metric.Lower("stacks.java_allocated_mb", "Java memory allocated, by heapprofd"),
-		),
 			metric.Lower("stacks.cpu_time_ms", "the CPU time in a simpleperf recording of a clock, or in a method trace"),
 			metric.Lower("stacks.event_count", "the sum of any other event in a simpleperf recording, such as cpu-cycles"),
 			metric.Fact("stacks.off_cpu_ms", "the time that its threads were off the CPU, where it has that"),
-		),
+		},
 	}
 }
 

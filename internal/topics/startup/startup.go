@@ -28,7 +28,7 @@ func Topic() analysis.Topic {
 			"startup.full_display_ms": evidence.Slices | evidence.Frames,
 		},
 		Findings: []analysis.FindingID{"startup", "full_display"},
-		Metrics: append(metric.Watched(
+		Metrics: metric.Catalogue{
 			metric.Fact("startup.count", "launches of the app; the other metrics describe the first"),
 			metric.Lower("startup.duration_ms", "from the intent to the first window being drawn, as the system measures it"),
 			metric.Lower("startup.initial_display_ms", "from the intent to the end of the app's first frame"),
@@ -37,7 +37,8 @@ func Topic() analysis.Topic {
 			metric.Lower("startup.runnable_ms", "the main thread's time waiting for a CPU"),
 			metric.Lower("startup.sleeping_ms", "the main thread's time asleep"),
 			metric.Lower("startup.uninterruptible_ms", "the main thread's time in uninterruptible sleep, IO included"),
-		), metric.Lower("startup.from_bind_ms", "from bindApplication to the end of the first frame, in a cold start")),
+			metric.Lower("startup.from_bind_ms", "from bindApplication to the end of the first frame, in a cold start"),
+		},
 	}
 }
 
