@@ -14,7 +14,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/capture/capture/adb"
-	"github.com/capture/capture/internal/simulator"
+	"github.com/capture/capture/internal/sim/simulator"
 	"github.com/capture/capture/internal/testkit/simtest"
 )
 

@@ -6,7 +6,7 @@ import (
 	"log"
 
 	"github.com/capture/capture/adb"
-	"github.com/capture/capture/internal/simulator"
+	"github.com/capture/capture/internal/sim/simulator"
 )
 
 func Example() {

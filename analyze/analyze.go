@@ -6,14 +6,14 @@ import (
 	"errors"
 	"time"
 
-	"github.com/capture/capture/internal/symbols"
-	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/model/symbols"
+	"github.com/capture/capture/internal/model/trace"
 
-	"github.com/capture/capture/internal/analysis"
-	"github.com/capture/capture/internal/metric"
-	"github.com/capture/capture/internal/r8"
-	"github.com/capture/capture/internal/report"
-	"github.com/capture/capture/internal/topics"
+	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/metric"
+	"github.com/capture/capture/internal/diagnose/report"
+	"github.com/capture/capture/internal/diagnose/topics"
+	"github.com/capture/capture/internal/model/r8"
 	"github.com/capture/capture/verdict"
 )
 

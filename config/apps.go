@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capture/capture/internal/datasource"
-	"github.com/capture/capture/internal/pb"
+	"github.com/capture/capture/internal/base/pb"
+	"github.com/capture/capture/internal/model/datasource"
 )
 
 const (

@@ -3,8 +3,8 @@ package config
 import (
 	"time"
 
-	"github.com/capture/capture/internal/pb"
-	"github.com/capture/capture/internal/suggest"
+	"github.com/capture/capture/internal/base/pb"
+	"github.com/capture/capture/internal/base/text/suggest"
 )
 
 // The limits of traced.

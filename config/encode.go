@@ -9,7 +9,7 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/capture/capture/internal/pb"
+	"github.com/capture/capture/internal/base/pb"
 )
 
 // Encode returns the config for `perfetto -c`. It is binary, which every device reads, unless a

@@ -9,8 +9,8 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/capture/capture/internal/datasource"
-	"github.com/capture/capture/internal/pb"
+	"github.com/capture/capture/internal/base/pb"
+	"github.com/capture/capture/internal/model/datasource"
 )
 
 // The API levels at which tracing changed.

@@ -6,7 +6,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/capture/capture/internal/pb"
+	"github.com/capture/capture/internal/base/pb"
 )
 
 // fitFields removes the fields and enum values that the device's Perfetto is too old for. In

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capture/capture/internal/datasource"
-	"github.com/capture/capture/internal/pb"
-	"github.com/capture/capture/internal/suggest"
+	"github.com/capture/capture/internal/base/pb"
+	"github.com/capture/capture/internal/base/text/suggest"
+	"github.com/capture/capture/internal/model/datasource"
 )
 
 // maxAtraceApp is the longest value of the system property that holds an app's name.

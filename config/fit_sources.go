@@ -7,8 +7,8 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/capture/capture/internal/datasource"
-	"github.com/capture/capture/internal/pb"
+	"github.com/capture/capture/internal/base/pb"
+	"github.com/capture/capture/internal/model/datasource"
 )
 
 func (f *fitter) fitSources() {

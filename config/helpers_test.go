@@ -10,7 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/testing/protocmp"
 
-	"github.com/capture/capture/internal/pb"
+	"github.com/capture/capture/internal/base/pb"
 )
 
 const oneBuffer = "buffers { size_kb: 1024 }\n"

@@ -9,9 +9,9 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/capture/capture/internal/datasource"
-	"github.com/capture/capture/internal/pb"
-	"github.com/capture/capture/internal/suggest"
+	"github.com/capture/capture/internal/base/pb"
+	"github.com/capture/capture/internal/base/text/suggest"
+	"github.com/capture/capture/internal/model/datasource"
 )
 
 // lint warns of the slips in a config that need no device to be seen. Perfetto takes most of them

@@ -8,8 +8,8 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/capture/capture/internal/datasource"
-	"github.com/capture/capture/internal/pb"
+	"github.com/capture/capture/internal/base/pb"
+	"github.com/capture/capture/internal/model/datasource"
 )
 
 const nativeHeap = "libc.malloc"

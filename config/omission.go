@@ -3,7 +3,7 @@ package config
 import (
 	"fmt"
 
-	"github.com/capture/capture/internal/pb"
+	"github.com/capture/capture/internal/base/pb"
 )
 
 // Kind says what sort of thing an [Omission] is about.

@@ -7,7 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/capture/capture/internal/pb"
+	"github.com/capture/capture/internal/base/pb"
 )
 
 const (

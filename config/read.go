@@ -14,7 +14,7 @@ import (
 	"golang.org/x/text/transform"
 	"google.golang.org/protobuf/proto"
 
-	"github.com/capture/capture/internal/pb"
+	"github.com/capture/capture/internal/base/pb"
 )
 
 const maxFileBytes = 1 << 20

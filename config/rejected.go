@@ -8,8 +8,8 @@ import (
 
 	"google.golang.org/protobuf/reflect/protoreflect"
 
-	"github.com/capture/capture/internal/pb"
-	"github.com/capture/capture/internal/suggest"
+	"github.com/capture/capture/internal/base/pb"
+	"github.com/capture/capture/internal/base/text/suggest"
 )
 
 // WithoutRejected returns the config without the fields that `perfetto --txt` complained of in

@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/capture/capture/config"
-	"github.com/capture/capture/internal/datasource"
-	"github.com/capture/capture/internal/suggest"
+	"github.com/capture/capture/internal/base/text/suggest"
+	"github.com/capture/capture/internal/model/datasource"
 )
 
 // Request is what to record. The zero value is the default presets, until stopped.

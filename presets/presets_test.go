@@ -12,7 +12,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/capture/capture/config"
-	"github.com/capture/capture/internal/pb"
+	"github.com/capture/capture/internal/base/pb"
 )
 
 func mustBuild(t *testing.T, r Request) *config.Config {

@@ -15,10 +15,10 @@ import (
 	"sync"
 	"syscall"
 
-	"github.com/capture/capture/internal/atomicfile"
-	"github.com/capture/capture/internal/ingest"
-	"github.com/capture/capture/internal/judge"
-	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/base/atomicfile"
+	"github.com/capture/capture/internal/diagnose/judge"
+	"github.com/capture/capture/internal/format/ingest"
+	"github.com/capture/capture/internal/model/trace"
 	"github.com/capture/capture/verdict"
 )
 

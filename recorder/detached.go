@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/capture/capture/internal/device/link"
-	"github.com/capture/capture/internal/device/probe"
+	"github.com/capture/capture/internal/record/device/link"
+	"github.com/capture/capture/internal/record/device/probe"
 )
 
 // detachScript notes that traced may have the session before it does, so that none is ever forgotten.

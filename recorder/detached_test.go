@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/capture/capture/internal/pb"
-	"github.com/capture/capture/internal/simulator"
+	"github.com/capture/capture/internal/base/pb"
+	"github.com/capture/capture/internal/sim/simulator"
 	"github.com/capture/capture/internal/testkit/testenv"
 	"github.com/capture/capture/presets"
 )

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/capture/capture/internal/device/probe"
-	"github.com/capture/capture/internal/trace"
-	"github.com/capture/capture/internal/units"
+	"github.com/capture/capture/internal/base/text/units"
+	"github.com/capture/capture/internal/model/trace"
+	"github.com/capture/capture/internal/record/device/probe"
 )
 
 const maxLogLines = 20

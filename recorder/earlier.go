@@ -4,9 +4,9 @@ import (
 	"context"
 	"os"
 
-	"github.com/capture/capture/internal/atomicfile"
-	"github.com/capture/capture/internal/ingest"
-	"github.com/capture/capture/internal/judge"
+	"github.com/capture/capture/internal/base/atomicfile"
+	"github.com/capture/capture/internal/diagnose/judge"
+	"github.com/capture/capture/internal/format/ingest"
 	"github.com/capture/capture/verdict"
 )
 

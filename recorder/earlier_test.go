@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capture/capture/internal/simulator"
+	"github.com/capture/capture/internal/sim/simulator"
 	"github.com/capture/capture/presets"
 	"github.com/capture/capture/recorder"
 	"github.com/capture/capture/verdict"

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/capture/capture/adb"
-	"github.com/capture/capture/internal/simulator"
+	"github.com/capture/capture/internal/sim/simulator"
 	"github.com/capture/capture/presets"
 	"github.com/capture/capture/recorder"
 )

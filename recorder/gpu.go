@@ -11,10 +11,10 @@ import (
 	"time"
 
 	"github.com/capture/capture/config"
-	"github.com/capture/capture/internal/datasource"
-	"github.com/capture/capture/internal/device/launch"
-	"github.com/capture/capture/internal/device/link"
-	"github.com/capture/capture/internal/device/probe"
+	"github.com/capture/capture/internal/model/datasource"
+	"github.com/capture/capture/internal/record/device/launch"
+	"github.com/capture/capture/internal/record/device/link"
+	"github.com/capture/capture/internal/record/device/probe"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/capture/capture/adb"
-	"github.com/capture/capture/internal/device/link"
-	"github.com/capture/capture/internal/device/probe"
+	"github.com/capture/capture/internal/record/device/link"
+	"github.com/capture/capture/internal/record/device/probe"
 )
 
 // listScript prints four lines for each capture: its base, status, who is in charge of it, and record.

@@ -16,9 +16,9 @@ import (
 
 	"github.com/capture/capture/adb"
 	"github.com/capture/capture/config"
-	"github.com/capture/capture/internal/datasource"
-	"github.com/capture/capture/internal/device/probe"
-	"github.com/capture/capture/internal/units"
+	"github.com/capture/capture/internal/base/text/units"
+	"github.com/capture/capture/internal/model/datasource"
+	"github.com/capture/capture/internal/record/device/probe"
 )
 
 const (

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/capture/capture/adb"
-	"github.com/capture/capture/internal/device/link"
-	"github.com/capture/capture/internal/device/probe"
+	"github.com/capture/capture/internal/record/device/link"
+	"github.com/capture/capture/internal/record/device/probe"
 )
 
 // Captures may overlap on a device, and want different values of one property. Each record has the

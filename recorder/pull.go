@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/capture/capture/adb"
-	"github.com/capture/capture/internal/atomicfile"
-	"github.com/capture/capture/internal/ingest"
+	"github.com/capture/capture/internal/base/atomicfile"
+	"github.com/capture/capture/internal/format/ingest"
 )
 
 // emptyDigest is the SHA-256 of no bytes.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/capture/capture/internal/datasource"
-	"github.com/capture/capture/internal/judge"
+	"github.com/capture/capture/internal/diagnose/judge"
+	"github.com/capture/capture/internal/model/datasource"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 
 	"github.com/capture/capture/adb"
 	"github.com/capture/capture/config"
-	"github.com/capture/capture/internal/atomicfile"
+	"github.com/capture/capture/internal/base/atomicfile"
 )
 
 // The values that zero Options stand for.

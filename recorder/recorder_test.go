@@ -16,7 +16,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/capture/capture/config"
-	"github.com/capture/capture/internal/simulator"
+	"github.com/capture/capture/internal/sim/simulator"
 	"github.com/capture/capture/internal/testkit/simtest"
 	"github.com/capture/capture/internal/testkit/testenv"
 	"github.com/capture/capture/presets"

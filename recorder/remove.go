@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/capture/capture/internal/device/link"
+	"github.com/capture/capture/internal/record/device/link"
 )
 
 // stateFiles lists the record last, so that List finds whatever a cut removal leaves.

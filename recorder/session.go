@@ -8,7 +8,7 @@ import (
 
 	"github.com/capture/capture/adb"
 	"github.com/capture/capture/config"
-	"github.com/capture/capture/internal/device/link"
+	"github.com/capture/capture/internal/record/device/link"
 )
 
 // State is how far a capture has come.

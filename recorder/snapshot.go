@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/capture/capture/internal/device/probe"
+	"github.com/capture/capture/internal/record/device/probe"
 )
 
 // Snapshot saves what the buffers of a running capture hold, and leaves it running. It needs

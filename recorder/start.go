@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/capture/capture/internal/datasource"
-	"github.com/capture/capture/internal/device/link"
-	"github.com/capture/capture/internal/device/probe"
+	"github.com/capture/capture/internal/model/datasource"
+	"github.com/capture/capture/internal/record/device/link"
+	"github.com/capture/capture/internal/record/device/probe"
 )
 
 const (

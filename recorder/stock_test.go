@@ -12,11 +12,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/capture/capture/internal/ingest"
-	"github.com/capture/capture/internal/simulator"
+	"github.com/capture/capture/internal/format/ingest"
+	"github.com/capture/capture/internal/model/trace"
+	"github.com/capture/capture/internal/sim/simulator"
 	"github.com/capture/capture/internal/testkit/simtest"
 	"github.com/capture/capture/internal/testkit/testenv"
-	"github.com/capture/capture/internal/trace"
 	"github.com/capture/capture/presets"
 	"github.com/capture/capture/recorder"
 )

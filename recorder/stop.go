@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/capture/capture/internal/device/link"
+	"github.com/capture/capture/internal/record/device/link"
 )
 
 const (

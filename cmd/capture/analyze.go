@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/urfave/cli/v2"
 
-	"github.com/capture/capture/internal/topics"
+	"github.com/capture/capture/internal/diagnose/topics"
 )
 
 func analyzeCommand(con *console) *cli.Command {

@@ -9,10 +9,10 @@ import (
 	"testing"
 
 	"github.com/capture/capture/analyze"
-	"github.com/capture/capture/internal/ingest"
+	"github.com/capture/capture/internal/format/ingest"
+	"github.com/capture/capture/internal/sim/tracegen"
 	"github.com/capture/capture/internal/testkit/scene"
 	"github.com/capture/capture/internal/testkit/testenv"
-	"github.com/capture/capture/internal/tracegen"
 )
 
 // launchTrace is a trace in which com.example takes 900 ms to start.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/capture/capture/internal/version"
+	"github.com/capture/capture/internal/base/version"
 )
 
 // run is the whole program: it carries out a command line and returns the exit status.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/capture/capture/internal/suggest"
+	"github.com/capture/capture/internal/base/text/suggest"
 )
 
 // commandLine is a command's arguments, sorted by kind.

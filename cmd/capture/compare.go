@@ -9,9 +9,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/capture/capture/internal/atomicfile"
-	"github.com/capture/capture/internal/compare"
-	"github.com/capture/capture/internal/metric"
+	"github.com/capture/capture/internal/base/atomicfile"
+	"github.com/capture/capture/internal/diagnose/metric"
+	"github.com/capture/capture/internal/history/compare"
 )
 
 func compareCommand(con *console) *cli.Command {

@@ -9,11 +9,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capture/capture/internal/compare"
-	"github.com/capture/capture/internal/device/probe"
-	"github.com/capture/capture/internal/results"
+	"github.com/capture/capture/internal/history/compare"
+	"github.com/capture/capture/internal/record/device/probe"
+	"github.com/capture/capture/internal/record/results"
+	"github.com/capture/capture/internal/sim/tracegen"
 	"github.com/capture/capture/internal/testkit/testenv"
-	"github.com/capture/capture/internal/tracegen"
 	"github.com/capture/capture/verdict"
 )
 

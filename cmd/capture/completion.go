@@ -9,13 +9,13 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/capture/capture/internal/compare"
-	"github.com/capture/capture/internal/device/install"
-	"github.com/capture/capture/internal/device/probe"
-	"github.com/capture/capture/internal/prebuilt"
-	"github.com/capture/capture/internal/profile"
-	"github.com/capture/capture/internal/safetext"
-	"github.com/capture/capture/internal/topics"
+	"github.com/capture/capture/internal/base/text/safetext"
+	"github.com/capture/capture/internal/diagnose/profile"
+	"github.com/capture/capture/internal/diagnose/topics"
+	"github.com/capture/capture/internal/history/compare"
+	"github.com/capture/capture/internal/record/device/install"
+	"github.com/capture/capture/internal/record/device/probe"
+	"github.com/capture/capture/internal/record/prebuilt"
 	"github.com/capture/capture/presets"
 )
 

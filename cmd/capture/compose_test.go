@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capture/capture/internal/simulator"
+	"github.com/capture/capture/internal/sim/simulator"
 )
 
 func TestComposeShakesHandsWithTheApp(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/capture/capture/internal/safetext"
+	"github.com/capture/capture/internal/base/text/safetext"
 )
 
 // schemaVersion is the schema_version of the JSON documents that this package defines.

@@ -7,8 +7,8 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/capture/capture/adb"
-	"github.com/capture/capture/internal/device/fleet"
-	"github.com/capture/capture/internal/simulator"
+	"github.com/capture/capture/internal/record/device/fleet"
+	"github.com/capture/capture/internal/sim/simulator"
 )
 
 const (

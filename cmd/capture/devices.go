@@ -13,11 +13,11 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/capture/capture/adb"
-	"github.com/capture/capture/internal/device/fleet"
-	"github.com/capture/capture/internal/device/link"
-	"github.com/capture/capture/internal/device/probe"
-	"github.com/capture/capture/internal/farm"
-	"github.com/capture/capture/internal/results"
+	"github.com/capture/capture/internal/record/device/fleet"
+	"github.com/capture/capture/internal/record/device/link"
+	"github.com/capture/capture/internal/record/device/probe"
+	"github.com/capture/capture/internal/record/farm"
+	"github.com/capture/capture/internal/record/results"
 )
 
 // identifyTimeout keeps one stuck device from holding up the list.

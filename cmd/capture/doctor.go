@@ -7,9 +7,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/capture/capture/internal/doctor"
-	"github.com/capture/capture/internal/safetext"
-	"github.com/capture/capture/internal/units"
+	"github.com/capture/capture/internal/base/text/safetext"
+	"github.com/capture/capture/internal/base/text/units"
+	"github.com/capture/capture/internal/record/doctor"
 )
 
 func doctorCommand(con *console) *cli.Command {

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/capture/capture/internal/farm"
-	"github.com/capture/capture/internal/results"
+	"github.com/capture/capture/internal/record/farm"
+	"github.com/capture/capture/internal/record/results"
 )
 
 // exitCode is the program's exit status. Lab scripts depend on these numbers.

@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/capture/capture/internal/device/launch"
-	"github.com/capture/capture/internal/results"
-	"github.com/capture/capture/internal/simulator"
+	"github.com/capture/capture/internal/record/device/launch"
+	"github.com/capture/capture/internal/record/results"
+	"github.com/capture/capture/internal/sim/simulator"
 )
 
 // loadResults also checks each trace against its hash.

@@ -6,8 +6,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/capture/capture/internal/prebuilt"
-	"github.com/capture/capture/internal/units"
+	"github.com/capture/capture/internal/base/text/units"
+	"github.com/capture/capture/internal/record/prebuilt"
 )
 
 func fetchCommand(con *console) *cli.Command {

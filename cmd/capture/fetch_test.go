@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capture/capture/internal/prebuilt"
+	"github.com/capture/capture/internal/record/prebuilt"
 )
 
 func TestFetchCommand(t *testing.T) {

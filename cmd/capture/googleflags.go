@@ -11,10 +11,10 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/capture/capture/internal/datasource"
-	"github.com/capture/capture/internal/device/link"
-	"github.com/capture/capture/internal/device/probe"
-	"github.com/capture/capture/internal/safetext"
+	"github.com/capture/capture/internal/base/text/safetext"
+	"github.com/capture/capture/internal/model/datasource"
+	"github.com/capture/capture/internal/record/device/link"
+	"github.com/capture/capture/internal/record/device/probe"
 )
 
 // plainEventFlag carries the events that were given as plain arguments.

@@ -4,10 +4,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capture/capture/internal/profile"
-	"github.com/capture/capture/internal/simulator"
+	"github.com/capture/capture/internal/diagnose/profile"
+	"github.com/capture/capture/internal/sim/simulator"
+	"github.com/capture/capture/internal/sim/tracegen"
 	"github.com/capture/capture/internal/testkit/simtest"
-	"github.com/capture/capture/internal/tracegen"
 )
 
 func cacheDump(entries int) []byte {

@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capture/capture/internal/prose"
+	"github.com/capture/capture/internal/base/text/prose"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/capture/capture/internal/grid"
+	"github.com/capture/capture/internal/base/text/grid"
 )
 
 const overview = `Record Perfetto traces from Android devices, and explain them.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capture/capture/internal/simulator"
+	"github.com/capture/capture/internal/sim/simulator"
 )
 
 // saveBenchmarks writes Macrobenchmark's results for a start that takes about startMs, and a scroll whose

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/capture/capture/internal/results"
-	"github.com/capture/capture/internal/simulator"
+	"github.com/capture/capture/internal/record/results"
+	"github.com/capture/capture/internal/sim/simulator"
 )
 
 // copyResults copies a result folder, and edits the copy's manifest.

@@ -13,10 +13,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capture/capture/internal/atomicfile"
-	"github.com/capture/capture/internal/ingest"
-	"github.com/capture/capture/internal/results"
-	"github.com/capture/capture/internal/results/macrobench"
+	"github.com/capture/capture/internal/base/atomicfile"
+	"github.com/capture/capture/internal/format/ingest"
+	"github.com/capture/capture/internal/history/macrobench"
+	"github.com/capture/capture/internal/record/results"
 )
 
 // inputKind is a kind of file that some command reads, in the words of a message.

@@ -12,11 +12,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/capture/capture/internal/atomicfile"
-	"github.com/capture/capture/internal/farm"
-	"github.com/capture/capture/internal/prebuilt"
-	"github.com/capture/capture/internal/results"
-	"github.com/capture/capture/internal/units"
+	"github.com/capture/capture/internal/base/atomicfile"
+	"github.com/capture/capture/internal/base/text/units"
+	"github.com/capture/capture/internal/record/farm"
+	"github.com/capture/capture/internal/record/prebuilt"
+	"github.com/capture/capture/internal/record/results"
 	"github.com/capture/capture/recorder"
 )
 

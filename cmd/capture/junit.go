@@ -11,8 +11,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/capture/capture/internal/atomicfile"
-	"github.com/capture/capture/internal/junit"
+	"github.com/capture/capture/internal/base/atomicfile"
+	"github.com/capture/capture/internal/render/junit"
 )
 
 // claimJUnit puts an error in the file of --junit before anything can fail, so that CI never reads an

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capture/capture/internal/simulator"
+	"github.com/capture/capture/internal/sim/simulator"
 	"github.com/capture/capture/internal/testkit/simtest"
 	"github.com/capture/capture/internal/testkit/testenv"
 )

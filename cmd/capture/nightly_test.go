@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/capture/capture/internal/results"
-	"github.com/capture/capture/internal/simulator"
+	"github.com/capture/capture/internal/record/results"
+	"github.com/capture/capture/internal/sim/simulator"
 	"github.com/capture/capture/internal/testkit/simtest"
 )
 

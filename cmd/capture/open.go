@@ -12,15 +12,15 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/capture/capture/internal/analysis"
-	"github.com/capture/capture/internal/analysis/timeline"
-	"github.com/capture/capture/internal/ingest"
-	"github.com/capture/capture/internal/prebuilt"
-	"github.com/capture/capture/internal/r8"
-	"github.com/capture/capture/internal/report"
-	"github.com/capture/capture/internal/topics"
-	"github.com/capture/capture/internal/units"
-	"github.com/capture/capture/internal/viewer"
+	"github.com/capture/capture/internal/base/text/units"
+	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/report"
+	"github.com/capture/capture/internal/diagnose/timeline"
+	"github.com/capture/capture/internal/diagnose/topics"
+	"github.com/capture/capture/internal/explore/viewer"
+	"github.com/capture/capture/internal/format/ingest"
+	"github.com/capture/capture/internal/model/r8"
+	"github.com/capture/capture/internal/record/prebuilt"
 )
 
 const (

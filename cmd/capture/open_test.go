@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capture/capture/internal/tracegen"
+	"github.com/capture/capture/internal/sim/tracegen"
 )
 
 // absentUI is never contacted: these tests start no browser.

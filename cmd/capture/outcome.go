@@ -9,12 +9,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/capture/capture/internal/farm"
-	"github.com/capture/capture/internal/grid"
-	"github.com/capture/capture/internal/metric"
-	"github.com/capture/capture/internal/results"
-	"github.com/capture/capture/internal/safetext"
-	"github.com/capture/capture/internal/units"
+	"github.com/capture/capture/internal/base/text/grid"
+	"github.com/capture/capture/internal/base/text/safetext"
+	"github.com/capture/capture/internal/base/text/units"
+	"github.com/capture/capture/internal/diagnose/metric"
+	"github.com/capture/capture/internal/record/farm"
+	"github.com/capture/capture/internal/record/results"
 )
 
 // jobResult is how a command on devices ended.

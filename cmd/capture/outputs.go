@@ -7,9 +7,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/capture/capture/internal/atomicfile"
-	"github.com/capture/capture/internal/ingest"
-	"github.com/capture/capture/internal/results"
+	"github.com/capture/capture/internal/base/atomicfile"
+	"github.com/capture/capture/internal/format/ingest"
+	"github.com/capture/capture/internal/record/results"
 	"github.com/capture/capture/presets"
 )
 
@@ -94,4 +94,3 @@ func userPresets(c *cli.Context) []presets.Preset {
 	list, _ := presets.List(dir) // a job that needs a damaged one fails before it writes
 	return list
 }
-

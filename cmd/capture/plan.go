@@ -13,11 +13,11 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/capture/capture/config"
-	"github.com/capture/capture/internal/device/install"
-	"github.com/capture/capture/internal/device/launch"
-	"github.com/capture/capture/internal/device/probe"
-	"github.com/capture/capture/internal/farm"
-	"github.com/capture/capture/internal/results"
+	"github.com/capture/capture/internal/record/device/install"
+	"github.com/capture/capture/internal/record/device/launch"
+	"github.com/capture/capture/internal/record/device/probe"
+	"github.com/capture/capture/internal/record/farm"
+	"github.com/capture/capture/internal/record/results"
 )
 
 const maxSwipes = 1000

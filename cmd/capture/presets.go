@@ -6,8 +6,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/capture/capture/internal/grid"
-	"github.com/capture/capture/internal/safetext"
+	"github.com/capture/capture/internal/base/text/grid"
+	"github.com/capture/capture/internal/base/text/safetext"
 	"github.com/capture/capture/presets"
 )
 

@@ -13,11 +13,11 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/capture/capture/internal/atomicfile"
-	"github.com/capture/capture/internal/ingest"
-	"github.com/capture/capture/internal/profile"
-	"github.com/capture/capture/internal/r8"
-	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/base/atomicfile"
+	"github.com/capture/capture/internal/diagnose/profile"
+	"github.com/capture/capture/internal/format/ingest"
+	"github.com/capture/capture/internal/model/r8"
+	"github.com/capture/capture/internal/model/trace"
 )
 
 func profileCommand(con *console) *cli.Command {

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/capture/capture/internal/sim/tracegen"
 	"github.com/capture/capture/internal/testkit/ingesttest"
 	"github.com/capture/capture/internal/testkit/testenv"
-	"github.com/capture/capture/internal/tracegen"
 )
 
 func sampledTraceFile(t *testing.T, function string, samples int) string {

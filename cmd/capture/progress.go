@@ -15,10 +15,10 @@ import (
 	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/term"
 
-	"github.com/capture/capture/internal/device/fleet"
-	"github.com/capture/capture/internal/farm"
-	"github.com/capture/capture/internal/safetext"
-	"github.com/capture/capture/internal/units"
+	"github.com/capture/capture/internal/base/text/safetext"
+	"github.com/capture/capture/internal/base/text/units"
+	"github.com/capture/capture/internal/record/device/fleet"
+	"github.com/capture/capture/internal/record/farm"
 )
 
 type progressOptions struct {

@@ -12,11 +12,11 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/capture/capture/adb"
-	"github.com/capture/capture/internal/ingest"
-	"github.com/capture/capture/internal/prebuilt"
-	"github.com/capture/capture/internal/query"
-	"github.com/capture/capture/internal/query/output"
-	"github.com/capture/capture/internal/results"
+	"github.com/capture/capture/internal/explore/query"
+	"github.com/capture/capture/internal/explore/query/output"
+	"github.com/capture/capture/internal/format/ingest"
+	"github.com/capture/capture/internal/record/prebuilt"
+	"github.com/capture/capture/internal/record/results"
 )
 
 func queryCommand(con *console) *cli.Command {

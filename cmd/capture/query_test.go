@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/capture/capture/internal/sim/tracegen"
 	"github.com/capture/capture/internal/testkit/testenv"
-	"github.com/capture/capture/internal/tracegen"
 )
 
 func saveForQuery(t *testing.T, path string, data []byte) string {

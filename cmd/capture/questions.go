@@ -9,9 +9,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/capture/capture/internal/analysis"
-	"github.com/capture/capture/internal/topics/sqlmetrics"
-	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/topics/sqlmetrics"
+	"github.com/capture/capture/internal/model/trace"
 )
 
 const questionCategory = "Your own question"

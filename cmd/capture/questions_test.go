@@ -3,7 +3,7 @@ package main
 import (
 	"testing"
 
-	"github.com/capture/capture/internal/results"
+	"github.com/capture/capture/internal/record/results"
 	"github.com/capture/capture/internal/testkit/scene"
 )
 

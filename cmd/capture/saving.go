@@ -10,12 +10,12 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/capture/capture/internal/atomicfile"
-	"github.com/capture/capture/internal/compare"
-	"github.com/capture/capture/internal/farm"
-	"github.com/capture/capture/internal/report"
-	"github.com/capture/capture/internal/topics"
-	"github.com/capture/capture/internal/units"
+	"github.com/capture/capture/internal/base/atomicfile"
+	"github.com/capture/capture/internal/base/text/units"
+	"github.com/capture/capture/internal/diagnose/report"
+	"github.com/capture/capture/internal/diagnose/topics"
+	"github.com/capture/capture/internal/history/compare"
+	"github.com/capture/capture/internal/record/farm"
 )
 
 // afterCaptureFlags say what happens once a trace is saved.

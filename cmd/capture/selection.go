@@ -9,7 +9,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/capture/capture/adb"
-	"github.com/capture/capture/internal/device/fleet"
+	"github.com/capture/capture/internal/record/device/fleet"
 )
 
 const devicesCategory = "Which devices"

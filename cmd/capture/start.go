@@ -10,7 +10,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/capture/capture/internal/farm"
+	"github.com/capture/capture/internal/record/farm"
 	"github.com/capture/capture/recorder"
 )
 

@@ -9,9 +9,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/capture/capture/internal/farm"
-	"github.com/capture/capture/internal/results"
-	"github.com/capture/capture/internal/units"
+	"github.com/capture/capture/internal/base/text/units"
+	"github.com/capture/capture/internal/record/farm"
+	"github.com/capture/capture/internal/record/results"
 	"github.com/capture/capture/recorder"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/capture/capture/internal/farm"
-	"github.com/capture/capture/internal/safetext"
+	"github.com/capture/capture/internal/base/text/safetext"
+	"github.com/capture/capture/internal/record/farm"
 )
 
 func collectingFlags() []cli.Flag {

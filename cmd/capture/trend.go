@@ -9,9 +9,9 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/capture/capture/internal/atomicfile"
-	"github.com/capture/capture/internal/compare"
-	"github.com/capture/capture/internal/trend"
+	"github.com/capture/capture/internal/base/atomicfile"
+	"github.com/capture/capture/internal/history/compare"
+	"github.com/capture/capture/internal/history/trend"
 )
 
 func trendCommand(con *console) *cli.Command {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capture/capture/internal/simulator"
+	"github.com/capture/capture/internal/sim/simulator"
 )
 
 func TestGooglesCommandLinesWork(t *testing.T) {

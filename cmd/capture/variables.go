@@ -6,12 +6,12 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/model/trace"
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/capture/capture/internal/ingest"
-	"github.com/capture/capture/internal/results"
+	"github.com/capture/capture/internal/format/ingest"
+	"github.com/capture/capture/internal/record/results"
 )
 
 // variable reads one from the environment, less the carriage return that a Windows file leaves on it.

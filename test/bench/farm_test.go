@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/capture/capture/internal/results"
+	"github.com/capture/capture/internal/record/results"
 )
 
 const partialExit = 5

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/capture/capture/internal/tracegen"
+	"github.com/capture/capture/internal/sim/tracegen"
 )
 
 // generated writes a trace, a step at a time, until it has a size.

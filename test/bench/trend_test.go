@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/capture/capture/internal/results"
+	"github.com/capture/capture/internal/record/results"
 )
 
 const historyBuilds, historyModels, historyRuns, slowerFrom = 365, 10, 10, 200

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/capture/capture/internal/results"
-	"github.com/capture/capture/internal/simulator"
+	"github.com/capture/capture/internal/record/results"
+	"github.com/capture/capture/internal/sim/simulator"
 	"github.com/capture/capture/internal/testkit/simtest"
 	"github.com/capture/capture/internal/testkit/testenv"
 	"github.com/capture/capture/test/rig"

@@ -15,8 +15,8 @@ import (
 	"google.golang.org/protobuf/testing/protocmp"
 
 	"github.com/capture/capture/config"
-	"github.com/capture/capture/internal/ingest"
-	"github.com/capture/capture/internal/pb"
+	"github.com/capture/capture/internal/base/pb"
+	"github.com/capture/capture/internal/format/ingest"
 	"github.com/capture/capture/presets"
 	"github.com/capture/capture/test/rig"
 )

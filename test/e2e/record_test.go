@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/capture/capture/internal/results"
+	"github.com/capture/capture/internal/record/results"
 	"github.com/capture/capture/internal/testkit/testenv"
 	"github.com/capture/capture/test/rig"
 )

@@ -2,57 +2,39 @@
 package layers
 
 import (
+	"cmp"
 	"os/exec"
 	"slices"
 	"strings"
 	"testing"
 )
 
-const module = "github.com/capture/capture/"
+const module, topics = "github.com/capture/capture/", "internal/diagnose/topics/"
 
-// layer is packages, each with those below its folder, and the other layers that they may import.
-type layer struct {
-	packages, mayImport string
+// mayImport follows the table in docs/architecture.md. A layer is a folder, and may also import itself and base.
+var mayImport = map[string]string{
+	"base":     "",
+	"model":    "",
+	"render":   "",
+	"format":   "model",
+	"sim":      "model",
+	"diagnose": "format model render",
+	"explore":  "diagnose format model",
+	"record":   "diagnose format model render",
+	"history":  "diagnose format model record render",
+	"cmd":      "diagnose explore format history model record render sim",
+	"testkit":  "diagnose format model record sim",
 }
 
-// layers follows the table in docs/architecture.md. Every layer may import itself and base.
-var layers = map[string]layer{
-	"base": {"verdict internal/atomicfile internal/child internal/datasource internal/grid internal/headroom internal/junit internal/metric internal/pb " +
-		"internal/prose internal/r8 internal/safetext internal/series internal/suggest internal/tally internal/units internal/version", ""},
-	"config":    {"config presets", ""},
-	"device":    {"adb internal/device", ""},
-	"model":     {"internal/trace internal/android internal/heap", ""},
-	"doc":       {"internal/doc", ""},
-	"ingest":    {"internal/ingest", "model"},
-	"symbols":   {"internal/symbols", "model"},
-	"judge":     {"internal/judge", "model"},
-	"recorder":  {"recorder", "config device ingest judge model"},
-	"doctor":    {"internal/doctor", "device recorder"},
-	"results":   {"internal/results", "config device"},
-	"profile":   {"internal/profile", "ingest judge model"},
-	"query":     {"internal/query", "ingest model"},
-	"analysis":  {"internal/analysis", "doc ingest judge model profile"},
-	"topics":    {"internal/topics", "analysis doc judge model profile"},
-	"report":    {"internal/report", "analysis doc judge model"},
-	"viewer":    {"internal/viewer internal/prebuilt", "analysis model"},
-	"farm":      {"internal/farm", "analysis config device ingest model recorder results"},
-	"compare":   {"internal/compare", "analysis config device doc ingest judge model results topics"},
-	"trend":     {"internal/trend", "compare doc results"},
-	"analyze":   {"analyze", "analysis model report symbols topics"},
-	"simulator": {"internal/simulator internal/tracegen", ""},
-	"examples":  {"examples", "analyze config device recorder"},
-	"command": {"cmd", "analysis compare config device doc doctor farm ingest model profile query recorder report results " +
-		"simulator symbols topics trend viewer"},
-	"tests": {"internal/testkit test tools", "analysis device ingest model simulator topics"},
+// outsiders gives a layer to the folders outside internal.
+var outsiders = map[string]string{
+	"verdict": "base", "analyze": "diagnose", "adb": "record", "config": "record", "presets": "record", "recorder": "record",
+	"examples": "record", "test": "testkit", "tools": "testkit",
 }
 
 func layerOf(pkg string) string {
-	for name, l := range layers {
-		if slices.ContainsFunc(strings.Fields(l.packages), func(root string) bool { return strings.HasPrefix(pkg+"/", root+"/") }) {
-			return name
-		}
-	}
-	return ""
+	folder, _, _ := strings.Cut(strings.TrimPrefix(pkg, "internal/"), "/")
+	return cmp.Or(outsiders[folder], folder)
 }
 
 // importsOf lists each package's imports within the module, from the given field of go list.
@@ -81,17 +63,19 @@ func importsOf(t *testing.T, field string) map[string][]string {
 func TestPackagesImportOnlyTheLayersBelowThem(t *testing.T) {
 	for pkg, imports := range importsOf(t, "Imports") {
 		own := layerOf(pkg)
-		if own == "" {
+		if _, isKnown := mayImport[own]; !isKnown {
 			t.Errorf("%s is in no layer", pkg)
 		}
-		allowed := append(strings.Fields(layers[own].mayImport), own, "base")
+		allowed := append(strings.Fields(mayImport[own]), own, "base")
 		for _, imported := range imports {
 			switch {
 			case !slices.Contains(allowed, layerOf(imported)):
 				t.Errorf("%s (%s) imports %s (%s)", pkg, own, imported, layerOf(imported))
-			case own == "topics" && pkg != "internal/topics" && layerOf(imported) == own:
-				t.Errorf("%s imports another topic, %s; move what they share below internal/analysis", pkg, imported)
-			case own == "model" && imported == "internal/pb":
+			case strings.HasPrefix(pkg, topics) && strings.HasPrefix(imported, topics):
+				t.Errorf("%s imports another topic, %s; move what they share up into internal/diagnose", pkg, imported)
+			case pkg == "adb":
+				t.Errorf("adb should know nothing of %s", imported)
+			case own == "model" && imported == "internal/base/pb":
 				t.Errorf("%s knows Perfetto's messages", pkg)
 			}
 		}

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capture/capture/internal/analysis"
-	"github.com/capture/capture/internal/tally"
-	"github.com/capture/capture/internal/topics"
+	"github.com/capture/capture/internal/base/tally"
+	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/topics"
 )
 
 // Check analyses a run's trace. It returns an error if the first finding does not name the planted

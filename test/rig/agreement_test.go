@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capture/capture/internal/simulator"
+	"github.com/capture/capture/internal/sim/simulator"
 )
 
 // The simulator's rules were read from source code. Where the rig can show one, the two must agree.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"testing"
 
-	"github.com/capture/capture/internal/tracegen"
+	"github.com/capture/capture/internal/sim/tracegen"
 )
 
 // PadTrace waits until capture's session has ended, then lengthens the one trace that capture has on the guest

@@ -17,7 +17,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/capture/capture/internal/child"
+	"github.com/capture/capture/internal/base/child"
 	"github.com/capture/capture/internal/testkit/testenv"
 )
 

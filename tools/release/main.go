@@ -22,7 +22,7 @@ import (
 	"time"
 )
 
-const versionVariable = "github.com/capture/capture/internal/version.release"
+const versionVariable = "github.com/capture/capture/internal/base/version.release"
 
 // release is one run's settings.
 type release struct {

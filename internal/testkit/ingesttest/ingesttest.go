@@ -13,9 +13,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capture/capture/internal/headroom"
-	"github.com/capture/capture/internal/ingest"
-	"github.com/capture/capture/internal/trace"
+	"github.com/capture/capture/internal/base/headroom"
+	"github.com/capture/capture/internal/format/ingest"
+	"github.com/capture/capture/internal/model/trace"
 )
 
 // Try reads data as a report does.

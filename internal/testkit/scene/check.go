@@ -10,13 +10,13 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/capture/capture/internal/analysis"
-	"github.com/capture/capture/internal/analysis/timeline"
-	"github.com/capture/capture/internal/ingest"
-	"github.com/capture/capture/internal/metric"
+	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/metric"
+	"github.com/capture/capture/internal/diagnose/timeline"
+	"github.com/capture/capture/internal/diagnose/topics"
+	"github.com/capture/capture/internal/format/ingest"
+	"github.com/capture/capture/internal/model/trace"
 	"github.com/capture/capture/internal/testkit/testenv"
-	"github.com/capture/capture/internal/topics"
-	"github.com/capture/capture/internal/trace"
 )
 
 // Analyze also checks what holds of every report.

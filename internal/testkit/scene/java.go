@@ -3,9 +3,9 @@ package scene
 import (
 	"testing"
 
-	"github.com/capture/capture/internal/analysis"
-	"github.com/capture/capture/internal/trace"
-	"github.com/capture/capture/internal/tracegen"
+	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/model/trace"
+	"github.com/capture/capture/internal/sim/tracegen"
 )
 
 // JavaApp writes what ART does for com.example. Its times are milliseconds into a trace of 10 s.

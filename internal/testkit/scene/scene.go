@@ -7,10 +7,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/capture/capture/internal/analysis"
-	"github.com/capture/capture/internal/trace"
-	"github.com/capture/capture/internal/tracegen"
-	"github.com/capture/capture/internal/units"
+	"github.com/capture/capture/internal/base/text/units"
+	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/model/trace"
+	"github.com/capture/capture/internal/sim/tracegen"
 )
 
 // The scenes' app, and their unit of time.

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/capture/capture/adb"
-	"github.com/capture/capture/internal/simulator"
+	"github.com/capture/capture/internal/sim/simulator"
 )
 
 // Lab is a simulated server and its client.

@@ -1,0 +1,239 @@
+// Package analysis runs topics over a trace, and gathers their findings, metrics and results into a
+// report. It knows no topic: package topics has the list.
+package analysis
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/capture/capture/internal/base/text/units"
+	"github.com/capture/capture/internal/diagnose/judge"
+	"github.com/capture/capture/internal/diagnose/metric"
+	"github.com/capture/capture/internal/format/ingest"
+	"github.com/capture/capture/internal/model/r8"
+	"github.com/capture/capture/internal/model/trace"
+	"github.com/capture/capture/verdict"
+)
+
+// DefaultGCThreshold is the duration from which a garbage collection is listed as long.
+const DefaultGCThreshold = 200 * time.Millisecond
+
+// Options says what to analyse. The zero value gives every topic, for the app that the trace is about.
+type Options struct {
+	// Apps are packages or process names. Without any, the trace's config or its startup names the app.
+	Apps []string
+	// Only limits the work to these topics, and those that Budgets need.
+	Only    []TopicName
+	Budgets []metric.Budget
+	// Mapping restores Java names. It may be nil.
+	Mapping *r8.Mapping
+	// Symbols names native code. It may be nil.
+	Symbols trace.Symbols
+	// GCThreshold is DefaultGCThreshold if 0.
+	GCThreshold time.Duration
+	// Judged, if not nil, is the verdict already reached.
+	Judged *verdict.Verdict
+	// Loaded, if not nil, is the file's trace, which AnalyzeFile then need not load. It must have what LoadOptions asks for.
+	Loaded *trace.Trace
+	// Path is the trace's file, for the report's heading.
+	Path string
+	// Window narrows the report.
+	Window Window
+	// Sections name the slices to make metrics of, besides those that Budgets name.
+	Sections []string
+	// Questions are metrics of the user's own. Only AnalyzeFile asks them.
+	Questions []Question
+	// Inspect, if not nil, is called with the report while its trace is in memory. It must not keep the scope.
+	Inspect func(*Scope, *Report)
+
+	answers []Answer
+}
+
+const (
+	// memoryLimit bounds the traces that a process has in memory at once. A larger one goes alone.
+	memoryLimit = 1 << 30
+	// memoryPerByte allows for compression; a plain trace needs from 1 to 4.
+	memoryPerByte = 8
+)
+
+var memory = semaphore.NewWeighted(memoryLimit)
+
+// AnalyzeFile reads a trace and reports on it. Calls wait for one another, so as to stay within
+// the memory limit. An unusable file gives an *ingest.InputError.
+func (all Topics) AnalyzeFile(ctx context.Context, path string, o Options) (*Report, error) {
+	// More analyses than cores would only hold more memory.
+	weight := memoryLimit / int64(runtime.GOMAXPROCS(0))
+	if info, err := os.Stat(path); err == nil {
+		weight = min(memoryLimit, max(weight, info.Size()*memoryPerByte))
+	}
+	if err := memory.Acquire(ctx, weight); err != nil {
+		return nil, err
+	}
+	defer memory.Release(weight)
+	o.answers = ask(ctx, path, o)
+	if o.Path = path; o.Loaded != nil {
+		return all.Analyze(ctx, o.Loaded, o)
+	}
+	t, err := ingest.LoadAround(ctx, path, all.LoadOptions(o), trace.Excerpt{From: o.Window.From, To: o.Window.To})
+	if err != nil {
+		return nil, err
+	}
+	return all.Analyze(ctx, t, o)
+}
+
+// LoadOptions asks for the tables that Analyze needs.
+func (all Topics) LoadOptions(o Options) ingest.Options {
+	load := ingest.Options{Tables: scopeNeeds, Corrected: true, Symbols: o.Symbols}
+	for _, topic := range all.wanted(o) {
+		load.Tables |= topic.Needs
+	}
+	return load
+}
+
+// Analyze reports on a trace. A topic that panics is reported as not measured, with a warning.
+func (all Topics) Analyze(ctx context.Context, t *trace.Trace, o Options) (*Report, error) {
+	var indexing sync.WaitGroup
+	defer indexing.Wait()
+	// A fault in an index shows again in the topic that uses it.
+	indexing.Go(func() { _ = Contain(func() { buildIndexes(t) }) })
+	var s *Scope
+	var r *Report
+	err := Contain(func() {
+		s = newScope(t, o)
+		r = newReport(s, o)
+	})
+	if err != nil {
+		return nil, err
+	}
+	topics := all.wanted(o)
+	runs := make([]topicRun, len(topics))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, topic := range topics {
+		group.Go(func() error {
+			if ctx.Err() == nil {
+				runs[i] = topic.run(s)
+			}
+			return ctx.Err()
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	for i, run := range runs {
+		r.add(topics[i], run)
+		s.Lanes = append(s.Lanes, run.out.lanes...)
+		r.spoil(s, topics[i], run.out)
+	}
+	r.spoilIfUncovered(s, topics)
+	r.Findings = rankedCauses(r.Findings)
+	r.Budgets = metric.CheckBudgets(r.Metrics, r.NotMeasured, r.Spoiled, o.Budgets)
+	if o.Inspect != nil {
+		o.Inspect(s, r)
+	}
+	return r, nil
+}
+
+// buildIndexes has the trace group its rows by thread and track, which it does on first use. That
+// takes longer than any topic, and here it runs while the app is being chosen.
+func buildIndexes(t *trace.Trace) {
+	t.TrackSlices(0)
+	t.ThreadStates(trace.IdleThread)
+	t.TrackCounters(0)
+}
+
+type topicRun struct {
+	out    *Output
+	result Result
+	fault  error
+}
+
+func (topic Topic) run(s *Scope) topicRun {
+	run := topicRun{out: newOutput(topic.Name, s.View)}
+	if s.windowFault != nil {
+		run.out.Absent(s.windowFault.Error())
+		return run
+	}
+	if format := s.Trace.Format; format != trace.PerfettoFormat && format != trace.SystraceFormat && !topic.OnRequest && !slices.Contains(topic.Formats, format) {
+		run.out.Absent(fmt.Sprintf("a %s cannot show it; record a trace with capture", format))
+		return run
+	}
+	if reason := s.Evidence.WhyNot(topic.Evidence); reason != "" {
+		run.out.Absent(reason)
+		return run
+	}
+	run.fault = Contain(func() { run.result = topic.Analyze(s, run.out) })
+	run.out.holdToEvidence(topic, s.Evidence)
+	if run.fault != nil {
+		run.out = newOutput(topic.Name, s.View) // what it said before it failed may be wrong too
+		run.out.Absent(run.fault.Error())
+	}
+	return run
+}
+
+// Contain runs work, and turns its panic into an error. Traces come from any device and any
+// release, and one odd trace must not end a job on hundreds of devices.
+func Contain(work func()) (err error) {
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("capture has a bug that this trace brings out (%v); please report it, with the trace", fault)
+		}
+	}()
+	work()
+	return nil
+}
+
+func newReport(s *Scope, o Options) *Report {
+	r := &Report{
+		Trace: s.info, App: s.App, Evidence: s.Evidence, WindowFault: s.windowFault, Only: o.Only,
+		NotMeasured: metric.Reasons{}, Metrics: metric.Values{}, Spoiled: metric.Spoiled{},
+	}
+	if s.windowFault != nil {
+		r.Warnings = []string{fmt.Sprintf("Nothing was measured: %v.", s.windowFault)}
+	} else if s.Narrowed {
+		r.Window = &Part{Ts: s.Window.Start, Dur: s.Length(), During: o.Window.During}
+		if excerpt := s.Trace.Excerpt; excerpt != nil {
+			loaded := excerpt.Clip(s.Trace.Span)
+			r.Window.Loaded = &Part{Ts: loaded.Start, Dur: units.Duration(loaded.Dur())}
+		}
+	}
+	if o.Judged != nil {
+		r.Verdict = *o.Judged
+	} else {
+		r.Verdict = judge.Trace(s.Trace, judge.Request{Apps: o.Apps})
+	}
+	for _, launch := range s.Launches() {
+		r.Launches = append(r.Launches, launch.Span)
+	}
+	if launches := s.allLaunches(); len(launches) > 0 {
+		r.Launch = &launches[0].Type
+	}
+	return r
+}
+
+func (r *Report) add(topic Topic, run topicRun) {
+	r.Findings = append(r.Findings, run.out.findings...)
+	r.Warnings = append(r.Warnings, run.out.warnings...)
+	maps.Copy(r.Metrics, run.out.metrics)
+	maps.Copy(r.NotMeasured, run.out.notMeasured)
+	if len(topic.Findings) > 0 && (run.result != nil || len(run.out.metrics) > 0) {
+		r.Searched = append(r.Searched, topic.Name)
+	} else if len(topic.Findings) > 0 {
+		r.NotSearched = append(r.NotSearched, topic.Name)
+	}
+	if run.result != nil {
+		r.Results = append(r.Results, TopicResult{topic.Name, topic.Title, run.result})
+	}
+	if run.fault != nil {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("The topic %s was not measured: %v.", topic.Name, run.fault))
+	}
+}

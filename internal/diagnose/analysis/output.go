@@ -1,0 +1,106 @@
+package analysis
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/capture/capture/internal/base/text/units"
+	"github.com/capture/capture/internal/diagnose/evidence"
+	"github.com/capture/capture/internal/diagnose/metric"
+	"github.com/capture/capture/internal/model/trace"
+	"github.com/capture/capture/internal/render/doc"
+)
+
+// Output collects what one topic adds to the report besides its own result.
+type Output struct {
+	topic       TopicName
+	lanes       []LaneMaker
+	findings    []Finding
+	metrics     metric.Values
+	notMeasured metric.Reasons
+	warnings    []string
+	// span is nil unless the metrics are made from only a part of the window.
+	span *trace.Span
+	// doubts has the metrics that prove nothing. stalls has, by metric, the stall that outlasts the window.
+	doubts metric.Spoiled
+	stalls map[string]trace.Span
+	view   View
+}
+
+func newOutput(topic TopicName, view View) *Output {
+	return &Output{
+		topic: topic, view: view, metrics: metric.Values{}, notMeasured: metric.Reasons{},
+		doubts: metric.Spoiled{}, stalls: map[string]trace.Span{},
+	}
+}
+
+// Find adds a finding.
+func (out *Output) Find(f Finding) {
+	f.Topic = out.topic
+	out.findings = append(out.findings, f)
+}
+
+// LaneMaker draws what a topic knows of a process in a span. Its lane may be empty.
+type LaneMaker func(process trace.ProcessID, span trace.Span) doc.Lane
+
+// Draw adds a lane to the timelines of all findings, those of other topics too.
+func (out *Output) Draw(lane LaneMaker) { out.lanes = append(out.lanes, lane) }
+
+// Measure sets a metric.
+func (out *Output) Measure(name string, value float64) {
+	if !math.IsNaN(value) && !math.IsInf(value, 0) {
+		out.metrics[name] = units.Round(value)
+	}
+}
+
+// MeasuresOnly says that the metrics are made from one span, so that data lost outside it leaves them sound.
+func (out *Output) MeasuresOnly(span trace.Span) { out.span = &span }
+
+// Doubt says that a metric has a value which can pass no budget and no gate.
+func (out *Output) Doubt(name string, why metric.Doubt) { out.doubts[name] = string(why) }
+
+// Stalled says that some metrics count a time for which a main thread was held. If the window lies
+// inside it they are merely the window's length, and prove no budget that the whole stall breaks.
+func (out *Output) Stalled(whole trace.Span, metrics ...string) {
+	window := out.view.Window
+	isInside := out.view.Narrowed && whole.Clip(window) == window && whole != window
+	if !isInside {
+		return
+	}
+	for _, name := range metrics {
+		if whole.Dur() > out.stalls[name].Dur() {
+			out.stalls[name] = whole
+		}
+	}
+}
+
+// Absent says why the whole topic has no result, as a clause: "the trace has no frames; record
+// with --preset frames". It takes the place of the reasons given so far for single metrics.
+func (out *Output) Absent(reason string) { out.notMeasured = metric.Reasons{string(out.topic): reason} }
+
+// Unmeasured says why a metric is absent. Given the topic's name, it speaks for all of its metrics
+// that have no value and no reason of their own.
+func (out *Output) Unmeasured(name, reason string) { out.notMeasured[name] = reason }
+
+// Measured reports whether a metric has been set.
+func (out *Output) Measured(name string) bool {
+	_, ok := out.metrics[name]
+	return ok
+}
+
+// Warn tells the user that something they asked for could not be done.
+func (out *Output) Warn(format string, args ...any) {
+	out.warnings = append(out.warnings, fmt.Sprintf(format, args...))
+}
+
+// holdToEvidence takes out the metrics and findings that the trace cannot show.
+func (out *Output) holdToEvidence(topic Topic, e evidence.Evidence) {
+	out.findings = slices.DeleteFunc(out.findings, func(f Finding) bool { return !e.Has(topic.needs(string(f.ID))) })
+	for name := range out.metrics {
+		if reason := e.WhyNot(topic.needs(name)); reason != "" {
+			delete(out.metrics, name)
+			out.Unmeasured(name, reason)
+		}
+	}
+}

@@ -1,0 +1,93 @@
+package evidence
+
+import (
+	"slices"
+
+	"github.com/capture/capture/internal/model/datasource"
+	"github.com/capture/capture/internal/model/trace"
+	"github.com/capture/capture/verdict"
+)
+
+// All is every kind.
+const All = ^Kinds(0)
+
+// Losses says which figures a trace's lost data may have altered.
+type Losses struct {
+	Verdict verdict.Verdict
+	// Trace is nil if only the verdict is left.
+	Trace *trace.Trace
+}
+
+// Spoiler gives the id of a problem that touches evidence of these kinds within a span, or "". A nil
+// span is the whole capture, and no kind stands for ftrace.
+func (l Losses) Spoiler(of Kinds, span *trace.Span) string {
+	whole := l.Verdict.Whole
+	if span != nil && whole != nil && span.Start >= whole.StartNS && span.End <= whole.EndNS {
+		return ""
+	}
+	sources := l.sourcesOf(of)
+	for _, problem := range l.Verdict.Problems {
+		if slices.ContainsFunc(sources, func(source string) bool { return l.touches(problem.ID, source, span) }) {
+			return problem.ID
+		}
+	}
+	return ""
+}
+
+func (l Losses) sourcesOf(of Kinds) (sources []string) {
+	frames := []string{datasource.FrameTimeline}
+	if l.Trace == nil || l.Trace.Timeline.Len() == 0 {
+		frames = append(frames, datasource.Ftrace)
+	}
+	rest := of
+	for kind, own := range map[Kinds][]string{
+		Threads | MainThreads: nil, Frames: frames, Log: {datasource.Log}, CPUSamples: {datasource.Perf}, NativeHeap | JavaHeap: {datasource.Heapprofd},
+		Memory: {datasource.Ftrace, datasource.ProcessStats, datasource.SysStats}, GPU: {datasource.Ftrace, datasource.GPUCounters}, Power: {datasource.Power},
+		HeapDump: {datasource.HeapDump},
+	} {
+		if of&kind != 0 {
+			sources, rest = append(sources, own...), rest&^kind
+		}
+	}
+	if rest != 0 || len(sources) == 0 {
+		sources = append(sources, datasource.Ftrace)
+	}
+	return sources
+}
+
+func (l Losses) touches(problem, source string, span *trace.Span) bool {
+	switch problem {
+	case "cut_off", "damaged", "file_limit", "interrupted", "joined", "packets_lost", "seized", "unknown_clock":
+		return true
+	case "flush_failed":
+		const unflushed = 1e9
+		return span == nil || span.End > l.Trace.Span.End-unflushed
+	case "buffer_full", "buffer_overrun", "ring_wrapped":
+		return l.Trace == nil || overflowed(l.Trace, source)
+	case "ftrace_gap":
+		return source == datasource.Ftrace && (span == nil ||
+			slices.ContainsFunc(l.Verdict.Gaps, func(gap verdict.Span) bool { return gap.StartNS < span.End && gap.EndNS > span.Start }))
+	case "ftrace_overrun", "ftrace_unreadable":
+		return source == datasource.Ftrace
+	case "probes_crashed":
+		return slices.Contains([]string{datasource.Ftrace, datasource.ProcessStats, datasource.SysStats, datasource.Log, datasource.Power}, source)
+	case "samples_lost", "profiler_stopped":
+		return source == datasource.Perf
+	case "heap_overrun", "heap_error", "heap_guardrail", "heap_unfinished", "heap_packets_lost":
+		return source == datasource.Heapprofd
+	case "heap_dump_unfinished":
+		return source == datasource.HeapDump
+	}
+	return false // what never came leaves its figures absent
+}
+
+// overflowed reports whether the buffer that took a source's data, or may have, was too small.
+func overflowed(t *trace.Trace, source string) bool {
+	for i, stats := range t.Loss.Buffers {
+		isIts := i >= len(t.Setup.Buffers) || slices.Contains(t.Setup.Buffers[i].Sources, source)
+		if isIts && stats.ChunksOverwritten+stats.BytesOverwritten+stats.ChunksDiscarded > 0 {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,198 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/capture/capture/internal/base/text/prose"
+	"github.com/capture/capture/internal/diagnose/evidence"
+	"github.com/capture/capture/internal/model/trace"
+
+	"github.com/capture/capture/internal/base/tally"
+	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/metric"
+	"github.com/capture/capture/internal/render/doc"
+	"github.com/capture/capture/verdict"
+)
+
+// mostRows is the length of a short report's tables, where there is room.
+const mostRows = 5
+
+// layout arranges a report at one level of detail.
+type layout struct {
+	*analysis.Report
+	// full asks for all of each topic, as --verbose and --only do. Otherwise a table has at most rows.
+	full, verbose bool
+	rows          int
+}
+
+func newLayout(r *analysis.Report, verbose bool, rows int) layout {
+	return layout{Report: r, full: verbose || len(r.Only) > 0, verbose: verbose, rows: rows}
+}
+
+func (l layout) writer() *doc.Writer { return &doc.Writer{Full: l.full, Rows: l.rows} }
+
+// linear is the document that is read from top to bottom.
+func (l layout) linear() *doc.Document {
+	d := &doc.Document{
+		Title: cmp.Or(l.Trace.Path, "Trace"), Facts: traceFacts(l.Trace, l.verbose), Full: l.full, Appendix: l.appendix(),
+		Opening: slices.Concat(
+			warnings(l.Report), []doc.Block{verdictNotice(l.FullVerdict(), l.verbose)}, l.app(), l.window()),
+	}
+	if list, ok := l.findings(); ok {
+		d.Opening = append(d.Opening, list)
+	}
+	if !l.full && len(l.Metrics) > 0 {
+		d.Opening = append(d.Opening, doc.Space{})
+	}
+	d.Chapters, _ = l.chapters()
+	if len(l.Budgets) > 0 {
+		d.Closing = append([]doc.Block{doc.Space{}}, budgetNotices(l.Budgets, "PASS", "FAIL")...)
+	}
+	return d
+}
+
+// chapters has each topic describe itself.
+func (l layout) chapters() (chapters []doc.Chapter, tiles doc.Tiles) {
+	for _, topic := range l.Results {
+		p := &analysis.Page{Writer: l.writer(), TraceInfo: l.Trace, Window: l.Window, App: l.App, Metrics: l.Metrics}
+		if err := analysis.Contain(func() { topic.Result.Describe(p) }); err != nil {
+			p.Heading(topic.Title, "is not shown in full: %v.", err)
+		}
+		if len(p.Sections) > 0 {
+			chapters = append(chapters, doc.Chapter{ID: string(topic.Name), Name: topic.Title, Sections: p.Sections})
+		}
+		for _, tile := range p.Tiles {
+			tile.Chapter = string(topic.Name)
+			tiles = append(tiles, tile)
+		}
+	}
+	return chapters, tiles
+}
+
+// app says which app the report is about, and how it was chosen.
+func (l layout) app() []doc.Block {
+	if l.App == nil {
+		if len(l.Metrics) == 0 || l.Trace.Format == trace.HeapDumpFormat || l.Trace.Format == trace.MethodTraceFormat {
+			return nil
+		}
+		return []doc.Block{doc.Paragraph{Text: "The trace names no app, so this covers the whole device. Choose one with --app."}}
+	}
+	text := strings.Join(l.App.Names, ", ")
+	var facts []string
+	if users := l.App.Users(); len(users) > 1 || len(users) == 1 && users[0] != 0 {
+		var names []string
+		for _, user := range users {
+			names = append(names, fmt.Sprint("user ", user))
+		}
+		facts = append(facts, "run by "+prose.JoinAnd(names))
+	}
+	if l.App.Debuggable {
+		facts = append(facts, "debuggable")
+	}
+	if l.App.Compilation != "" {
+		facts = append(facts, "compiled as "+l.App.Compilation)
+	}
+	if len(facts) > 0 {
+		text += " (" + strings.Join(facts, ", ") + ")"
+	}
+	switch l.App.Source {
+	case analysis.AppFromConfig:
+		text += ", taken from the trace's config."
+	case analysis.AppFromStartup:
+		text += ", taken from its startup in the trace."
+	}
+	if len(l.App.Others) > 0 {
+		text += " With --app there is also " + strings.Join(doc.Top(l.writer(), l.App.Others, 3), ", ") + "."
+	}
+	return []doc.Block{doc.Notice{Lead: "App:", Text: text}}
+}
+
+// window says to what time the report was narrowed.
+func (l layout) window() []doc.Block {
+	w := l.Window
+	if w == nil {
+		return nil
+	}
+	text := fmt.Sprintf("from %s to %s%s.", l.Trace.At(w.Ts), l.Trace.At(w.Ts+int64(w.Dur)), prose.After(", during ", w.During))
+	return []doc.Block{doc.Notice{Lead: "Window:", Text: text}}
+}
+
+// searched says where findings were looked for, and where not, so that having none is no all-clear.
+func (l layout) searched() string {
+	searched := slices.DeleteFunc(slices.Clone(l.Searched), l.IsWithheld)
+	text := "nothing stands out in " + topicList(searched)
+	if len(searched) == 0 {
+		text = "there was nothing to look in"
+	}
+	if l.Trace.Format == trace.PerfettoFormat || l.Trace.Format == trace.SystraceFormat {
+		text += prose.After(". The trace has no data for ", topicList(l.NotSearched))
+	}
+	if len(l.Only) > 0 {
+		text += ". --only left out the other topics"
+	}
+	return text
+}
+
+func topicList(topics []analysis.TopicName) string {
+	var names []string
+	for _, name := range topics {
+		names = append(names, string(name))
+	}
+	return prose.JoinAnd(names)
+}
+
+// findings gives a short report the worst few, and only the first of them with all their causes.
+func (l layout) findings() (list doc.Findings, ok bool) {
+	if len(l.Findings) == 0 && (len(l.Metrics) == 0 || l.Verdict.Status == verdict.Bad) {
+		return list, false
+	}
+	shown, explained := l.Findings, len(l.Findings)
+	if !l.full {
+		shown, explained = tally.First(shown, mostRows), max(2, l.rows)
+	}
+	list = doc.Findings{LeftOut: len(l.Findings) - len(shown), None: l.searched()}
+	tones := map[analysis.Severity]doc.Tone{analysis.High: doc.Bad, analysis.Medium: doc.Warning}
+	for i, f := range shown {
+		item := doc.Finding{
+			Severity: string(f.Severity), Tone: tones[f.Severity], Summary: f.Summary, Causes: f.Causes,
+			Moments: f.Moments,
+		}
+		if i >= explained {
+			item.Causes = tally.First(f.Causes, 1)
+		} else if f.Advice != "" {
+			item.Causes = append(slices.Clip(f.Causes), "Try: "+f.Advice)
+		}
+		list.Items = append(list.Items, item)
+	}
+	return list, true
+}
+
+// appendix says why topics are absent. A verbose one says so of single metrics too, and lists the rest.
+func (l layout) appendix() []*doc.Section {
+	w := l.writer()
+	absent := slices.DeleteFunc(slices.Sorted(maps.Keys(l.NotMeasured)), func(name string) bool {
+		return !l.verbose && metric.TopicOf(name) != name
+	})
+	if l.full && len(absent) > 0 {
+		w.Heading("Not measured", "")
+		for _, name := range absent {
+			w.Sentence("%s: %s", name, l.NotMeasured[name])
+		}
+	}
+	if l.verbose && len(l.Metrics) > 0 {
+		w.Heading("Evidence", "what the trace can show, and when")
+		held := slices.DeleteFunc(slices.Clone(l.Evidence.Items), func(item evidence.Item) bool { return item.Absent != "" })
+		w.Add(doc.NewTable(held, []string{"kind", ">from", ">to"}, func(item evidence.Item) []string {
+			return []string{item.Kind, l.Trace.At(*item.Ts), l.Trace.At(*item.Ts + int64(*item.Dur))}
+		}))
+		w.Heading("Metrics", "for --budget and capture compare")
+		w.Add(doc.NewTable(l.Metrics.Names(), []string{"metric", ">value"}, func(name string) []string {
+			return []string{name, metric.Format(name, l.Metrics[name])}
+		}))
+	}
+	return w.Sections
+}

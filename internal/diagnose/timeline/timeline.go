@@ -1,0 +1,123 @@
+// Package timeline draws the moment of each finding: its threads, their waits, and what else went on.
+package timeline
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/capture/capture/internal/base/text/prose"
+	"github.com/capture/capture/internal/base/text/units"
+	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/blame"
+	"github.com/capture/capture/internal/model/trace"
+	"github.com/capture/capture/internal/render/doc"
+)
+
+// The findings of a report share allPieces, and each gets from fewestPieces to mostPieces.
+const allPieces, fewestPieces, mostPieces = 20_000, 600, 4000
+
+// Draw gives each finding of a report its moments. It is for analysis.Options.Inspect.
+func Draw(s *analysis.Scope, r *analysis.Report) {
+	b := blame.New(s)
+	for i := range r.Findings {
+		f := &r.Findings[i]
+		room := min(max(allPieces/len(r.Findings), fewestPieces), mostPieces)
+		if err := analysis.Contain(func() { f.Moments = newSubject(b, f).moments(room) }); err != nil {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("Finding %d has no timeline: %v.", i+1, err))
+		}
+	}
+}
+
+// subject is a finding, with its place in the trace. It may have NoProcess and NoThread.
+type subject struct {
+	blame.Blamer
+	finding *analysis.Finding
+	process trace.ProcessID
+	thread  trace.ThreadID
+}
+
+func newSubject(b blame.Blamer, f *analysis.Finding) subject {
+	s := subject{b, f, trace.NoProcess, trace.NoThread}
+	if f.Pid != 0 { // a launch begins before its process does
+		s.process = b.Events.ProcessByPID(int32(f.Pid), f.Span().End)
+	}
+	for id, thread := range b.Trace.Threads {
+		if f.Tid != 0 && int(thread.TID) == f.Tid && (s.process == trace.NoProcess || thread.Process == s.process) &&
+			(s.thread == trace.NoThread || thread.Start <= f.Span().End) {
+			s.thread = trace.ThreadID(id)
+		}
+	}
+	return s
+}
+
+// moments returns the slow case and, of a repeated cause, a smooth one. It returns none if there is
+// nothing to draw.
+func (s subject) moments(room int) []doc.Moment {
+	if s.thread == trace.NoThread && s.finding.Dur == 0 && len(s.finding.Lanes) == 0 {
+		return nil
+	}
+	slow, isRepeated := s.slowCase()
+	var smooth trace.Span
+	if isRepeated {
+		slow, smooth = s.withSmoothCase(slow)
+	}
+	shown, actors := s.surroundings(slow), s.castOf(slow)
+	if smooth.Dur() > 0 {
+		room /= 2
+	}
+	first := s.draw(slow, shown, actors, room)
+	switch {
+	case len(first.Lanes) == 0:
+		return nil
+	case !isRepeated:
+		first.Title = prose.Capital(first.Title)
+		return []doc.Moment{first}
+	}
+	first.Title = "A typical case: " + first.Title
+	if smooth.Dur() <= 0 {
+		first.Note = "The trace has no smooth case to set beside it." + prose.After(" ", first.Note)
+		return []doc.Moment{first}
+	}
+	shift := smooth.Start - slow.Start
+	second := s.draw(smooth, trace.Span{Start: shown.Start + shift, End: shown.End + shift}, cast{threads: actors.threads}, room)
+	second.Title = "A smooth one: " + second.Title
+	return []doc.Moment{first, second}
+}
+
+func (s subject) draw(focus, shown trace.Span, actors cast, room int) doc.Moment {
+	m := doc.Moment{Title: "at " + s.At(focus.Start), Shown: doc.BandOf(shown.Start, shown.End), Focus: doc.BandOf(focus.Start, focus.End)}
+	if focus.Dur() > 0 {
+		m.Title = fmt.Sprintf("%v %s", units.Duration(focus.Dur()), m.Title)
+	} else {
+		m.Focus = m.Shown
+	}
+	lanes := slices.Clone(s.finding.Lanes)
+	if len(actors.threads) > 0 && s.process != trace.NoProcess {
+		for _, makeLane := range s.Lanes {
+			lanes = append(lanes, makeLane(s.process, shown))
+		}
+		lanes = append(lanes, s.collections(shown))
+	}
+	for _, lane := range lanes {
+		lane.Pieces = slices.DeleteFunc(slices.Clone(lane.Pieces), func(p doc.Piece) bool { return p.Ts > shown.End || p.Ts+int64(p.Dur) < shown.Start })
+		if len(lane.Pieces)+len(lane.Level.Points) > 0 {
+			m.Lanes = append(m.Lanes, lane)
+		}
+	}
+	var omitted omissions
+	laneOf := map[trace.ThreadID]int{}
+	for _, thread := range actors.threads {
+		lane := s.threadLane(thread, shown, actors, room/3/len(actors.threads), &omitted)
+		if len(lane.States)+len(lane.Pieces) > 0 || actors.waits(thread) {
+			laneOf[thread], m.Lanes = len(m.Lanes), append(m.Lanes, lane)
+		}
+	}
+	for _, wait := range actors.handovers {
+		during := doc.BandOf(wait.During.Span.Start, wait.During.Span.End)
+		during.Label = waitLabel(wait.Link)
+		m.Arrows = append(m.Arrows, doc.Arrow{From: laneOf[wait.waiter], To: laneOf[wait.During.Thread], During: during, IsUncertain: wait.Uncertain})
+	}
+	omitted.thin(m.Lanes, room*2/3)
+	m.Note = omitted.String()
+	return m
+}

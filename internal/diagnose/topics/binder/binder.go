@@ -1,0 +1,149 @@
+// Package binder reports on the app's calls to other processes.
+package binder
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/capture/capture/internal/diagnose/evidence"
+
+	"github.com/capture/capture/internal/base/tally"
+	"github.com/capture/capture/internal/base/text/prose"
+	"github.com/capture/capture/internal/base/text/units"
+	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/blame"
+	"github.com/capture/capture/internal/diagnose/metric"
+	"github.com/capture/capture/internal/model/android"
+	"github.com/capture/capture/internal/model/trace"
+)
+
+// Topic declares the topic.
+func Topic() analysis.Topic {
+	return analysis.Topic{
+		Name: "binder", Title: "Binder", Analyze: analyze,
+		Needs:    blame.Needs,
+		Evidence: evidence.Binder,
+		Further:  map[string]evidence.Kinds{"binder.count": evidence.Threads, "binder.main_thread_*": evidence.MainThreads},
+		Findings: []analysis.FindingID{"slow_binder_call"},
+		Metrics: metric.Catalogue{
+			metric.Lower("binder.count", "synchronous calls from all of the app's threads"),
+			metric.Lower("binder.main_thread_count", "those from the main thread"),
+			metric.Lower("binder.main_thread_ms", "their total time"),
+			metric.Lower("binder.main_thread_max_ms", "the longest of them"),
+		},
+	}
+}
+
+// Result is the app's synchronous calls to other processes.
+type Result struct {
+	Count     int            `json:"count"`
+	Total     units.Duration `json:"total_ms"`
+	MainCount int            `json:"main_thread_count"`
+	MainTotal units.Duration `json:"main_thread_total_ms"`
+	// Methods group the main thread's calls by server and method, the most time first.
+	Methods []Method `json:"main_thread_methods,omitempty"`
+	// Slowest are the main thread's slowest calls, slowest first.
+	Slowest []Call `json:"main_thread_slowest,omitempty"`
+}
+
+// Method sums up the calls of one method of one server.
+type Method struct {
+	Server string `json:"server"`
+	// Method is "Interface.method" where the trace names it.
+	Method string         `json:"method,omitempty"`
+	Count  int            `json:"count"`
+	Total  units.Duration `json:"total_ms"`
+	Max    units.Duration `json:"max_ms"`
+}
+
+// Call is one slow call.
+type Call struct {
+	Client analysis.ThreadRef `json:"client"`
+	// Server has no Tid if the trace did not see the call arrive.
+	Server analysis.ThreadRef `json:"server"`
+	Method string             `json:"method,omitempty"`
+	// In is the client's slice around the call.
+	In  string         `json:"in,omitempty"`
+	Ts  int64          `json:"ts_ns"`
+	Dur units.Duration `json:"duration_ms"`
+	// Breakdown is that of the server's thread while it replied.
+	blame.Breakdown
+}
+
+// maxSlowCalls bounds the calls that get a breakdown.
+const maxSlowCalls = 10
+
+func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
+	if len(s.Processes) == 0 {
+		out.Absent(analysis.NoProcess)
+		return nil
+	}
+	result := &Result{}
+	b := blame.New(s)
+	var methods tally.ByKey[[2]string, Method]
+	var onMain []*trace.BinderCall
+	dur := func(call *trace.BinderCall) units.Duration { return s.TimeOf(call.Client) }
+	for _, call := range s.Trace.Binder.All() {
+		// A call that failed has no end, so one that is unfinished proves no wait.
+		isWait := !call.OneWay && s.Trace.Slices.At(call.Client).Dur != trace.Unfinished
+		if !isWait || !s.HasSlice(call.Client) || !s.CoversThread(s.Trace.SliceThread(call.Client)) {
+			continue
+		}
+		result.Count++
+		result.Total += dur(call)
+		if !s.IsUIThread(s.Trace.SliceThread(call.Client)) {
+			continue
+		}
+		onMain = append(onMain, call)
+		result.MainTotal += dur(call)
+		transaction := android.TransactionOf(s.Trace, call)
+		server, name := blame.ServerName(b.BinderServer(transaction)), transaction.Method(s.Trace)
+		method, _ := methods.At([2]string{server, name})
+		*method = Method{server, name, method.Count + 1, method.Total + dur(call), max(method.Max, dur(call))}
+	}
+	result.MainCount = len(onMain)
+	result.Methods = tally.GreatestFirst(methods.List(), analysis.MaxRows, func(m Method) units.Duration { return m.Total })
+	var longest units.Duration
+	for i, call := range tally.GreatestFirst(onMain, maxSlowCalls, dur) {
+		result.Slowest = append(result.Slowest, explainCall(b, call))
+		longest = max(longest, dur(call))
+		out.Stalled(s.Trace.SliceSpan(call.Client), "binder.main_thread_ms", "binder.main_thread_max_ms")
+		if i < 2 && dur(call) >= analysis.OneFrame {
+			out.Find(binderFinding(s, result.Slowest[i]))
+		}
+	}
+	out.Measure("binder.count", float64(result.Count))
+	out.Measure("binder.main_thread_count", float64(result.MainCount))
+	out.Measure("binder.main_thread_ms", result.MainTotal.Millis())
+	out.Measure("binder.main_thread_max_ms", longest.Millis())
+	return result
+}
+
+func explainCall(b blame.Blamer, call *trace.BinderCall) Call {
+	transaction, span := android.TransactionOf(b.Trace, call), b.PartOf(call.Client)
+	result := Call{
+		Client: b.ThreadRef(transaction.ClientThread), Server: b.BinderServer(transaction),
+		Method: transaction.Method(b.Trace), Ts: span.Start, Dur: units.Duration(span.Dur()),
+		In: b.EnclosingWork(call.Client),
+	}
+	if call.Server != trace.NoSlice {
+		result.Breakdown = b.Breakdown(blame.On(transaction.ServerThread, b.Trace.SliceSpan(call.Server).Clip(span)))
+	}
+	return result
+}
+
+func binderFinding(s *analysis.Scope, call Call) analysis.Finding {
+	f := analysis.Finding{
+		ID: "slow_binder_call", Severity: analysis.Grade(call.Dur, 50*units.Millisecond, 200*units.Millisecond), Causes: call.Causes("The server"),
+		Summary: fmt.Sprintf("The main thread%s waited %v at %s %s%s.", s.Of(call.Client.ProcessRef()),
+			call.Dur, s.At(call.Ts), blame.WaitTarget(blame.WaitBinder, call.Method, blame.ServerName(call.Server)), prose.After(", in ", call.In)),
+		Ts: call.Ts, Dur: call.Dur, Pid: call.Client.Pid, Tid: call.Client.Tid, Extent: analysis.CallExtent,
+		Cost: call.Dur, Culprits: []string{cmp.Or(call.Method, blame.Cause{Name: call.In}.Key(), blame.ServerName(call.Server))},
+		Advice: blame.WaitAdvice(blame.Wait{Kind: blame.WaitBinder}),
+	}
+	if call.States != nil && call.States.Total() < call.Dur/2 {
+		f.Causes = []string{fmt.Sprintf("The server needed only %v. The rest went on waiting for one of its threads to take the call, or for a CPU.",
+			call.States.Total())}
+	}
+	return f
+}

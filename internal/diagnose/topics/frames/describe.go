@@ -1,0 +1,100 @@
+package frames
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/capture/capture/internal/model/android"
+
+	"github.com/capture/capture/internal/base/text/prose"
+	"github.com/capture/capture/internal/base/text/units"
+	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/blame"
+	"github.com/capture/capture/internal/render/doc"
+)
+
+// Describe writes the topic.
+func (f *Result) Describe(p *analysis.Page) {
+	var kinds []string
+	for _, kind := range f.Kinds {
+		kinds = append(kinds, fmt.Sprintf("%d %s", kind.Count, strings.TrimSuffix(kind.Kind, " Missed")))
+	}
+	jank := "none janky"
+	if f.Janky > 0 {
+		jank = fmt.Sprintf("%s janky (%v: %s)", units.Number(f.Janky), f.JankShare, strings.Join(kinds, ", "))
+	}
+	p.Heading("Frames", "%s drawn, %s; p50 %v, p90 %v, p99 %v", units.Number(f.Count), jank, f.P50, f.P90, f.P99)
+	p.Tile("Janky frames", f.JankShare.String(), units.Number(f.Janky)+" of "+units.Number(f.Count))
+	p.Tile("Frame time, p99", f.P99.String(), "p50 "+f.P50.String())
+	p.Illustrate(f.chart(p.Axis()))
+	for _, r := range f.rules {
+		p.Sentence("%s", r.sentence())
+	}
+	if f.Untimed != nil {
+		p.Sentence("%s.", prose.Capital(f.Untimed.clause(f.Count)))
+	}
+	if len(f.Processes) > 1 {
+		headers := []string{">frames", ">janky", ">p50", ">p90", ">p99", ">max", "process"}
+		p.Add(doc.NewTable(doc.Top(p.Writer, f.Processes, 3), headers, func(s ProcessFrames) []string {
+			return []string{units.Number(s.Count), units.Number(s.Janky), s.P50.String(), s.P90.String(), s.P99.String(), s.Max.String(), s.ProcessLabel()}
+		}))
+	}
+	if !p.Full && len(f.Processes) == 1 {
+		headers := slices.Concat([]string{">at", ">frame", ">began late"}, blame.StateHeaders(), []string{"most time in"})
+		p.Add(doc.NewTable(doc.Top(p.Writer, f.Worst, 3), headers, func(w Frame) []string {
+			return append(append([]string{p.At(w.Ts), w.Dur.String(), w.Late.String()}, blame.StateCells(w.States)...), w.Culprit())
+		}))
+	}
+	if p.Full {
+		p.Add(doc.NewTable(f.Causes, []string{">janky", ">late in all", ">each", ">when smooth", ">typical at", "cause"}, func(c JankCause) []string {
+			return []string{units.Number(c.Count), c.Late.String(), units.Optional(c.Each), units.Optional(c.Smooth), p.At(c.Ts), p.In(c.Process, c.Cause)}
+		}))
+		worst := slices.IndexFunc(f.Worst, func(frame Frame) bool { return frame.States != nil })
+		for i, frame := range f.Worst {
+			describeFrame(p, frame)
+			if i == worst {
+				p.Group().Fold = doc.Unfolded
+			}
+		}
+	}
+}
+
+func (r rule) sentence() string {
+	switch r.engine {
+	case android.Flutter:
+		return fmt.Sprintf("A frame of Flutter's is janky when its UI or raster thread takes over %v.", r.budget)
+	case android.Surface:
+		return fmt.Sprintf("A buffer that an app queues itself is janky when it misses its %v by half a refresh.",
+			r.budget)
+	}
+	return fmt.Sprintf("With no frame timeline, a frame counts as janky when it takes over one refresh, usually %v.",
+		r.budget)
+}
+
+func describeFrame(p *analysis.Page, f Frame) {
+	p.Subheading("%s at %s: %v with a budget of %v (%s)", p.In(f.Process, "Frame"), p.At(f.Ts), f.Dur, f.Budget, f.Jank)
+	if f.UIThread != nil {
+		p.Sentence("From its vsync: %v until it began, %v on the UI thread, %v on the render thread, %v after drawing",
+			*f.Delay, *f.UIThread, *f.RenderThread, *f.AfterDraw)
+	}
+	f.Describe(p.Writer)
+}
+
+func (f *Result) chart(axis doc.Axis) doc.Figure {
+	chart := &doc.Chart{Axis: axis, Unit: "ms", Lines: []doc.Line{{Series: f.Times, Colour: "calm", Shape: doc.Stems}}}
+	figure := doc.Figure{Title: "Frame times", Chart: chart, Legend: []doc.Key{{Colour: "calm", Name: "frame"}}}
+	chart.Limit = &doc.Limit{Value: f.Budget.Millis(), Label: "usual budget " + f.Budget.String()}
+	if f.Max > 12*f.Budget {
+		chart.SquareRoot, figure.Note = true, "square-root scale"
+	}
+	if len(f.JankyTimes.Points) > 0 {
+		chart.Lines = append(chart.Lines, doc.Line{Series: f.JankyTimes, Colour: "alarm", Shape: doc.Stems})
+		figure.Legend = append(figure.Legend, doc.Key{Colour: "alarm", Name: "janky"})
+	}
+	if f.timed() > len(f.Times.Points) {
+		figure.Note = cmp.Or(figure.Note, "linear scale") + "; the fastest and slowest of neighbouring frames"
+	}
+	return figure
+}

@@ -1,0 +1,82 @@
+package heat
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/capture/capture/internal/base/series"
+	"github.com/capture/capture/internal/base/tally"
+	"github.com/capture/capture/internal/base/text/units"
+	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/model/trace"
+	"github.com/capture/capture/internal/render/doc"
+)
+
+func (r *Result) find(s *analysis.Scope, out *analysis.Output) {
+	finding := func(c Cap, effect string) analysis.Finding {
+		f := analysis.Finding{
+			ID: "capped_clock", Severity: analysis.Low, Ts: c.Ts, Dur: c.Dur, Culprits: []string{analysis.Throttling},
+			Summary: fmt.Sprintf("The device throttled: from %s it capped the clock of CPU %d from %.0f MHz to as low as %.0f MHz%s.", s.At(c.Ts), c.CPU, c.TopMHz, c.LowestMHz, effect),
+			Causes:  []string{"The trace has no temperatures, so the reason could be a power saver as well as heat."},
+			Advice:  "Let the device cool before measuring, as with --cool-to. If the app itself heats it, do less work that lasts.",
+			Lanes:   []doc.Lane{{Name: fmt.Sprintf("The most that CPU %d was allowed", c.CPU), Level: c.allowed}, {Name: "The hottest zone", Level: r.temperature}},
+		}
+		if r.Hottest != nil {
+			f.Causes[0] = fmt.Sprintf("The hottest zone, %s, reached %.0f °C at %s.", r.Hottest.Zone, r.Hottest.Celsius, s.At(r.Hottest.Ts))
+		}
+		return f
+	}
+	for _, slowed := range tally.First(r.Slowed, 3) {
+		effect := fmt.Sprintf(", and %s%s were late with it", units.Count(slowed.Frames, "frame"), s.Of(slowed.ProcessRef))
+		if slowed.Frames == 0 {
+			effect = fmt.Sprintf(", and the start%s at %s took %v with it", s.Of(slowed.ProcessRef), s.At(slowed.Ts), slowed.Dur)
+		}
+		f := finding(r.capOf(slices.Index(slowed.byCPU, slices.Max(slowed.byCPU))), effect)
+		// Its cost is all of their time, so that it comes before what else is said of them.
+		f.Severity, f.Pid, f.Tid, f.Cost = analysis.Worst(analysis.Medium, s.GradeTotal(slowed.Lost)), slowed.Pid, slowed.Pid, slowed.Dur
+		if slowed.Frames >= 20 && slowed.share >= 20 { // as for jank
+			f.Severity = analysis.High
+		}
+		cause := fmt.Sprintf("At the top speed that would have taken up to %v less.", slowed.Lost)
+		if slowed.Free != nil {
+			cause = fmt.Sprintf("A frame took %v under the cap, and %v without it.", *slowed.Capped, *slowed.Free)
+		}
+		if f.Causes = slices.Insert(f.Causes, 0, cause); len(slowed.blameless) > 0 {
+			f.Extent, f.Spans = analysis.ThrottlingExtent, trace.Union(slowed.blameless)
+		}
+		out.Find(f)
+	}
+	if deepest := r.Caps[0]; len(r.Slowed) == 0 && deepest.Dur >= s.Length()/10 {
+		out.Find(finding(deepest, ", for "+deepest.Dur.Clock()+" in all"))
+	}
+}
+
+// capOf returns the cap of a CPU's cluster.
+func (r *Result) capOf(cpu int) Cap {
+	found := Cap{CPU: -1}
+	for _, c := range r.Caps {
+		if c.CPU <= cpu && c.CPU > found.CPU {
+			found = c
+		}
+	}
+	return found
+}
+
+// Describe writes the topic.
+func (r *Result) Describe(p *analysis.Page) {
+	if len(r.Caps) == 0 {
+		if p.Full {
+			p.Heading("Heat", "no clock was capped")
+		}
+		return
+	}
+	p.Heading("Heat", "a clock was capped for %s", r.Capped.Clock())
+	var allowed []series.Series
+	for _, c := range r.Caps {
+		allowed = append(allowed, c.allowed)
+	}
+	p.Illustrate(slices.Concat(doc.Levels(p.Axis(), "The most that each cluster was allowed", allowed...), doc.Levels(p.Axis(), "The hottest zone", r.temperature))...)
+	p.Add(doc.NewTable(doc.Top(p.Writer, r.Caps, 3), []string{">from", ">for", ">top", ">capped to", ">CPU"}, func(c Cap) []string {
+		return []string{p.At(c.Ts), c.Dur.Clock(), fmt.Sprintf("%.0f MHz", c.TopMHz), fmt.Sprintf("%.0f MHz", c.LowestMHz), units.Number(c.CPU)}
+	}))
+}

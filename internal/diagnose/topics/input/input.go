@@ -1,0 +1,146 @@
+// Package input reports on how long touches and keys took to be handled, and what they waited for.
+package input
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/capture/capture/internal/base/series"
+	"github.com/capture/capture/internal/base/tally"
+	"github.com/capture/capture/internal/base/text/units"
+	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/blame"
+	"github.com/capture/capture/internal/diagnose/evidence"
+	"github.com/capture/capture/internal/diagnose/metric"
+	"github.com/capture/capture/internal/model/android"
+	"github.com/capture/capture/internal/model/trace"
+)
+
+// Topic declares the topic.
+func Topic() analysis.Topic {
+	metrics := metric.Catalogue{
+		metric.Fact("input.count", "the touch and key events that the app handled"),
+		metric.Lower("input.slow_count", "those that took 50 ms or more from dispatch until they were handled"),
+	}
+	for _, stage := range [][2]string{{"wait", "until the app took it up"}, {"handled", "until it was handled"}, {"shown", "to the end of the next frame"}} {
+		for _, percent := range percents {
+			metrics = append(metrics, metric.Lower(metricName(stage[0], percent), fmt.Sprintf("the %dth percentile of the time from an event's dispatch %s", percent, stage[1])))
+		}
+	}
+	return analysis.Topic{
+		Name: "input", Title: "Touch", Analyze: analyze, Evidence: evidence.Inputs, Metrics: metrics,
+		Further: map[string]evidence.Kinds{"input.shown_*": evidence.Frames}, Findings: []analysis.FindingID{"slow_input"},
+	}
+}
+
+var percents = []int{50, 90, 99}
+
+func metricName(stage string, percent int) string {
+	return fmt.Sprintf("input.%s_p%d_ms", stage, percent)
+}
+
+// slow is three frames, of which an event may wait one for the vsync in any app.
+const slow = 50 * units.Millisecond
+
+// Result is the app's input events.
+type Result struct {
+	Count     int `json:"count"`
+	SlowCount int `json:"slow_count"`
+	// Slowest are the slow ones, the worst first.
+	Slowest []Event `json:"slowest,omitempty"`
+
+	latencies series.Series
+}
+
+// Event is one touch or key event. Its times count from its dispatch.
+type Event struct {
+	analysis.ThreadRef
+	Ts      int64           `json:"ts_ns"`
+	Wait    units.Duration  `json:"wait_ms"`
+	Handled units.Duration  `json:"handled_ms"`
+	Shown   *units.Duration `json:"shown_ms,omitempty"`
+	blame.Breakdown
+}
+
+func spanOf(input android.Input) trace.Span { return trace.Span{Start: input.Sent, End: input.Handled} }
+
+func latency(input android.Input) units.Duration { return units.Duration(spanOf(input).Dur()) }
+
+func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
+	inputs := slices.DeleteFunc(slices.Clone(s.Inputs()), func(input android.Input) bool {
+		return !s.CoversThread(input.Thread)
+	})
+	if len(inputs) == 0 {
+		out.Absent("the app handled no touch or key")
+		return nil
+	}
+	stages := map[string][]units.Duration{"shown": nil}
+	for _, input := range inputs {
+		stages["wait"], stages["handled"] = append(stages["wait"], units.Duration(input.Received-input.Sent)), append(stages["handled"], latency(input))
+		if input.Shown != 0 {
+			stages["shown"] = append(stages["shown"], units.Duration(input.Shown-input.Sent))
+		}
+	}
+	for stage, times := range stages {
+		slices.Sort(times)
+		for _, percent := range percents {
+			if len(times) == 0 {
+				out.Unmeasured(metricName(stage, percent), "no frame followed any input event")
+			} else {
+				out.Measure(metricName(stage, percent), tally.Percentile(times, percent).Millis())
+			}
+		}
+	}
+	r := &Result{Count: len(inputs), latencies: series.New("until handled", "ms", len(inputs), func(i int) series.Point {
+		return series.Point{Ts: inputs[i].Sent, Value: latency(inputs[i]).Millis()}
+	})}
+	slowOnes, b := slices.DeleteFunc(slices.Clone(inputs), func(input android.Input) bool { return latency(input) < slow }), blame.New(s)
+	r.SlowCount = len(slowOnes)
+	out.Measure("input.count", float64(r.Count))
+	out.Measure("input.slow_count", float64(r.SlowCount))
+	find(b, out, inputs, slowOnes)
+	for _, input := range tally.GreatestFirst(slowOnes, 10, latency) {
+		event := Event{s.ThreadRef(input.Thread), input.Sent, units.Duration(input.Received - input.Sent), latency(input), nil, b.Breakdown(blame.On(input.Thread, spanOf(input)))}
+		if input.Shown != 0 {
+			event.Shown = new(units.Duration(input.Shown - input.Sent))
+		}
+		r.Slowest = append(r.Slowest, event)
+	}
+	return r
+}
+
+// find makes a finding for each thread that was slow to handle its events. Those that queued behind
+// one stall count its time once.
+func find(b blame.Blamer, out *analysis.Output, all, slowOnes []android.Input) {
+	var byThread tally.ByKey[trace.ThreadID, []android.Input]
+	for _, input := range slowOnes {
+		own, _ := byThread.At(input.Thread)
+		*own = append(*own, input)
+	}
+	for _, inputs := range byThread.List() {
+		id, noun := inputs[0].Thread, "input event"
+		if !slices.ContainsFunc(inputs, func(input android.Input) bool { return input.IsKey }) {
+			noun = "touch event"
+		}
+		var spans []trace.Span
+		var waits []units.Duration
+		for _, input := range inputs {
+			spans, waits = append(spans, spanOf(input)), append(waits, units.Duration(input.Received-input.Sent))
+		}
+		var stretches []blame.Stretch
+		var total units.Duration
+		for _, span := range trace.Union(slices.Clone(spans)) {
+			stretches, total = append(stretches, blame.On(id, span)), total+units.Duration(span.Dur())
+		}
+		inputs = tally.GreatestFirst(inputs, len(inputs), latency)
+		thread, worst, breakdown := b.ThreadRef(id), inputs[0], b.Breakdown(stretches...)
+		count := len(slices.DeleteFunc(slices.Clone(all), func(input android.Input) bool { return input.Thread != id }))
+		out.Find(analysis.Finding{
+			ID: "slow_input", Severity: analysis.Worst(analysis.Grade(latency(worst), 2*slow, analysis.FrozenFrame), b.GradeTotal(total)),
+			Summary: fmt.Sprintf("%s of %s%s took about %v to be handled, of which %v was waiting for the app to take it up; the worst, at %s, took %v.",
+				units.Number(len(inputs)), units.Count(count, noun), b.Of(thread.ProcessRef()), latency(inputs[len(inputs)/2]), tally.Median(waits), b.At(worst.Sent), latency(worst)),
+			Causes: breakdown.Causes("The thread"), Advice: b.Advice(breakdown), Culprits: breakdown.Culprits(),
+			Ts: worst.Sent, Dur: latency(worst), Pid: thread.Pid, Tid: thread.Tid, Cost: total, Extent: analysis.InputExtent, Spans: trace.Union(spans),
+		})
+	}
+}

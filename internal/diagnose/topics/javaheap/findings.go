@@ -1,0 +1,97 @@
+package javaheap
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/capture/capture/internal/base/tally"
+	"github.com/capture/capture/internal/base/text/units"
+	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/model/heap"
+)
+
+func (p *Process) find(s *analysis.Scope, out *analysis.Output) {
+	var told []Class
+	tell := func(f analysis.Finding, about Class) {
+		if f.Pid = p.Pid; p.last().Ts != nil {
+			f.Ts = *p.last().Ts
+		}
+		f.Causes = append([]string{fmt.Sprintf("The shortest strong path: %v.", about.Path)}, f.Causes...)
+		f.Culprits, told = []string{about.Name + " " + about.Holder}, append(told, about)
+		out.Find(f)
+	}
+	whose := s.Of(p.ProcessRef)
+	for _, leak := range tally.First(p.Leaks, 6) {
+		f := leak.finding(whose)
+		if i := slices.IndexFunc(p.Growing, func(g Growth) bool { return g.Name == leak.Name }); i >= 0 {
+			f.Severity = analysis.High
+			f.Causes = append(f.Causes, fmt.Sprintf("The class went from %s to %s between the dumps.", units.Count(p.Growing[i].Counts[0], "instance"), units.Number(p.Growing[i].Count)))
+		}
+		tell(f, leak.Class)
+	}
+	isTold := func(c Class) bool {
+		return slices.ContainsFunc(told, func(other Class) bool { return other.Name == c.Name || other.Holder == c.Name || c.passes(other.Name) })
+	}
+	for _, g := range p.Growing {
+		// A lesser class that grows is mostly a part of the first, or its owner.
+		if !isTold(g.Class) && (len(told) == 0 || !heap.IsPlumbing(g.Name) && !slices.ContainsFunc(told, func(c Class) bool { return c.Holder == g.Holder || c.passes(g.Name) })) {
+			tell(g.finding(whose), g.Class)
+		}
+	}
+	const notable, large = 32e6, 128e6
+	if holder, ok := p.chiefHolder(); ok && len(told) == 0 && holder.Retained >= max(notable, p.last().Retained/4) {
+		tell(analysis.Finding{
+			ID: "heap_dump", Severity: analysis.Grade(holder.Retained, large, 1<<62),
+			Summary: fmt.Sprintf("%s retains %v, which is %v of the Java heap%s.", holder.Name, holder.Retained, units.Share(holder.Retained, p.last().Retained), whose),
+			Advice:  "If that is more than it needs, bound it, or let go of it when memory is short.",
+		}, holder)
+	}
+}
+
+// passes reports whether the path to a class leads through another.
+func (c Class) passes(class string) bool {
+	return slices.ContainsFunc(c.Path.Steps, func(step heap.Step) bool { return step.Class == class })
+}
+
+// chiefHolder is the innermost field that retains nearly all that the largest does.
+func (p *Process) chiefHolder() (chief Class, ok bool) {
+	for _, holder := range p.Holders {
+		if holder.Retained >= p.Holders[0].Retained*9/10 && (!ok || holder.Count == 1) {
+			chief, ok = holder, true
+		}
+	}
+	return chief, ok
+}
+
+func (l Leak) finding(whose string) analysis.Finding {
+	f := analysis.Finding{ID: "leak", Severity: analysis.High, Advice: "Clear that reference, or unregister it, when the object's life ends."}
+	verb := "leaked"
+	if !l.IsSure {
+		f.ID, f.Severity, verb = "suspected_leak", analysis.Medium, "may have leaked"
+	}
+	f.Summary = fmt.Sprintf("%s%s %s: %s, held by %s, retaining %v.", l.Name, whose, verb, units.Count(l.Count, "instance"), l.Holder, l.Retained)
+	f.Causes = []string{map[heap.Sign]string{
+		heap.DestroyedActivity: "The activity has been destroyed.",
+		heap.Watched:           "LeakCanary was watching it, and it was not collected.",
+		heap.DetachedFragment:  "The fragment is detached. That is only a suspicion, since the app may mean to add it again.",
+		heap.UnlistedActivity:  "Android no longer lists the activity. That is only a suspicion, since this dump does not say whether it was destroyed.",
+		heap.MaybeWatched:      "LeakCanary was watching it. That is only a suspicion, since this dump does not say for how long.",
+	}[l.Sign]}
+	if l.StaticPath != nil {
+		f.Causes = slices.Insert(f.Causes, 0, fmt.Sprintf("A static field holds it too: %v.", l.StaticPath))
+	}
+	if l.Further > 0 {
+		f.Causes = append(f.Causes, fmt.Sprintf("Through it, %s of other classes stay too.", units.Count(l.Further, "leaked object")))
+	}
+	return f
+}
+
+func (g Growth) finding(whose string) analysis.Finding {
+	return analysis.Finding{
+		ID: "heap_growth", Severity: analysis.Grade(g.gain(), 5e6, 100e6),
+		Summary: fmt.Sprintf("%s%s went from %s to %s over %d heap dumps, and what they retain from %v to %v.",
+			g.Name, whose, units.Count(g.Counts[0], "instance"), units.Number(g.Count), len(g.Counts), g.FirstRetained, g.Retained),
+		Causes: []string{fmt.Sprintf("Their largest holder is %s. Growth is only a suspicion of a leak: a cache that is filling looks the same.", g.Holder)},
+		Advice: "Repeat the same steps, and see whether it grows again.",
+	}
+}

@@ -1,0 +1,240 @@
+// Package lifecycle reports on crashes, ANRs, deaths and restarts of the app's processes.
+package lifecycle
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/capture/capture/internal/diagnose/evidence"
+
+	"github.com/capture/capture/internal/base/tally"
+	"github.com/capture/capture/internal/base/text/prose"
+	"github.com/capture/capture/internal/base/text/units"
+	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/blame"
+	"github.com/capture/capture/internal/diagnose/metric"
+	"github.com/capture/capture/internal/model/android"
+	"github.com/capture/capture/internal/model/trace"
+)
+
+// Topic declares the topic.
+func Topic() analysis.Topic {
+	return analysis.Topic{
+		Name: "lifecycle", Title: "Lifecycle", Analyze: analyze,
+		Needs:    blame.Needs | trace.LogTable | trace.CounterTable,
+		Further:  map[string]evidence.Kinds{"lifecycle.death_count": evidence.Exits},
+		Findings: []analysis.FindingID{"crash", "anr", "death"},
+		Metrics: metric.Catalogue{
+			metric.Lower("lifecycle.death_count", "the app's processes that ended, other than to make way for a cold start"),
+			metric.Lower("lifecycle.crash_count", "its crashes"),
+			metric.Lower("lifecycle.anr_count", "the times that the system declared it not responding"),
+		},
+	}
+}
+
+// Result is what befell the app's processes during the trace.
+type Result struct {
+	// Events are in time order.
+	Events []Event `json:"events"`
+	// launched reports that the trace has a launch of the app.
+	launched bool
+}
+
+// Kind says what befell a process.
+type Kind string
+
+// The kinds of event.
+const (
+	Started   Kind = "started"
+	Restarted Kind = "restarted" // started after an earlier process of its name ended
+	Died      Kind = "died"
+	Crashed   Kind = "crashed"
+	ANR       Kind = "anr"
+)
+
+// Event is one thing that befell a process.
+type Event struct {
+	Kind Kind `json:"kind"`
+	analysis.ProcessRef
+	Ts int64 `json:"ts_ns"`
+	// Detail is the exception, the signal, or the system's reason, where the trace gives one.
+	Detail string `json:"detail,omitempty"`
+}
+
+// sameIncident is how far apart the reports of one crash or ANR may lie. Dumping stacks is slow.
+const sameIncident = 20 * units.Second
+
+func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
+	events := failuresOf(s)
+	if s.App != nil {
+		events = append(events, birthsAndDeaths(s, events)...)
+	}
+	events = analysis.Within(s.View, events, func(e Event) trace.Nanos { return e.Ts })
+	slices.SortStableFunc(events, func(a, b Event) int { return cmp.Compare(a.Ts, b.Ts) })
+	counts := map[Kind]int{}
+	b := blame.New(s)
+	for i, event := range events {
+		if event.Kind == Died && clearedForLaunch(s, event) {
+			events[i].Detail = cmp.Or(event.Detail, "before a cold start")
+			continue
+		}
+		counts[event.Kind]++
+		if counts[event.Kind] <= 2 {
+			findLifeEvent(b, out, events, i)
+		}
+	}
+	measure := func(metric string, kind Kind, watched bool, reason string) {
+		if counts[kind] > 0 || watched && len(s.Processes) > 0 {
+			out.Measure(metric, float64(counts[kind]))
+		} else {
+			out.Unmeasured(metric, reason)
+		}
+	}
+	logs, noLog := s.Evidence.Has(evidence.Log), cmp.Or(s.Evidence.WhyNot(evidence.Log), analysis.NoApp)
+	measure("lifecycle.death_count", Died, s.App != nil, analysis.NoApp)
+	measure("lifecycle.crash_count", Crashed, logs, noLog)
+	marksANRs := android.MarksANRs(s.Trace) && s.Evidence.Has(evidence.Slices)
+	measure("lifecycle.anr_count", ANR, logs || marksANRs, noLog)
+	if len(events) == 0 {
+		return nil
+	}
+	return &Result{tally.First(events, 2*analysis.MaxRows), len(s.Launches()) > 0}
+}
+
+// failuresOf lists each crash and ANR of the covered processes once, however many reports it left.
+func failuresOf(s *analysis.Scope) []Event {
+	var events []Event
+	for _, failure := range android.Failures(s.Trace) {
+		process := s.Events.ProcessByPID(failure.PID, failure.TS)
+		named := s.App == nil || slices.ContainsFunc(s.App.Names, func(app string) bool { return android.IsAppProcessName(failure.Process, app) })
+		if !named && !s.Covers(process) {
+			continue
+		}
+		event := Event{
+			Kind: Crashed, Ts: failure.TS, Detail: failure.Detail,
+			ProcessRef: analysis.ProcessRef{Pid: int(failure.PID), Process: cmp.Or(s.ProcessRef(process).Process, failure.Process), User: s.ProcessRef(process).User},
+		}
+		if failure.ANR {
+			event.Kind = ANR
+		}
+		i := slices.IndexFunc(events, func(e Event) bool {
+			samePid := e.Pid == event.Pid || (e.Pid == 0 || event.Pid == 0) && e.Process == event.Process
+			return e.Kind == event.Kind && samePid && units.Duration(event.Ts-e.Ts) < sameIncident
+		})
+		if i < 0 {
+			events = append(events, event)
+			continue
+		}
+		known := &events[i]
+		known.Pid = cmp.Or(known.Pid, event.Pid)
+		known.Process = cmp.Or(known.Process, event.Process)
+		known.Detail = cmp.Or(known.Detail, event.Detail)
+	}
+	return events
+}
+
+func birthsAndDeaths(s *analysis.Scope, failures []Event) []Event {
+	var events []Event
+	ended := map[string]bool{}
+	for _, id := range s.Processes {
+		process, ref := &s.Trace.Processes[id], s.ProcessRef(id)
+		// A child that the app forks to run a program has the app's name and uid until it does.
+		if process.Parent != trace.NoProcess && s.Covers(process.Parent) {
+			continue
+		}
+		if process.Start > 0 && process.Start >= s.Trace.Span.Start {
+			events = append(events, Event{Kind: Started, ProcessRef: ref, Ts: process.Start})
+			if ended[ref.Process] {
+				events[len(events)-1].Kind = Restarted
+			}
+		}
+		end := process.End
+		if process.MainThread != trace.NoThread {
+			end = s.Trace.ThreadEnd(process.MainThread)
+		}
+		if end > 0 {
+			events = append(events, Event{Died, ref, end, causeOfDeath(s, id, failures)})
+			ended[ref.Process] = true
+		}
+	}
+	return events
+}
+
+const diedOfCrash = "it crashed"
+
+func causeOfDeath(s *analysis.Scope, id trace.ProcessID, failures []Event) string {
+	pid := s.Trace.Processes[id].PID
+	if slices.ContainsFunc(failures, func(e Event) bool { return e.Kind == Crashed && e.Pid == int(pid) }) {
+		return diedOfCrash
+	}
+	if slices.ContainsFunc(s.Trace.Kills, func(k trace.LowMemoryKill) bool { return k.PID == pid }) {
+		return "killed to free memory"
+	}
+	return prose.After("killed by the system: ", android.KillReason(s.Trace, pid))
+}
+
+// clearedForLaunch reports whether a death was the force-stop with which a cold start is prepared:
+// the process did not crash, had not itself been launched in the trace, and a launch followed.
+func clearedForLaunch(s *analysis.Scope, death Event) bool {
+	if death.Detail == diedOfCrash || death.Detail == "killed to free memory" {
+		return false
+	}
+	for _, startup := range s.Events.Startups() {
+		if android.IsAppProcessName(death.Process, startup.Package) {
+			return startup.Span.End > death.Ts && s.ProcessRef(startup.Process).Pid != death.Pid
+		}
+	}
+	return false
+}
+
+func findLifeEvent(b blame.Blamer, out *analysis.Output, events []Event, i int) {
+	event := events[i]
+	f := analysis.Finding{Severity: analysis.High, Ts: event.Ts, Pid: event.Pid, Tid: event.Pid, Cost: b.Length() * 1000}
+	switch event.Kind {
+	case Crashed:
+		f.ID, f.Summary = "crash", fmt.Sprintf("%s crashed at %s%s.", event.ProcessLabel(), b.At(event.Ts), prose.After(": ", event.Detail))
+	case ANR:
+		f.ID, f.Summary = "anr", fmt.Sprintf("%s was declared not responding (ANR) at %s%s.",
+			event.ProcessLabel(), b.At(event.Ts), prose.After(": ", event.Detail))
+		explainANR(b, &f, units.Duration(android.ANRTimeout(event.Detail)))
+	case Died:
+		if event.Detail == diedOfCrash {
+			return
+		}
+		f.ID, f.Summary = "death", fmt.Sprintf("%s died at %s%s.", event.ProcessLabel(), b.At(event.Ts), prose.After(", ", event.Detail))
+		if b.App != nil && !slices.Contains(b.App.Names, event.Process) {
+			f.Severity, f.Cost = analysis.Low, 0 // helper processes come and go
+		}
+	default:
+		return
+	}
+	restart := slices.IndexFunc(events[i:], func(e Event) bool { return e.Kind == Restarted && e.Process == event.Process })
+	if restart >= 0 && event.Kind != ANR {
+		again := events[i+restart]
+		f.Causes = []string{fmt.Sprintf("It restarted at %s as process %d. The figures cover both lives.", b.At(again.Ts), again.Pid)}
+	}
+	out.Find(f)
+}
+
+// explainANR looks at the main thread during the time that the system waited for it.
+func explainANR(b blame.Blamer, f *analysis.Finding, timeout units.Duration) {
+	process := b.Events.ProcessByPID(int32(f.Pid), f.Ts)
+	if process == trace.NoProcess || b.Trace.Processes[process].MainThread == trace.NoThread {
+		return
+	}
+	span := trace.Span{Start: f.Ts - int64(timeout), End: f.Ts}.Clip(b.Trace.Span)
+	breakdown := b.Breakdown(blame.On(b.Trace.Processes[process].MainThread, span))
+	f.Ts, f.Dur, f.Causes = span.Start, units.Duration(span.Dur()), breakdown.Causes("The main thread")
+	if len(f.Causes) == 0 {
+		return
+	}
+	covered := fmt.Sprintf("That covers the %v that the system waited.", timeout)
+	if f.Dur < timeout*9/10 {
+		covered = fmt.Sprintf("The trace has only the last %v of the %v that the system waited.", f.Dur, timeout)
+	}
+	f.Causes, f.Extent, f.Culprits = append(f.Causes, covered), analysis.ANRExtent, breakdown.Culprits()
+	if breakdown.Culprit() != blame.NoSliceName || breakdown.States.Mostly() != "sleeping" { // else it was idle
+		f.Advice = b.Advice(breakdown)
+	}
+}

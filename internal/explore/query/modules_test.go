@@ -1,0 +1,106 @@
+package query
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/capture/capture/internal/sim/tracegen"
+)
+
+func TestAllOfTheLibraryRuns(t *testing.T) {
+	for _, name := range Modules() {
+		expectRows(t, smallTrace(), "INCLUDE PERFETTO MODULE "+name+"; SELECT 1", "1")
+	}
+	entries, err := catalog(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, e := range entries {
+		call := map[bool]string{true: "(" + strings.Repeat("100, ", strings.Count(e.parameters, ",")) + "100)"}[e.parameters != ""]
+		if len(e.columns) > 0 {
+			expectRows(t, smallTrace(), "CREATE TABLE t AS SELECT * FROM "+e.name+call+"; SELECT 1", "1")
+		} else if !strings.HasPrefix(e.parameters, "!") {
+			expectRows(t, smallTrace(), "SELECT "+e.name+call+"; SELECT 1", "1")
+		}
+	}
+}
+
+func TestSlicesAndScheduling(t *testing.T) {
+	data := smallTrace()
+	expectRows(t, data, "SELECT thread_name, process_name, cpu FROM sched_with_thread_process WHERE ts = 1100", "worker,com.example,1")
+	expectRows(t, data, "SELECT name, thread_name, process_name FROM thread_or_process_slice WHERE name IN ('download', 'never ends') ORDER BY ts",
+		"download,,com.example", "never ends,worker,com.example")
+	expectRows(t, data, "SELECT self_dur, cpu_time FROM slice_self_dur JOIN thread_slice_cpu_time USING (id) WHERE name = 'activityStart'", "600,600")
+	expectRows(t, data, "SELECT state, dur FROM thread_slice_time_in_state WHERE name = 'activityStart' ORDER BY 1", "R,100", "Running,600", "S,200")
+	expectRows(t, data, "SELECT millicycles, runtime, max_freq FROM cpu_cycles_per_process", "1080000,1300,1800000")
+	expectRows(t, data, "SELECT millicycles, runtime FROM cpu_cycles_per_process_in_interval(1200, 100)", "180000,200")
+	expectRows(t, data, "SELECT package_name, uid, user_id, version_code FROM android_process_metadata WHERE pid = 100", "com.example,10123,10,42")
+}
+
+func TestIntervals(t *testing.T) {
+	const spans = "CREATE VIEW s AS SELECT column1 AS ts, column2 AS dur FROM (VALUES (0, 10), (5, 10), (17, 3), (40, -1)); "
+	expectRows(t, smallTrace(), spans+"SELECT group_concat(ts || ':' || value, ' ') FROM intervals_overlap_count!(s, ts, dur)", "0:1 5:2 10:1 15:0 17:1 20:0 40:1")
+	expectRows(t, smallTrace(), spans+"SELECT * FROM interval_merge_overlapping!((SELECT * FROM s WHERE dur > 0), 0)", "0,15", "17,3")
+	expectRows(t, smallTrace(), spans+"SELECT * FROM interval_merge_overlapping!((SELECT * FROM s WHERE dur > 0), 2)", "0,20")
+	expectRows(t, smallTrace(), spans+"SELECT * FROM interval_merge_overlapping_partitioned!((SELECT *, dur > 5 AS long, 'a' AS name FROM s WHERE dur > 0), (long, name))",
+		"17,3,0,a", "0,15,1,a")
+	expectRows(t, smallTrace(), `CREATE VIEW c AS SELECT column1 AS id, column1 AS ts, 0 AS track_id, column2 AS value FROM (VALUES (1, 5), (2, 5), (3, 5), (4, 5), (5, 8));
+		SELECT ts, dur, delta_value FROM counter_leading_intervals!(c)`, "1,1,", "2,2,0.0", "4,1,0.0", "5,1995,3.0")
+}
+
+func TestWhatTheSystemDidToAnApp(t *testing.T) {
+	g := tracegen.New()
+	server, app := g.Process(9, "system_server"), g.Process(7, "com.example")
+	server.Slice(100, 10, "Start proc: com.example")
+	app.Slice(200, 50, "bindApplication")
+	app.Slice(300, 40, "serviceCreate: CreateServiceData{token=1 className=com.example.Sync packageName=com.example}")
+	app.RSS(310, 1, 4096)
+	app.OOMScore(320, 905)
+	server.Instant(390, "expired(1,7,10123,SERVICE_TIMEOUT,20000)")
+	server.Counter(400, "ErrorId:com.example 7#id", 1)
+	server.Counter(400, "Subject(for ErrorId id):executing service com.example/.Sync, waited", 1)
+	g.Process(5, "lmkd").Slice(500, 5, "lmk,7,8,905")
+	data := g.Bytes()
+	expectRows(t, data, "SELECT reason, intent, bind_app_dur, total_dur FROM android_app_process_starts", "service,com.example.Sync,50,240")
+	expectRows(t, data, "SELECT ts, bucket, anon_rss_and_swap FROM memory_oom_score_with_rss_and_swap_per_process WHERE ts < 400", "310,,4096", "320,cached,4096")
+	expectRows(t, data, "SELECT pid, anr_type, component, timer_delay, anr_dur_ms FROM android_anrs", "7,EXECUTING_SERVICE,com.example/.Sync,10,20000")
+	expectRows(t, data, "SELECT process_name, kill_reason, oom_score_adj FROM android_lmk_events", "com.example,LOW_MEM,905")
+}
+
+func TestInputAndTheBattery(t *testing.T) {
+	const suspend = 113
+	g := tracegen.New()
+	dispatcher, app := g.Process(9, "system_server").Thread(10, "InputDispatcher"), g.Process(7, "com.example")
+	const message = "Message(inputChannel=1a com.example/.Main, seq=0x5, type="
+	dispatcher.Slice(100, 1, "send"+message+"MOTION)")
+	app.Slice(130, 1, "receive"+message+"MOTION)")
+	app.Slice(180, 1, "send"+message+"FINISHED)")
+	dispatcher.Slice(190, 1, "receive"+message+"FINISHED)")
+	dispatcher.Print(200, `N|9|battery_stats.job|-job=10123:"old"`)
+	dispatcher.Print(210, `N|9|battery_stats.job|+job=10123:"new"`)
+	app.Event(300, suspend, msg{}.Str(1, "syscore_resume").Int(3, 1))
+	app.Event(900, suspend, msg{}.Str(1, "syscore_resume"))
+	data := g.Bytes()
+	expectRows(t, data, "SELECT dispatch_latency_dur, handling_latency_dur, total_latency_dur, normalized_event_channel FROM android_input_events", "30,50,90,com.example/.Main")
+	expectRows(t, data, "SELECT ts, dur, safe_dur, str_value, int_value FROM android_battery_stats_event_slices ORDER BY ts", "100,100,100,old,10123", "210,-1,690,new,10123")
+	expectRows(t, data, "SELECT ts, dur, power_state FROM android_suspend_state", "100,200,awake", "300,600,suspended")
+}
+
+func TestHeapsAndStacks(t *testing.T) {
+	g, h := tracegen.New(), &tracegen.Heap{}
+	node := h.Class("com.example.Node", 16, nil)
+	h.Root(h.New(node).Set("next", h.New(node).Set("data", h.Bytes(100))))
+	h.New(node)
+	app := g.Process(7, "com.example")
+	g.HeapGraph(100, 7, h)
+	profiler := g.Profiler(100)
+	profiler.Sample(10, app, tracegen.Stack{"main", "_Z4drawv"})
+	profiler.Sample(20, app, tracegen.Stack{"main"})
+	data := g.Bytes()
+	expectRows(t, data, `SELECT obj_count, reachable_obj_count, dominated_obj_count, dominated_size_bytes FROM android_heap_graph_class_aggregation
+		WHERE type_name = 'com.example.Node'`, "3,2,3,132")
+	expectRows(t, data, `SELECT field_name, root_distance, depth FROM heap_graph_reference JOIN heap_graph_object o ON o.id = owned_id
+		JOIN heap_graph_dominator_tree d ON d.id = o.id ORDER BY 2`, "com.example.Node.next,1,2", "com.example.Node.data,2,3")
+	expectRows(t, data, "SELECT total_obj_count - reachable_obj_count, total_heap_size - reachable_heap_size FROM android_heap_graph_stats", "1,16")
+	expectRows(t, data, "SELECT name, self_count, cumulative_count FROM cpu_profiling_summary_tree", "main,1,2", "draw(),1,1")
+}

@@ -1,0 +1,197 @@
+package tables
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"sort"
+	"strconv"
+	"sync"
+
+	"github.com/capture/capture/internal/explore/query/vtab"
+	"github.com/capture/capture/internal/model/trace"
+)
+
+// A slice's set of arguments has the slice's id. Those of the ftrace events follow.
+
+func argumentSet(t *trace.Trace, id int64) (values []trace.Value) {
+	switch raw := id - int64(t.Slices.Len()); {
+	case id < 0 || raw >= int64(t.Raw.Len()):
+		return nil
+	case raw >= 0:
+		return t.RawArgs(t.Raw.At(trace.RawID(raw)))
+	}
+	for _, arg := range t.SliceArgs(trace.SliceID(id)) {
+		values = append(values, valueOf(t, arg))
+	}
+	if frame := frameOfSlice(t, trace.SliceID(id)); frame != nil {
+		values = append(values, frameValues(t, frame)...)
+	}
+	return values
+}
+
+func valueOf(t *trace.Trace, arg trace.Arg) trace.Value {
+	v := trace.Value{Key: t.Text(arg.Key), Kind: arg.Kind, Number: arg.Number}
+	if arg.Kind == trace.TextArg {
+		v.Text = t.Text(trace.StringID(arg.Number))
+	}
+	return v
+}
+
+// argSetColumn is that of the slices. It is NULL for one without arguments.
+func argSetColumn(t *trace.Trace) vtab.Column {
+	hasArgs := sync.OnceValue(func() []bool {
+		has := make([]bool, t.Slices.Len())
+		for _, arg := range t.AllArgs() {
+			has[arg.Slice] = true
+		}
+		for _, frame := range t.Timeline.All() {
+			has[frame.Slice] = true
+		}
+		return has
+	})
+	return nullable("arg_set_id", func(row int) (int, bool) { return row, hasArgs()[row] })
+}
+
+func frameOfSlice(t *trace.Trace, id trace.SliceID) *trace.TimelineFrame {
+	at := func(i int) *trace.TimelineFrame { return t.Timeline.At(trace.TimelineID(i)) }
+	if i, found := sort.Find(t.Timeline.Len(), func(i int) int { return int(id - at(i).Slice) }); found {
+		return at(i)
+	}
+	return nil
+}
+
+func frameValues(t *trace.Trace, f *trace.TimelineFrame) []trace.Value {
+	word := func(key, text string) trace.Value { return trace.Value{Key: key, Kind: trace.TextArg, Text: text} }
+	values := []trace.Value{{Key: "Display frame token", Number: f.DisplayToken}}
+	if !f.IsDisplay {
+		values = append(values, trace.Value{Key: "Surface frame token", Number: f.SurfaceToken}, word("Layer name", t.Text(f.Layer)))
+	}
+	if !f.Actual {
+		return values
+	}
+	return append(values, word("Present type", f.Present.String()), word("Jank type", f.Jank.String()),
+		word("Jank severity type", f.Severity.String()), word("Prediction type", f.Prediction.String()), word("Jank tag", f.JankTag()),
+		trace.Value{Key: "On time finish", Number: vtab.Bool(f.OnTimeFinish).Int()}, trace.Value{Key: "GPU composition", Number: vtab.Bool(f.GPUComposition).Int()})
+}
+
+// Argument is EXTRACT_ARG.
+func Argument(t *trace.Trace, set int64, key string) vtab.Value {
+	values := argumentSet(t, set)
+	if i := slices.IndexFunc(values, func(v trace.Value) bool { return v.Key == key }); i >= 0 {
+		return cellOf(values[i])
+	}
+	return vtab.Value{}
+}
+
+func cellOf(v trace.Value) vtab.Value {
+	switch v.Kind {
+	case trace.TextArg:
+		return vtab.String(v.Text)
+	case trace.RealArg:
+		return vtab.Float(math.Float64frombits(uint64(v.Number)))
+	}
+	return vtab.Int(v.Number)
+}
+
+func displayed(v trace.Value) string {
+	switch v.Kind {
+	case trace.TextArg:
+		return v.Text
+	case trace.RealArg:
+		if number := cellOf(v).Real(); number != math.Trunc(number) {
+			return strconv.FormatFloat(number, 'g', 15, 64)
+		}
+		return strconv.FormatFloat(cellOf(v).Real(), 'f', 1, 64)
+	case trace.BoolArg:
+		return strconv.FormatBool(v.Number != 0)
+	case trace.PointerArg:
+		return fmt.Sprintf("%#x", uint64(v.Number))
+	}
+	return strconv.FormatInt(v.Number, 10)
+}
+
+func argTable(t *trace.Trace) vtab.Table {
+	type place struct{ set, index int32 }
+	places := derive(func() (all []place) {
+		for _, arg := range t.AllArgs() { // these come first, and need no index
+			all = append(all, place{set: int32(arg.Slice)})
+		}
+		add := func(set int32, from int) {
+			for index := range argumentSet(t, int64(set))[from:] {
+				all = append(all, place{set, int32(from + index)})
+			}
+		}
+		for _, frame := range t.Timeline.All() {
+			add(int32(frame.Slice), len(t.SliceArgs(frame.Slice)))
+		}
+		for row := range t.Raw.Len() {
+			add(int32(t.Slices.Len()+row), 0)
+		}
+		return all
+	})
+	current, values := int32(-1), []trace.Value(nil)
+	at := func(row int) trace.Value {
+		if stored := t.AllArgs(); row < len(stored) {
+			return valueOf(t, stored[row])
+		}
+		if set := places.at(row).set; set != current {
+			current, values = set, argumentSet(t, int64(set))
+		}
+		return values[places.at(row).index]
+	}
+	ofKind := func(name string, kind vtab.Kind) vtab.Column {
+		return vtab.Column{Name: name, Kind: kind, Value: func(row int) vtab.Value {
+			if cell := cellOf(at(row)); cell.Kind == kind {
+				return cell
+			}
+			return vtab.Value{}
+		}}
+	}
+	indexes := regexp.MustCompile(`\[\d+\]`)
+	return places.table([]vtab.Column{
+		vtab.RowNumber("id"),
+		integer("arg_set_id", func(row int) int32 { return places.at(row).set }),
+		text("flat_key", func(row int) string { return indexes.ReplaceAllString(at(row).Key, "") }),
+		text("key", func(row int) string { return at(row).Key }),
+		ofKind("int_value", vtab.Integer), ofKind("string_value", vtab.Text), ofKind("real_value", vtab.Real),
+		text("value_type", func(row int) string {
+			return [...]string{"int", "uint", "bool", "real", "pointer", "string"}[at(row).Kind]
+		}),
+		{Name: "display_value", Kind: vtab.Text, Value: func(row int) vtab.Value { return vtab.String(displayed(at(row))) }},
+	})
+}
+
+func flowTable(t *trace.Trace) vtab.Table {
+	flows := derive(func() []trace.Flow {
+		all := slices.Clone(t.Flows)
+		for _, call := range t.Binder.All() {
+			if call.Server != trace.NoSlice {
+				all = append(all, trace.Flow{From: call.Client, To: call.Server})
+			}
+		}
+		return all
+	})
+	return flows.table([]vtab.Column{
+		vtab.RowNumber("id"),
+		integer("slice_out", func(row int) trace.SliceID { return flows.at(row).From }),
+		integer("slice_in", func(row int) trace.SliceID { return flows.at(row).To }),
+		nullable("trace_id", func(row int) (uint64, bool) { return flows.at(row).ID, row < len(t.Flows) }),
+		missing("arg_set_id"),
+	})
+}
+
+func rawTable(t *trace.Trace) vtab.Table {
+	at := func(row int) *trace.RawEvent { return t.Raw.At(trace.RawID(row)) }
+	cpu := func(row int) uint16 { return at(row).CPU }
+	return vtab.Table{Rows: t.Raw.Len, Columns: []vtab.Column{
+		vtab.RowNumber("id"),
+		integer("ts", func(row int) int64 { return at(row).TS }),
+		text("name", func(row int) string { return t.Text(at(row).Name) }),
+		integer("cpu", cpu),
+		integer("utid", func(row int) trace.ThreadID { return at(row).Thread }),
+		integer("arg_set_id", func(row int) int { return t.Slices.Len() + row }),
+		integer("ucpu", cpu),
+	}}
+}

@@ -1,0 +1,63 @@
+package tables
+
+import (
+	"github.com/capture/capture/internal/explore/query/vtab"
+	"github.com/capture/capture/internal/model/trace"
+)
+
+func trackTable(t *trace.Trace) vtab.Table {
+	return listTable(t.Tracks,
+		vtab.RowNumber("id"),
+		text("name", func(row int) string { return t.Tracks[row].Name }),
+		text("type", func(row int) string { return t.Tracks[row].Type }),
+		optional("parent_id", trace.NoTrack, func(row int) trace.TrackID { return t.Tracks[row].Parent }),
+	)
+}
+
+func counterTrackColumns(t *trace.Trace) []vtab.Column {
+	return append(trackTable(t).Columns,
+		text("unit", func(row int) string { return t.Tracks[row].Unit }),
+		text("description", func(row int) string { return t.Tracks[row].Description }),
+		hidden("_source_name", text("", func(row int) string { return t.Tracks[row].SourceName })),
+	)
+}
+
+func counterTrackTable(t *trace.Trace) vtab.Table {
+	ids := where(len(t.Tracks), func(id trace.TrackID) bool { return t.Tracks[id].IsCounter })
+	return ids.table(through(counterTrackColumns(t), ids.at))
+}
+
+// scopedTracks makes the table of slice or counter tracks in a scope, with a column for their owner.
+func scopedTracks(counters bool, scope trace.Scope) func(*trace.Trace) vtab.Table {
+	return func(t *trace.Trace) vtab.Table {
+		columns := trackTable(t).Columns
+		if counters {
+			columns = counterTrackColumns(t)
+		}
+		switch scope {
+		case trace.ThreadScope:
+			columns = append(columns, integer("utid", func(row int) trace.ThreadID { return t.Tracks[row].Thread }))
+		case trace.ProcessScope:
+			columns = append(columns, integer("upid", func(row int) trace.ProcessID { return t.Tracks[row].Process }))
+		case trace.CPUScope:
+			columns = append(columns, integer("cpu", func(row int) int32 { return t.Tracks[row].Core }))
+		case trace.GPUScope:
+			columns = append(columns, integer("gpu_id", func(row int) int32 { return t.Tracks[row].Core }))
+		}
+		ids := where(len(t.Tracks), func(id trace.TrackID) bool {
+			return t.Tracks[id].IsCounter == counters && t.Tracks[id].Scope == scope
+		})
+		return ids.table(through(columns, ids.at))
+	}
+}
+
+func counterTable(t *trace.Trace) vtab.Table {
+	at := func(row int) *trace.Counter { return t.Counters.At(trace.CounterID(row)) }
+	return vtab.Table{Rows: t.Counters.Len, Columns: []vtab.Column{
+		vtab.RowNumber("id"),
+		integer("ts", func(row int) int64 { return at(row).TS }),
+		integer("track_id", func(row int) trace.TrackID { return at(row).Track }),
+		fraction("value", func(row int) float64 { return at(row).Value }),
+		missing("arg_set_id"),
+	}}
+}

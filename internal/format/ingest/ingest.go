@@ -1,0 +1,163 @@
+// Package ingest reads a file into the model of a trace, whatever its format and its containers.
+package ingest
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/capture/capture/internal/base/headroom"
+	"github.com/capture/capture/internal/format/container"
+	"github.com/capture/capture/internal/model/trace"
+)
+
+// InputError says that a file is unreadable, is in no known format, or is past a limit.
+type InputError struct {
+	Path string // "" for Read
+	Err  error
+}
+
+func (e *InputError) Error() string {
+	if e.Path == "" {
+		return e.Err.Error()
+	}
+	return e.Path + ": " + e.Err.Error()
+}
+
+func (e *InputError) Unwrap() error { return e.Err }
+
+// Options says what to load.
+type Options = trace.Options
+
+// SplitPath parts ARCHIVE#NAME. The path of a file that exists is never parted.
+func SplitPath(path string) (file, entry string) {
+	for at := len(path); at > 0; at = strings.LastIndexByte(path[:at], '#') {
+		if info, err := os.Stat(path[:at]); err == nil && (at == len(path) || !info.IsDir()) {
+			return path[:at], strings.TrimPrefix(path[at:], "#")
+		}
+	}
+	return path, ""
+}
+
+// Load reads the trace in a file: plain, in gzip or zstd, or in a zip or a tar. ARCHIVE#NAME chooses among several.
+func Load(ctx context.Context, path string, o Options) (*trace.Trace, error) {
+	name, entry := SplitPath(path)
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, inputError(path, err)
+	}
+	defer file.Close()
+	defer context.AfterFunc(ctx, func() { file.Close() })() // which ends a wait on a pipe
+	if info, err := file.Stat(); err == nil && info.IsDir() {
+		return nil, inputError(path, errors.New("this is a folder; name a trace file in it"))
+	}
+	return readStream(ctx, path, entry, file, o)
+}
+
+// Read reads a trace from a stream, in any of the forms that Load accepts.
+func Read(ctx context.Context, r io.Reader, o Options) (*trace.Trace, error) {
+	return readStream(ctx, "", "", r, o)
+}
+
+// Survey reads what a file holds and what it lost, but keeps no events, so it needs little memory
+// at any size.
+func Survey(ctx context.Context, path string) (*trace.Trace, error) {
+	return Load(ctx, path, Options{FactsOnly: true})
+}
+
+func readStream(ctx context.Context, path, entry string, stream io.Reader, o Options) (*trace.Trace, error) {
+	in, err := container.Open(stream, container.Choice{RoleOf: roleOf, Name: entry})
+	if err != nil {
+		return nil, inputError(path, err)
+	}
+	defer in.Close()
+	format := formatOf(in.Head)
+	switch {
+	case format == nil && in.IsCorrupt():
+		return nil, inputError(path, container.ErrCorrupt)
+	case format == nil:
+		return nil, inputError(path, whatIsIt(in.Head))
+	}
+	limited := ctx
+	// A survey is small, and must not call a trace unreadable for the memory that others took meanwhile.
+	if !o.FactsOnly {
+		if in.Memory, err = headroom.Limit(); err != nil {
+			return nil, inputError("", err)
+		}
+		var stop func()
+		limited, stop = headroom.Watch(ctx, in.Memory)
+		defer stop()
+	}
+	b := trace.NewBuilder(o)
+	err = format.read(limited, in, b)
+	switch {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case limited.Err() != nil:
+		return nil, inputError(path, context.Cause(limited))
+	case err != nil && !errors.Is(err, container.ErrExpansion) && in.IsCorrupt():
+		return nil, inputError(path, container.ErrCorrupt)
+	case err != nil:
+		return nil, inputError(path, err)
+	}
+	b.Trace.Loss.Corrupt = in.IsCorrupt()
+	return b.Finish(), nil
+}
+
+func inputError(path string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Path == path {
+		err = pathErr.Err
+	}
+	return &InputError{path, err}
+}
+
+// IsTrace reports whether a file starts as a trace does, in any of the forms that Load accepts.
+func IsTrace(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	in, err := container.Open(file, container.Choice{RoleOf: roleOf})
+	if err != nil {
+		_, hasSeveral := errors.AsType[*container.SeveralError](err)
+		return hasSeveral
+	}
+	defer in.Close()
+	return formatOf(in.Head) != nil
+}
+
+// leastExcerpted is the size of file from which a window is not worth loading the rest for.
+const leastExcerpted = 256 << 20
+
+// LoadAround is Load for work on a window. Of a trace that is large, or past the limit on memory, it
+// loads only an excerpt.
+func LoadAround(ctx context.Context, path string, o Options, window trace.Excerpt) (*trace.Trace, error) {
+	name, _ := SplitPath(path)
+	info, err := os.Stat(name)
+	if err != nil || !info.Mode().IsRegular() || window == (trace.Excerpt{}) {
+		return Load(ctx, path, o)
+	}
+	if info.Size() < leastExcerpted {
+		t, err := Load(ctx, path, o)
+		if _, isTooLarge := errors.AsType[*headroom.TooLargeError](err); !isTooLarge {
+			return t, err
+		}
+	}
+	o.Excerpt = &window
+	t, err := Load(ctx, path, o)
+	if err != nil || t.Excerpt == nil {
+		return t, err
+	}
+	// Times count from the trace's first event, which need not be the first in its file.
+	const tolerance = 1e9
+	wanted := window.Around(t.Span.Start)
+	if t.Excerpt.Start <= max(wanted.Start+tolerance, t.Span.Start) && t.Excerpt.End >= wanted.End-tolerance {
+		return t, nil
+	}
+	o.Excerpt = &trace.Excerpt{From: window.From.AsTimestamp(t.Span.Start), To: window.To.AsTimestamp(t.Span.Start)}
+	return Load(ctx, path, o)
+}

@@ -1,0 +1,203 @@
+package perfetto
+
+import (
+	"slices"
+	"strings"
+
+	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/capture/capture/internal/model/trace"
+	"github.com/capture/capture/internal/model/trace/slab"
+)
+
+// The numbers of some events.
+const (
+	switchEvent  = 4
+	wakingEvent  = 20
+	genericEvent = 327
+)
+
+// rawEvents keeps each ftrace event for the table ftrace_event. Its fields are decoded only when they are read.
+type rawEvents struct {
+	*trace.Builder
+	isWanted bool
+	entries  slab.Rows[rawEntry]
+	// payloads are in chunks, since one slice would be copied again and again as it grew.
+	payloads [][]byte
+	scratch  []byte
+	names    []trace.StringID // by number
+	// running has each CPU's last compact switch.
+	running [maxCPUs]event
+}
+
+type rawEntry struct {
+	chunk, start, end int32
+	cpu, number       uint16
+	// symbol is the name of the kernel function that the event refers to, or of a generic event.
+	symbol trace.StringID
+}
+
+func (r *rawEvents) start(b *trace.Builder) {
+	if r.Builder, r.isWanted, r.payloads = b, b.Wants(trace.RawTable), [][]byte{nil}; r.isWanted {
+		b.Trace.RawArgs = r.values
+		for _, kind := range eventKinds() {
+			r.names = append(r.names, b.Intern(kind.name))
+		}
+	}
+}
+
+func (r *rawEvents) store(entry rawEntry, payload []byte) int32 {
+	const chunkBytes = 256 << 10
+	if last := r.payloads[len(r.payloads)-1]; len(payload) > cap(last)-len(last) {
+		r.payloads = append(r.payloads, make([]byte, 0, max(chunkBytes, len(payload))))
+	}
+	chunk := &r.payloads[len(r.payloads)-1]
+	entry.chunk, entry.start, entry.end = int32(len(r.payloads)-1), int32(len(*chunk)), int32(len(*chunk)+len(payload))
+	*chunk = append(*chunk, payload...)
+	place, row := r.entries.Add(&r.Memory)
+	*row = entry
+	return place
+}
+
+// keep copies the payloads of a bundle's events out of their block.
+func (r *rawEvents) keep(events []event, payloads [][]byte, cpu uint16, s *sequence) {
+	for i := range events {
+		e := &events[i]
+		if e.kind != rawFtrace {
+			continue
+		}
+		entry, payload := rawEntry{cpu: cpu, number: e.aux}, payloads[e.arg]
+		if e.aux == genericEvent {
+			m := parse(payload)
+			entry.symbol = r.InternBytes(m.bytes(1))
+		} else if number := kindOfEvent(e.aux).symbolField; number > 0 {
+			m := parse(payload)
+			entry.symbol = s.tables.stringID(r.Builder, internedKernelSymbols, m.uint(number))
+		}
+		if !r.Wants(trace.ArgTable) && detailsOf(uint64(e.aux)) == nil {
+			payload = nil
+		}
+		e.arg = r.store(entry, payload)
+	}
+}
+
+func (r *rawEvents) add(e *event) {
+	entry := r.entries.At(e.arg)
+	if r.Trace.Format == trace.SystraceFormat && e.aux != switchEvent { // as in trace_processor
+		return
+	}
+	if name := entry.symbol; r.isWanted && kindOfEvent(e.aux).name != "" {
+		if e.aux != genericEvent {
+			name = r.names[e.aux]
+		}
+		r.Raw(trace.RawEvent{TS: e.ts, Thread: r.Tasks.Thread(e.tid).ID, Name: name, CPU: entry.cpu, Details: e.arg})
+	}
+}
+
+func (r *rawEvents) payload(place int32) []byte {
+	entry := r.entries.At(place)
+	return r.payloads[entry.chunk][entry.start:entry.end]
+}
+
+func (r *rawEvents) addDetails(e *event) {
+	if apply := detailsOf(uint64(e.aux)); apply != nil {
+		m, named := parse(r.payload(e.arg)), *e
+		named.name = r.entries.At(e.arg).symbol
+		apply(r.Builder, &named, int32(r.entries.At(e.arg).cpu), &m)
+	}
+}
+
+func (r *rawEvents) addCompact(e *event) {
+	if r.isWanted {
+		r.expand(e)
+	}
+}
+
+// expand writes a compact event as a full one. That needs the switch before it.
+func (r *rawEvents) expand(e *event) {
+	previous, number := r.running[e.aux], uint16(wakingEvent)
+	if e.kind == compactSwitch {
+		r.running[e.aux], number = *e, switchEvent
+	}
+	if previous.kind != compactSwitch {
+		return
+	}
+	r.scratch = r.scratch[:0]
+	write := func(first protowire.Number, task *event, last int64) {
+		r.scratch = protowire.AppendString(protowire.AppendTag(r.scratch, first, protowire.BytesType), r.Trace.Text(task.name))
+		for i, value := range []int64{int64(task.tid), int64(task.nextPriority()), last} {
+			r.scratch = protowire.AppendVarint(protowire.AppendTag(r.scratch, first+1+protowire.Number(i), protowire.VarintType), uint64(value))
+		}
+	}
+	switch {
+	case !r.Wants(trace.ArgTable):
+	case number == switchEvent:
+		write(1, &previous, int64(e.previousState()))
+		write(5, e, 0)
+	default:
+		const targetCPU = 5<<3 | varintType
+		write(1, e, 1)
+		r.scratch = protowire.AppendVarint(append(r.scratch, byte(targetCPU)), uint64(e.previousState()))
+	}
+	r.Raw(trace.RawEvent{TS: e.ts, Thread: r.Sched.Current(e.aux), Name: r.names[number], CPU: e.aux, Details: r.store(rawEntry{number: number}, r.scratch)})
+}
+
+func (r *rawEvents) values(e *trace.RawEvent) (values []trace.Value) {
+	entry, payload := r.entries.At(e.Details), r.payload(e.Details)
+	if entry.number == genericEvent {
+		return genericValues(payload)
+	}
+	kind, m := kindOfEvent(entry.number), parse(payload)
+	for i, v := range kind.fields {
+		number := uint(i + 1)
+		if v.Key == "" || !m.has(number) {
+			continue
+		}
+		if v.Number, v.Text = m.int(number), strings.ToValidUTF8(m.text(number), ""); number == kind.symbolField && entry.symbol != trace.NoString {
+			v.Kind, v.Text = trace.TextArg, r.Trace.Text(entry.symbol)
+		}
+		values = append(values, v)
+	}
+	return values
+}
+
+func genericValues(payload []byte) (values []trace.Value) {
+	const fields, name, text, signed, unsigned = 2, 1, 3, 4, 5
+	for entry := range each(payload, fields) {
+		m := parse(entry)
+		v := trace.Value{Key: m.text(name), Number: m.int(signed) | m.int(unsigned), Text: m.text(text)}
+		if m.has(text) {
+			v.Kind = trace.TextArg
+		}
+		values = append(values, v)
+	}
+	return values
+}
+
+// eventSet has a bit for each number of an event.
+type eventSet [10]uint64
+
+func (s *eventSet) add(other *eventSet) {
+	for i, word := range other {
+		s[i] |= word
+	}
+}
+
+// unread lists those of the events that trace_processor has more of than we do.
+func (s *eventSet) unread() (list []trace.Unread) {
+	for number := range uint16(len(ftraceEvents)) {
+		if s[number/64]>>(number%64)&1 == 0 || number == genericEvent {
+			continue
+		}
+		kind := kindOfEvent(number)
+		if len(kind.fields) == 0 {
+			list = append(list, trace.Unread{Name: "the fields of " + kind.name, Tables: trace.RawTable | trace.ArgTable})
+		}
+		for _, table := range []trace.Tables{trace.SliceTable, trace.CounterTable} {
+			if kind.wouldFill&table != 0 {
+				list = append(list, trace.Unread{Name: kind.name, Tables: table})
+			}
+		}
+	}
+	return slices.Clip(list)
+}

@@ -1,0 +1,89 @@
+package android
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/capture/capture/internal/model/trace"
+)
+
+// RenderThread is the name of the thread that draws an app's views.
+const RenderThread = "RenderThread"
+
+// Role says why a user may be waiting for a thread. It is how a sentence names the thread.
+type Role string
+
+// The roles.
+const (
+	NoRole     Role = ""
+	MainRole   Role = "the main thread"
+	ScriptRole Role = "the JavaScript thread" // React Native's
+	BuildRole  Role = "Flutter's UI thread"
+	RasterRole Role = "Flutter's raster thread"
+	GameRole   Role = "the game thread"
+	DrawRole   Role = "the drawing thread"
+)
+
+// TakesEvents reports whether the thread sleeps until it has something to do. A game's threads loop
+// instead, so that being busy or sleeping in every frame is their normal state.
+func (r Role) TakesEvents() bool { return r == MainRole || r == ScriptRole }
+
+// findRoles gives each thread its role, by its name or by the frames that it made.
+func findRoles(t *trace.Trace, frames []Frame) []Role {
+	roles := make([]Role, len(t.Threads))
+	for _, frame := range frames {
+		if frame.Engine == Surface && len(frame.Draws) > 0 {
+			roles[t.SliceThread(frame.Draws[0])] = DrawRole
+		}
+	}
+	for id, thread := range t.Threads {
+		switch name := WithoutNumbers(thread.Name); {
+		case t.IsMainThread(trace.ThreadID(id)):
+			roles[id] = MainRole
+		case name == "mqt_js", name == "mqt_v_js":
+			roles[id] = ScriptRole
+		case name == "N.ui", name == "io.flutter.ui":
+			roles[id] = BuildRole
+		case name == "N.raster", name == "N.gpu", strings.HasPrefix(name, "io.flutter.rast"):
+			roles[id] = RasterRole
+		case name == "UnityMain", name == "GameThread":
+			roles[id] = GameRole
+		}
+	}
+	return roles
+}
+
+// IsPlatformThread reports whether ART or the graphics stack runs a thread of this name in every app.
+func IsPlatformThread(name string) bool {
+	return slices.ContainsFunc([]string{
+		RenderThread, "hwuiTask", "GPU completion", "HWC release", "Jit thread pool", "HeapTaskDaemon", "Profile Saver",
+		"Finalizer", "ReferenceQueue", "Signal Catcher", "Runtime worker", "Verification th", "perfetto_hprof",
+	}, func(start string) bool { return strings.HasPrefix(name, start) })
+}
+
+// IsMediaThread reports whether a thread of this name plays sound or video.
+func IsMediaThread(name string) bool {
+	return slices.ContainsFunc([]string{"Audio", "Codec", "ExoPlayer", "NuPlayer", "Decoder"}, func(word string) bool { return strings.Contains(name, word) })
+}
+
+// IsFramePhase reports whether a slice's name, without its numbers, is that of a step that every frame
+// has. Such a name says when the time went, but not on what.
+func IsFramePhase(name string) bool {
+	switch name {
+	case "input", "animation", "insets_animation", "traversal", "commit", "draw", "Drawing", "postAndWait", "syncFrameState",
+		"syncAndDrawFrame", "Record View#draw()", flutterBuild, flutterRaster, "VsyncProcessCallback", "PlayerLoop":
+		return true
+	}
+	return strings.HasPrefix(name, drawFrameName) || strings.HasPrefix(name, "draw-VRI") ||
+		strings.HasPrefix(name, doFrameName) || strings.Contains(name, "Choreographer$Frame")
+}
+
+// Composable reads the name of a slice of composition tracing, "com.shop.PriceRow (PriceRow.kt:12)". It
+// returns "" for any other slice.
+func Composable(name string) (function string) {
+	function, source, _ := strings.Cut(name, " (")
+	if !strings.HasSuffix(source, ")") || !strings.Contains(source, ".kt:") || strings.Contains(function, " ") {
+		return ""
+	}
+	return function
+}
