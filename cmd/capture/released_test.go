@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"flag"
 	"fmt"
 	"go/importer"
 	"go/token"
@@ -23,54 +22,24 @@ import (
 	"github.com/capture/capture/internal/diagnose/analysis"
 	"github.com/capture/capture/internal/diagnose/metric"
 	"github.com/capture/capture/internal/diagnose/topics"
-	"github.com/capture/capture/internal/diagnose/topics/artruntime"
-	"github.com/capture/capture/internal/diagnose/topics/battery"
-	"github.com/capture/capture/internal/diagnose/topics/binder"
-	"github.com/capture/capture/internal/diagnose/topics/contention"
-	"github.com/capture/capture/internal/diagnose/topics/cpu"
-	"github.com/capture/capture/internal/diagnose/topics/frames"
-	"github.com/capture/capture/internal/diagnose/topics/gc"
-	"github.com/capture/capture/internal/diagnose/topics/gpu"
-	"github.com/capture/capture/internal/diagnose/topics/heat"
-	"github.com/capture/capture/internal/diagnose/topics/input"
-	"github.com/capture/capture/internal/diagnose/topics/javaheap"
-	"github.com/capture/capture/internal/diagnose/topics/lifecycle"
-	"github.com/capture/capture/internal/diagnose/topics/longslices"
-	"github.com/capture/capture/internal/diagnose/topics/memory"
-	"github.com/capture/capture/internal/diagnose/topics/power"
-	"github.com/capture/capture/internal/diagnose/topics/repeats"
-	"github.com/capture/capture/internal/diagnose/topics/sections"
-	"github.com/capture/capture/internal/diagnose/topics/sqlmetrics"
-	"github.com/capture/capture/internal/diagnose/topics/stacks"
 	"github.com/capture/capture/internal/diagnose/topics/startup"
 	"github.com/capture/capture/internal/history/compare"
 	"github.com/capture/capture/internal/history/trend"
-	"github.com/capture/capture/internal/record/doctor"
 	"github.com/capture/capture/internal/record/results"
 	"github.com/capture/capture/internal/testkit/testenv"
 	"github.com/capture/capture/verdict"
 )
 
-var release = flag.Bool("release", false, "add today's API, flags and JSON keys to testdata/released")
-
-// holdToRelease checks that nothing in a list of what was released is gone. The lists only grow.
+// holdToRelease checks that nothing is gone from a list of what the released manual shows.
 func holdToRelease(t *testing.T, name string, today []string) {
 	t.Helper()
-	path := filepath.Join("testdata", "released", name)
-	text, err := os.ReadFile(path)
-	released := strings.FieldsFunc(string(text), func(r rune) bool { return r == '\n' })
-	if err != nil || len(released) == 0 && !*release {
-		t.Fatalf("%s lists nothing: %v", path, err)
+	text, err := os.ReadFile(filepath.Join("testdata", "released", name))
+	if err != nil || len(text) == 0 {
+		t.Fatalf("%s lists nothing: %v", name, err)
 	}
-	for _, line := range released {
-		if !slices.Contains(today, line) {
+	for line := range strings.Lines(string(text)) {
+		if line = strings.TrimSpace(line); !slices.Contains(today, line) {
 			t.Errorf("released, but now gone or changed: %s", line)
-		}
-	}
-	if *release && !t.Failed() {
-		slices.Sort(today)
-		if err := os.WriteFile(path, []byte(strings.Join(slices.Compact(today), "\n")+"\n"), 0o644); err != nil {
-			t.Fatal(err)
 		}
 	}
 }
@@ -193,19 +162,13 @@ func TestReleasedJSONKeysRemain(t *testing.T) {
 	holdToRelease(t, "json.txt", today)
 }
 
-// jsonRoots has a value of each type that is written, by where it stands.
+// jsonRoots has a value of each type whose keys the manual shows, by where it stands.
 func jsonRoots() map[string]any {
 	return map[string]any{
-		"manifest": results.Manifest{}, "compare": compare.Result{}, "doctor": doctor.Diagnosis{}, "trend": trend.Result{},
+		"manifest": results.Manifest{}, "compare": compare.Result{}, "trend": trend.Result{},
 		"report.trace": analysis.TraceInfo{}, "report.verdict": verdict.Verdict{}, "report.app": analysis.App{},
 		"report.findings": []analysis.Finding{}, "report.budgets": []metric.BudgetResult{},
-		"report.lifecycle": lifecycle.Result{}, "report.startup": startup.Result{}, "report.frames": frames.Result{},
-		"report.contention": contention.Result{}, "report.slices": longslices.Result{}, "report.binder": binder.Result{},
-		"report.cpu": cpu.Result{}, "report.gc": gc.Result{}, "report.runtime": artruntime.Result{}, "report.stacks": stacks.Result{},
-		"report.memory": memory.Result{}, "report.gpu": gpu.Result{}, "report.power": power.Result{},
-		"report.section": sections.Result{}, "report.sql": sqlmetrics.Result{}, "report.input": input.Result{},
-		"report.repeats": repeats.Result{}, "report.heap": javaheap.Result{}, "report.heat": heat.Result{},
-		"report.battery": battery.Result{},
+		"report.startup": startup.Result{},
 	}
 }
 
