@@ -52,6 +52,14 @@ type Info struct {
 	// UserNamed says that the user supplies a part of the name, and that the metric exists only if asked for.
 	// If it is 0 in every run, what the user named may have matched nothing.
 	UserNamed bool
+	// replaces is a deleted metric, whose users are pointed to this one.
+	replaces string
+}
+
+// Replacing names a deleted metric that this one succeeds.
+func (info Info) Replacing(deleted string) Info {
+	info.replaces = deleted
+	return info
 }
 
 // Lower describes a metric that improves as it falls.
@@ -113,6 +121,9 @@ func (c Catalogue) Check(name string) (Info, error) {
 	}
 	var known []string
 	for _, info := range c {
+		if info.replaces != "" && info.replaces == name {
+			return Fact(name, ""), fmt.Errorf("there is no metric %q any more; use %s", name, info.Name)
+		}
 		known = append(known, info.Name)
 	}
 	if nearest, ok := suggest.Nearest(name, known); ok && nearest != name {

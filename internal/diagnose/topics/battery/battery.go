@@ -20,7 +20,8 @@ func Topic() analysis.Topic {
 		Further:  map[string]evidence.Kinds{"battery.awake_*": evidence.Suspends, "battery.suspended_*": evidence.Suspends},
 		Findings: []analysis.FindingID{"long_wakelock", "frequent_wakeups"},
 		Metrics: metric.Catalogue{
-			metric.Lower("battery.discharge_mah", "the charge that the whole device used, apart from any charging"),
+			metric.Lower("battery.discharge_mah", "the charge that the whole device used, apart from any charging").
+				Replacing("power.battery_used_mah"),
 			metric.Lower("battery.discharge_pct", "the same, as a part of a full battery"),
 			metric.Lower("battery.discharge_ma", "the mean current while it was not charging"),
 			metric.Lower("battery.awake_pct", "the part of the time for which the device was not suspended"),
@@ -57,13 +58,11 @@ type Sleep struct {
 	spans []trace.Span
 }
 
-// shortest is the least time over which a battery's figures mean anything.
-const shortest = 30 * units.Second
-
 func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	recorded := android.Recording(s.Trace)
 	r := &Result{span: s.Clip(recorded)}
-	if r.Dur = units.Duration(r.span.Dur()); r.Dur < shortest && !isAboutSleep(s.Trace) {
+	r.Dur = units.Duration(r.span.Dur())
+	if !android.CanShowDrain(s.Trace, r.span) {
 		out.Absent("the trace is under 30 s, too short to say what drains the battery; record for longer with --preset battery")
 		return nil
 	}
@@ -86,11 +85,6 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	r.find(s, out)
 	r.Holders, r.Apps = r.Holders[:min(len(r.Holders), analysis.MaxRows)], r.Apps[:min(len(r.Apps), analysis.MaxRows)]
 	return r
-}
-
-func isAboutSleep(t *trace.Trace) bool {
-	has := func(trackType string) bool { return len(t.TracksOfType(trackType)) > 0 }
-	return len(t.Atoms) > 0 || has(trace.SuspendTrack) || has(trace.MinimalSuspendTrack) || has(trace.WakeupSourceTrack)
 }
 
 func sleepDuring(s *analysis.Scope, sleep android.Sleep, span trace.Span) *Sleep {

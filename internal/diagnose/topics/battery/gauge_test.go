@@ -12,8 +12,8 @@ import (
 
 // In each case the device draws 400 mA for an hour, from a battery of 4,000 mAh.
 func TestReadingsAreCheckedAgainstEachOther(t *testing.T) {
-	const current, used, discharge = "power.battery_current_ma", "power.battery_used_mah", "battery.discharge_mah"
-	all := metric.Values{current: 400, used: 400, discharge: 400, "battery.discharge_pct": 10}
+	const current, discharge = "power.battery_current_ma", "battery.discharge_mah"
+	all := metric.Values{current: 400, discharge: 400, "battery.discharge_pct": 10}
 	for name, c := range map[string]struct {
 		alter         func(*tracegen.Battery)
 		want          metric.Values
@@ -33,7 +33,7 @@ func TestReadingsAreCheckedAgainstEachOther(t *testing.T) {
 		"no current":     {alter: func(b *tracegen.Battery) { b.CurrentUA = math.MinInt32 }, absent: current, cause: "unsupported"},
 		"no charge":      {alter: func(b *tracegen.Battery) { b.ChargeUAh = math.MinInt64 }, absent: discharge, cause: "unsupported"},
 		"a current of 1": {alter: func(b *tracegen.Battery) { b.CurrentUA = -1 }, absent: current, cause: "does not agree"},
-		"a stuck charge": {alter: func(b *tracegen.Battery) { b.ChargeUAh = 3_000_000 }, absent: used, cause: "does not follow"},
+		"a stuck charge": {alter: func(b *tracegen.Battery) { b.ChargeUAh = 3_000_000 }, absent: discharge, cause: "does not follow"},
 		"mA alone":       {alter: func(b *tracegen.Battery) { *b = tracegen.Battery{CurrentUA: 400, Percent: 80} }, absent: current, cause: "unit"},
 	} {
 		t.Run(name, func(t *testing.T) {

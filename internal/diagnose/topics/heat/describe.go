@@ -3,6 +3,7 @@ package heat
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/capture/capture/internal/base/series"
 	"github.com/capture/capture/internal/base/tally"
@@ -17,12 +18,18 @@ func (r *Result) find(s *analysis.Scope, out *analysis.Output) {
 		f := analysis.Finding{
 			ID: "capped_clock", Severity: analysis.Low, Ts: c.Ts, Dur: c.Dur, Culprits: []string{analysis.Throttling},
 			Summary: fmt.Sprintf("The device throttled: from %s it capped the clock of CPU %d from %.0f MHz to as low as %.0f MHz%s.", s.At(c.Ts), c.CPU, c.TopMHz, c.LowestMHz, effect),
-			Causes:  []string{"The trace has no temperatures, so the reason could be a power saver as well as heat."},
 			Advice:  "Let the device cool before measuring, as with --cool-to. If the app itself heats it, do less work that lasts.",
 			Lanes:   []doc.Lane{{Name: fmt.Sprintf("The most that CPU %d was allowed", c.CPU), Level: c.allowed}, {Name: "The hottest zone", Level: r.temperature}},
 		}
 		if r.Hottest != nil {
-			f.Causes[0] = fmt.Sprintf("The hottest zone, %s, reached %.0f °C at %s.", r.Hottest.Zone, r.Hottest.Celsius, s.At(r.Hottest.Ts))
+			f.Causes = append(f.Causes, fmt.Sprintf("The hottest zone, %s, reached %.0f °C at %s.",
+				r.Hottest.Zone, r.Hottest.Celsius, s.At(r.Hottest.Ts)))
+		}
+		if r.cooling != nil {
+			f.Causes = append(f.Causes, fmt.Sprintf("The kernel throttled %s at %s.", r.cooling.device, s.At(r.cooling.ts)))
+		}
+		if len(f.Causes) == 0 {
+			f.Causes = []string{"The trace has no temperatures, so the reason could be a power saver as well as heat."}
 		}
 		return f
 	}
@@ -46,8 +53,13 @@ func (r *Result) find(s *analysis.Scope, out *analysis.Output) {
 		}
 		out.Find(f)
 	}
-	if deepest := r.Caps[0]; len(r.Slowed) == 0 && deepest.Dur >= s.Length()/10 {
+	switch {
+	case len(r.Slowed) > 0:
+	case len(r.Caps) > 0 && r.Caps[0].Dur >= s.Length()/10:
+		deepest := r.Caps[0]
 		out.Find(finding(deepest, ", for "+deepest.Dur.Clock()+" in all"))
+	case r.cooling != nil:
+		out.Find(r.cooling.finding(s))
 	}
 }
 
@@ -64,13 +76,20 @@ func (r *Result) capOf(cpu int) Cap {
 
 // Describe writes the topic.
 func (r *Result) Describe(p *analysis.Page) {
-	if len(r.Caps) == 0 {
-		if p.Full {
-			p.Heading("Heat", "no clock was capped")
-		}
+	var facts []string
+	switch {
+	case len(r.Caps) > 0:
+		facts = append(facts, "a clock was capped for "+r.Capped.Clock())
+	case r.Capped != nil && p.Full:
+		facts = append(facts, "no clock was capped")
+	}
+	if r.Hottest != nil {
+		facts = append(facts, fmt.Sprintf("at most %.0f °C (%s)", r.Hottest.Celsius, r.Hottest.Zone))
+	}
+	if len(facts) == 0 {
 		return
 	}
-	p.Heading("Heat", "a clock was capped for %s", r.Capped.Clock())
+	p.Heading("Heat", "%s", strings.Join(facts, "; "))
 	var allowed []series.Series
 	for _, c := range r.Caps {
 		allowed = append(allowed, c.allowed)

@@ -1,4 +1,4 @@
-// Package heat reports on clocks that were capped, and on what that slowed.
+// Package heat reports on temperatures, on clocks that were capped, and on what that slowed.
 package heat
 
 import (
@@ -17,26 +17,34 @@ import (
 // Topic declares the topic.
 func Topic() analysis.Topic {
 	return analysis.Topic{
-		Name: "heat", Title: "Heat", Analyze: analyze, Needs: trace.CounterTable, Evidence: evidence.ClockLimits,
-		Further:  map[string]evidence.Kinds{"heat.slowed_frame_count": evidence.Frames},
+		Name: "heat", Title: "Heat", Analyze: analyze, Needs: trace.CounterTable,
+		Further: map[string]evidence.Kinds{
+			"heat":                         evidence.ClockLimits,
+			"heat.temperature_max_celsius": evidence.Power,
+			"heat.capped_pct":              evidence.ClockLimits,
+			"heat.slowed_frame_count":      evidence.ClockLimits | evidence.Frames,
+		},
 		Findings: []analysis.FindingID{"capped_clock"},
 		Metrics: metric.Catalogue{
 			metric.Lower("heat.capped_pct", "the part of the time for which any CPU's clock was capped by over a tenth"),
 			metric.Lower("heat.slowed_frame_count", "the late frames that owe most of their lateness to that"),
+			metric.Fact("heat.temperature_max_celsius", "the highest reading of any thermal zone").
+				Replacing("power.temperature_max_celsius"),
 		},
 	}
 }
 
 // Result is the caps, and what they slowed.
 type Result struct {
-	// Capped is the time for which any clock was.
-	Capped units.Duration `json:"capped_ms"`
+	// Capped is the time for which any clock was. It is nil if the trace cannot tell.
+	Capped *units.Duration `json:"capped_ms,omitempty"`
 	// Caps has a row for each cluster, the deepest cut first.
 	Caps    []Cap              `json:"caps,omitempty"`
 	Hottest *clock.Temperature `json:"hottest,omitempty"`
 	Slowed  []*Slowed          `json:"slowed,omitempty"`
 
 	temperature series.Series
+	cooling     *cooling
 }
 
 // Cap is the times for which one cluster could not run at its top speed.
@@ -52,7 +60,31 @@ type Cap struct {
 }
 
 func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
-	r, cores := &Result{}, findCores(s)
+	r := &Result{cooling: firstCooling(s)}
+	r.Hottest, r.temperature = clock.Hottest(s)
+	noLimits := s.Evidence.WhyNot(evidence.ClockLimits)
+	if noLimits != "" && r.Hottest == nil && r.cooling == nil {
+		out.Absent(noLimits)
+		return nil
+	}
+	if r.Hottest != nil {
+		out.Measure("heat.temperature_max_celsius", r.Hottest.Celsius)
+	} else {
+		out.Unmeasured("heat.temperature_max_celsius", s.Evidence.Lacks("the trace has no temperatures", evidence.Power))
+	}
+	if noLimits == "" {
+		r.measureCaps(s, out)
+	} else {
+		out.Unmeasured("heat.capped_pct", noLimits)
+		out.Unmeasured("heat.slowed_frame_count", noLimits)
+	}
+	r.find(s, out)
+	r.Slowed = tally.First(r.Slowed, analysis.MaxRows)
+	return r
+}
+
+func (r *Result) measureCaps(s *analysis.Scope, out *analysis.Output) {
+	cores := findCores(s)
 	var spans []trace.Span
 	for _, c := range cores {
 		if c != nil && !c.isCopy {
@@ -63,23 +95,17 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 		}
 	}
 	spans = trace.Union(spans)
-	r.Capped = units.Duration(s.Window.OverlapAll(spans))
+	r.Capped = new(units.Duration(s.Window.OverlapAll(spans)))
 	r.Caps = tally.GreatestFirst(r.Caps, analysis.MaxRows, func(c Cap) float64 { return 1 - c.LowestMHz/c.TopMHz })
-	out.Measure("heat.capped_pct", float64(units.Share(r.Capped, s.Length())))
-	out.Measure("heat.slowed_frame_count", 0)
-	if len(r.Caps) == 0 {
-		return r
+	out.Measure("heat.capped_pct", float64(units.Share(*r.Capped, s.Length())))
+	if len(r.Caps) > 0 {
+		r.Slowed = findSlowed(s, cores, spans)
 	}
-	r.Hottest, r.temperature = clock.Hottest(s)
-	r.Slowed = findSlowed(s, cores, spans)
 	frames := 0
 	for _, slowed := range r.Slowed {
 		frames += slowed.Frames
 	}
 	out.Measure("heat.slowed_frame_count", float64(frames))
-	r.find(s, out)
-	r.Slowed = tally.First(r.Slowed, analysis.MaxRows)
-	return r
 }
 
 func (c *core) sum(s *analysis.Scope) Cap {

@@ -75,3 +75,15 @@ func TestACapComesBeforeTheStartupThatItSlowed(t *testing.T) {
 	r := s.Analyze(t, scene.App)
 	scene.Equal(t, "findings", scene.FindingIDs(r)[:2], []string{"capped_clock", "startup"})
 }
+
+func TestHeatIsToldWithoutTheClocks(t *testing.T) {
+	s := scene.New(34)
+	s.Temperature(scene.At(100), "skin", 41_500)
+	s.Temperature(scene.At(100), "vbat", 4_100_000)
+	s.Idle(0).Event(scene.At(300), 342, tracegen.Msg{}.Int(1, 2).Str(2, "thermal-gpufreq-0"))
+	r := s.Analyze(t)
+	scene.Equal(t, "temperature", r.Metrics["heat.temperature_max_celsius"], 41.5)
+	scene.WantUnmeasured(t, r, "heat.capped_pct")
+	scene.Equal(t, "findings", scene.FindingIDs(r), []string{"capped_clock"})
+	scene.WantFinding(t, r, "capped_clock", "thermal-gpufreq-0 at 0.300 s")
+}

@@ -20,9 +20,6 @@ func (power *Result) Describe(p *analysis.Page) {
 	if power.Battery != nil {
 		facts = append(facts, "battery "+batteryFacts(power.Battery))
 	}
-	if power.Hottest != nil {
-		facts = append(facts, fmt.Sprintf("at most %.0f °C (%s)", power.Hottest.Celsius, power.Hottest.Zone))
-	}
 	p.Heading("Power", "%s", strings.Join(facts, "; "))
 	if power.Total != nil {
 		p.Tile("Mean power", units.Decimal(power.Total.MeanMW)+" mW", "of the whole device")

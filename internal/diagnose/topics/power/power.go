@@ -1,21 +1,17 @@
-// Package power reports on energy, the battery and heat.
+// Package power reports on what the device drew: its power rails, and the battery's level and current.
 package power
 
 import (
 	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"strings"
-
-	"github.com/capture/capture/internal/diagnose/clock"
-	"github.com/capture/capture/internal/diagnose/evidence"
-	"github.com/capture/capture/internal/render/doc"
 
 	"github.com/capture/capture/internal/base/series"
 	"github.com/capture/capture/internal/base/tally"
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/evidence"
 	"github.com/capture/capture/internal/diagnose/metric"
 	"github.com/capture/capture/internal/model/android"
 	"github.com/capture/capture/internal/model/trace"
@@ -27,14 +23,11 @@ func Topic() analysis.Topic {
 		Name: "power", Title: "Power", Analyze: analyze,
 		Needs:    trace.CounterTable,
 		Evidence: evidence.Power,
-		Findings: []analysis.FindingID{"thermal_throttling"},
 		Metrics: metric.Catalogue{
 			metric.Lower("power.rails_mean_mw", "the mean power of all rails together"),
 			metric.Lower("power.rails_energy_mj", "their energy over the trace"),
 			metric.Lower("power.rail.*_mw", "the mean power of one rail"),
 			metric.Lower("power.battery_current_ma", "the battery's mean current, without its sign"),
-			metric.Lower("power.battery_used_mah", "the fall in the battery's charge"),
-			metric.Fact("power.temperature_max_celsius", "the highest reading of any thermal zone"),
 		},
 	}
 }
@@ -45,8 +38,6 @@ type Result struct {
 	Total   *Rail    `json:"total,omitempty"`
 	Rails   []Rail   `json:"rails,omitempty"`
 	Battery *Battery `json:"battery,omitempty"`
-	// Hottest is the thermal zone with the highest temperature.
-	Hottest *clock.Temperature `json:"hottest,omitempty"`
 }
 
 // Rail is the energy that one power rail delivered between its first and last sample.
@@ -64,7 +55,7 @@ type Battery struct {
 	FirstLevel  *units.Percent `json:"first_level_pct,omitempty"`
 	LastLevel   *units.Percent `json:"last_level_pct,omitempty"`
 	LowestLevel *units.Percent `json:"lowest_level_pct,omitempty"`
-	// UsedMAh is the fall in charge, and is negative while charging.
+	// UsedMAh is the fall in charge, and is negative while charging. It is nil where the topic battery tells it.
 	UsedMAh *float64 `json:"used_mah,omitempty"`
 	// MeanMA is the size of the mean current, since vendors differ on its sign.
 	MeanMA *float64 `json:"mean_current_ma,omitempty"`
@@ -80,38 +71,26 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	noPower := s.Evidence.Lacks("the trace has no such power data, which not every device has a sensor for", evidence.Power)
 	gauge := android.GaugeOf(s.Trace)
 	result := &Result{Battery: battery(s, gauge)}
-	result.Hottest, _ = clock.Hottest(s)
 	result.Total, result.Rails = rails(s)
-	if result.Total == nil && result.Battery == nil && result.Hottest == nil {
+	if result.Total == nil && result.Battery == nil {
 		out.Absent(cmp.Or(gauge.Current.Doubt, gauge.Charge.Doubt, noPower))
 		return nil
 	}
 	if result.Total != nil {
 		out.Measure("power.rails_mean_mw", result.Total.MeanMW)
 		out.Measure("power.rails_energy_mj", result.Total.EnergyMJ)
+	} else {
+		out.Unmeasured("power.rails_mean_mw", noPower)
+		out.Unmeasured("power.rails_energy_mj", noPower)
 	}
 	for _, rail := range result.Rails {
 		out.Measure("power.rail."+metric.Word(rail.Name)+"_mw", rail.MeanMW)
 	}
 	if result.Battery != nil && result.Battery.MeanMA != nil {
 		out.Measure("power.battery_current_ma", *result.Battery.MeanMA)
+	} else {
+		out.Unmeasured("power.battery_current_ma", cmp.Or(gauge.Current.Doubt, noPower))
 	}
-	if result.Battery != nil && result.Battery.UsedMAh != nil {
-		out.Measure("power.battery_used_mah", *result.Battery.UsedMAh)
-	}
-	if result.Hottest != nil {
-		out.Measure("power.temperature_max_celsius", result.Hottest.Celsius)
-	}
-	doubts := map[string]string{
-		"power.battery_current_ma": gauge.Current.Doubt,
-		"power.battery_used_mah":   gauge.Charge.Doubt,
-	}
-	for _, metric := range Topic().Metrics {
-		if !out.Measured(metric.Name) && !strings.Contains(metric.Name, "*") {
-			out.Unmeasured(metric.Name, cmp.Or(doubts[metric.Name], noPower))
-		}
-	}
-	findThrottling(s, out)
 	return result
 }
 
@@ -171,13 +150,17 @@ func battery(s *analysis.Scope, gauge android.Gauge) *Battery {
 		return analysis.Within(s.View, readings.Points, func(reading series.Point) trace.Nanos { return reading.Ts })
 	}
 	levels, charge, current, power := read(gauge.Level), read(gauge.Charge), read(gauge.Current), read(gauge.Power)
+	if android.CanShowDrain(s.Trace, s.Clip(android.Recording(s.Trace))) {
+		charge = nil // the topic battery tells it
+	}
 	if len(levels)+len(current) == 0 && len(charge) < 2 {
 		return nil
 	}
 	result := &Battery{}
 	if len(levels) > 0 {
 		result.FirstLevel = new(units.Percent(units.Round(levels[0].Value)))
-		result.LowestLevel = new(units.Percent(units.Round(slices.MinFunc(levels, func(a, b series.Point) int { return cmp.Compare(a.Value, b.Value) }).Value)))
+		lowest := slices.MinFunc(levels, func(a, b series.Point) int { return cmp.Compare(a.Value, b.Value) })
+		result.LowestLevel = new(units.Percent(units.Round(lowest.Value)))
 		result.LastLevel = new(units.Percent(units.Round(levels[len(levels)-1].Value)))
 	}
 	if len(charge) > 1 {
@@ -190,26 +173,4 @@ func battery(s *analysis.Scope, gauge android.Gauge) *Battery {
 		result.MeanMW = new(series.Mean(power))
 	}
 	return result
-}
-
-// findThrottling reports the first time that the kernel slowed a CPU or the GPU to cool it.
-func findThrottling(s *analysis.Scope, out *analysis.Output) {
-	for id, track := range s.Trace.Tracks {
-		device, ok := strings.CutSuffix(track.Name, " Cooling Device")
-		if !ok || !strings.Contains(device, "cpu") && !strings.Contains(device, "gpu") {
-			continue
-		}
-		points := s.Points(trace.TrackID(id), 1)
-		for _, point := range points {
-			if point.Value > 0 {
-				out.Find(analysis.Finding{
-					ID: "thermal_throttling", Severity: analysis.Medium, Ts: point.Ts, Culprits: []string{analysis.Throttling},
-					Summary: fmt.Sprintf("The device was hot enough to throttle %s at %s, so it ran slower than it can.",
-						device, s.At(point.Ts)),
-					Lanes: []doc.Lane{{Name: "Cooling state of " + device, Level: series.Of(device, "", points)}},
-				})
-				return
-			}
-		}
-	}
 }

@@ -21,14 +21,20 @@ func TestPower(t *testing.T) {
 	s.RailEnergy(scene.At(2000), 5_200_000, 1_800_000)
 	s.Battery(scene.At(0), tracegen.Battery{ChargeUAh: 3_000_000, CurrentUA: -200_000, Percent: 80})
 	s.Battery(scene.At(2000), tracegen.Battery{ChargeUAh: 2_998_000, CurrentUA: -400_000, Percent: 79})
-	s.Temperature(scene.At(100), "skin", 41_500)
-	s.Temperature(scene.At(100), "vbat", 4_100_000)
-	s.Idle(0).Event(scene.At(300), 342, tracegen.Msg{}.Int(1, 2).Str(2, "thermal-cpufreq-1"))
 	r := s.Analyze(t)
 	scene.WantMetrics(t, r, metric.Values{
 		"power.rails_mean_mw": 500, "power.rails_energy_mj": 1000, "power.rail.radio_mw": 400, "power.rail.panel_mw": 100,
-		"power.battery_current_ma": 300, "power.battery_used_mah": 2, "power.temperature_max_celsius": 41.5,
+		"power.battery_current_ma": 300,
 	})
 	scene.Equal(t, "total over time", resultOf(r).Total.Series.Points, []series.Point{{Ts: scene.At(0), Value: 400}, {Ts: scene.At(1000), Value: 600}})
-	scene.WantFinding(t, r, "thermal_throttling", "thermal-cpufreq-1 at 0.300 s")
+	scene.Equal(t, "the charge used in a short trace", *resultOf(r).Battery.UsedMAh, 2)
+}
+
+func TestTheChargeOfALongTraceIsToldOnce(t *testing.T) {
+	s := scene.New(34)
+	s.Battery(scene.At(0), tracegen.Battery{ChargeUAh: 3_000_000, CurrentUA: -360_000, Percent: 80})
+	s.Battery(scene.At(60_000), tracegen.Battery{ChargeUAh: 2_994_000, CurrentUA: -360_000, Percent: 80})
+	r := s.Analyze(t)
+	scene.WantMetrics(t, r, metric.Values{"battery.discharge_mah": 6, "power.battery_current_ma": 360})
+	scene.Equal(t, "the charge under power", resultOf(r).Battery.UsedMAh, nil)
 }
