@@ -8,7 +8,6 @@ import (
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/base/version"
 	"github.com/capture/capture/internal/diagnose/metric"
-	"github.com/capture/capture/internal/diagnose/topics"
 	"github.com/capture/capture/internal/diagnose/topics/javaheap"
 	"github.com/capture/capture/internal/diagnose/topics/longslices"
 	"github.com/capture/capture/internal/diagnose/topics/stacks"
@@ -50,8 +49,10 @@ type Run struct {
 	saved   *results.Trace
 	leading results.Slices
 	window  results.Window
-	// isOwnRelease says that this very release measured it, and hasChanged that its trace is not the one that was saved.
-	isOwnRelease, hasChanged bool
+	// isOwnRelease says that this very release measured it.
+	isOwnRelease bool
+	// hasChanged says that its trace is not the one that was saved.
+	hasChanged bool
 
 	// These are from Macrobenchmark. isTraceless says that its figures are all there is.
 	iteration   int
@@ -83,9 +84,6 @@ func runOf(capture results.Capture) *Run {
 	}
 	if capture.Trace.SHA256 != "" {
 		run.marks = []string{capture.Trace.SHA256}
-	}
-	if !capture.Stray && capture.Job == "" { // its release did not note what a loss had spoiled
-		run.Spoiled = topics.All().Spoiled(capture.Trace.Verdict, capture.Metrics)
 	}
 	return run
 }

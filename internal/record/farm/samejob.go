@@ -18,10 +18,7 @@ var ErrAnotherJob = errors.New("repeat that command, or record into another fold
 func resumed(folder *results.Folder) []results.Job {
 	own := folder.Job.Plan
 	return slices.DeleteFunc(slices.Clone(folder.Earlier.Jobs), func(job results.Job) bool {
-		if job.Plan == nil {
-			return job.ID != "" || len(own.Labels) > 0
-		}
-		return job.Plan.Launch != own.Launch || !maps.Equal(job.Plan.Labels, own.Labels)
+		return job.Plan == nil || !own.HasScenarioOf(job.Plan)
 	})
 }
 
@@ -29,8 +26,9 @@ func resumed(folder *results.Folder) []results.Job {
 func resumedRuns(folder *results.Folder, captures []results.Capture) []results.Capture {
 	own := folder.Job.Plan
 	return slices.DeleteFunc(slices.Clone(captures), func(c results.Capture) bool {
-		isOnlyCollected := c.Plan == nil && c.Job != ""
-		return isOnlyCollected || !maps.Equal(c.Labels, own.Labels) || cmp.Or(c.Launch, &results.Launch{}).Requested != own.Launch
+		isOnlyCollected := c.Plan == nil
+		isSameLaunch := cmp.Or(c.Launch, &results.Launch{}).Requested == own.Launch
+		return isOnlyCollected || !isSameLaunch || !maps.Equal(c.Labels, own.Labels)
 	})
 }
 
@@ -39,15 +37,15 @@ func CheckResume(folder *results.Folder) error {
 	own := folder.Job.Plan
 	for _, job := range resumed(folder) {
 		if folder.IsInUse(job) {
-			return fmt.Errorf("the job that %s began on %s is still recording into %s", job.Host, job.StartedAt.Format("2006-01-02 15:04"), folder.Path())
+			began := job.StartedAt.Format("2006-01-02 15:04")
+			return fmt.Errorf("the job that %s began on %s is still recording into %s", job.Host, began, folder.Path())
 		}
-		if job.Plan != nil && len(job.Plan.Devices) > 0 && own.Difference(job.Plan) != "" {
+		if len(job.Plan.Devices) > 0 && own.Difference(job.Plan) != "" {
 			return anotherJob(folder, own.Difference(job.Plan))
 		}
 	}
 	for _, c := range resumedRuns(folder, folder.Earlier.Captures) {
-		// A release that kept no plans could not install, compile or scroll.
-		if difference := own.Difference(cmp.Or(c.Plan, &results.Plan{})); difference != "" {
+		if difference := own.Difference(c.Plan); difference != "" {
 			return anotherJob(folder, difference)
 		}
 		if app := c.Identity().App; app != "" && app != results.AppOf(own.Apps) {
@@ -95,8 +93,11 @@ func (s *series) askIdentity() (now results.Capture, err error) {
 	if err != nil {
 		return now, err
 	}
-	now.Device = results.Device{Serial: s.target.Serial, Model: device.Model(), APILevel: device.APILevel(), Fingerprint: device.Fingerprint()}
-	if err = s.readBuild(); s.installed != nil {
+	now.Device = results.Device{
+		Serial: s.target.Serial, Model: device.Model(), APILevel: device.APILevel(), Fingerprint: device.Fingerprint(),
+	}
+	err = s.readBuild()
+	if s.installed != nil {
 		now.Apps = []probe.App{*s.installed}
 	}
 	return now, err

@@ -43,7 +43,6 @@ func OpenFolder(dir string) (*Folder, error) {
 // remember sets Earlier.
 func (f *Folder) remember(m *rawManifest) {
 	f.Earlier = *m.decoded()
-	f.Earlier.Jobs = slices.Clone(m.Jobs)
 	for i, c := range f.Earlier.Captures {
 		f.Earlier.Captures[i] = f.Earlier.place(c, f.Path())
 	}
@@ -69,12 +68,10 @@ func (f *Folder) Begin(takenIn []Capture) error {
 	f.Job.StartedAt, f.alive = time.Now(), flock.New(f.Job.lockPath(f.Path()), flock.SetPermissions(0o666))
 	_, _ = f.alive.TryLock() // without locks, others take the job for alive
 	err := f.store.apply(func(m *rawManifest) {
-		if len(m.Jobs) == 0 && len(m.Captures) > 0 {
-			m.Jobs = []Job{{ExitCodes: m.ExitCodes}}
-		}
 		known := m.decoded()
 		for _, stray := range known.strays(f.Path()) { // another command may have taken some in meanwhile
-			if i := slices.IndexFunc(takenIn, func(c Capture) bool { return filepath.Base(c.Trace.Path) == stray.Trace.Path }); i >= 0 {
+			isIt := func(c Capture) bool { return filepath.Base(c.Trace.Path) == stray.Trace.Path }
+			if i := slices.IndexFunc(takenIn, isIt); i >= 0 {
 				m.add(takenIn[i])
 				known.Captures = append(known.Captures, takenIn[i])
 			}
@@ -115,7 +112,8 @@ func (f *Folder) Enrol(device Device) error {
 // TracePath returns a path for a new trace. The name is safe on Windows, and its random end keeps it
 // apart from earlier results and from those of other hosts.
 func (f *Folder) TracePath(device Device, run int) string {
-	return filepath.Join(f.Path(), fmt.Sprintf("%s-run%02d-%s.pftrace", device.fileName(), run, strings.ToLower(rand.Text()[:8])))
+	name := fmt.Sprintf("%s-run%02d-%s.pftrace", device.fileName(), run, strings.ToLower(rand.Text()[:8]))
+	return filepath.Join(f.Path(), name)
 }
 
 // safeName keeps no dots, so that no reserved name such as "NUL.x" can arise.
@@ -158,18 +156,20 @@ func (f *Folder) Add(captures ...Capture) error {
 // for runs that never began.
 func (f *Folder) TakeOver(ids []string) error {
 	return f.store.apply(func(m *rawManifest) {
-		own := cmp.Or(m.job(f.Job.ID).Plan, &Plan{}).Devices
+		own := m.job(f.Job.ID).devices()
 		isAbsent := func(device Device) bool {
 			return !slices.ContainsFunc(own, func(other Device) bool { return other.Serial == device.Serial })
 		}
 		for _, id := range ids {
-			if job := m.job(id); job.Plan == nil || !slices.ContainsFunc(job.Plan.Devices, isAbsent) {
+			job := m.job(id)
+			if !slices.ContainsFunc(job.devices(), isAbsent) {
 				job.ResumedBy = f.Job.ID
 			}
 		}
 		m.Captures = slices.DeleteFunc(m.Captures, func(entry json.RawMessage) bool {
 			var c Capture
-			return json.Unmarshal(entry, &c) == nil && c.Has(NotMade) && slices.Contains(ids, c.Job) && !isAbsent(c.Device)
+			isNotMade := json.Unmarshal(entry, &c) == nil && c.Has(NotMade)
+			return isNotMade && slices.Contains(ids, c.Job) && !isAbsent(c.Device)
 		})
 	})
 }

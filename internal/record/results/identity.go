@@ -140,7 +140,9 @@ func (c *Capture) Identity() Identity {
 
 func (id *Identity) learnApp(app probe.App, serial string) {
 	id.Compilation = app.Compilation
-	id.Build = Build{APKs: strings.Join(app.APKs, " "), VersionName: app.VersionName, InstalledAt: app.InstalledAt, Serial: serial}
+	id.Build = Build{
+		APKs: strings.Join(app.APKs, " "), VersionName: app.VersionName, InstalledAt: app.InstalledAt, Serial: serial,
+	}
 	if app.VersionCode != nil {
 		id.Build.VersionCode = strconv.FormatInt(*app.VersionCode, 10)
 	}
@@ -150,13 +152,16 @@ func (id *Identity) learnApp(app probe.App, serial string) {
 }
 
 func (id *Identity) learnPlan(plan *Plan) {
-	id.App = cmp.Or(id.App, AppOf(plan.Apps))
-	id.Build.APKs = cmp.Or(strings.Join(plan.APKs, " "), id.Build.APKs)
-	id.Steps, id.Config = "--scroll "+strconv.Itoa(plan.Scroll), plan.Config
+	planned := Identity{App: AppOf(plan.Apps), Steps: "--scroll " + strconv.Itoa(plan.Scroll), Config: plan.Config}
 	// Whoever names the scenario vouches that their commands do the same.
-	if plan.isWhole() && plan.Labels[ScenarioLabel] == "" {
-		id.Command = cmp.Or(plan.Command, "no command") + prose.After(" after --activity ", plan.Activity)
+	if plan.Labels[ScenarioLabel] == "" {
+		planned.Command = cmp.Or(plan.Command, "no command") + prose.After(" after --activity ", plan.Activity)
 	}
+	for _, f := range plan.unknown {
+		*planned.Fact(f) = ""
+	}
+	id.Learn(&planned)
+	id.Build.APKs = cmp.Or(strings.Join(plan.APKs, " "), id.Build.APKs)
 }
 
 // AppOf names the app that some names of processes stand for: the first, which is the one that a

@@ -25,7 +25,6 @@ func ExitPrecedence() []int { return []int{130, 2, 1, exitPartial, 6, 3, 4} }
 
 // Job is one command that wrote to a folder.
 type Job struct {
-	// ID is empty for the commands of a release that kept no jobs.
 	ID        string    `json:"id,omitempty"`
 	Host      string    `json:"host,omitempty"`
 	StartedAt time.Time `json:"started_at,omitzero"`
@@ -59,10 +58,20 @@ type Plan struct {
 	// Command and Before name a program and digest its arguments, which may hold secrets.
 	Command string `json:"command,omitempty"`
 	Before  string `json:"before,omitempty"`
+
+	// unknown lists what the manifest does not tell of the plan, and so differs from nothing.
+	unknown []Facet
 }
 
-// isWhole is false for the plan of a release that kept neither Config nor the fields around it.
-func (p *Plan) isWhole() bool { return p.Config != "" }
+func (p *Plan) bothTell(other *Plan, f Facet) bool {
+	return !slices.Contains(p.unknown, f) && !slices.Contains(other.unknown, f)
+}
+
+// HasScenarioOf reports whether another plan has the same labels and launch.
+func (p *Plan) HasScenarioOf(other *Plan) bool {
+	isSameLaunch := p.Launch == other.Launch || !p.bothTell(other, LaunchFacet)
+	return isSameLaunch && maps.Equal(p.Labels, other.Labels)
+}
 
 // Difference names a flag in which another plan of the same labels and launch is another job, or is "".
 func (p *Plan) Difference(other *Plan) string {
@@ -73,7 +82,7 @@ func (p *Plan) Difference(other *Plan) string {
 		return "another --compile"
 	case p.Scroll != other.Scroll:
 		return "another --scroll"
-	case !p.isWhole() || !other.isWhole():
+	case !p.bothTell(other, ConfigFacet), !p.bothTell(other, CommandFacet):
 		return ""
 	case !slices.Equal(p.Apps, other.Apps):
 		return "another --app: " + cmp.Or(AppOf(other.Apps), "none")
@@ -132,18 +141,18 @@ func (j *Job) Entry(device Device, run int) Capture {
 // NeverMade is the entry of a planned run that did not begin.
 func (j *Job) NeverMade(device Device, run int, why string) Capture {
 	c := j.Entry(device, run)
-	c.Errors, c.ExitCodes = []Error{{ID: NotMade, Message: "the run was not made: " + why, Retryable: true}}, []int{exitPartial}
+	c.Errors = []Error{{ID: NotMade, Message: "the run was not made: " + why, Retryable: true}}
+	c.ExitCodes = []int{exitPartial}
 	if j.Plan.Launch != "" {
 		c.Launch = &Launch{Requested: j.Plan.Launch}
 	}
 	return c
 }
 
+func (j *Job) devices() []Device { return cmp.Or(j.Plan, &Plan{}).Devices }
+
 // missingRuns lists the runs of the job's plan that have no entry.
 func (j *Job) missingRuns(captures []Capture, why string) (missing []Capture) {
-	if j.Plan == nil {
-		return nil
-	}
 	type slot struct {
 		server, serial string
 		run            int
@@ -154,7 +163,7 @@ func (j *Job) missingRuns(captures []Capture, why string) (missing []Capture) {
 			taken[slot{c.Device.Server, c.Device.Serial, c.Run}] = true
 		}
 	}
-	for _, device := range j.Plan.Devices {
+	for _, device := range j.devices() {
 		for run := 1; run <= min(j.Plan.Runs, MaxRuns); run++ {
 			if !taken[slot{device.Server, device.Serial, run}] {
 				missing = append(missing, j.NeverMade(device, run, why))

@@ -53,10 +53,10 @@ func Load(dir string) ([]Capture, error) {
 	seen := map[string]bool{}
 	return slices.DeleteFunc(slices.Concat(lists...), func(c Capture) bool {
 		key := fmt.Sprint(c.Job, c.Device.Server, c.Device.Serial, c.Run, c.ID)
-		if c.Trace != nil && !c.Stray {
+		if c.Stray {
+			key += filepath.Base(c.Trace.Path)
+		} else if c.Trace != nil {
 			key += c.Trace.SHA256
-		} else if c.Job == "" {
-			return false
 		}
 		isCopy := seen[key]
 		seen[key] = true
@@ -69,6 +69,7 @@ func loadFolder(dir string) ([]Capture, error) {
 	if err := readManifest(filepath.Join(dir, ManifestName), &m, &m.SchemaVersion); err != nil {
 		return nil, err
 	}
+	m.migrate()
 	captures := append(m.Captures, m.unlisted(dir)...) //nolint:gocritic // m is not used again
 	for i, c := range captures {
 		captures[i] = m.place(c, dir)

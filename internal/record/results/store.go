@@ -13,7 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/rogpeppe/go-internal/lockedfile"
 	"github.com/capture/capture/internal/base/atomicfile"
 )
 
@@ -80,7 +79,8 @@ func (s *store) queued() []change {
 }
 
 func (s *store) rewrite(batch []change) error {
-	defer s.lock()()
+	release := atomicfile.Lock(filepath.Join(s.dir, ".manifest.lock"))
+	defer release()
 	if err := s.refresh(); err != nil {
 		return err
 	}
@@ -118,26 +118,11 @@ func (m *rawManifest) write(w io.Writer) error {
 	return out.Flush()
 }
 
-// lock keeps other processes from the manifest, through a file that goes again with the lock.
-func (s *store) lock() (unlock func()) {
-	path := filepath.Join(s.dir, ".manifest.lock")
-	for {
-		file, err := lockedfile.Create(path)
-		if err != nil { // some network file systems have no locks, and one writer is still safe there
-			return func() {}
-		}
-		held, _ := file.Stat()
-		if named, _ := os.Stat(path); held == nil || os.SameFile(held, named) {
-			return func() { _, _ = os.Remove(path), file.Close() }
-		}
-		_ = file.Close() // its last holder removed it while we waited
-	}
-}
-
 // refresh reads the manifest unless it is the one that this store wrote.
 func (s *store) refresh() error {
 	info, err := os.Stat(s.path())
-	if err == nil && s.written != nil && os.SameFile(info, s.written) && info.Size() == s.written.Size() && info.ModTime().Equal(s.written.ModTime()) {
+	isSameFile := err == nil && os.SameFile(info, s.written)
+	if isSameFile && info.Size() == s.written.Size() && info.ModTime().Equal(s.written.ModTime()) {
 		return nil
 	}
 	var onDisk rawManifest
@@ -146,6 +131,7 @@ func (s *store) refresh() error {
 			return err
 		}
 	}
+	onDisk.migrate()
 	s.manifest = onDisk
 	return nil
 }
@@ -156,6 +142,7 @@ func (m *rawManifest) decoded() *Manifest {
 	for i, entry := range m.Captures {
 		_ = json.Unmarshal(entry, &decoded.Captures[i])
 	}
+	decoded.migrate()
 	return decoded
 }
 
