@@ -55,6 +55,8 @@ func TestResumeContinuesOnlyTheSameJob(t *testing.T) {
 		d.run(resume(dir, "--scroll", "1")...).expect(t, exitUsage, "another --scroll")
 		d.run(resume(dir)...).expect(t, exitOK, "Saved 1 of 1")
 	}
+	other := copyResults(t, old, d.path("other"), func(m *results.Manifest) { m.Captures[0].Config = "name: \"android.power\"\n" })
+	d.run(resume(other)...).expect(t, exitUsage, "another config, which has name: \"android.power\"")
 	if sessions := len(d.Phone().Sessions()); sessions != 1 {
 		t.Errorf("%d sessions", sessions)
 	}

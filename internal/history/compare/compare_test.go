@@ -92,6 +92,9 @@ func TestGate(t *testing.T) {
 		"SQL from zero":       {steady(4, metrics{sql: 0}), steady(4, metrics{sql: 3}), []string{"5%"}, false, "past its limit"},
 		"budget on nothing":   {steady(1, metrics{sql: 0}), steady(1, metrics{sql: 0}), []string{"budget " + sql + "=5"}, false, "matched nothing"},
 		"budget for nothing":  {steady(1, metrics{sql: 2}), steady(1, metrics{sql: 0}), []string{"budget " + sql + "=0"}, true, "passed"},
+		"mostly vanished": {
+			pixels(10, both), slices.Concat(pixels(4, both), pixels(6, fast)), []string{"5%"}, false, "10 of 10 runs in base and 4 of 10 in new",
+		},
 		"vanished from four": {
 			pixels(4, metrics{startup: 500, leaks: 1}), pixels(4, fast), []string{"5%"}, false, leaks + " was measured in 4 of 4 runs in base and 0 of 4",
 		},

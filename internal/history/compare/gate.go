@@ -127,7 +127,7 @@ func (t *trial) checkLimit(g *Group, limit *Limit) (checks []Check) {
 	refuse := func(format string, args ...any) []Check {
 		return []Check{unjudged(failOverCheck, limit.Pattern, format, args...)}
 	}
-	if !g.paired() {
+	if !g.paired() && g.BaseFailed+g.NewFailed == 0 {
 		return refuse("base has %s and new %d; record it on both sides, or choose the models with --model",
 			units.Count(g.BaseRuns, "run"), g.NewRuns)
 	}

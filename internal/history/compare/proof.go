@@ -71,7 +71,11 @@ func (t *trial) floor(planned int) int { return cmp.Or(t.MinRuns, 2*planned/3+1)
 
 // shortfall says why too few runs are left to judge a metric, or with "" any metric. It is "" if enough are.
 func (t *trial) shortfall(name string, g *Group) string {
-	return cmp.Or(t.shortfallOf(name, "base", g.base), t.shortfallOf(name, "new", g.next))
+	inBase, inNew := t.shortfallOf(name, "base", g.base), t.shortfallOf(name, "new", g.next)
+	if g.BaseRuns+g.BaseFailed == 0 {
+		return cmp.Or(inNew, inBase)
+	}
+	return cmp.Or(inBase, inNew)
 }
 
 func (t *trial) shortfallOf(name, side string, c *Cohort) string {
@@ -102,7 +106,7 @@ func (t *trial) shortfallOf(name, side string, c *Cohort) string {
 }
 
 // hasVanished reports whether a metric is gone from every new run, or from more of them than chance
-// explains, by Fisher's exact test among the metrics that only some runs have.
+// explains, by Fisher's exact test. A minor metric must stand out among all that only some runs have.
 func (t *trial) hasVanished(g *Group, m *Metric) bool {
 	count := func(runs []*Run) (measured, sound int) {
 		for _, run := range runs {
@@ -122,5 +126,7 @@ func (t *trial) hasVanished(g *Group, m *Metric) bool {
 		return false
 	}
 	chance := stats.HypergeometicDist{N: baseSound + newSound, K: baseRuns + newRuns, Draws: newSound}.CDF(float64(newRuns))
-	return newRuns == 0 && baseRuns == baseSound || chance*float64(t.resolution.patchy) <= vanishingAlpha
+	wasInEveryRun := baseRuns == baseSound
+	isPlain := newRuns == 0 || m.isMajor() && chance <= alpha/2
+	return wasInEveryRun && isPlain || chance*float64(t.resolution.patchy) <= vanishingAlpha
 }

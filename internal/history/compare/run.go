@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"time"
@@ -63,7 +64,7 @@ type Run struct {
 
 func runOf(capture results.Capture) *Run {
 	run := &Run{
-		Identity: capture.Identity(), Dir: capture.Dir, Time: capture.StartedAt, Labels: capture.Labels,
+		Identity: capture.Identity(), Dir: capture.Dir, Time: cmp.Or(capture.JobStartedAt, capture.StartedAt), Labels: capture.Labels,
 		Fingerprint: capture.Device.Fingerprint, ToolVersion: capture.ToolVersion, Simulated: capture.Device.Simulated,
 		Apps: capture.AppNames(), SentConfig: string(capture.Config), Warnings: slices.Clone(capture.Warnings),
 		Metrics: capture.Metrics, NotMeasured: capture.NotMeasured, Spoiled: capture.Spoiled,

@@ -55,17 +55,19 @@ func sectionOf(name, ending string) (string, bool) {
 	return label, hasEnding && !builtIn().MatchString(name)
 }
 
-// dropIdleSections takes out the 0 ms that Macrobenchmark gives a section which never ran.
+// dropIdleSections takes out the 0 ms that Macrobenchmark gives a section, or a display, which never came.
 func (it *Iteration) dropIdleSections() {
 	for name, value := range it.Metrics {
 		for _, ending := range []string{"SumMs", "MinMs", "MaxMs", "FirstMs", "AverageMs", "Ms"} {
 			label, isSection := sectionOf(name, ending)
-			count, isCounted := it.Metrics[label+"Count"]
-			if isSection && value == 0 && (isCounted && count == 0 || !isCounted && ending == "SumMs") {
-				delete(it.Metrics, name)
-				it.NotMeasured[name] = "the section " + label + " never ran"
-				break
+			if !isSection {
+				continue
 			}
+			if value == 0 && it.Metrics[label+"Count"] == 0 {
+				delete(it.Metrics, name)
+				it.NotMeasured[name] = "its 0 ms says that " + label + " never ran"
+			}
+			break
 		}
 	}
 }

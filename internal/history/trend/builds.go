@@ -19,7 +19,7 @@ import (
 // Build is one point of a history.
 type Build struct {
 	Name string `json:"name"`
-	// Time is that of its first run, if any says.
+	// Time is when its first job or run began, if any says.
 	Time time.Time `json:"time,omitzero"`
 
 	runs []*compare.Run

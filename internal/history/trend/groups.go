@@ -91,6 +91,9 @@ func (r *Result) splitBuild(at int) {
 		runs := make([][]*compare.Run, count)
 		for part, cohort := range parts[i] {
 			runs[part] = cohort.Runs
+			if name := cohort.Runs[0].Labels[compare.BuildLabel]; name != "" && len(parts[i]) == count {
+				builds[part].Name = fmt.Sprintf("%s (build %d, %s)", r.Builds[at].Name, part+1, name)
+			}
 			builds[part].runs = append(builds[part].runs, cohort.Runs...)
 			builds[part].Time = cmp.Or(builds[part].Time, cohort.Runs[0].Time)
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/capture/capture/internal/record/device/probe"
 	"github.com/capture/capture/internal/record/results"
@@ -75,6 +76,13 @@ func (s *series) checkSameJob() error {
 				continue
 			}
 			earlier := c.Identity()
+			if source := s.unaskedSource(c.Config); earlier.Config == "" && source != "" {
+				return anotherJob(folder, "another config, which has "+source)
+			}
+			if earlier.Config == "" {
+				s.warn("an earlier release made some runs in " + folder.Path() + ", and kept too little to prove that their " +
+					"config, command and build are this job's")
+			}
 			if own.Build.Differs(earlier.Build) {
 				return anotherJob(folder, fmt.Sprintf("%v, and the device now has %v", earlier.Build, own.Build))
 			}
@@ -85,6 +93,19 @@ func (s *series) checkSameJob() error {
 		}
 	}
 	return nil
+}
+
+// unaskedSource names a data source or category in a config that the plan's lacks, or is "". A release
+// may add to its presets, so the reverse says nothing.
+func (s *series) unaskedSource(sent results.ConfigText) string {
+	own := results.Settings(s.plan.Config.Text())
+	for _, line := range results.Settings(string(sent)) {
+		isSource := strings.HasPrefix(line, "name:") || strings.HasPrefix(line, "atrace_categories:")
+		if isSource && !slices.Contains(own, line) {
+			return line
+		}
+	}
+	return ""
 }
 
 // askIdentity gives the entry that a run would have if it began now.

@@ -1,6 +1,7 @@
 package results
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -18,21 +19,41 @@ const traceExtensions = ".pftrace .perfetto-trace .perfetto .pb .trace .ctrace .
 // TraceFiles lists the Files that are named as traces are, whether compressed or not.
 func TraceFiles(dir string) ([]string, error) { return Files(dir, IsTraceName) }
 
-// Files lists, by name, some of the files in and below a folder. It passes over hidden files and folders.
-func Files(dir string, isWanted func(name string) bool) ([]string, error) {
-	var paths []string
-	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch {
-		case err != nil:
-			return fmt.Errorf("cannot read %s: %w", dir, err)
-		case name != "." && strings.HasPrefix(entry.Name(), ".") && entry.IsDir():
-			return fs.SkipDir
-		case !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") && isWanted(name):
-			paths = append(paths, filepath.Join(dir, filepath.FromSlash(name)))
+// Files lists, by name, some of the files in and below a folder. It follows links, as a folder gathered
+// from several hosts may have, and passes over hidden files and folders.
+func Files(dir string, isWanted func(name string) bool) (paths []string, err error) {
+	var visit func(folder string, above []fs.FileInfo) error
+	visit = func(folder string, above []fs.FileInfo) error {
+		self, _ := os.Stat(folder) // ReadDir reports the fault
+		if slices.ContainsFunc(above, func(other fs.FileInfo) bool { return os.SameFile(self, other) }) {
+			return nil
 		}
-		return nil
-	})
+		entries, err := os.ReadDir(folder)
+		if err != nil {
+			return fmt.Errorf("cannot read %s: %w", dir, err)
+		}
+		for _, entry := range entries {
+			path := filepath.Join(folder, entry.Name())
+			switch {
+			case strings.HasPrefix(entry.Name(), "."):
+			case isFolder(path, entry):
+				err = cmp.Or(err, visit(path, append(above, self)))
+			case isWanted(entry.Name()):
+				paths = append(paths, path)
+			}
+		}
+		return err
+	}
+	err = visit(dir, nil)
 	return paths, err
+}
+
+func isFolder(path string, entry fs.DirEntry) bool {
+	if entry.Type()&fs.ModeSymlink == 0 {
+		return entry.IsDir()
+	}
+	target, err := os.Stat(path)
+	return err == nil && target.IsDir()
 }
 
 // IsTraceName reports whether a file is named as traces are.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -25,25 +24,19 @@ var ErrNoManifest = errors.New("no " + ManifestName)
 // A run that is there twice, because a folder was gathered twice, counts once. It adds what a killed job
 // left unlisted, and writes nothing.
 func Load(dir string) ([]Capture, error) {
-	var folders []string
-	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.Name() == ManifestName && !entry.IsDir() {
-			folders = append(folders, filepath.Dir(filepath.Join(dir, filepath.FromSlash(name))))
-		}
-		return err
-	})
-	if err == nil && len(folders) == 0 {
+	manifests, err := Files(dir, func(name string) bool { return name == ManifestName })
+	if err == nil && len(manifests) == 0 {
 		err = fmt.Errorf("%w in or below %s", ErrNoManifest, dir)
 	}
 	if err != nil {
 		return nil, err
 	}
-	lists := make([][]Capture, len(folders))
+	lists := make([][]Capture, len(manifests))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, folder := range folders {
+	for i, manifest := range manifests {
 		group.Go(func() (err error) {
-			lists[i], err = loadFolder(folder)
+			lists[i], err = loadFolder(filepath.Dir(manifest))
 			return err
 		})
 	}
@@ -81,6 +74,9 @@ func loadFolder(dir string) ([]Capture, error) {
 // would have them lead.
 func (m *Manifest) place(c Capture, dir string) Capture {
 	c.Dir, c.Plan = dir, m.PlanOf(&c)
+	if i := slices.IndexFunc(m.Jobs, func(job Job) bool { return job.ID == c.Job }); i >= 0 {
+		c.JobStartedAt = m.Jobs[i].StartedAt
+	}
 	return c.withPaths(func(trace string) string { return filepath.Join(dir, filepath.Base(filepath.FromSlash(trace))) })
 }
 

@@ -80,6 +80,8 @@ type Capture struct {
 	Dir string `json:"-"`
 	// Plan is that of the job which began it, if that is known.
 	Plan *Plan `json:"-"`
+	// JobStartedAt orders the builds of one job as --apk did, whichever of them a device began with.
+	JobStartedAt time.Time `json:"-"`
 }
 
 // ConfigText is the text proto that was sent, after fitting to the device.

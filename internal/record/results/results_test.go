@@ -53,6 +53,12 @@ func TestGatheredFoldersReadAsOne(t *testing.T) {
 	if err != nil || len(captures) != 2 || captures[1].Trace.Path != filepath.Join(dir, "lab2", "night", "t.pftrace") {
 		t.Errorf("got %+v, %v", captures, err)
 	}
+	linked := t.TempDir()
+	if os.Symlink(dir, filepath.Join(linked, "lab")) == nil && os.Symlink(linked, filepath.Join(linked, "loop")) == nil {
+		if captures, err := Load(linked); err != nil || len(captures) != 2 {
+			t.Errorf("through a link, got %+v, %v", captures, err)
+		}
+	}
 	if _, err := Load(t.TempDir()); !errors.Is(err, ErrNoManifest) {
 		t.Errorf("got %v", err)
 	}
