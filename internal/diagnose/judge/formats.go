@@ -10,8 +10,27 @@ import (
 	"github.com/capture/capture/internal/model/trace"
 )
 
+// fileJudge judges the file as such, and the formats other than Perfetto's.
+type fileJudge struct {
+	recording
+	*findings
+}
+
+// judgeFile reports the faults that a file of any format may have. They leave no part of it sure.
+func (j fileJudge) judgeFile() {
+	if j.Loss.Corrupt {
+		j.add(lost, "damaged", "The file is damaged: its compressed data is invalid or fails its checksum, "+
+			"so anything in it may be wrong or missing.", "Copy it again from where it came.")
+	}
+	if j.isJoined() {
+		j.add(lost, "joined", fmt.Sprintf("The file joins %s. Their events are mixed, "+
+			"and some may be lost or counted twice.", units.Count(j.Contents.Sessions, "recording")),
+			"Analyze each of the original files by itself.")
+	}
+}
+
 // judgeOtherFormat judges a file that has no config to hold it against.
-func (j *judge) judgeOtherFormat() {
+func (j fileJudge) judgeOtherFormat() {
 	if j.CutOff && !j.Loss.Corrupt {
 		detail := map[trace.Format]string{
 			trace.SimpleperfFormat: ", and may lack its symbols, which come last",
@@ -21,39 +40,43 @@ func (j *judge) judgeOtherFormat() {
 			"Let the recording finish, and copy it from the device again.")
 	}
 	if j.Loss.Damaged > 0 {
-		j.add(lost, "damaged", units.Count(j.Loss.Damaged, "record")+" could not be read.", "Copy it from the device again with `adb pull`.")
+		j.add(lost, "damaged", units.Count(j.Loss.Damaged, "record")+" could not be read.",
+			"Copy it from the device again with `adb pull`.")
 	}
 	switch j.Format {
 	case trace.HeapDumpFormat: // its reader refuses one that is not whole
 		j.caveat("An hprof file shows one Java heap at one moment. It names no app, and has no threads or times.")
 	case trace.SystraceFormat:
-		j.judgeApps()
+		appJudge(j).judgeApps()
 		j.caveat("A systrace does not say what was asked for, nor always what was lost.")
 		if j.Loss.KernelEvents > 0 {
-			j.add(lost, "ftrace_overrun", fmt.Sprintf("The kernel lost %s.", units.Count(j.Loss.KernelEvents, "event")), "Give atrace a larger buffer with -b.")
+			j.add(lost, "ftrace_overrun", fmt.Sprintf("The kernel lost %s.", units.Count(j.Loss.KernelEvents, "event")),
+				"Give atrace a larger buffer with -b.")
 		}
 	case trace.SimpleperfFormat:
-		j.judgeApps()
+		appJudge(j).judgeApps()
 		j.caveat("A simpleperf recording has only call stacks. These are samples of %s.", j.Timebase.Name)
 		j.needSamples("The recording has no samples.", "Use the app while simpleperf records.")
 		if j.Loss.SamplesLost > 0 {
-			j.add(lost, "samples_lost", fmt.Sprintf("simpleperf lost %s.", units.Count(j.Loss.SamplesLost, "sample")), "Record with a lower -f, or a larger -m.")
+			j.add(lost, "samples_lost", fmt.Sprintf("simpleperf lost %s.", units.Count(j.Loss.SamplesLost, "sample")),
+				"Record with a lower -f, or a larger -m.")
 		}
 	case trace.MethodTraceFormat:
 		j.judgeMethods()
 	}
 }
 
-func (j *judge) needSamples(message, remedy string) {
+func (j fileJudge) needSamples(message, remedy string) {
 	if j.Span.Dur() == 0 {
 		j.add(fatal, "no_data", message, remedy)
 	}
 }
 
-func (j *judge) judgeMethods() {
+func (j fileJudge) judgeMethods() {
 	j.needSamples("The method trace has no calls.", "Use the app while it is traced.")
 	if j.Loss.Overflowed {
-		j.add(lost, "buffer_full", "The method trace filled its buffer, and has nothing from then on.", "Use a larger buffer, sampling, or --streaming.")
+		j.add(lost, "buffer_full", "The method trace filled its buffer, and has nothing from then on.",
+			"Use a larger buffer, sampling, or --streaming.")
 	}
 	if j.Methods.IsSampled {
 		j.caveat("The method trace was sampled, going by its times. It misses short calls, and cannot count calls.")
@@ -61,12 +84,13 @@ func (j *judge) judgeMethods() {
 		j.caveat("Tracing every call slows short methods the most, so they seem costlier than they are.")
 	}
 	if !j.Methods.HasWallTime {
-		j.caveat("Its only clock is each thread's CPU time, so it shows no waiting, and its threads' times do not line up.")
+		j.caveat("Its only clock is each thread's CPU time, so it shows no waiting, " +
+			"and its threads' times do not line up.")
 	}
 }
 
 // noteSkipped owns up to what the reader passed over.
-func (j *judge) noteSkipped() {
+func (j fileJudge) noteSkipped() {
 	var parts []string
 	for _, what := range slices.Sorted(maps.Keys(j.Contents.Skipped)) {
 		parts = append(parts, fmt.Sprintf("%s (%s)", what, units.Number(j.Contents.Skipped[what])))

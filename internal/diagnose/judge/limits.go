@@ -65,21 +65,21 @@ func (l Limits) Sentences() []string {
 
 // FullVerdict returns the verdict with the caveats of this reading of the trace added to its own.
 func (l Limits) FullVerdict() verdict.Verdict {
-	j := judge{verdict: l.Verdict}
-	j.verdict.Caveats = slices.Concat(j.verdict.Caveats, l.OfTopics)
+	found := findings{verdict: l.Verdict}
+	found.verdict.Caveats = slices.Concat(found.verdict.Caveats, l.OfTopics)
 	if l.Excerpt != nil {
-		j.caveat("The trace is large, so it was loaded only from %s to %s: "+
+		found.caveat("The trace is large, so it was loaded only from %s to %s: "+
 			"slices that cross those times are whole, but a sleep that began earlier is of unknown state.",
 			seconds(l.Excerpt.Start), seconds(l.Excerpt.End))
 	}
 	if c := l.Samples; c.WithoutStack > 0 {
-		j.caveat("CPU samples without a stack are left out: %s.", outOf(c.WithoutStack, c.All))
+		found.caveat("CPU samples without a stack are left out: %s.", outOf(c.WithoutStack, c.All))
 	}
 	if c := l.Samples; c.NotUnwound > 0 {
-		j.caveat("Stacks that were not unwound to their root make their callers' totals too low: %s.",
+		found.caveat("Stacks that were not unwound to their root make their callers' totals too low: %s.",
 			outOf(c.NotUnwound, c.All-c.WithoutStack))
 	}
-	return j.verdict
+	return found.verdict
 }
 
 func outOf(part, whole int64) string {
