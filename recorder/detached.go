@@ -41,28 +41,30 @@ said=$(timeout -s USR1 $limit $as perfetto --attach=$key --stop 2>&1)
 code=$? flush=no
 case $said in *'` + failedFlush + `'*) flush=yes;; esac
 case $code in 124|138) $as perfetto --is_detached=$key; code=0; [ $flush = no ] || code=2;; esac
-if [ $code = 0 ] || [ $code = 2 ] || ! pidof traced >/dev/null; then echo $code $flush 2>/dev/null >$B.end; true >$B.held
+if [ $code = 0 ] || [ $code = 2 ] || ! pidof traced >/dev/null; then
+echo $code $flush 2>/dev/null >$B.end; true >$B.held
 else echo "$said"; rm -f $B.stop; echo denied; fi
 fi`
 
 // awaitDetached returns once a detached session traces, or has been rejected.
-func (s *Session) awaitDetached(ctx context.Context) error {
+func (s *starter) awaitDetached(ctx context.Context) error {
 	if err := s.awaitLaunch(ctx); err != nil || s.status.state != StateRecording {
 		return err
 	}
 	output, err := s.link.RunFor(ctx, launchTimeout, roundTripScript)
-	if err != nil || strings.Contains(output.Text, "Wrote ") && !strings.Contains(output.Text, "Service error") {
+	wasServed := strings.Contains(output.Text, "Wrote ") && !strings.Contains(output.Text, "Service error")
+	if err != nil || wasServed {
 		return err
 	}
 	return s.awaitTracing(ctx) // traced had no room for one more session
 }
 
 // stopDetached ends a detached session, and returns once its trace is whole.
-func (s *Session) stopDetached(ctx context.Context) error {
+func (s *stopper) stopDetached(ctx context.Context) error {
 	if err := s.awaitLaunch(ctx); err != nil {
 		return err
 	}
-	r := &s.record
+	r := s.record
 	// By then traced has given up on its sources, and would have answered unless it is writing.
 	limit := r.stopTimeout() + 2*time.Second
 	if s.isDisabled {
@@ -78,7 +80,9 @@ func (s *Session) stopDetached(ctx context.Context) error {
 			return err
 		}
 		if said, denied := strings.CutSuffix(output.Text, "denied\n"); denied {
-			return fmt.Errorf("cannot attach to the session; if `adb root` or `adb unroot` has run since it started, undo that. The device said: %s", lastLines(said))
+			return fmt.Errorf("cannot attach to the session; "+
+				"if `adb root` or `adb unroot` has run since it started, undo that. The device said: %s",
+				lastLines(said))
 		}
 		if err := s.refresh(ctx); err != nil || !s.status.running() {
 			return err
@@ -87,7 +91,8 @@ func (s *Session) stopDetached(ctx context.Context) error {
 		if err := link.Sleep(ctx, pause); err != nil {
 			return err
 		}
-		if waited += pause; waited > r.stopTimeout()+writeTimeout {
+		waited += pause
+		if waited > r.stopTimeout()+writeTimeout {
 			force = "yes"
 		}
 	}
@@ -95,7 +100,7 @@ func (s *Session) stopDetached(ctx context.Context) error {
 }
 
 // noteService takes in what traced says of a detached session, and reports whether that settles it.
-func (s *Session) noteService(service probe.Service) bool {
+func (s *stopper) noteService(service probe.Service) bool {
 	records, known := service.Records(s.record.SessionName)
 	if known {
 		s.endedByItself = !records
@@ -106,13 +111,13 @@ func (s *Session) noteService(service probe.Service) bool {
 
 // growthWatch notices that a detached session no longer adds to its file. It starts no process until then.
 type growthWatch struct {
-	*Session
+	*stopper
 	size   int64
 	sizeAt time.Time
 }
 
 func (w *growthWatch) check(ctx context.Context) {
-	if w.config == nil || !w.record.detached() || w.config.WritePeriod() == 0 {
+	if w.config == nil || !w.record.isDetached || w.config.WritePeriod() == 0 {
 		return
 	}
 	// A write may be late by a flush.

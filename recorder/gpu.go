@@ -5,9 +5,7 @@ package recorder
 
 import (
 	"context"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/capture/capture/config"
@@ -33,26 +31,24 @@ gpu_counter_producer -f </dev/null >/dev/null 2>&1 & store $! ` + gpuProducerFil
 const stopProducerScript = `if [ -e ` + gpuProducerFile + ` ]; then alive ` + gpuProducerFile + ` && kill $pid
 rm -f ` + gpuProducerFile + ` /data/local/tmp/gpu_counter_producer.pid; fi`
 
-// wantedProperties returns the user's properties, and the GPU's switch if the config needs it.
-func (s *Session) wantedProperties(cfg *config.Config, facts *probe.Facts) map[string]string {
-	wanted, sources := map[string]string{}, cfg.DataSources()
-	wantsGPU := datasource.Contains(sources, datasource.GPUCounters) || datasource.Contains(sources, datasource.RenderStages)
-	if wantsGPU && !s.record.Sideloaded && facts.Properties[gpuSupportProperty] == "true" {
-		wanted[gpuSwitchProperty] = "1"
-	}
-	maps.Copy(wanted, s.options.Properties)
-	return wanted
+// gpuSources brings up a GPU's data sources, and takes them down.
+type gpuSources struct {
+	link   *link.Link
+	record *record
+	progress
 }
 
-// startGPUSources brings up the GPU sources that the config wants and the device lacks, and returns
+// start brings up the GPU sources that the config wants and the device lacks, and returns
 // traced's state after that.
-func (s *Session) startGPUSources(ctx context.Context, cfg *config.Config, facts *probe.Facts) (probe.Service, error) {
+func (g gpuSources) start(ctx context.Context, cfg *config.Config, facts *probe.Facts) (probe.Service, error) {
 	lacks := func(name string) bool {
-		return s.record.Properties[gpuSwitchProperty] == "1" && datasource.Contains(cfg.DataSources(), name) && !datasource.Contains(facts.Service().Sources(), name)
+		isSwitchedOn := g.record.Properties[gpuSwitchProperty] == "1"
+		isWanted := datasource.Contains(cfg.DataSources(), name)
+		return isSwitchedOn && isWanted && !datasource.Contains(facts.Service().Sources(), name)
 	}
 	var awaited []string
 	if lacks(datasource.GPUCounters) {
-		output, err := s.link.Run(ctx, startProducerScript)
+		output, err := g.link.Run(ctx, startProducerScript)
 		if err != nil {
 			return probe.Service{}, err
 		}
@@ -60,11 +56,11 @@ func (s *Session) startGPUSources(ctx context.Context, cfg *config.Config, facts
 			awaited = append(awaited, datasource.GPUCounters)
 		}
 	}
-	if lacks(datasource.RenderStages) && s.restartApp(ctx) {
+	if lacks(datasource.RenderStages) && g.restartApp(ctx) {
 		awaited = append(awaited, datasource.RenderStages)
 	}
 	for began := time.Now(); ; {
-		service, err := probe.AskService(ctx, s.link)
+		service, err := probe.AskService(ctx, g.link)
 		isMissing := func(name string) bool { return !datasource.Contains(service.Sources(), name) }
 		if err != nil || !slices.ContainsFunc(awaited, isMissing) || time.Since(began) > gpuWait {
 			return service, err
@@ -76,49 +72,28 @@ func (s *Session) startGPUSources(ctx context.Context, cfg *config.Config, facts
 }
 
 // restartApp gives the first app a new process, whose driver sees the switch. It reports whether it did.
-func (s *Session) restartApp(ctx context.Context) bool {
-	if len(s.record.Apps) == 0 {
+func (g gpuSources) restartApp(ctx context.Context) bool {
+	if len(g.record.Apps) == 0 {
 		return false
 	}
-	name, isPackage := probe.PackageOf(s.record.Apps[0])
+	name, isPackage := probe.PackageOf(g.record.Apps[0])
 	if !isPackage {
 		return false
 	}
-	if err := (&launch.Launcher{Shell: s.link, Package: name}).Restart(ctx); err != nil {
-		s.warnf("%v", err)
+	if err := (&launch.Launcher{Shell: g.link, Package: name}).Restart(ctx); err != nil {
+		g.warnf("%v", err)
 		return false
 	}
-	s.warnf("%s was restarted, since the GPU driver can be profiled only in a process that starts after it is told to", name)
+	g.warnf("%s was restarted, since the GPU driver can be profiled only "+
+		"in a process that starts after it is told to", name)
 	return true
 }
 
-func (s *Session) stopGPUProducer(ctx context.Context, holders []record) error {
+func (g gpuSources) stopProducer(ctx context.Context, holders []record) error {
 	usesGPU := func(r record) bool { return r.Properties[gpuSwitchProperty] != "" }
-	if !usesGPU(s.record) || slices.ContainsFunc(holders, usesGPU) {
+	if !usesGPU(*g.record) || slices.ContainsFunc(holders, usesGPU) {
 		return nil
 	}
-	_, err := s.link.Run(ctx, stopProducerScript)
+	_, err := g.link.Run(ctx, stopProducerScript)
 	return err
-}
-
-// explainGPU says what to do about each GPU source that the device does not offer.
-func (s *Session) explainGPU(omissions []config.Omission, facts *probe.Facts) []config.Omission {
-	if s.record.Sideloaded || facts.ServiceState == nil {
-		return omissions
-	}
-	for i, left := range omissions {
-		isAbsent := left.Kind == config.KindSource && strings.HasPrefix(left.Name, "gpu.") && !datasource.Contains(facts.Service().Sources(), left.Name)
-		switch reason := &omissions[i].Reason; {
-		case !isAbsent:
-		case s.record.Properties[gpuSwitchProperty] != "1":
-			*reason = "the GPU driver cannot be profiled (" + gpuSupportProperty + " is not true)"
-		case left.Name == datasource.GPUCounters:
-			*reason = "no producer offers the counters; before Android 14, start the driver's by taking one trace with Android GPU Inspector"
-		case len(s.record.Apps) == 0:
-			*reason = "it registers from inside an app; name one with --app"
-		default:
-			*reason = "the app did not offer it; use a debuggable build that draws with Vulkan or OpenGL ES"
-		}
-	}
-	return omissions
 }

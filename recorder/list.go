@@ -2,7 +2,6 @@ package recorder
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 	"sync"
@@ -39,14 +38,15 @@ func List(ctx context.Context, device *adb.Device, o Options) ([]*Session, error
 		if len(lines) < 4 {
 			continue
 		}
-		s, ok := parseSession(device, o, statePrefix+lines[0], lines[1], lines[3])
+		base, statusLine, owner, stored := statePrefix+lines[0], lines[1], lines[2], lines[3]
+		s, ok := parseSession(device, o, base, statusLine, stored)
 		if !ok {
-			o.Progress(Event{Kind: EventWarning, Message: "skipping " + statePrefix + lines[0] + ".json, which is damaged or from a later version of capture"})
+			progress(o.Progress).warnf("skipping %s.json, which is damaged or from a later version of capture", base)
 			continue
 		}
-		s.attended, s.orphaned = lines[2] == "attended", lines[2] == "orphaned"
+		s.attended, s.orphaned = owner == "attended", owner == "orphaned"
 		// A command that records is either killed, or stops the capture before it lets go of it.
-		s.stoppedLater = s.record.StoppedLater || lines[2] == "free"
+		s.stoppedLater = s.record.StoppedLater || owner == "free"
 		if !s.attended {
 			s.link.Prelude += claim
 		}
@@ -65,21 +65,22 @@ func noteEnded(ctx context.Context, shell *link.Link, sessions []*Session) {
 		return service
 	})
 	for _, s := range sessions {
-		if s.record.detached() && s.status.state == StateRecording && !s.noteService(ask()) {
-			s.endedByItself = s.status.age >= s.record.limit()
+		mayHaveEnded := s.record.isDetached && s.status.state == StateRecording
+		if mayHaveEnded && !s.stopper.noteService(ask()) {
+			s.stopper.endedByItself = s.status.age >= s.record.limit()
 		}
 	}
 }
 
 func parseSession(device *adb.Device, o Options, base, statusLine, description string) (*Session, bool) {
-	var r record
-	st, err := parseStatus(statusLine)
+	st, statusErr := parseStatus(statusLine)
+	r, recordErr := loadRecord(description, nil)
 	// The id and key become paths in scripts, so the device is not trusted with them.
-	if err != nil || json.Unmarshal([]byte(description), &r) != nil || r.SchemaVersion != backgroundVersion && !r.detached() ||
-		ValidateID(r.ID) != nil || ValidateID(r.Key) != nil || r.base() != base {
+	isSafe := ValidateID(r.ID) == nil && ValidateID(r.Key) == nil && r.base() == base
+	if statusErr != nil || recordErr != nil || !isSafe {
 		return nil, false
 	}
-	s := newSession(device, r, o)
+	s := newSession(device, &r, o)
 	s.status = st
 	if st.age > 0 {
 		s.startedAt = time.Now().Add(-st.age)

@@ -17,6 +17,7 @@ import (
 	"github.com/capture/capture/adb"
 	"github.com/capture/capture/internal/base/atomicfile"
 	"github.com/capture/capture/internal/format/ingest"
+	"github.com/capture/capture/internal/record/device/link"
 )
 
 // emptyDigest is the SHA-256 of no bytes.
@@ -28,12 +29,18 @@ const (
 	slowestChecksum = 2 << 20
 )
 
+// puller copies a file from the device, through lost connections.
+type puller struct {
+	link *link.Link
+	progress
+}
+
 // pull copies a file to the host's disk. It returns its SHA-256, and its reading, which began with the first bytes.
-func (s *Session) pull(
+func (p puller) pull(
 	ctx context.Context, file deviceFile, partial *atomicfile.File,
 ) (string, *ingest.Follower, error) {
 	reading := ingest.Follow(ctx, partial, file.size)
-	sum, err := s.copyWhole(ctx, file, partial, reading)
+	sum, err := p.copyWhole(ctx, file, partial, reading)
 	if err == nil {
 		reading.AwaitRelease()
 		err = outputError(partial.Sync())
@@ -44,24 +51,26 @@ func (s *Session) pull(
 	return sum, reading, err
 }
 
-func (s *Session) copyWhole(ctx context.Context, file deviceFile, partial *atomicfile.File, reading *ingest.Follower) (string, error) {
+func (p puller) copyWhole(
+	ctx context.Context, file deviceFile, partial *atomicfile.File, reading *ingest.Follower,
+) (string, error) {
 	for range maxPulls {
 		digest := sha256.New()
-		resumed, err := s.transfer(ctx, file, partial, digest, reading)
+		resumed, err := p.transfer(ctx, file, partial, digest, reading)
 		if err != nil {
 			return "", err
 		}
 		sum := hex.EncodeToString(digest.Sum(nil))
 		whole := !resumed
 		if resumed {
-			if whole, err = s.matchesDevice(ctx, file, partial, sum); err != nil {
+			if whole, err = p.matchesDevice(ctx, file, partial, sum); err != nil {
 				return "", err
 			}
 		}
 		if whole {
 			return sum, nil
 		}
-		s.warnf("the resumed copy could not be verified; pulling it again")
+		p.warnf("the resumed copy could not be verified; pulling it again")
 		reading.Abandon()
 		if err := partial.Truncate(0); err != nil {
 			return "", outputError(err)
@@ -71,10 +80,12 @@ func (s *Session) copyWhole(ctx context.Context, file deviceFile, partial *atomi
 }
 
 // transfer adds what partial lacks of file, and reports whether the whole came in several pieces.
-func (s *Session) transfer(ctx context.Context, file deviceFile, partial *atomicfile.File, digest hash.Hash, reading *ingest.Follower) (resumed bool, err error) {
+func (p puller) transfer(
+	ctx context.Context, file deviceFile, partial *atomicfile.File, digest hash.Hash, reading *ingest.Follower,
+) (resumed bool, err error) {
 	out := &pullWriter{file: partial, digest: digest, total: file.size, progress: func(e Event) {
 		reading.Wrote(e.Done)
-		s.options.Progress(e)
+		p.progress(e)
 	}}
 	if out.done, err = io.Copy(digest, io.NewSectionReader(partial, 0, file.size+1)); err != nil {
 		return false, outputError(err)
@@ -82,11 +93,11 @@ func (s *Session) transfer(ctx context.Context, file deviceFile, partial *atomic
 	if out.done >= file.size {
 		return true, nil
 	}
-	err = s.link.Retry(ctx, func(ctx context.Context) (bool, error) {
+	err = p.link.Retry(ctx, func(ctx context.Context) (bool, error) {
 		resumed = resumed || out.done > 0
-		n, err := s.link.Device.Pull(ctx, file.path, out.done, file.size, out)
+		n, err := p.link.Device.Pull(ctx, file.path, out.done, file.size, out)
 		if n == 0 && errors.Is(err, adb.ErrDisconnected) {
-			err = cmp.Or(s.checkReadable(ctx, file), err)
+			err = cmp.Or(p.checkReadable(ctx, file), err)
 		}
 		return n > 0, err
 	})
@@ -94,21 +105,24 @@ func (s *Session) transfer(ctx context.Context, file deviceFile, partial *atomic
 }
 
 // checkReadable tells a file that cannot be read from a connection that cannot carry it.
-func (s *Session) checkReadable(ctx context.Context, file deviceFile) error {
-	output, _ := s.link.RunOnce(ctx, 0, fmt.Sprintf("if [ ! -e %s ]; then echo gone; elif [ ! -r %[1]s ]; then echo denied; fi", adb.Quote(file.path)))
+func (p puller) checkReadable(ctx context.Context, file deviceFile) error {
+	const script = "if [ ! -e %s ]; then echo gone; elif [ ! -r %[1]s ]; then echo denied; fi"
+	output, _ := p.link.RunOnce(ctx, 0, fmt.Sprintf(script, adb.Quote(file.path)))
 	switch strings.TrimSpace(output.Text) {
 	case "gone":
 		return fmt.Errorf("%w: another command has collected it", ErrNoTrace)
 	case "denied":
-		return errors.New("the device does not let us read the trace; if it was recorded under `adb root`, run that again")
+		return errors.New("the device does not let us read the trace; " +
+			"if it was recorded under `adb root`, run that again")
 	}
 	return nil
 }
 
 // matchesDevice compares a copy with the device's checksum. Android 7 has only md5sum.
-func (s *Session) matchesDevice(ctx context.Context, file deviceFile, copied io.ReaderAt, sha string) (bool, error) {
+func (p puller) matchesDevice(ctx context.Context, file deviceFile, copied io.ReaderAt, sha string) (bool, error) {
 	limit := time.Minute + time.Duration(file.size/slowestChecksum)*time.Second
-	output, err := s.link.RunFor(ctx, limit, fmt.Sprintf("sha256sum %s 2>/dev/null || md5sum %[1]s", adb.Quote(file.path)))
+	script := fmt.Sprintf("sha256sum %s 2>/dev/null || md5sum %[1]s", adb.Quote(file.path))
+	output, err := p.link.RunFor(ctx, limit, script)
 	if err != nil {
 		return false, err
 	}

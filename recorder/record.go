@@ -7,14 +7,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/capture/capture/config"
 	"github.com/capture/capture/internal/diagnose/judge"
 	"github.com/capture/capture/internal/model/datasource"
 )
 
 const (
-	// A detached capture has version 2, since the first release would take it for ended and delete it.
-	backgroundVersion, detachedVersion = 1, 2
-	statePrefix                        = "/data/local/tmp/capture-"
+	statePrefix = "/data/local/tmp/capture-"
 	// SELinux lets perfetto write nowhere else.
 	tracePrefix = "/data/misc/perfetto-traces/capture-"
 )
@@ -22,8 +21,7 @@ const (
 // record is what a device keeps about a capture, so that any host can finish it. Its format, and
 // the files beside it that device.sh describes, must stay readable by every later release.
 type record struct {
-	SchemaVersion int    `json:"schema_version"`
-	ID            string `json:"id"`
+	ID string `json:"id"`
 	// Key is random, so that no two captures ever share a file.
 	Key  string `json:"key"`
 	Host string `json:"host"`
@@ -54,8 +52,13 @@ type record struct {
 	UID int `json:"uid,omitempty"`
 	// Unoffered are the sources that no producer had registered before the start.
 	Unoffered []string `json:"unoffered,omitempty"`
-	// StoppedLater is Options.StoppedLater. Earlier releases did not store it.
+	// StoppedLater is Options.StoppedLater.
 	StoppedLater bool `json:"stopped_later,omitempty"`
+
+	// isDetached says that traced keeps the session by itself, with no perfetto process.
+	isDetached bool
+	// tiedToADB is Info.TiedToADB.
+	tiedToADB string
 }
 
 type leftOutSource struct {
@@ -81,9 +84,6 @@ func (r *record) tracePath() string {
 	return tracePrefix + r.ID + "." + r.Key + ".pftrace"
 }
 
-// detached reports that traced keeps the session by itself, with no perfetto process.
-func (r *record) detached() bool { return r.SchemaVersion == detachedVersion }
-
 func (r *record) detachKey() string { return "capture-" + r.ID + "-" + r.Key }
 
 // whyNotDetached returns what ties the session to a process of adbd's, or "".
@@ -102,6 +102,26 @@ func (r *record) whyNotDetached() string {
 	return ""
 }
 
+func (r *record) killedWithADB() string {
+	return "adbd restarted, as it does when many phones are unplugged and on `adb root`, " +
+		"and Android killed perfetto with it (" + r.tiedToADB + ")"
+}
+
+// adopt makes a config the session's, and reports what it lacks.
+func (r *record) adopt(cfg *config.Config, omissions []config.Omission, p progress) {
+	for _, omission := range omissions {
+		p.warnf("%v", omission)
+		if omission.Kind == config.KindSource && !omission.Optional {
+			r.LeftOut = append(r.LeftOut, leftOutSource{omission.Name, omission.Reason})
+		}
+	}
+	if cfg != nil {
+		r.Config, r.SessionName, r.Sources = cfg.Text(), cfg.SessionName(), cfg.DataSources()
+		r.Streams, r.Triggers = cfg.WritePeriod() > 0, cfg.HasTriggers()
+		r.StopTimeoutMS = cfg.StopTimeout().Milliseconds()
+	}
+}
+
 func (r *record) stopTimeout() time.Duration {
 	return time.Duration(r.StopTimeoutMS) * time.Millisecond
 }
@@ -117,6 +137,8 @@ func (r *record) maxDuration() time.Duration {
 
 // onAndroid9 reports the system Perfetto that the shell may neither signal nor clean up after.
 func (r *record) onAndroid9() bool { return r.APILevel == 28 && !r.Sideloaded }
+
+func (r *record) mayNotDelete() bool { return r.APILevel < 30 && !r.Sideloaded }
 
 func (r *record) request() judge.Request {
 	request := judge.Request{

@@ -93,7 +93,9 @@ type Event struct {
 
 // Record captures until the config's end or until stop is closed, and saves the trace at path.
 // Cancelling ctx abandons the capture instead, and leaves it on the device.
-func Record(ctx context.Context, device *adb.Device, cfg *config.Config, path string, stop <-chan struct{}, o Options) (*Result, error) {
+func Record(
+	ctx context.Context, device *adb.Device, cfg *config.Config, path string, stop <-chan struct{}, o Options,
+) (*Result, error) {
 	release, err := atomicfile.Reserve(path)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrOutput, err)

@@ -23,34 +23,33 @@ const (
 	emptyTimeout = time.Minute
 )
 
-func (r *record) mayNotDelete() bool { return r.APILevel < 30 && !r.Sideloaded }
-
 // remove deletes the capture's files.
-func (s *Session) remove(ctx context.Context) error {
+func (r *remote) remove(ctx context.Context) error {
 	script, limit := `rm -f "$@" `+stateFiles, time.Duration(0)
-	mustEmpty := s.record.mayNotDelete() && s.status.state != StatePrepared
+	mustEmpty := r.record.mayNotDelete() && r.status.state != StatePrepared
 	if mustEmpty {
 		script, limit = emptyScript+`rm -f `+stateFiles, emptyTimeout
 	}
-	output, err := s.link.RunFor(ctx, limit, findTraces+script+sweepScript+`[ -e $T ] && echo kept`)
+	output, err := r.link.RunFor(ctx, limit, findTraces+script+sweepScript+`[ -e $T ] && echo kept`)
 	if err != nil {
 		return err
 	}
 	switch {
 	case !strings.HasSuffix(output.Text, "kept\n"):
 	case mustEmpty:
-		s.warnf("this device does not let us delete a trace, so its copy was emptied instead")
+		r.warnf("this device does not let us delete a trace, so its copy was emptied instead")
 	default:
-		s.warnf("the device does not let us delete %s; with `adb root`, rm can", s.record.tracePath())
+		r.warnf("the device does not let us delete %s; with `adb root`, rm can", r.record.tracePath())
 	}
-	s.status.state = stateGone
+	r.status.state = stateGone
 	return nil
 }
 
 // removeSaved deletes the device's copy. The trace is safe, so a failure is only worth a warning.
-func (s *Session) removeSaved(ctx context.Context) {
-	s.link.MaxOutage = min(s.link.MaxOutage, link.BriefWait)
-	if err := s.remove(ctx); err != nil {
-		s.warnf("the trace is saved, but its copy may still be on the device; `capture stop --id %s --discard` deletes it", s.record.ID)
+func (r *remote) removeSaved(ctx context.Context) {
+	r.link.MaxOutage = min(r.link.MaxOutage, link.BriefWait)
+	if err := r.remove(ctx); err != nil {
+		r.warnf("the trace is saved, but its copy may still be on the device; "+
+			"`capture stop --id %s --discard` deletes it", r.record.ID)
 	}
 }

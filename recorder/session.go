@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"github.com/capture/capture/adb"
-	"github.com/capture/capture/config"
-	"github.com/capture/capture/internal/record/device/link"
 )
 
 // State is how far a capture has come.
@@ -59,44 +57,43 @@ type Info struct {
 
 // Session is one capture on one device. It is not safe for concurrent use.
 type Session struct {
-	link    *link.Link
-	options Options
-	record  record
-	// config is nil in a session that List found.
-	config *config.Config
+	*remote
+	reconnectTimeout time.Duration
+	properties       *properties
+	// starter is nil in a session that List found.
+	starter *starter
+	stopper *stopper
 
-	status             status
 	attended, orphaned bool
 	bytes              int64
 	// stoppedLater says that whoever started the capture meant to leave it.
 	stoppedLater bool
-	// startedAt is on the host's clock.
-	startedAt time.Time
-	// endedByItself says that a detached session is believed to be over. Only stopping it makes sure.
-	endedByItself bool
-	// isDisabled says that traced has ended it because its file is full, but still keeps it.
-	isDisabled bool
-	// restored says that the system properties have their old values again.
-	restored bool
-	// hasRecord says that this process has put the record on the device.
-	hasRecord bool
+}
+
+func newSession(device *adb.Device, r *record, o Options) *Session {
+	shell := newLink(device, o)
+	shell.Prelude += "B=" + adb.Quote(r.base()) + " T=" + adb.Quote(r.tracePath()) + "\n"
+	capture := &remote{link: shell, record: r, progress: o.Progress, status: status{state: StatePrepared}}
+	return &Session{
+		remote:           capture,
+		reconnectTimeout: o.ReconnectTimeout,
+		properties:       &properties{link: shell, record: r, progress: o.Progress},
+		stopper:          &stopper{remote: capture},
+	}
 }
 
 // Info describes the capture. It does not ask the device.
 func (s *Session) Info() Info {
-	r := &s.record
-	state, tied := s.status.state, r.whyNotDetached()
-	if s.endedByItself && state == StateRecording {
+	r, state := s.record, s.status.state
+	if s.stopper.endedByItself && state == StateRecording {
 		state = StateFinished
 	}
-	if tied == "" && !r.detached() {
-		tied = "an earlier release of capture started it"
-	}
 	return Info{
-		ID: r.ID, State: state, TiedToADB: tied, Attended: s.attended, Orphaned: s.orphaned, Host: r.Host, StartedAt: s.startedAt,
-		Duration: r.duration(), Bytes: s.bytes, Apps: r.Apps, Sources: r.Sources, Config: r.Config,
+		ID: r.ID, Host: r.Host, State: state, TiedToADB: r.tiedToADB,
+		Attended: s.attended, Orphaned: s.orphaned, AwaitsStop: s.awaitsStop(state),
+		StartedAt: s.startedAt, Duration: r.duration(), Bytes: s.bytes,
+		Apps: r.Apps, Sources: r.Sources, Config: r.Config,
 		Model: r.Model, APILevel: r.APILevel, Fingerprint: r.Fingerprint, Emulator: r.Emulator,
-		AwaitsStop: s.awaitsStop(state),
 	}
 }
 
@@ -129,10 +126,11 @@ func (s *Session) giveUp(ctx context.Context, cause error) error {
 	// The cause may be a cancelled context, and a moment's tidying is still worth it.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyTimeout)
 	defer cancel()
-	if s.restoreProperties(ctx) == nil {
+	if s.properties.restore(ctx) == nil {
 		_ = s.remove(ctx) // what stays behind holds no trace, and `capture status` lists it
 	} else {
-		s.warnf("system properties may still be changed; `capture stop --id %s --discard` restores them", s.record.ID)
+		s.warnf("system properties may still be changed; `capture stop --id %s --discard` restores them",
+			s.record.ID)
 	}
 	s.Close()
 	return cause
@@ -146,30 +144,4 @@ func leftOnDevice(err error) error {
 		return err
 	}
 	return fmt.Errorf("%w; %w", err, ErrLeftOnDevice)
-}
-
-func (s *Session) warnf(format string, args ...any) {
-	s.options.Progress(Event{Kind: EventWarning, Message: fmt.Sprintf(format, args...)})
-}
-
-func newSession(device *adb.Device, r record, o Options) *Session {
-	s := &Session{link: newLink(device, o), options: o, record: r, status: status{state: StatePrepared}}
-	s.link.Prelude += "B=" + adb.Quote(r.base()) + " T=" + adb.Quote(r.tracePath()) + "\n"
-	s.restored = len(r.Restore) == 0
-	return s
-}
-
-func newLink(device *adb.Device, o Options) *link.Link {
-	return &link.Link{
-		Device:    device,
-		MaxOutage: min(link.BriefWait, o.ReconnectTimeout),
-		Prelude:   link.ProcessFunctions + compact(deviceFunctions),
-		Changed: func(lost error) {
-			if lost == nil {
-				o.Progress(Event{Kind: EventReconnected})
-			} else {
-				o.Progress(Event{Kind: EventDisconnected, Message: lost.Error()})
-			}
-		},
-	}
 }

@@ -14,20 +14,24 @@ import (
 // Snapshot saves what the buffers of a running capture hold, and leaves it running. It needs
 // API level 34, and a capture that does not stream to a file.
 func (s *Session) Snapshot(ctx context.Context, path string) (*Result, error) {
-	switch r := &s.record; {
-	case s.Info().State != StateRecording:
-		return nil, fmt.Errorf("%w: the capture is %s, not recording; collect it with `capture stop`", ErrUnsupported, s.Info().State)
+	switch r, state := s.record, s.Info().State; {
+	case state != StateRecording:
+		return nil, fmt.Errorf("%w: the capture is %s, not recording; collect it with `capture stop`",
+			ErrUnsupported, state)
 	case r.APILevel < 34 || r.Sideloaded:
-		return nil, fmt.Errorf("%w: a snapshot needs the Perfetto of Android 14 or later; `capture stop` saves the same data, and ends the capture", ErrUnsupported)
+		return nil, fmt.Errorf("%w: a snapshot needs the Perfetto of Android 14 or later; "+
+			"`capture stop` saves the same data, and ends the capture", ErrUnsupported)
 	case r.Streams:
-		return nil, fmt.Errorf("%w: this capture streams to a file, so its buffers hold no past; start one with --ring, or `capture stop` this one", ErrUnsupported)
+		return nil, fmt.Errorf("%w: this capture streams to a file, so its buffers hold no past; "+
+			"start one with --ring, or `capture stop` this one", ErrUnsupported)
 	}
-	s.link.MaxOutage = s.options.ReconnectTimeout
-	file, err := s.clone(ctx)
+	s.link.MaxOutage = s.reconnectTimeout
+	saver := saver{s.remote}
+	file, err := saver.clone(ctx)
 	if err != nil {
 		return nil, err
 	}
-	saved, err := s.save(ctx, file, path)
+	saved, err := saver.save(ctx, file, path)
 	if err != nil {
 		return nil, leftOnDevice(err)
 	}
@@ -39,7 +43,7 @@ func (s *Session) Snapshot(ctx context.Context, path string) (*Result, error) {
 
 // clone writes a copy of the session's buffers to a file that Collect would find too, in case
 // this snapshot never reaches the host.
-func (s *Session) clone(ctx context.Context) (deviceFile, error) {
+func (s saver) clone(ctx context.Context) (deviceFile, error) {
 	service, err := probe.AskService(ctx, s.link)
 	if err != nil {
 		return deviceFile{}, err

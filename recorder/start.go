@@ -53,44 +53,49 @@ store ${pid:-0} $B.pid`
 // Start starts the capture, and returns once tracing is live. If it fails, the capture has been
 // removed, unless the error is ErrLeftOnDevice.
 func (s *Session) Start(ctx context.Context) error {
-	if s.config == nil || s.status.state != StatePrepared {
+	if s.starter == nil || s.status.state != StatePrepared {
 		return errors.New("only a capture that Prepare returned can be started, and only once")
 	}
-	s.link.MaxOutage = s.options.ReconnectTimeout
+	s.link.MaxOutage = s.reconnectTimeout
 	for {
-		if err := s.launch(ctx); errors.Is(err, ErrRejected) || errors.Is(err, ErrNoSpace) {
+		err := s.starter.launch(ctx)
+		if errors.Is(err, ErrRejected) || errors.Is(err, ErrNoSpace) {
 			if s.status.state == StateRecording {
-				_ = s.signal(ctx) // whether or not it ends, there is nothing to keep
+				_ = s.stopper.signal(ctx) // whether or not it ends, there is nothing to keep
 			}
 			return s.giveUp(ctx, err)
-		} else if err != nil {
+		}
+		if err != nil {
 			return leftOnDevice(err)
 		}
 		s.startedAt = time.Now()
 		if s.status.running() {
-			return s.awaitProfilers(ctx)
+			return s.starter.awaitProfilers(ctx)
 		}
 		// A very short capture may be over already.
 		files, err := s.listFiles(ctx)
-		if err != nil {
+		if err != nil || len(files) > 0 {
 			return leftOnDevice(err)
 		}
-		if len(files) > 0 {
-			return nil
-		}
-		if err := s.dropRejectedFields(ctx); err != nil {
+		if err := s.starter.dropRejectedFields(ctx); err != nil {
 			return s.giveUp(ctx, err)
 		}
 	}
 }
 
+// starter runs perfetto, and waits until the capture is live.
+type starter struct {
+	*remote
+	uploader *uploader
+}
+
 // reportsReadiness says whether --background-wait can be used. It would wait for a start trigger.
-func (s *Session) reportsReadiness() bool {
+func (s *starter) reportsReadiness() bool {
 	return (s.record.APILevel >= 33 || s.record.Sideloaded) && !s.config.WaitsForTrigger()
 }
 
 // program returns the command that reads the session's config.
-func (s *Session) program() string {
+func (s *starter) program() string {
 	program := "perfetto"
 	if s.record.Sideloaded {
 		program = "$B.tracebox"
@@ -102,9 +107,9 @@ func (s *Session) program() string {
 }
 
 // launch runs perfetto, and waits until it traces or has ended.
-func (s *Session) launch(ctx context.Context) error {
+func (s *starter) launch(ctx context.Context) error {
 	script, flag := backgroundScript, " --background"
-	if s.record.detached() {
+	if s.record.isDetached {
 		script, flag = detachScript, " --detach="+s.record.detachKey()
 	} else if s.reportsReadiness() {
 		flag = " --background-wait"
@@ -119,7 +124,7 @@ func (s *Session) launch(ctx context.Context) error {
 	if s.status.state != StateRecording && s.isFull(ctx) {
 		return fmt.Errorf("%w; delete some files", ErrNoSpace)
 	}
-	if s.record.detached() {
+	if s.record.isDetached {
 		return s.awaitDetached(ctx)
 	}
 	// A rejected perfetto reports that it is ready, then exits. It has deleted its file by then.
@@ -135,26 +140,11 @@ func (s *Session) launch(ctx context.Context) error {
 	return s.awaitTracing(ctx)
 }
 
-// awaitLaunch waits for a start that an earlier shell is still carrying out.
-func (s *Session) awaitLaunch(ctx context.Context) error {
-	for began := time.Now(); s.status.state == StateStarting; {
-		if time.Since(began) > launchTimeout {
-			return fmt.Errorf("perfetto has been starting for over %v", launchTimeout)
-		}
-		if err := link.Sleep(ctx, startingPoll); err != nil {
-			return err
-		}
-		if err := s.refresh(ctx); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // awaitTracing stands in for --background-wait, by watching ftrace's switch.
-func (s *Session) awaitTracing(ctx context.Context) error {
-	const isOn = `on=; read -r on 2>/dev/null </sys/kernel/tracing/tracing_on || read -r on 2>/dev/null </sys/kernel/debug/tracing/tracing_on; [ "$on" != 0 ]`
-	watch := slices.Contains(s.record.Sources, "linux.ftrace") && !s.config.WaitsForTrigger()
+func (s *starter) awaitTracing(ctx context.Context) error {
+	const isOn = `on=; read -r on 2>/dev/null </sys/kernel/tracing/tracing_on || ` +
+		`read -r on 2>/dev/null </sys/kernel/debug/tracing/tracing_on; [ "$on" != 0 ]`
+	watch := slices.Contains(s.record.Sources, datasource.Ftrace) && !s.config.WaitsForTrigger()
 	logRead := false
 	for began := time.Now(); s.status.running(); {
 		if err := link.Sleep(ctx, startingPoll); err != nil {
@@ -173,7 +163,7 @@ func (s *Session) awaitTracing(ctx context.Context) error {
 		case waited >= logWait && !logRead:
 			// On Android 10 a rejected perfetto may hang instead of exiting.
 			logRead = true
-			if said := s.deviceLog(ctx); rejectionRemedy(said) != "" && !s.record.detached() {
+			if said := s.deviceLog(ctx); rejectionRemedy(said) != "" && !s.record.isDetached {
 				return rejection(said)
 			}
 		case waited >= ftraceWait:
@@ -186,9 +176,10 @@ func (s *Session) awaitTracing(ctx context.Context) error {
 
 // awaitProfilers waits for traced_perf and heapprofd. init starts them only once a session wants
 // them, and traced calls the session started without them.
-func (s *Session) awaitProfilers(ctx context.Context) error {
+func (s *starter) awaitProfilers(ctx context.Context) error {
 	const limit, poll, unobservable = 3 * time.Second, 100 * time.Millisecond, 500 * time.Millisecond
-	profilers := slices.DeleteFunc(slices.Clone(s.record.Sources), func(source string) bool { return !datasource.IsProfiler(source) })
+	isOther := func(source string) bool { return !datasource.IsProfiler(source) }
+	profilers := slices.DeleteFunc(slices.Clone(s.record.Sources), isOther)
 	if len(profilers) == 0 || s.record.Sideloaded || s.config.WaitsForTrigger() {
 		return nil
 	}
@@ -206,24 +197,4 @@ func (s *Session) awaitProfilers(ctx context.Context) error {
 	}
 	s.warnf("a profiler has not started yet, so the profile may lack its beginning")
 	return nil
-}
-
-// dropRejectedFields readies another try without the fields that the device's parser did not know.
-// If the start failed for another reason, it returns that.
-func (s *Session) dropRejectedFields(ctx context.Context) error {
-	output, err := s.link.Run(ctx, "cat $B.out")
-	if err != nil {
-		return err
-	}
-	_, printed, _ := strings.Cut(output.Text, "\n")
-	reduced, omissions := s.config.WithoutRejected(printed)
-	if len(omissions) == 0 {
-		return s.explainRejection(ctx, printed)
-	}
-	s.adopt(reduced, omissions)
-	if _, err := s.link.Run(ctx, "rm -f $B.launch $B.out $B.pid $B.held"); err != nil {
-		return err
-	}
-	s.status = status{state: StatePrepared}
-	return s.pushConfig(ctx)
 }

@@ -1,7 +1,6 @@
 package recorder
 
 import (
-	"context"
 	_ "embed"
 	"fmt"
 	"strings"
@@ -21,7 +20,8 @@ const (
 func compact(script string) string {
 	var b strings.Builder
 	for line := range strings.Lines(script) {
-		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "#") {
+		line = strings.TrimSpace(line)
+		if line != "" && !strings.HasPrefix(line, "#") {
 			b.WriteString(line + "\n")
 		}
 	}
@@ -45,7 +45,8 @@ func parseStatus(line string) (status, error) {
 		rebooted, signalled, restarted, flushFailed string
 		began, now                                  float64
 	)
-	if _, err := fmt.Sscan(line, &st.state, &rebooted, &signalled, &restarted, &flushFailed, &began, &now); err != nil {
+	_, err := fmt.Sscan(line, &st.state, &rebooted, &signalled, &restarted, &flushFailed, &began, &now)
+	if err != nil {
 		return status{}, fmt.Errorf("cannot read the capture's state from the device's answer %.200q", line)
 	}
 	st.rebooted, st.signalled = rebooted == "yes", signalled == "yes"
@@ -61,17 +62,4 @@ func parseStatus(line string) (status, error) {
 
 func (st status) running() bool {
 	return st.state == StateStarting || st.state == StateRecording || st.state == StateStopping
-}
-
-// refresh asks for the capture's status.
-func (s *Session) refresh(ctx context.Context) error {
-	output, err := s.link.Run(ctx, "status")
-	if err != nil {
-		return err
-	}
-	st, err := parseStatus(output.Text)
-	if err == nil {
-		s.status = st
-	}
-	return err
 }

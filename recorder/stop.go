@@ -2,6 +2,7 @@ package recorder
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -30,24 +31,47 @@ if [ $first = 0 ] && ! kill -TERM $pid && alive $B.pid; then rm -f $B.stop; echo
 // Wait returns when the capture has ended, its time is up, or ctx is done. It reconnects for as
 // long as that takes, and starts no process on the device otherwise. What went wrong, Stop reports.
 func (s *Session) Wait(ctx context.Context) {
+	s.link.MaxOutage = math.MaxInt64
+	defer func() { s.link.MaxOutage = s.reconnectTimeout }()
+	s.stopper.wait(ctx)
+}
+
+// Stop ends the capture, waits until its trace is complete on the device, and restores the system
+// properties. It does no harm to a capture that has ended or is stopping.
+func (s *Session) Stop(ctx context.Context) error {
+	s.link.MaxOutage = s.reconnectTimeout
+	if err := s.stopper.end(ctx); err != nil {
+		return leftOnDevice(err)
+	}
+	return leftOnDevice(s.properties.restore(ctx))
+}
+
+// stopper waits for a capture's end, or brings it about.
+type stopper struct {
+	*remote
+	// endedByItself says that a detached session is believed to be over. Only stopping it makes sure.
+	endedByItself bool
+	// isDisabled says that traced has ended it because its file is full, but still keeps it.
+	isDisabled bool
+}
+
+func (s *stopper) wait(ctx context.Context) {
 	end, grace := s.startedAt.Add(s.record.limit()), overtime
 	// traced forbids a duration beside triggers, so the time is ours to keep. And it does not say when
 	// a detached session's is up.
-	if s.record.Triggers || s.record.detached() {
+	if s.record.Triggers || s.record.isDetached {
 		grace = 0
 	}
 	waiting, cancel := context.WithDeadline(ctx, end.Add(grace))
 	defer cancel()
-	s.link.MaxOutage = math.MaxInt64
-	defer func() { s.link.MaxOutage = s.options.ReconnectTimeout }()
-	growth := growthWatch{Session: s, size: -1}
+	growth := growthWatch{stopper: s, size: -1}
 	for s.status.running() && !s.endedByItself {
 		pause := min(time.Until(end), waitingPoll)
 		if pause <= 0 {
 			pause = endingPause(-pause)
 		}
 		if link.Sleep(waiting, pause) != nil || s.refresh(waiting) != nil {
-			s.endedByItself = s.record.detached() && !time.Now().Before(end)
+			s.endedByItself = s.record.isDetached && !time.Now().Before(end)
 			return
 		}
 		growth.check(waiting)
@@ -57,18 +81,8 @@ func (s *Session) Wait(ctx context.Context) {
 // endingPause spaces the polls for perfetto's exit, so that they add little to any wait.
 func endingPause(waited time.Duration) time.Duration { return min(endingPoll+waited/16, waitingPoll) }
 
-// Stop ends the capture, waits until its trace is complete on the device, and restores the system
-// properties. It does no harm to a capture that has ended or is stopping.
-func (s *Session) Stop(ctx context.Context) error {
-	s.link.MaxOutage = s.options.ReconnectTimeout
-	if err := s.end(ctx); err != nil {
-		return leftOnDevice(err)
-	}
-	return leftOnDevice(s.restoreProperties(ctx))
-}
-
-func (s *Session) end(ctx context.Context) error {
-	if s.record.detached() {
+func (s *stopper) end(ctx context.Context) error {
+	if s.record.isDetached {
 		return s.stopDetached(ctx)
 	}
 	if err := s.signal(ctx); err != nil {
@@ -77,7 +91,7 @@ func (s *Session) end(ctx context.Context) error {
 	return s.awaitExit(ctx)
 }
 
-func (s *Session) signal(ctx context.Context) error {
+func (s *stopper) signal(ctx context.Context) error {
 	if err := s.awaitLaunch(ctx); err != nil || s.status.state != StateRecording {
 		return err
 	}
@@ -94,12 +108,13 @@ func (s *Session) signal(ctx context.Context) error {
 	}
 	output, err := s.link.Run(ctx, signalScript)
 	if err == nil && strings.HasSuffix(output.Text, "denied\n") {
-		return fmt.Errorf("the device does not let us stop perfetto; if it was started under `adb root`, run that again")
+		return errors.New("the device does not let us stop perfetto; " +
+			"if it was started under `adb root`, run that again")
 	}
 	return err
 }
 
-func (s *Session) awaitExit(ctx context.Context) error {
+func (s *stopper) awaitExit(ctx context.Context) error {
 	limit := writeTimeout + s.record.stopTimeout()
 	if s.record.onAndroid9() {
 		limit += s.record.duration()
