@@ -74,8 +74,10 @@ func inTurns(b *testing.B, unit string, yardstick, ours []string) {
 	b.Helper()
 	var ratios, seconds, peaks []float64
 	for b.Loop() {
-		other, own := measure(b, exec.Command(yardstick[0], yardstick[1:]...)), measure(b, exec.Command(ours[0], ours[1:]...))
-		ratios, seconds, peaks = append(ratios, own.wall.Seconds()/other.wall.Seconds()), append(seconds, own.wall.Seconds()), append(peaks, own.peakMiB)
+		other := measure(b, exec.Command(yardstick[0], yardstick[1:]...))
+		own := measure(b, exec.Command(ours[0], ours[1:]...))
+		ratios = append(ratios, own.wall.Seconds()/other.wall.Seconds())
+		seconds, peaks = append(seconds, own.wall.Seconds()), append(peaks, own.peakMiB)
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(median(seconds), "sec")
@@ -83,13 +85,14 @@ func inTurns(b *testing.B, unit string, yardstick, ours []string) {
 	b.ReportMetric(median(peaks), "peak-MiB")
 }
 
-// BenchmarkAgainstFirstRelease builds that from the repository's history.
-func BenchmarkAgainstFirstRelease(b *testing.B) {
-	const firstRelease = "57d5536"
-	git, source, trace := testenv.Program(b, "git"), b.TempDir(), stretched(b, 200)
-	measure(b, exec.Command(git, "clone", "--quiet", "--no-checkout", testenv.Root(b), source))
-	measure(b, exec.Command(git, "-C", source, "checkout", "--quiet", firstRelease))
-	inTurns(b, "x-release", []string{buildIn(b, source, "release", "./cmd/capture"), "analyze", trace}, []string{buildCapture(b), "analyze", trace})
+// BenchmarkAgainstBuild times the report against that of the program at the path in BENCH_BASELINE.
+func BenchmarkAgainstBuild(b *testing.B) {
+	baseline := os.Getenv("BENCH_BASELINE")
+	if baseline == "" {
+		b.Skip("set BENCH_BASELINE to the path of another build of capture")
+	}
+	trace := stretched(b, 200)
+	inTurns(b, "x-baseline", []string{baseline, "analyze", trace}, []string{buildCapture(b), "analyze", trace})
 }
 
 // BenchmarkWindow reports on a twentieth of 2 GB.

@@ -24,17 +24,12 @@ func buildCapture(tb testing.TB) string {
 
 func build(tb testing.TB, name, target string) string {
 	tb.Helper()
-	return buildIn(tb, testenv.Root(tb), name, target)
-}
-
-func buildIn(tb testing.TB, dir, name, target string) string {
-	tb.Helper()
 	path := filepath.Join(tb.TempDir(), name)
 	if runtime.GOOS == "windows" {
 		path += ".exe"
 	}
 	cmd := exec.Command("go", "build", "-o", path, target)
-	cmd.Dir = dir
+	cmd.Dir = testenv.Root(tb)
 	cmd.Env = append(cmd.Environ(), "CGO_ENABLED=0")
 	measure(tb, cmd)
 	return path
