@@ -15,7 +15,8 @@ func (power *Result) Describe(p *analysis.Page) {
 	var facts []string
 	if power.Total != nil {
 		facts = append(facts, fmt.Sprintf("%s mW on %s (%s mJ), for the whole device",
-			units.Decimal(power.Total.MeanMW), units.Count(len(power.Rails), "rail"), units.Decimal(power.Total.EnergyMJ)))
+			units.Decimal(power.Total.MeanMW), units.Count(len(power.Rails), "rail"),
+			units.Decimal(power.Total.EnergyMJ)))
 	}
 	if power.Battery != nil {
 		facts = append(facts, "battery "+batteryFacts(power.Battery))
@@ -32,7 +33,8 @@ func (power *Result) Describe(p *analysis.Page) {
 	if power.Battery != nil {
 		p.Illustrate(doc.Levels(p.Axis(), "Battery current", power.Battery.Current)...)
 	}
-	p.Add(doc.NewTable(doc.Top(p.Writer, power.Rails, 5), []string{">mean mW", ">mJ", ">share", "rail"}, func(r Rail) []string {
+	columns := []string{">mean mW", ">mJ", ">share", "rail"}
+	p.Add(doc.NewTable(doc.Top(p.Writer, power.Rails, 5), columns, func(r Rail) []string {
 		return []string{units.Decimal(r.MeanMW), units.Decimal(r.EnergyMJ), r.Share.String(), r.Name}
 	}))
 }
@@ -42,8 +44,9 @@ func batteryFacts(b *Battery) string {
 	switch {
 	case b.FirstLevel == nil:
 	case *b.LowestLevel < min(*b.FirstLevel, *b.LastLevel):
-		facts = append(facts, fmt.Sprintf("from %.0f%% down to %.0f%% and up to %.0f%%", float64(*b.FirstLevel), float64(*b.LowestLevel), float64(*b.LastLevel)))
-		return facts[0] // its net change would mislead
+		// Its net change would mislead.
+		return fmt.Sprintf("from %.0f%% down to %.0f%% and up to %.0f%%",
+			float64(*b.FirstLevel), float64(*b.LowestLevel), float64(*b.LastLevel))
 	case *b.FirstLevel == *b.LastLevel:
 		facts = append(facts, fmt.Sprintf("at %.0f%%", float64(*b.FirstLevel)))
 	default:

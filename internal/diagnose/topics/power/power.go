@@ -68,7 +68,8 @@ type Battery struct {
 const maxCharts = 6
 
 func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
-	noPower := s.Evidence.Lacks("the trace has no such power data, which not every device has a sensor for", evidence.Power)
+	const noSensor = "the trace has no such power data, which not every device has a sensor for"
+	noPower := s.Evidence.Lacks(noSensor, evidence.Power)
 	gauge := android.GaugeOf(s.Trace)
 	result := &Result{Battery: battery(s, gauge)}
 	result.Total, result.Rails = rails(s)
@@ -105,7 +106,8 @@ func rails(s *analysis.Scope) (*Rail, []Rail) {
 		rail, power := railOf(strings.TrimSuffix(name, "_uws"), s.Points(track, 1e-3))
 		if len(power) > 0 {
 			all, powers, until = append(all, rail), append(powers, power), max(until, rail.Series.Until)
-			total.EnergyMJ, total.MeanMW = units.Round(total.EnergyMJ+rail.EnergyMJ), units.Round(total.MeanMW+rail.MeanMW)
+			total.EnergyMJ = units.Round(total.EnergyMJ + rail.EnergyMJ)
+			total.MeanMW = units.Round(total.MeanMW + rail.MeanMW)
 		}
 	}
 	if len(all) == 0 {
@@ -140,7 +142,8 @@ func railOf(name string, energy []series.Point) (rail Rail, power []series.Point
 			seconds, used, until = seconds+interval, used+rise, energy[i].Ts
 		}
 	}
-	rail = Rail{Name: name, EnergyMJ: units.Round(used), MeanMW: units.Round(used / seconds), Series: series.Of(name, "mW", power)}
+	rail = Rail{Name: name, EnergyMJ: units.Round(used), MeanMW: units.Round(used / seconds)}
+	rail.Series = series.Of(name, "mW", power)
 	rail.Series.Until = until
 	return rail, power
 }
@@ -167,7 +170,8 @@ func battery(s *analysis.Scope, gauge android.Gauge) *Battery {
 		result.UsedMAh = new(units.Round(charge[0].Value - charge[len(charge)-1].Value))
 	}
 	if len(current) > 0 {
-		result.MeanMA, result.Current = new(math.Abs(series.Mean(current))), series.Of("battery current", "mA", current)
+		result.MeanMA = new(math.Abs(series.Mean(current)))
+		result.Current = series.Of("battery current", "mA", current)
 	}
 	if len(power) > 0 {
 		result.MeanMW = new(series.Mean(power))
