@@ -9,12 +9,13 @@ import (
 	"io"
 	"regexp"
 	"strings"
+	"sync"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/capture/capture/internal/base/pb"
+	"github.com/capture/capture/internal/base/text/safetext"
+	"github.com/capture/capture/internal/base/text/utf8text"
 )
 
 const maxFileBytes = 1 << 20
@@ -25,7 +26,7 @@ const maxFileBytes = 1 << 20
 // Errors, warnings and omissions give name as the file. An empty name marks a config that a
 // program supplies rather than its user: [Config.Fit] then adapts it more freely.
 func Read(name string, r io.Reader) (*Config, error) {
-	name = strings.ToValidUTF8(name, "\uFFFD")
+	name = safetext.Line(name)
 	label := cmp.Or(name, "the config")
 	data, err := io.ReadAll(io.LimitReader(r, maxFileBytes+1))
 	if err != nil {
@@ -34,7 +35,7 @@ func Read(name string, r io.Reader) (*Config, error) {
 	if len(data) > maxFileBytes {
 		return nil, fmt.Errorf("%s is over 1 MiB, the limit for a config; is it a trace instead?", label)
 	}
-	root, err := decode(name, data)
+	root, err := decode(name, label, data)
 	if err != nil {
 		return nil, err
 	}
@@ -55,50 +56,59 @@ func Read(name string, r io.Reader) (*Config, error) {
 	return c, nil
 }
 
-func decode(name string, data []byte) (*pb.TextField, error) {
-	if root, ok := decodeBinary(name, data); ok {
+// binaryMarks are in every binary config that has a buffer or a data source, and in UTF-16 without a byte order mark.
+const binaryMarks = "\x00\x08\x12"
+
+// The patterns that tell a config's text from a command that holds one.
+var (
+	commentOrString = pattern(`#.*|"(\\.|[^"\\\n])*"|'(\\.|[^'\\\n])*'`)
+	shellWord       = pattern(`<<|\b(adb|echo)\b`)
+	hereDocument    = pattern(`(?m)^[^#\n{]*<<-?[ \t]*['"\\]?(\w+).*\n`)
+	base64Pipe      = pattern(`echo\s+['"]?([A-Za-z0-9+/=]+)['"]?[\s\\]*\|[\s\\]*base64`)
+)
+
+func pattern(text string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(text) })
+}
+
+// decode decides which form a config has, and reads it in that form.
+func decode(name, label string, data []byte) (*pb.TextField, error) {
+	if root, isBinary := decodeBinary(name, data); isBinary {
 		return root, nil
 	}
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", name, err)
-	}
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
-	root, err := parse(name, text)
-	if err == nil {
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(utf8text.Decode(data)))
+	syntax := commentOrString().ReplaceAllString(text, "")
+	isCommand := shellWord().MatchString(syntax)
+	switch {
+	case strings.ContainsAny(syntax, binaryMarks):
+		const fault = " is neither a whole binary TraceConfig nor text; if it is text, save it as UTF-8"
+		return nil, errors.New(label + fault)
+	case isCommand && hereDocument().MatchString(text):
+		return parse(name, bodyOfHereDocument(text))
+	case isCommand && base64Pipe().MatchString(text):
+		binary, err := base64.StdEncoding.DecodeString(base64Pipe().FindStringSubmatch(text)[1])
+		root, isBinary := decodeBinary(name, binary)
+		if err != nil || !isBinary {
+			return nil, fmt.Errorf("the base64 in %s is no whole TraceConfig; copy it again", label)
+		}
 		return root, nil
 	}
-	if hasControlBytes(data) && strings.ContainsAny(text, "\x00\x08\x12") {
-		return nil, errors.New(cmp.Or(name, "the config") + " is neither a whole binary TraceConfig nor text; if it is text, save it as UTF-8")
-	}
-	if body, ok := hereDocument(text); ok {
-		return parse(name, body)
-	}
-	if root, ok := decodeBinary(name, base64Argument(text)); ok {
-		return root, nil
-	}
-	return nil, err
+	return parse(name, text)
 }
 
 // decodeBinary relies on the tags of buffer sizes, data sources and the duration being control bytes.
-func decodeBinary(name string, data []byte) (*pb.TextField, bool) {
+func decodeBinary(name string, data []byte) (root *pb.TextField, isBinary bool) {
 	var trace pb.TraceConfig
-	if !hasControlBytes(data) || proto.Unmarshal(data, &trace) != nil {
+	isControl := func(r rune) bool { return r < '\t' || r > '\r' && r < ' ' }
+	if !bytes.ContainsFunc(data, isControl) || proto.Unmarshal(data, &trace) != nil {
 		return nil, false
 	}
 	return unbind(trace.ProtoReflect(), wireNotes(name)), true
 }
 
-func hasControlBytes(data []byte) bool {
-	return bytes.ContainsFunc(data, func(r rune) bool { return r < '\t' || r > '\r' && r < ' ' })
-}
-
-// hereDocument returns what a shell command feeds to perfetto with <<EOF, on its original lines.
-func hereDocument(text string) (string, bool) {
-	opening := regexp.MustCompile(`(?m)^[^#\n{]*<<-?[ \t]*['"\\]?(\w+).*\n`).FindStringSubmatchIndex(text)
-	if opening == nil {
-		return "", false
-	}
+// bodyOfHereDocument returns what a shell command feeds to perfetto with <<EOF, on its original lines.
+func bodyOfHereDocument(text string) string {
+	opening := hereDocument().FindStringSubmatchIndex(text)
 	delimiter := text[opening[2]:opening[3]]
 	var body strings.Builder
 	body.WriteString(strings.Repeat("\n", strings.Count(text[:opening[1]], "\n")))
@@ -108,18 +118,5 @@ func hereDocument(text string) (string, bool) {
 		}
 		body.WriteString(line)
 	}
-	return body.String(), true
-}
-
-// base64Argument returns the config in "echo CONFIG | base64 --decode | adb shell perfetto", or nil.
-func base64Argument(text string) []byte {
-	match := regexp.MustCompile(`echo\s+['"]?([A-Za-z0-9+/=]+)['"]?[\s\\]*\|[\s\\]*base64`).FindStringSubmatch(text)
-	if match == nil {
-		return nil
-	}
-	data, err := base64.StdEncoding.DecodeString(match[1])
-	if err != nil {
-		return nil
-	}
-	return data
+	return body.String()
 }

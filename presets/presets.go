@@ -15,12 +15,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/capture/capture/config"
+	"github.com/capture/capture/internal/base/text/safetext"
+	"github.com/capture/capture/internal/base/text/utf8text"
 )
 
 //go:embed builtin support
@@ -139,7 +137,8 @@ func (e entry) load() (Preset, *config.Config, error) {
 	if err != nil {
 		return preset, nil, fmt.Errorf("preset %s: %w", e.name, err)
 	}
-	preset.Description, preset.DataSources, preset.NeedsApp = firstComment(text.Bytes()), part.DataSources(), part.NeedsApp()
+	preset.Description = firstComment(text.Bytes())
+	preset.DataSources, preset.NeedsApp = part.DataSources(), part.NeedsApp()
 	if len(preset.DataSources) == 0 {
 		return preset, nil, fmt.Errorf("preset %s: %s has no data sources", e.name, preset.File)
 	}
@@ -147,13 +146,12 @@ func (e entry) load() (Preset, *config.Config, error) {
 }
 
 func firstComment(data []byte) string {
-	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	comment, ok := strings.CutPrefix(strings.TrimSpace(string(data)), "#")
+	comment, ok := strings.CutPrefix(strings.TrimSpace(string(utf8text.Decode(data))), "#")
 	if !ok {
 		return ""
 	}
 	if end := strings.IndexAny(comment, "\r\n"); end >= 0 {
 		comment = comment[:end]
 	}
-	return strings.ToValidUTF8(strings.TrimSpace(comment), string(utf8.RuneError))
+	return safetext.Line(strings.TrimSpace(comment))
 }

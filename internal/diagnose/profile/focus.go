@@ -9,6 +9,7 @@ import (
 	pprof "github.com/google/pprof/profile"
 
 	"github.com/capture/capture/internal/base/text/suggest"
+	"github.com/capture/capture/internal/base/text/utf8text"
 )
 
 // Focus keeps what the functions that match roots call, and what calls those that match leaves.
@@ -118,7 +119,7 @@ func (p *Profile) matchingFunctions(flag string, patterns []string) (map[string]
 // compileGlob reads * and ? as wildcards. Unlike in a path, they also match a slash, and brackets
 // are plain text: both are common in the names of functions and slices.
 func compileGlob(pattern string) *regexp.Regexp {
-	quoted := regexp.QuoteMeta(strings.ToValidUTF8(pattern, "\ufffd"))
+	quoted := regexp.QuoteMeta(utf8text.Repair(pattern))
 	return regexp.MustCompile("(?s)^" + strings.NewReplacer(`\\`, `\\`, `\*`, ".*", `\?`, ".").Replace(quoted) + "$")
 }
 

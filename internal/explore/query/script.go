@@ -9,8 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/capture/capture/internal/base/text/utf8text"
 )
 
 const maxScriptBytes = 1 << 20
@@ -37,7 +36,7 @@ type statement []token
 
 // Read reads a script in UTF-8, or in UTF-16 with a byte order mark. name appears in errors.
 func Read(name string, r io.Reader) (*Script, error) {
-	data, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder())), maxScriptBytes+1))
+	data, err := io.ReadAll(io.LimitReader(utf8text.NewReader(r), maxScriptBytes+1))
 	switch {
 	case err != nil:
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/capture/capture/internal/base/text/utf8text"
 	"github.com/capture/capture/internal/format/container"
 )
 
@@ -51,7 +52,7 @@ func binaryKind(head []byte) (kind, remedy string) {
 }
 
 func textKind(head []byte) (kind, remedy string) {
-	head = bytes.TrimSpace(bytes.TrimPrefix(head, []byte("\xef\xbb\xbf")))
+	head = bytes.TrimSpace(utf8text.Decode(head))
 	contains := func(s string) bool { return bytes.Contains(head, []byte(s)) }
 	switch {
 	case container.HasPrefix(head, "<"):

@@ -4,12 +4,12 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"strings"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/capture/capture/internal/base/text/utf8text"
 	"github.com/capture/capture/internal/format/container"
 	"github.com/capture/capture/internal/model/trace"
 )
@@ -115,7 +115,7 @@ func (d *decoder) name(text []byte) trace.StringID {
 	}
 	id, isNew := d.names.find(text)
 	if isNew {
-		d.block.newNames = append(d.block.newNames, strings.ToValidUTF8(string(text), ""))
+		d.block.newNames = append(d.block.newNames, utf8text.Repair(string(text)))
 	}
 	return id
 }

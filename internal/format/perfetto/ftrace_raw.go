@@ -2,10 +2,10 @@ package perfetto
 
 import (
 	"slices"
-	"strings"
 
 	"google.golang.org/protobuf/encoding/protowire"
 
+	"github.com/capture/capture/internal/base/text/utf8text"
 	"github.com/capture/capture/internal/model/trace"
 	"github.com/capture/capture/internal/model/trace/slab"
 )
@@ -153,7 +153,8 @@ func (r *rawEvents) values(e *trace.RawEvent) (values []trace.Value) {
 		if v.Key == "" || !m.has(number) {
 			continue
 		}
-		if v.Number, v.Text = m.int(number), strings.ToValidUTF8(m.text(number), ""); number == kind.symbolField && entry.symbol != trace.NoString {
+		v.Number, v.Text = m.int(number), utf8text.Repair(m.text(number))
+		if number == kind.symbolField && entry.symbol != trace.NoString {
 			v.Kind, v.Text = trace.TextArg, r.Trace.Text(entry.symbol)
 		}
 		values = append(values, v)

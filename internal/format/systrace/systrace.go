@@ -13,9 +13,8 @@ import (
 	"slices"
 
 	"github.com/klauspost/compress/zlib"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
+	"github.com/capture/capture/internal/base/text/utf8text"
 	"github.com/capture/capture/internal/format/container"
 	"github.com/capture/capture/internal/format/perfetto"
 	"github.com/capture/capture/internal/model/trace"
@@ -30,20 +29,19 @@ const (
 	kernelHeader = "# tracer:"
 )
 
-func asUTF8() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
-
 // Recognize reports whether data starts as a systrace does.
 func Recognize(head []byte) bool {
-	head, _, _ = transform.Bytes(asUTF8(), head)
+	head = utf8text.Decode(head)
 	has := func(texts ...string) bool {
 		return slices.ContainsFunc(texts, func(text string) bool { return bytes.Contains(head, []byte(text)) })
 	}
+	isPage := container.HasPrefix(bytes.TrimSpace(head), "<!", "<html", "<HTML")
 	switch {
 	case container.HasPrefix(head, atraceHeader, "capturing trace"):
 		return true
 	case !container.IsText(head):
 		return false
-	case container.HasPrefix(bytes.TrimSpace(head), "<!", "<html", "<HTML") && has("System Trace", "trace-data", "linuxPerfData", "systrace", "i18n-values"):
+	case isPage && has("System Trace", "trace-data", "linuxPerfData", "systrace", "i18n-values"):
 		return true
 	}
 	lines := bytes.FieldsFunc(head, func(c rune) bool { return c == '\n' || c == '\r' })
@@ -77,7 +75,7 @@ func Read(ctx context.Context, in *container.Input, b *trace.Builder) error {
 
 // readText passes each line on, and looks inside any that are compressed.
 func (w *writer) readText(in *container.Input) error {
-	text := bufio.NewReaderSize(transform.NewReader(in, asUTF8()), maxLine)
+	text := bufio.NewReaderSize(utf8text.NewReader(in), maxLine)
 	if head, _ := text.Peek(maxLine); endsLinesInReturns(head) {
 		text = bufio.NewReaderSize(returnsAsFeeds{text}, maxLine)
 	}

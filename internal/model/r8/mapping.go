@@ -12,8 +12,7 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/capture/capture/internal/base/text/utf8text"
 )
 
 // MaxFileBytes is the size of the largest mapping file that Load accepts.
@@ -64,8 +63,7 @@ func Read(name string, r io.Reader) (*Mapping, error) {
 func read(name string, r io.Reader, sizeHint int) (*Mapping, error) {
 	var text strings.Builder
 	text.Grow(sizeHint)
-	decoded := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
-	if _, err := io.Copy(&text, io.LimitReader(decoded, MaxFileBytes+1)); err != nil {
+	if _, err := io.Copy(&text, io.LimitReader(utf8text.NewReader(r), MaxFileBytes+1)); err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", name, err)
 	}
 	if text.Len() > MaxFileBytes {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/capture/capture/internal/base/text/utf8text"
 )
 
 const maxManifestBytes = 256 << 20
@@ -95,7 +95,7 @@ func ReadText(path string) ([]byte, error) {
 		return nil, fmt.Errorf("%s is over the limit of %d MiB for a file of results", path, maxManifestBytes>>20)
 	}
 	text := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
-	_, err = text.ReadFrom(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
+	_, err = text.ReadFrom(utf8text.NewReader(file))
 	return text.Bytes(), err
 }
 
