@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,103 +19,100 @@ const maxRecordLines = 2000
 const quoteRemedy = `trace_processor does not escape quotes; select REPLACE(column, '"', '''') or HEX(column) instead`
 
 // readResults reads what trace_processor prints: results apart by an empty line, each a quoted header
-// and then rows of bare numbers and of text in quotes, with no escapes at all. It returns where the
-// last result starts.
+// and then rows of bare numbers and of text in quotes. It returns where the last result starts.
+//
+// Nothing is escaped, so encoding/csv would split a text that is JSON, and halve two quotes in a row.
 func readResults(r io.Reader, out Sink) (last int64, err error) {
 	lines := bufio.NewReader(r)
+	result := printedResult{out: out}
 	var offset int64
-	record, pending, columns := "", 0, 0
+	var pending []string
 	for {
 		line, err := lines.ReadString('\n')
 		switch {
 		case err != nil && !errors.Is(err, io.EOF):
 			return 0, err
-		case line == "" && pending == 0:
+		case line == "" && pending == nil:
 			return last, nil
-		case line == "" || pending > maxRecordLines:
-			return 0, fmt.Errorf("cannot read trace_processor's output at %.200q; %s", record, quoteRemedy)
-		}
-		if columns == 0 && pending == 0 && strings.TrimSpace(line) != "" {
+		case line == "" || len(pending) > maxRecordLines:
+			return 0, fmt.Errorf("cannot read trace_processor's output at %.200q; %s", pending[0], quoteRemedy)
+		case result.columns == 0 && pending == nil && strings.TrimSpace(line) != "":
 			last = offset
 		}
 		offset += int64(len(line))
-		record, pending = record+strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"), pending+1
-		var whole bool
-		if columns, whole, err = readRecord(record, columns, out); err != nil {
+		pending = append(pending, strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r"))
+		if len(pending) > 1 && !strings.Contains(line, `"`) { // a text is still open
+			continue
+		}
+		isWhole, err := result.read(strings.Join(pending, "\n"))
+		if err != nil {
 			return 0, err
-		} else if record += "\n"; whole {
-			record, pending = "", 0
+		}
+		if isWhole {
+			pending = nil
 		}
 	}
 }
 
-// readRecord takes a header if columns is 0, and otherwise a row. It returns the number of columns
-// that the next record must have, and false if this one goes on in the next line.
-func readRecord(record string, columns int, out Sink) (int, bool, error) {
+// printedResult reads one record after another.
+type printedResult struct {
+	out     Sink
+	columns int // 0 before a header
+	// plain matches a field without a quote in its text. The others match a row, with each text as
+	// short as it can be, and as long.
+	plain, shortest, longest *regexp.Regexp
+}
+
+// read takes a header, a row or a result's end, unless the record goes on in the next line.
+func (p *printedResult) read(record string) (isWhole bool, err error) {
+	isQuoted := len(record) >= 2 && record[0] == '"' && strings.HasSuffix(record, `"`)
 	switch {
 	case record == "":
-		return 0, true, nil
-	case columns == 0 && (len(record) < 2 || record[0] != '"' || !strings.HasSuffix(record, `"`)):
-		return 0, false, nil
-	case columns == 0:
+		p.columns = 0
+		return true, nil
+	case p.columns == 0 && !isQuoted:
+		return false, nil
+	case p.columns == 0:
 		names := strings.Split(record[1:len(record)-1], `","`)
-		return len(names), true, out.Columns(names)
+		p.columns, p.plain = len(names), regexp.MustCompile(`"[^"]*"|`+printedNumber)
+		p.shortest, p.longest = rowPattern(`".*?"`, p.columns), rowPattern(`".*"`, p.columns)
+		return true, p.out.Columns(names)
 	}
-	s := splitter{record: record, row: make([]vtab.Value, columns), deadEnds: map[[2]int]bool{}}
-	switch s.split(0, 0); len(s.readings) {
-	case 0:
-		return columns, false, nil
-	case 1:
-		return columns, true, out.Row(s.readings[0])
+	fields := p.plain.FindAllString(record, -1)
+	if len(fields) != p.columns || strings.Join(fields, ",") != record {
+		match := p.shortest.FindStringSubmatch(record)
+		if match == nil {
+			return false, nil
+		}
+		if !slices.Equal(match, p.longest.FindStringSubmatch(record)) {
+			return false, fmt.Errorf("the row %.200q can be read in two ways; %s", record, quoteRemedy)
+		}
+		fields = match[1:]
 	}
-	return 0, false, fmt.Errorf("the row %.200q can be read in two ways; %s", record, quoteRemedy)
+	var row []vtab.Value
+	for _, field := range fields {
+		row = append(row, printedValue(field))
+	}
+	return true, p.out.Row(row)
 }
 
-// splitter finds the ways, up to two, in which a record is a row with the right number of fields.
-type splitter struct {
-	record   string
-	row      []vtab.Value
-	readings [][]vtab.Value
-	deadEnds map[[2]int]bool // by column and offset
+const printedNumber = `-?\d+(?:\.\d+)?|-?inf|nan`
+
+func rowPattern(text string, columns int) *regexp.Regexp {
+	field := "(" + text + "|" + printedNumber + ")"
+	return regexp.MustCompile("(?s)^" + strings.Repeat(field+",", columns-1) + field + "$")
 }
 
-func (s *splitter) split(column, offset int) {
-	if column == len(s.row) || offset > len(s.record) {
-		if column == len(s.row) && offset > len(s.record) {
-			s.readings = append(s.readings, append([]vtab.Value(nil), s.row...))
-		}
-		return
+func printedValue(field string) vtab.Value {
+	if field == `"[NULL]"` {
+		return vtab.Value{}
 	}
-	rest := s.record[offset:]
-	if !strings.HasPrefix(rest, `"`) {
-		field, _, _ := strings.Cut(rest, ",")
-		if number, ok := parseNumber(field); ok {
-			s.row[column] = number
-			s.split(column+1, offset+len(field)+1)
-		}
-		return
+	if field[0] == '"' {
+		return vtab.String(field[1 : len(field)-1])
 	}
-	found, place := len(s.readings), [2]int{column, offset}
-	if s.deadEnds[place] {
-		return
-	}
-	for end := 1; end < len(rest) && len(s.readings) < 2; end++ {
-		if rest[end] == '"' && (end+1 == len(rest) || rest[end+1] == ',') {
-			if s.row[column] = vtab.String(rest[1:end]); rest[1:end] == "[NULL]" {
-				s.row[column] = vtab.Value{}
-			}
-			s.split(column+1, offset+end+2)
-		}
-	}
-	if len(s.readings) == found {
-		s.deadEnds[place] = true
-	}
-}
-
-func parseNumber(field string) (vtab.Value, bool) {
 	if n, err := strconv.ParseInt(field, 10, 64); err == nil {
-		return vtab.Int(n), true
+		return vtab.Int(n)
 	}
-	f, err := strconv.ParseFloat(field, 64)
-	return vtab.Float(f), err == nil
+	number, _ := strconv.ParseFloat(field, 64) // the pattern let nothing else through
+	return vtab.Float(number)
 }

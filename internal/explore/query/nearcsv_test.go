@@ -20,6 +20,7 @@ func TestReadsTraceProcessorsOutput(t *testing.T) {
 		"\"a +\n b\",\"c\"\n\"one\n\nthree\",3\n":        "\"a +\n b\",c\n\"one\n\nthree\",3\n",
 		"\"first\"\n1\n\n\"last\",\"n\"\n\"=1+1\",2\n\n": "last,n\n'=1+1,2\n",
 		"\"a\",\"b\"\n\"x\",\"y\",\"z\"\n":               "can be read in two ways",
+		`"a","b"` + "\n" + `"{"k":"","l":1}",2`:          "a,b\n" + `"{""k"":"""",""l"":1}",2` + "\n",
 		"\"a\"\n\"cut off\n":                             "cannot read trace_processor's output",
 	} {
 		var text strings.Builder
