@@ -3,10 +3,11 @@ package profile
 import (
 	"bufio"
 	_ "embed"
-	"encoding/json"
 	"fmt"
 	"html"
 	"strings"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/capture/capture/internal/base/text/safetext"
 )

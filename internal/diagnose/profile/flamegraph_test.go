@@ -1,13 +1,13 @@
 package profile
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp/kb"
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/capture/capture/internal/testkit/browsertest"
 )

@@ -2,9 +2,10 @@ package profile
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strconv"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/capture/capture/internal/base/text/safetext"
 )

@@ -1,9 +1,10 @@
 package r8
 
 import (
-	"encoding/json"
 	"strconv"
 	"strings"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // members is what a class's block says about its source file, its methods and its fields.

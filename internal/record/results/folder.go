@@ -3,7 +3,6 @@ package results
 import (
 	"cmp"
 	"crypto/rand"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	json "github.com/go-json-experiment/json/v1"
 	"github.com/gofrs/flock"
 	"github.com/capture/capture/internal/base/atomicfile"
 )

@@ -3,10 +3,11 @@ package results
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/capture/capture/internal/base/text/prose"
 	"github.com/capture/capture/internal/diagnose/metric"

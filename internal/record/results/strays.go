@@ -2,13 +2,14 @@ package results
 
 import (
 	"cmp"
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"sync"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // traceName matches what Folder.TracePath gives: the device's part, and the run.

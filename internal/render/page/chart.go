@@ -2,7 +2,6 @@ package page
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/dustin/go-humanize"
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/capture/capture/internal/base/series"
 	"github.com/capture/capture/internal/base/tally"

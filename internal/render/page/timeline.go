@@ -1,10 +1,11 @@
 package page
 
 import (
-	"encoding/json"
 	"html/template"
 	"math"
 	"strings"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/capture/capture/internal/base/series"
 	"github.com/capture/capture/internal/base/text/grid"

@@ -1,11 +1,11 @@
 package output
 
 import (
-	"encoding/json"
 	"math"
 	"strings"
 	"testing"
 
+	json "github.com/go-json-experiment/json/v1"
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/capture/capture/internal/explore/query/vtab"
