@@ -38,8 +38,8 @@ type Preset struct {
 }
 
 func builtinNames() []string {
-	return []string{"cpu", "gpu", "memory", "apps", "frames", "startup", "binder", "io", "power", "battery", "compose", "gc",
-		"logcat", "callstacks", "native-heap", "java-alloc", "heap-dump"}
+	return []string{"cpu", "gpu", "memory", "apps", "frames", "startup", "binder", "io", "power", "battery",
+		"compose", "gc", "logcat", "callstacks", "native-heap", "java-alloc", "heap-dump"}
 }
 
 func defaultNames() []string { return []string{"cpu", "apps", "frames"} }

@@ -41,7 +41,8 @@ func Read(name string, r io.Reader) (*Script, error) {
 	case err != nil:
 		return nil, err
 	case slices.Contains(data, 0):
-		return nil, fmt.Errorf("%s is not SQL: it is binary, or UTF-16 without a byte order mark; save it as UTF-8", name)
+		const why = "it is binary, or UTF-16 without a byte order mark"
+		return nil, fmt.Errorf("%s is not SQL: %s; save it as UTF-8", name, why)
 	case len(data) > maxScriptBytes:
 		return nil, fmt.Errorf("%s is over the limit of %d MiB for SQL", name, maxScriptBytes>>20)
 	}

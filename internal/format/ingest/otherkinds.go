@@ -21,7 +21,8 @@ const (
 func whatIsIt(head []byte) error {
 	switch {
 	case len(head) == 0:
-		return errors.New("the file is empty; the recording failed, was killed, or waited for a trigger that never fired")
+		return errors.New("the file is empty; the recording failed, was killed, " +
+			"or waited for a trigger that never fired")
 	case container.HasPrefix(head, "\r\n", "\r\r\n") && !container.IsText(head):
 		return errors.New("its line ends were rewritten, as `adb shell cat` does to a trace; " + copyAgain)
 	case container.HasPrefix(head, "\xff\xfe", "\xfe\xff"):

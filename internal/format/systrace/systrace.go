@@ -100,7 +100,8 @@ func (w *writer) readText(in *container.Input) error {
 				isLong = false
 			default:
 				trimmed := bytes.TrimRight(content, "\r\n")
-				if mayInflate = !isInflated && bytes.HasSuffix(trimmed, []byte(atraceHeader)); mayInflate && len(content) > len(trimmed)+1 {
+				mayInflate = !isInflated && bytes.HasSuffix(trimmed, []byte(atraceHeader))
+				if mayInflate && len(content) > len(trimmed)+1 {
 					text = bufio.NewReaderSize(withoutReturns{text, len(content) - len(trimmed) - 1}, maxLine)
 				}
 				w.readLine(trimmed)
@@ -147,7 +148,8 @@ func (c *chunks) Read(p []byte) (n int, err error) {
 	for n == 0 && err == nil {
 		if c.current == nil {
 			head, _ := c.source.Peek(len(atraceHeader) + 8)
-			start := len(head) - len(bytes.TrimLeft(bytes.TrimPrefix(bytes.TrimLeft(head, "\r\n"), []byte(atraceHeader)), "\r\n"))
+			afterHeader := bytes.TrimPrefix(bytes.TrimLeft(head, "\r\n"), []byte(atraceHeader))
+			start := len(head) - len(bytes.TrimLeft(afterHeader, "\r\n"))
 			if !isZlib(head[start:]) {
 				return 0, io.EOF
 			}

@@ -64,7 +64,8 @@ type Run struct {
 
 func runOf(capture results.Capture) *Run {
 	run := &Run{
-		Identity: capture.Identity(), Dir: capture.Dir, Time: cmp.Or(capture.JobStartedAt, capture.StartedAt), Labels: capture.Labels,
+		Identity: capture.Identity(), Dir: capture.Dir, Labels: capture.Labels,
+		Time:        cmp.Or(capture.JobStartedAt, capture.StartedAt),
 		Fingerprint: capture.Device.Fingerprint, ToolVersion: capture.ToolVersion, Simulated: capture.Device.Simulated,
 		Apps: capture.AppNames(), SentConfig: string(capture.Config), Warnings: slices.Clone(capture.Warnings),
 		Metrics: capture.Metrics, NotMeasured: capture.NotMeasured, Spoiled: capture.Spoiled,

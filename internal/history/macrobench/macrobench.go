@@ -73,9 +73,9 @@ func Read(path string) ([]Iteration, error) {
 	}
 	var d document
 	err = json.Unmarshal(text, &d)
-	isOurs := IsNamed(path) || strings.Contains(string(text), `"benchmarks"`) && strings.Contains(string(text), `"fingerprint"`)
+	hasItsKeys := strings.Contains(string(text), `"benchmarks"`) && strings.Contains(string(text), `"fingerprint"`)
 	switch {
-	case !isOurs:
+	case !IsNamed(path) && !hasItsKeys:
 		return nil, fmt.Errorf("%s: %w", path, ErrOtherJSON)
 	case err != nil:
 		return nil, fmt.Errorf("%s is damaged (%w); copy it from the test's output again", path, err)
@@ -117,7 +117,8 @@ func (b benchmark) simpleName() string {
 
 func (b benchmark) iterations(all []benchmark) (iterations []Iteration) {
 	name := b.simpleName()
-	if slices.ContainsFunc(all, func(other benchmark) bool { return other.ClassName != b.ClassName && other.simpleName() == name }) {
+	isNamesake := func(other benchmark) bool { return other.ClassName != b.ClassName && other.simpleName() == name }
+	if slices.ContainsFunc(all, isNamesake) {
 		name = b.ClassName + "_" + b.Name
 	}
 	var began time.Time
@@ -129,7 +130,8 @@ func (b benchmark) iterations(all []benchmark) (iterations []Iteration) {
 	at := func(number int) *Iteration {
 		for len(iterations) <= number {
 			iterations = append(iterations, Iteration{
-				Benchmark: name, Number: len(iterations), Time: began, Metrics: metric.Values{}, NotMeasured: metric.Reasons{}, Samples: Samples{},
+				Benchmark: name, Number: len(iterations), Time: began,
+				Metrics: metric.Values{}, NotMeasured: metric.Reasons{}, Samples: Samples{},
 			})
 		}
 		return &iterations[number]
@@ -151,7 +153,9 @@ func (b benchmark) iterations(all []benchmark) (iterations []Iteration) {
 	return iterations
 }
 
-var traceName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(.+)_iter(\d{3,6})(?:_(\d{4}(?:-\d\d){5}))?\.`) })
+var traceName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(.+)_iter(\d{3,6})(?:_(\d{4}(?:-\d\d){5}))?\.`)
+})
 
 // ParseTraceName reads the name of one of Macrobenchmark's traces: CLASS_TEST_iter007_TIME.perfetto-trace.
 func ParseTraceName(path string) (iteration Iteration, ok bool) {

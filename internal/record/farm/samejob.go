@@ -80,8 +80,8 @@ func (s *series) checkSameJob() error {
 				return anotherJob(folder, "another config, which has "+source)
 			}
 			if earlier.Config == "" {
-				s.warn("an earlier release made some runs in " + folder.Path() + ", and kept too little to prove that their " +
-					"config, command and build are this job's")
+				s.warn("an earlier release made some runs in " + folder.Path() + ", and kept too little " +
+					"to prove that their config, command and build are this job's")
 			}
 			if own.Build.Differs(earlier.Build) {
 				return anotherJob(folder, fmt.Sprintf("%v, and the device now has %v", earlier.Build, own.Build))

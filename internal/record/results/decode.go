@@ -14,8 +14,10 @@ import (
 // quickly gives the options for decoding one manifest. A year's history has tens of thousands of
 // entries, which mostly repeat one another.
 func quickly() json.Options {
-	readers := json.JoinUnmarshalers(metricsReader(), sharing[ConfigText](), sharing[map[string]string](), sharing[[]verdict.Problem]())
-	return json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), json.WithUnmarshalers(readers))
+	readers := json.JoinUnmarshalers(metricsReader(),
+		sharing[ConfigText](), sharing[map[string]string](), sharing[[]verdict.Problem]())
+	return json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true),
+		json.WithUnmarshalers(readers))
 }
 
 // sharing gives an entry the value of the one before, if that had the same text.

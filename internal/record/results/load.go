@@ -77,7 +77,8 @@ func (m *Manifest) place(c Capture, dir string) Capture {
 	if i := slices.IndexFunc(m.Jobs, func(job Job) bool { return job.ID == c.Job }); i >= 0 {
 		c.JobStartedAt = m.Jobs[i].StartedAt
 	}
-	return c.withPaths(func(trace string) string { return filepath.Join(dir, filepath.Base(filepath.FromSlash(trace))) })
+	inFolder := func(trace string) string { return filepath.Join(dir, filepath.Base(filepath.FromSlash(trace))) }
+	return c.withPaths(inFolder)
 }
 
 // ReadText reads a file of results as UTF-8.

@@ -18,8 +18,8 @@ func DescribeRequest(r presets.Request) string {
 	usesDefaults := len(r.Presets) == 0 && r.Config == nil && (!r.OnlyEvents || len(r.Events) == 0)
 	var names, flags []string
 	for _, preset := range known {
-		isNamed := slices.ContainsFunc(r.Presets, func(name string) bool { return strings.EqualFold(name, preset.Name) })
-		if isNamed || usesDefaults && preset.Default {
+		isItsName := func(name string) bool { return strings.EqualFold(name, preset.Name) }
+		if slices.ContainsFunc(r.Presets, isItsName) || usesDefaults && preset.Default {
 			names = append(names, preset.Name+digestOfPreset(preset))
 		}
 	}
@@ -64,10 +64,12 @@ func digestOfConfig(c *config.Config) string {
 
 // Settings returns the lines of a config's text that bear on what is measured, in order of their text.
 func Settings(config string) (lines []string) {
-	perCapture := []string{"unique_session_name", "max_file_size_bytes", "output_path", "pid", "target_pid", "trace_uuid_msb", "trace_uuid_lsb"}
+	perCapture := []string{"unique_session_name", "max_file_size_bytes", "output_path", "pid", "target_pid",
+		"trace_uuid_msb", "trace_uuid_lsb"}
 	for line := range strings.Lines(config) {
 		line = strings.Join(strings.Fields(line), " ")
-		if key, _, isSetting := strings.Cut(line, ":"); isSetting && line[0] != '#' && !slices.Contains(perCapture, key) {
+		key, _, isSetting := strings.Cut(line, ":")
+		if isSetting && line[0] != '#' && !slices.Contains(perCapture, key) {
 			lines = append(lines, line)
 		}
 	}

@@ -13,7 +13,9 @@ import (
 )
 
 // traceName matches what Folder.TracePath gives: the device's part, and the run.
-var traceName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(.+)-run(\d{2,5})-[a-z2-7]{8}\.pftrace$`) })
+var traceName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(.+)-run(\d{2,5})-[a-z2-7]{8}\.pftrace$`)
+})
 
 // draftPath names the file that holds a trace's entry from before it is pulled until the manifest has it.
 func draftPath(trace string) string {
@@ -35,7 +37,8 @@ func (m *Manifest) strays(dir string) (strays []Capture) {
 			continue
 		}
 		var c Capture
-		if draft, err := os.ReadFile(draftPath(filepath.Join(dir, file.Name()))); err != nil || json.Unmarshal(draft, &c) != nil {
+		draft, err := os.ReadFile(draftPath(filepath.Join(dir, file.Name())))
+		if err != nil || json.Unmarshal(draft, &c) != nil {
 			c = m.guessEntry(file.Name())
 		}
 		if !slices.ContainsFunc(m.Jobs, func(job Job) bool { return job.ID == c.Job && job.isAlive(dir) }) {
@@ -49,11 +52,13 @@ func (m *Manifest) strays(dir string) (strays []Capture) {
 // guessEntry describes a trace without a draft by its name, and by the last entry of its device.
 func (m *Manifest) guessEntry(name string) Capture {
 	parts := traceName().FindStringSubmatch(name)
-	c := Capture{Warnings: []string{"the trace was found in the folder without an entry, so how its run ended is not known"}}
+	const warning = "the trace was found in the folder without an entry, so how its run ended is not known"
+	c := Capture{Warnings: []string{warning}}
 	c.Run, _ = strconv.Atoi(parts[2])
 	for _, other := range m.Captures {
 		if other.Device.fileName() == parts[1] {
-			c.Job, c.Device, c.Apps, c.Build, c.Labels, c.Window = other.Job, other.Device, other.Apps, other.Build, other.Labels, other.Window
+			c.Job, c.Device, c.Apps = other.Job, other.Device, other.Apps
+			c.Build, c.Labels, c.Window = other.Build, other.Labels, other.Window
 			if requested := cmp.Or(other.Launch, &Launch{}).Requested; requested != "" {
 				c.Launch = &Launch{Requested: requested}
 			}
