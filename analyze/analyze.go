@@ -6,14 +6,12 @@ import (
 	"errors"
 	"time"
 
-	"github.com/capture/capture/internal/model/symbols"
-	"github.com/capture/capture/internal/model/trace"
-
+	"github.com/capture/capture/internal/base/exit"
 	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/explain"
 	"github.com/capture/capture/internal/diagnose/metric"
 	"github.com/capture/capture/internal/diagnose/report"
-	"github.com/capture/capture/internal/diagnose/topics"
-	"github.com/capture/capture/internal/model/r8"
+	"github.com/capture/capture/internal/model/trace"
 	"github.com/capture/capture/verdict"
 )
 
@@ -81,41 +79,18 @@ type Finding struct {
 // File is safe for concurrent use. Calls wait for one another so that their traces take about 1 GiB
 // of memory at most, and a larger trace is analysed alone.
 func File(ctx context.Context, path string, o Options) (*Report, error) {
-	all := topics.All()
-	options := analysis.Options{Apps: o.Apps, Sections: o.Sections, Window: analysis.Window{During: o.During}}
+	request := explain.Request{TopicNames: o.Only, MappingFile: o.MappingFile, SymbolPaths: o.Symbols}
+	request.Options = analysis.Options{Apps: o.Apps, Sections: o.Sections}
+	request.Window.During = o.During
 	if o.From > 0 {
-		options.Window.From = trace.MomentAfter(o.From)
+		request.Window.From = trace.MomentAfter(o.From)
 	}
 	if o.To != 0 {
-		options.Window.To = trace.MomentAfter(o.To)
+		request.Window.To = trace.MomentAfter(o.To)
 	}
-	for _, name := range o.Only {
-		topic, err := all.Parse(name)
-		if err != nil {
-			return nil, err
-		}
-		options.Only = append(options.Only, topic)
-	}
-	if len(o.Symbols) > 0 {
-		store, err := symbols.Open(o.Symbols)
-		if err != nil {
-			return nil, err
-		}
-		options.Symbols = store
-	}
-	if o.MappingFile != "" {
-		mapping, err := r8.Load(o.MappingFile)
-		if err != nil {
-			return nil, err
-		}
-		options.Mapping = mapping
-	}
-	whole, err := all.AnalyzeFile(ctx, path, options)
+	whole, err := explain.File(ctx, path, request)
 	if err != nil {
 		return nil, err
-	}
-	if whole.WindowFault != nil {
-		return nil, whole.WindowFault
 	}
 	r := &Report{Verdict: whole.FullVerdict(), Metrics: whole.Metrics, NotMeasured: whole.NotMeasured, whole: whole}
 	for _, f := range whole.Findings {
@@ -132,12 +107,5 @@ func (r Report) MarshalJSON() ([]byte, error) {
 	if r.whole == nil {
 		return nil, errors.New("only a report from analyze.File can be marshalled")
 	}
-	var exitCodes []int
-	if r.whole.Verdict.Fails(false) {
-		exitCodes = []int{exitBadTrace}
-	}
-	return report.Document(r.whole, exitCodes)
+	return report.Document(r.whole, exit.Codes(explain.Failures(r.whole, false)))
 }
-
-// exitBadTrace is the command's exit code for a bad trace.
-const exitBadTrace = 3

@@ -1,16 +1,19 @@
 package main
 
 import (
-	"github.com/urfave/cli/v2"
+	"cmp"
+	"context"
 
-	"github.com/capture/capture/internal/diagnose/topics"
+	"github.com/capture/capture/internal/base/cli"
+	"github.com/capture/capture/internal/base/console"
+	"github.com/capture/capture/internal/base/exit"
+	"github.com/capture/capture/internal/diagnose/explain"
 )
 
-func analyzeCommand(con *console) *cli.Command {
-	return &cli.Command{
-		Name:      "analyze",
-		Usage:     "say whether a trace is whole, and why the app was slow",
-		ArgsUsage: "TRACE",
+func analyzeCommand(con *console.Console) *cli.Command {
+	c := &cli.Command{
+		Name: "analyze", Arguments: "TRACE",
+		Summary: "say whether a trace is whole, and why the app was slow",
 		Description: `Reads any Perfetto trace, offline, and prints the worst findings first and then a short
 table for each topic. It exits with 3 if the trace is bad, and with 4 if a budget fails.
 
@@ -20,28 +23,24 @@ Examples:
    capture analyze trace.pb --from 2s --to 5s --section 'RV OnBindView'
    capture analyze trace.pb --html report.html --mapping mapping.txt
    capture analyze trace.pb --json --budget startup.duration_ms=500 --budget frames.jank_pct=5`,
-		Flags: append([]cli.Flag{
-			&cli.StringSliceFlag{Name: "app", Aliases: []string{"a"}, Usage: "report on this `PACKAGE` or process; repeatable (default: the app in the trace's config or startup)"},
-		}, reportFlags()...),
-		Action: func(c *cli.Context) error {
-			if c.NArg() != 1 {
-				return usagef("analyze takes one trace, as in capture analyze trace.pb; capture compare and capture query take several")
-			}
-			reporter, err := newReporter(c, con)
-			if err != nil {
-				return err
-			}
-			if err := guardOutputs(c, "html", "markdown"); err != nil {
-				return err
-			}
-			result, err := topics.All().AnalyzeFile(c.Context, c.Args().First(), reporter.options)
-			if err != nil {
-				return blameInput(err)
-			}
-			if result.WindowFault != nil {
-				return usagef("%s: %w", c.Args().First(), result.WindowFault)
-			}
-			return reporter.present(result)
-		},
 	}
+	r := reportFlags{printer: explain.Printer{Console: con}}
+	r.apps.declare(c.Main(), "app a", "report on this `PACKAGE` or process; repeatable "+
+		"(default: the app in the trace's config or startup)")
+	r.declare(c)
+	c.Run = func(ctx context.Context, args []string) error {
+		if len(args) != 1 {
+			return exit.Usagef("analyze takes one trace, as in capture analyze trace.pb; " +
+				"capture compare and capture query take several")
+		}
+		if err := cmp.Or(r.settle(ctx), guardOf(c).Check()); err != nil {
+			return err
+		}
+		report, err := explain.File(ctx, args[0], r.Request)
+		if err != nil {
+			return err
+		}
+		return r.printer.Present(report)
+	}
+	return c
 }

@@ -2,67 +2,59 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
-	"github.com/urfave/cli/v2"
-
-	"github.com/capture/capture/internal/base/version"
+	"github.com/capture/capture/internal/base/cli"
+	"github.com/capture/capture/internal/base/console"
+	"github.com/capture/capture/internal/base/exit"
 )
 
+const overview = `Record Perfetto traces from Android devices, and explain them.
+
+Usage:
+  capture [flags] [-- COMMAND...]    record; capture record --help has all the flags
+  capture COMMAND [flags] [ARGUMENTS]
+
+Examples:
+  capture --demo --app com.example --time 3s           try it on a simulated device
+  capture --preset cpu --app com.example -o trace.pb   record until Ctrl-C, then explain
+  capture --app com.example --launch cold --open       a cold start, shown in the Perfetto UI
+  capture analyze trace.pb --html report.html          explain any Perfetto trace
+`
+
+const epilogue = `
+A variable such as CAPTURE_NO_ANALYZE=true stands for a flag. capture --version prints the version.
+
+Exit codes:
+  0  done                          4    a budget or regression check failed
+  1  no trace was saved            5    some devices or runs failed
+  2  bad flags, config or input    6    the wrapped command failed
+  3  saved, but the trace is bad   130  abandoned; the trace is on the device
+`
+
 // run is the whole program: it carries out a command line and returns the exit status.
-func run(ctx context.Context, args []string, con *console) exitCode {
-	app := newApp(con)
-	settleJUnit := claimJUnit(app, args)
-	args, err := arrangeArguments(app, args)
-	switch {
-	case err != nil:
-	case args[0] == "--version":
-		fmt.Fprintln(con.stdout, "capture version", version.String())
-	case args[0] == "--help":
-		err = printHelp(con, appHelp(app))
-	case slices.Equal(args[1:], []string{"--help"}):
-		err = printHelp(con, commandHelp(app.Command(args[0])))
-	default:
-		err = app.RunContext(ctx, append([]string{app.Name}, args...))
+func run(ctx context.Context, args []string, con *console.Console) int {
+	err := newProgram(con).Run(ctx, args)
+	for _, part := range exit.Split(err) {
+		con.Notef("capture: %v", part)
 	}
-	settleJUnit(err)
-	for _, part := range splitErrors(err) {
-		con.notef("capture: %v", part)
-	}
-	return exitCodeOf(err)
+	return exit.Status(err)
 }
 
-func newApp(con *console) *cli.App {
-	app := &cli.App{
-		Name:           "capture",
-		Reader:         con.stdin,
-		Writer:         con.stdout,
-		ErrWriter:      con.stderr,
-		HideHelp:       true,
-		ExitErrHandler: func(*cli.Context, error) {},
-		// Commas occur in paths and values. Flags that take lists split them with commaList.
-		DisableSliceFlagSeparator: true,
-	}
-	app.Commands = []*cli.Command{
-		recordCommand(con), startCommand(con), statusCommand(con), snapshotCommand(con), stopCommand(con),
+func newProgram(con *console.Console) *cli.Program {
+	p := &cli.Program{Overview: overview, Epilogue: epilogue, Stdout: con.Stdout}
+	open := openCommand(con)
+	p.Commands = []*cli.Command{
+		recordCommand(con, p), startCommand(con), statusCommand(con), snapshotCommand(con), stopCommand(con),
 		devicesCommand(con), doctorCommand(con), presetsCommand(con), configCommand(con),
-		analyzeCommand(con), queryCommand(con), profileCommand(con), compareCommand(con), trendCommand(con), openCommand(con),
-		fetchCommand(con), simulateCommand(con), completionCommand(con), completeCommand(con),
+		analyzeCommand(con), queryCommand(con), profileCommand(con), compareCommand(con), trendCommand(con),
+		open, fetchCommand(con), simulateCommand(con), p.CompletionCommand(),
 	}
-	for _, command := range app.Commands {
-		command.HideHelp = true
-		command.OnUsageError = func(_ *cli.Context, err error, _ bool) error {
-			return withExit(exitUsage, fmt.Errorf("%w; see capture %s --help", err, command.Name))
+	p.Implied = func(operand string, args []string) (*cli.Command, []string) { // as in capture --open trace.pb
+		if i := slices.Index(args, "--open"); i >= 0 && !isEvent(operand) {
+			return open, slices.Concat(args[:i], args[i+1:])
 		}
+		return nil, nil
 	}
-	return app
-}
-
-// noArguments is the Before of a command that takes only flags.
-func noArguments(c *cli.Context) error {
-	if c.Args().Present() {
-		return usagef("%s takes no arguments, but got %q; see capture %[1]s --help", c.Command.Name, c.Args().First())
-	}
-	return nil
+	return p
 }

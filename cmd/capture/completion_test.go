@@ -47,9 +47,8 @@ func TestOfferedValuesAreThoseOfTheHelp(t *testing.T) {
 	for command, flags := range map[string][]string{"query": {"format", "engine"}, "compare": {"format"}, "record": {"launch"}} {
 		help := runCapture(t, command, "--help")
 		for _, flag := range flags {
-			for _, o := range valueOffers(command, flag) {
-				help.expect(t, exitOK, o.word)
-			}
+			offers := runCapture(t, "__complete", "=", command, "--"+flag).expect(t, exitOK, "\t")
+			help.expect(t, exitOK, strings.Fields(offers.stdout)...)
 		}
 	}
 }

@@ -22,7 +22,7 @@ func TestFetchCommand(t *testing.T) {
 	if err := os.WriteFile(own, []byte("my build"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	fetch := func(args ...string) outcome {
+	fetch := func(args ...string) seen {
 		return runCapture(t, append([]string{"fetch", "--mirror", mirror.URL}, args...)...)
 	}
 

@@ -7,11 +7,20 @@ import (
 	"strings"
 	"sync"
 	"testing"
+
+	"github.com/capture/capture/internal/base/console"
+	"github.com/capture/capture/internal/base/exit"
 )
 
-// outcome is what a user sees of one run of the program.
-type outcome struct {
-	code           exitCode
+const (
+	exitOK, exitFault, exitUsage, exitBadTrace = exit.OK, exit.Fault, exit.Usage, exit.BadTrace
+	exitCheckFailed, exitPartial               = exit.CheckFailed, exit.Partial
+	exitCommandFailed, exitAbandoned           = exit.CommandFailed, exit.Abandoned
+)
+
+// seen is what a user sees of one run of the program.
+type seen struct {
+	code           int
 	stdout, stderr string
 }
 
@@ -34,25 +43,25 @@ func (b *syncBuffer) String() string {
 }
 
 // runCapture runs the program in this process.
-func runCapture(t testing.TB, args ...string) outcome {
+func runCapture(t testing.TB, args ...string) seen {
 	t.Helper()
 	return runCaptureWithInput(t, "", args...)
 }
 
-func runCaptureWithInput(t testing.TB, stdin string, args ...string) outcome {
+func runCaptureWithInput(t testing.TB, stdin string, args ...string) seen {
 	t.Helper()
 	var stdout, stderr syncBuffer
-	code := run(t.Context(), args, &console{
-		stdin:   strings.NewReader(stdin),
-		stdout:  &stdout,
-		stderr:  &stderr,
-		signals: func() <-chan os.Signal { return nil },
+	code := run(t.Context(), args, &console.Console{
+		Stdin:   strings.NewReader(stdin),
+		Stdout:  &stdout,
+		Stderr:  &stderr,
+		Signals: func() <-chan os.Signal { return nil },
 	})
-	return outcome{code, stdout.String(), stderr.String()}
+	return seen{code, stdout.String(), stderr.String()}
 }
 
 // expect fails the test unless the run ended with code and printed each text on either stream.
-func (o outcome) expect(t testing.TB, code exitCode, texts ...string) outcome {
+func (o seen) expect(t testing.TB, code int, texts ...string) seen {
 	t.Helper()
 	if o.code != code {
 		t.Fatalf("exit %d, want %d\nstdout:\n%s\nstderr:\n%s", o.code, code, o.stdout, o.stderr)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/capture/capture/internal/base/console"
 	"github.com/capture/capture/internal/sim/tracegen"
 )
 
@@ -32,29 +33,29 @@ func traceWithTwoLongSlices(t *testing.T) string {
 
 // startOpen runs capture open. It returns the address that is printed, and a function that
 // presses Ctrl-C if asked to and waits for the end.
-func startOpen(t *testing.T, args ...string) (address string, end func(interrupt bool) outcome) {
+func startOpen(t *testing.T, args ...string) (address string, end func(interrupt bool) seen) {
 	t.Helper()
 	stdout, printed := io.Pipe()
 	var stderr syncBuffer
-	signals, done := make(chan os.Signal, 1), make(chan exitCode, 1)
+	signals, done := make(chan os.Signal, 1), make(chan int, 1)
 	go func() {
 		defer printed.Close()
 		done <- run(t.Context(), append([]string{"open", "--no-browser", "--ui-route=page", absentUI}, args...),
-			&console{stdout: printed, stderr: &stderr, signals: func() <-chan os.Signal { return signals }})
+			&console.Console{Stdout: printed, Stderr: &stderr, Signals: func() <-chan os.Signal { return signals }})
 	}()
 	line, err := bufio.NewReader(stdout).ReadString('\n')
 	if err != nil {
 		t.Fatalf("no address was printed: %s", stderr.String())
 	}
-	return strings.TrimSpace(line), func(interrupt bool) outcome {
+	return strings.TrimSpace(line), func(interrupt bool) seen {
 		if interrupt {
 			signals <- os.Interrupt
 		}
-		return outcome{<-done, line, stderr.String()}
+		return seen{<-done, line, stderr.String()}
 	}
 }
 
-func fetchOpened(t *testing.T, address string) outcome {
+func fetchOpened(t *testing.T, address string) seen {
 	t.Helper()
 	response, err := http.Get(address)
 	if err != nil {
@@ -65,7 +66,7 @@ func fetchOpened(t *testing.T, address string) outcome {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return outcome{stdout: string(body)}
+	return seen{stdout: string(body)}
 }
 
 func TestOpenShowsAFindingWithTheAppsThreadsAndEndsByItself(t *testing.T) {
@@ -107,7 +108,7 @@ func TestOpenSaysWhatIsWrong(t *testing.T) {
 	}
 	for _, tc := range []struct {
 		args []string
-		code exitCode
+		code int
 		want string
 	}{
 		{nil, exitUsage, "capture open trace.pb"},

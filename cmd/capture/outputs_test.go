@@ -39,7 +39,7 @@ func TestNoOutputReplacesWhatACommandFinds(t *testing.T) {
 	manifest, _ := os.ReadFile("r/manifest.json")
 	for name, content := range map[string]string{
 		"m/x-benchmarkData.json": benchmarkResults, "m/renamed.json": benchmarkResults, "m/cut-benchmarkData.json": "",
-		"m/empty.pftrace": "", "symbols/arm64/libgame.so.dbg": "\x7fELF", "symbols/all": zipMagic,
+		"m/empty.pftrace": "", "symbols/arm64/libgame.so.dbg": "\x7fELF", "symbols/all": "PK\x03\x04",
 		"apks/base.apk": "version-code=2", "mine/quiet.txt": `data_sources { config { name: "linux.ftrace" } }`,
 		"old/manifest.json": `{"schema_version": 1, "captures": [{"trace": {"path": "gone.bin"}, "snapshots": [{"path": "empty"}]}]}`,
 		"old/empty":         "", "copy.json": string(manifest),

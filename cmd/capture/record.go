@@ -3,22 +3,38 @@ package main
 import (
 	"context"
 	"fmt"
-	"slices"
+	"os/exec"
+	"runtime"
 
-	"github.com/urfave/cli/v2"
-
-	"github.com/capture/capture/config"
-	"github.com/capture/capture/internal/base/text/units"
+	"github.com/capture/capture/internal/base/cli"
+	"github.com/capture/capture/internal/base/console"
+	"github.com/capture/capture/internal/base/exit"
+	"github.com/capture/capture/internal/base/text/prose"
+	"github.com/capture/capture/internal/record/device/install"
+	"github.com/capture/capture/internal/record/device/launch"
+	"github.com/capture/capture/internal/record/device/probe"
+	"github.com/capture/capture/internal/record/doctor"
 	"github.com/capture/capture/internal/record/farm"
+	"github.com/capture/capture/internal/record/outcome"
+	"github.com/capture/capture/internal/record/progress"
 	"github.com/capture/capture/internal/record/results"
-	"github.com/capture/capture/presets"
 )
 
-func recordCommand(con *console) *cli.Command {
-	return &cli.Command{
-		Name:      "record",
-		Usage:     "record a trace, save it and explain it (the default command)",
-		ArgsUsage: "[EVENT...] [-- COMMAND...]",
+// recordFlags are all that record takes.
+type recordFlags struct {
+	*saveFlags
+	googleFlags
+	job     *jobFlags
+	what    *configFlags
+	plan    farm.Plan
+	before  string
+	warmups *cli.Flag
+}
+
+func recordCommand(con *console.Console, program *cli.Program) *cli.Command {
+	c := &cli.Command{
+		Name: "record", Arguments: "[EVENT...] [-- COMMAND...]",
+		Summary: "record a trace, save it and explain it (the default command)",
 		Description: `Records until Ctrl-C, --time or the end of COMMAND, which runs on this host.
 A second Ctrl-C leaves the trace on the device, for capture stop.
 Each EVENT is an atrace category or an ftrace group/event; --list and --list-ftrace show the
@@ -29,65 +45,115 @@ Examples:
   capture --app com.example -o trace.pb -- ./gradlew connectedCheck
   capture --all --preset startup --app com.example --launch cold --runs 10 -o results/
   capture --all --app com.example --launch cold --apk base=a.apk --apk new=b.apk --compile speed --runs 10 -o night/`,
-		Flags: slices.Concat(configFlags(), outputFlags(), selectionFlags(), []cli.Flag{reconnectFlag(), demoFlag()}, planFlags(),
-			afterCaptureFlags(), setupFlags(), googleFlags()),
-		Action: func(c *cli.Context) error { return record(c, con) },
 	}
+	job := newJobFlags(c)
+	r := &recordFlags{saveFlags: newSaveFlags(c, con, &job.Job), job: job}
+	r.what = declareConfig(c, con, &r.apps)
+	r.declareOutput()
+	job.declareSelection()
+	job.declareReconnect()
+	job.declareDemo()
+	r.declarePlan(c)
+	r.declareAfterSaving()
+	job.declareSetup(c)
+	r.declareGoogles(c, r.openFlag)
+	c.Vet = func() error { return checkEvents(c.Operands, program.Names()) }
+	c.Run = func(ctx context.Context, _ []string) error {
+		if r.list || r.listFtrace {
+			return job.withOneDevice(con, "--list and --list-ftrace ask one device", func() error {
+				return doctor.PrintEvents(ctx, con.Stdout, job.Selection, r.listFtrace)
+			})
+		}
+		return r.record(ctx, con)
+	}
+	return c
 }
 
-func record(c *cli.Context, con *console) error {
-	if c.Bool("list") || c.Bool("list-ftrace") {
-		return listEvents(c, con)
-	}
-	job, cfg, request, err := startingJobFromFlags(c, con)
-	if err != nil {
-		return err
-	}
-	plan, err := planFromFlags(c, con, cfg, job.Selection.Several())
-	if err != nil {
-		return err
-	}
-	plan.Request = results.DescribeRequest(request)
-	after, err := prepareSaving(c, con, job, plan, job.Selection.Several() || plan.Runs*len(plan.Builds) > 1 || plan.Resume)
-	if err != nil {
-		return err
-	}
-	defer after.release()
-	endDemo, err := useDemo(c, con, &job.Selection)
-	if err != nil {
-		return err
-	}
-	defer endDemo()
-	view := progressOptions{runs: plan.Runs, builds: len(plan.Builds), plain: plan.Command != nil || plan.Before != nil, until: describeEnd(plan), duration: cfg.Duration()}
-	return after.present(perform(c, con, job, view, func(ctx context.Context) ([]*farm.Outcome, error) { return job.Record(ctx, plan) }))
+// declarePlan declares what a recording does to the app, and how often.
+func (r *recordFlags) declarePlan(c *cli.Command) {
+	p, f := &r.plan, c.Section("Launch and repeat")
+	cli.Choice(f, &p.Launch, []launch.Type{launch.Cold, launch.Warm, launch.Hot}, "launch",
+		"start the first --app once tracing is live, and stop soon after its first frame; `TYPE` is cold, warm or hot").
+		Refusing("--launch is %s, not %q").Summary("start the app cold, warm or hot")
+	f.String(&p.Activity, "activity", "launch the activity `NAME`").Otherwise("the launcher's")
+	f.Int(&p.Swipes, "scroll", "swipe up `N` times while recording, and then stop")
+	f.String(&r.before, "before", "run the shell command `COMMAND` on this host before each run, unrecorded").
+		NotEmpty("a value")
+	f.Int(&p.Runs, "runs", "record `N` times on each device").Default("1")
+	r.warmups = f.Int(&p.Warmups, "warmup", "first launch the app, or else run COMMAND, `N` times unrecorded").
+		Otherwise("1 with --launch and --runs or --apk, else 0")
+	f.Duration(&p.Cooldown, "cooldown", "rest for `DURATION` between runs").Default("2s")
+	f.Each("label", "keep `KEY=VALUE` in the manifest, such as commit=abc or scenario=scroll; repeatable", p.AddLabel)
+	f.Switch(&p.Resume, "resume", "record only the runs that the result folder lacks")
+
+	f = c.Section("A fair measurement")
+	f.Each("apk", "first install `[NAME=]FILE`, or a folder of splits; "+
+		"builds with different names take turns, and go to OUTPUT/NAME", p.AddAPK).File()
+	f.Switch(&p.Uninstall, "reinstall", "uninstall before each install, which erases the app's data")
+	cli.Choice(f, &p.Compile, install.Modes(), "compile", "compile the app as `MODE`: "+prose.JoinOr(install.Modes())).
+		NotEmpty("a value").Refusing("--compile is %s, not %q")
+	cli.Parsed(f, &p.CoolTo, parseThermalStatus, "cool-to",
+		"before each run, wait for the thermal `STATUS`: none, light or moderate").
+		NotEmpty("a value").Offering(cli.Words(probe.ThermalNames()...))
+	f.Duration(&p.CoolLimit, "cool-limit", "give up on a device that is still hot after `DURATION`").Default("10m")
+	f.Duration(&p.Wait, "wait", "wait up to `DURATION` for a device that another job holds")
 }
 
-// startingJobFromFlags reads what record and start have in common.
-func startingJobFromFlags(c *cli.Context, con *console) (job *farm.Job, cfg *config.Config, request presets.Request, err error) {
-	if job, err = jobFromFlags(c); err != nil {
-		return nil, nil, request, err
-	}
-	if cfg, request, err = configFromFlags(c, con); err != nil {
-		return nil, nil, request, err
-	}
-	if job.Composes = slices.Contains(commaList(c, "preset"), "compose"); job.Composes && len(cfg.Apps()) == 0 {
-		return nil, nil, request, usagef("--preset compose switches tracing on inside an app; name one with --app")
-	}
-	return job, cfg, request, nil
+func parseThermalStatus(text string) (*probe.ThermalStatus, error) {
+	status, err := probe.ParseThermalStatus(text)
+	return &status, err
 }
 
-func describeEnd(plan *farm.Plan) string {
-	switch duration := plan.Config.Duration(); {
-	case plan.Command != nil:
-		return "until the command ends"
-	case duration > 0:
-		return "for " + shortDuration(duration) + " (Ctrl-C stops sooner)"
-	case plan.Swipes > 0:
-		return "for " + units.Count(plan.Swipes, "swipe")
-	case plan.Launch != "":
-		return fmt.Sprintf("for a %s launch", plan.Launch)
-	case plan.Config.HasTriggers():
-		return "until a trigger or Ctrl-C"
+func (r *recordFlags) record(ctx context.Context, con *console.Console) (err error) {
+	job, plan, events := r.job, &r.plan, r.command.Operands
+	r.what.Events, r.what.OnlyEvents = append(r.what.Events, events...), len(events) > 0
+	r.open = (r.open || r.noOpenBrowser) && !r.noOpen
+	r.opener.NoBrowser = r.opener.NoBrowser || r.noOpenBrowser
+	if plan.Config, err = job.settleStart(con, r.what); err != nil {
+		return err
 	}
-	return "until Ctrl-C"
+	if err := r.settlePlan(con); err != nil {
+		return exit.With(exit.Usage, err)
+	}
+	guard := guardOf(r.command)
+	guard.PresetDir = r.what.UserDir
+	isSeveral := job.Selection.Several() || plan.Runs*len(plan.Builds) > 1 || plan.Resume
+	if err := r.prepare(ctx, guard, plan, isSeveral); err != nil {
+		return err
+	}
+	defer r.saver.Release()
+	view := progress.Options{
+		Runs: plan.Runs, Builds: len(plan.Builds), Until: plan.Until(), Duration: plan.Config.Duration(),
+		Plain: plan.Command != nil || plan.Before != nil,
+	}
+	return job.withDevices(con, func() error {
+		return r.present(ctx, outcome.Run(ctx, con, &job.Job, view, (*farm.Job).Record, plan))
+	})
+}
+
+func (r *recordFlags) settlePlan(con *console.Console) error {
+	p := &r.plan
+	p.Request = results.DescribeRequest(r.what.Request)
+	if p.Launch != "" && p.Activity == "" && len(r.apps) > 0 {
+		_, p.Activity = splitApp(r.apps[0])
+	}
+	if r.before != "" {
+		p.Before = &farm.Command{Args: []string{"sh", "-c", r.before}, Stdout: con.Stderr, Stderr: con.Stderr}
+		if runtime.GOOS == "windows" {
+			p.Before.Args = []string{"powershell", "-NoProfile", "-Command", r.before}
+		}
+	}
+	if args := r.command.Rest; len(args) > 0 {
+		if _, err := exec.LookPath(args[0]); err != nil {
+			return fmt.Errorf("cannot run the command after --: %w", err)
+		}
+		p.Command = &farm.Command{Args: args, Stdout: con.Stdout, Stderr: con.Stderr}
+		if r.printer.JSON {
+			p.Command.Stdout = con.Stderr
+		}
+		if !r.job.Selection.Several() {
+			p.Command.Stdin = con.Stdin
+		}
+	}
+	return p.Settle(r.warmups.IsGiven())
 }

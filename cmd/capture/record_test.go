@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/capture/capture/internal/base/cli"
+	"github.com/capture/capture/internal/base/console"
 	"github.com/capture/capture/internal/record/results"
 	"github.com/capture/capture/internal/sim/simulator"
 	"github.com/capture/capture/internal/testkit/simtest"
@@ -33,7 +35,7 @@ func newDesk(t *testing.T, specs ...simulator.DeviceSpec) *desk {
 
 func (d *desk) path(name string) string { return filepath.Join(d.dir, name) }
 
-func (d *desk) run(args ...string) outcome {
+func (d *desk) run(args ...string) seen {
 	d.t.Helper()
 	return runCapture(d.t, append([]string{"--server", d.Addr()}, args...)...)
 }
@@ -43,12 +45,12 @@ type running struct {
 	t              *testing.T
 	stdout, stderr syncBuffer
 	signals        chan os.Signal
-	code           chan exitCode
+	code           chan int
 }
 
 func (d *desk) begin(args ...string) *running {
-	r := &running{t: d.t, signals: make(chan os.Signal, 2), code: make(chan exitCode, 1)}
-	con := &console{stdin: strings.NewReader(""), stdout: &r.stdout, stderr: &r.stderr, signals: func() <-chan os.Signal { return r.signals }}
+	r := &running{t: d.t, signals: make(chan os.Signal, 2), code: make(chan int, 1)}
+	con := &console.Console{Stdin: strings.NewReader(""), Stdout: &r.stdout, Stderr: &r.stderr, Signals: func() <-chan os.Signal { return r.signals }}
 	go func() { r.code <- run(d.t.Context(), append([]string{"--server", d.Addr()}, args...), con) }()
 	return r
 }
@@ -66,13 +68,13 @@ func (r *running) await(text string, count int) *running {
 
 func (r *running) interrupt() *running {
 	r.signals <- os.Interrupt
-	time.Sleep(10 * echoWindow) // a signal that follows sooner is taken for an echo of this one
+	time.Sleep(10 * console.EchoWindow) // a signal that follows sooner is taken for an echo of this one
 	return r
 }
 
-func (r *running) end() outcome {
+func (r *running) end() seen {
 	code := <-r.code
-	return outcome{code, r.stdout.String(), r.stderr.String()}
+	return seen{code, r.stdout.String(), r.stderr.String()}
 }
 
 type capturesDocument struct {
@@ -330,10 +332,10 @@ func TestEveryCommandHasHelp(t *testing.T) {
 	if len(lines) > 50 || slices.ContainsFunc(lines, func(line string) bool { return len(line) > 100 }) {
 		t.Errorf("the help does not fit a screen of 50 by 100:\n%s", overview.stdout)
 	}
-	for _, command := range newApp(&console{}).VisibleCommands() {
+	for _, command := range newProgram(&console.Console{}).Commands {
 		overview.expect(t, exitOK, "  "+command.Name+" ")
 		help := runCapture(t, "help", command.Name).expect(t, exitOK, "capture "+command.Name)
-		for _, flag := range command.VisibleFlags() {
+		for _, flag := range slices.DeleteFunc(command.Flags, (*cli.Flag).IsHidden) {
 			help.expect(t, exitOK, "--"+flag.Names()[0])
 		}
 	}

@@ -17,8 +17,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/urfave/cli/v2"
-
+	"github.com/capture/capture/internal/base/console"
 	"github.com/capture/capture/internal/diagnose/analysis"
 	"github.com/capture/capture/internal/diagnose/metric"
 	"github.com/capture/capture/internal/diagnose/topics"
@@ -46,10 +45,10 @@ func holdToRelease(t *testing.T, name string, today []string) {
 
 func TestReleasedFlagsRemain(t *testing.T) {
 	var today []string
-	for _, command := range newApp(&console{}).Commands {
+	for _, command := range newProgram(&console.Console{}).Commands {
 		for _, f := range command.Flags {
 			for _, name := range f.Names() {
-				today = append(today, fmt.Sprintf("%s %s takes a value: %t", command.Name, name, f.(cli.DocGenerationFlag).TakesValue()))
+				today = append(today, fmt.Sprintf("%s %s takes a value: %t", command.Name, name, f.TakesValue()))
 			}
 		}
 	}

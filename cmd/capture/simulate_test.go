@@ -7,15 +7,17 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/capture/capture/internal/base/console"
 )
 
 func TestSimulateServesItsDevicesUntilInterrupted(t *testing.T) {
 	printed, stdout := io.Pipe()
-	interrupt, ended := make(chan os.Signal, 1), make(chan exitCode)
+	interrupt, ended := make(chan os.Signal, 1), make(chan int)
 	go func() {
 		defer stdout.Close()
 		ended <- run(context.WithoutCancel(t.Context()), strings.Fields("simulate --port 0 --devices 3 --failing 1 --sdk 33 --serial-prefix lab --small-traces"),
-			&console{stdout: stdout, stderr: io.Discard, signals: func() <-chan os.Signal { return interrupt }})
+			&console.Console{Stdout: stdout, Stderr: io.Discard, Signals: func() <-chan os.Signal { return interrupt }})
 	}()
 	defer func() {
 		if interrupt <- os.Interrupt; <-ended != exitOK {

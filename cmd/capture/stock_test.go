@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/capture/capture/internal/base/console"
 	"github.com/capture/capture/internal/sim/simulator"
 	"github.com/capture/capture/internal/testkit/testenv"
 )
@@ -145,7 +146,7 @@ func TestAnInterruptEndsTheReport(t *testing.T) {
 		signals <- os.Interrupt
 	}()
 	var stderr syncBuffer
-	con := &console{stdout: stdout, stderr: &stderr, signals: func() <-chan os.Signal { return signals }}
+	con := &console.Console{Stdout: stdout, Stderr: &stderr, Signals: func() <-chan os.Signal { return signals }}
 	code := run(t.Context(), []string{"--demo", "-t", "100ms", "-o", filepath.Join(t.TempDir(), "a.pb")}, con)
-	outcome{code: code, stderr: stderr.String()}.expect(t, exitPartial, "the report was interrupted; 1 trace saved")
+	seen{code: code, stderr: stderr.String()}.expect(t, exitPartial, "the report was interrupted; 1 trace saved")
 }

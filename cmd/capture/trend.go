@@ -1,80 +1,70 @@
 package main
 
 import (
-	"errors"
-	"os"
-	"slices"
-	"strconv"
-	"strings"
+	"context"
 
-	"github.com/urfave/cli/v2"
-
-	"github.com/capture/capture/internal/base/atomicfile"
-	"github.com/capture/capture/internal/history/compare"
+	"github.com/capture/capture/internal/base/cli"
+	"github.com/capture/capture/internal/base/console"
+	"github.com/capture/capture/internal/base/exit"
+	"github.com/capture/capture/internal/diagnose/explain"
+	"github.com/capture/capture/internal/diagnose/topics"
 	"github.com/capture/capture/internal/history/trend"
+	"github.com/capture/capture/internal/record/outputs"
 )
 
-func trendCommand(con *console) *cli.Command {
-	return &cli.Command{
-		Name:      "trend",
-		Usage:     "follow each metric over many builds, and say where it stepped",
-		ArgsUsage: "FOLDER",
+func trendCommand(con *console.Console) *cli.Command {
+	c := &cli.Command{
+		Name: "trend", Arguments: "FOLDER",
+		Summary: "follow each metric over many builds, and say where it stepped",
 		Description: `Reads the result folders and Macrobenchmark's benchmarkData.json files below FOLDER.
 It needs only their manifests, so the traces may be deleted.
 
    capture trend history/
    capture trend history/ --by commit --html trend.html
    capture trend history/ --only startup.duration_ms --format csv`,
-		Flags: []cli.Flag{
-			&cli.StringFlag{Name: "by", Value: trend.ByTime, Usage: "take the values of `LABEL` for the builds; with time, each result folder is one"},
-			&cli.StringSliceFlag{Name: "only", Usage: "follow only this `METRIC` or topic; * is a wildcard; repeatable"},
-			&cli.StringSliceFlag{Name: "model", Usage: "keep only the runs on a model that matches `PATTERN`"},
-			&cli.StringFlag{Name: "min-step", Value: "2%", Usage: "leave out steps under `PERCENT`"},
-			&cli.StringFlag{Name: "format", Value: "text", Usage: "`FORMAT`: text, csv or json"},
-			&cli.BoolFlag{Name: "json", Usage: "the same as --format json"},
-			&cli.StringFlag{Name: "html", TakesFile: true, Usage: "also write a page of charts to `FILE`"},
-			&cli.BoolFlag{Name: "verbose", Usage: "list every metric that stepped"},
-		},
-		Action: func(c *cli.Context) error { return runTrend(c, con) },
 	}
-}
-
-func runTrend(c *cli.Context, con *console) error {
-	least, err := strconv.ParseFloat(strings.TrimSpace(strings.TrimSuffix(c.String("min-step"), "%")), 64)
-	format := formatFromFlags(c)
-	switch info, statErr := os.Stat(c.Args().First()); {
-	case c.NArg() != 1 || statErr != nil || !info.IsDir():
-		return usagef("trend takes one folder that holds the results of many builds, as in: capture trend history/")
-	case !slices.Contains([]string{"text", "csv", "json"}, format):
-		return usagef("there is no format %q; choose text, csv or json", format)
-	case err != nil || !(least >= 0):
-		return usagef("--min-step %q is not a percentage, such as 2%%", c.String("min-step"))
-	}
-	if err := guardOutputs(c, "html"); err != nil {
-		return err
-	}
-	defer collectLessOften()()
-	options := trend.Options{By: c.String("by"), Only: commaList(c, "only"), Models: commaList(c, "model"), LeastPercent: least}
-	result, err := trend.Read(c.Context, c.Args().First(), options)
-	if errors.Is(err, compare.ErrBadTrace) {
-		return withExit(exitBadTrace, err)
-	} else if err != nil {
-		return withExit(exitUsage, err)
-	}
-	if path := c.String("html"); path != "" {
-		if err := atomicfile.WriteWhole(path, result.WriteHTML); err != nil {
+	var o trend.Options
+	var minStep, htmlPath string
+	var verbose bool
+	f := c.Main()
+	f.String(&o.By, "by", "take the values of `LABEL` for the builds; with time, each result folder is one").
+		Default(trend.ByTime)
+	f.Strings(&o.Only, "only", "follow only this `METRIC` or topic; * is a wildcard; repeatable").
+		Commas().Offering(cli.Words(topics.All().Names()...))
+	f.Strings(&o.Models, "model", keepModels).Commas()
+	f.String(&minStep, "min-step", "leave out steps under `PERCENT`").Default("2%")
+	format := formatFlags(f, "text", "csv", "json")
+	f.String(&htmlPath, "html", "also write a page of charts to `FILE`").Output()
+	f.Switch(&verbose, "verbose", "list every metric that stepped")
+	c.Run = func(ctx context.Context, args []string) error {
+		if len(args) != 1 || !outputs.IsFolder(args[0]) {
+			return exit.Usagef("trend takes one folder that holds the results of many builds, " +
+				"as in: capture trend history/")
+		}
+		var isValid bool
+		if o.LeastPercent, isValid = parsePercent(minStep); !isValid {
+			return exit.Usagef("--min-step %q is not a percentage, such as 2%%", minStep)
+		}
+		if err := guardOf(c).Check(); err != nil {
 			return err
 		}
-		con.notef("Wrote %s", path)
+		result, err := trend.Read(ctx, args[0], o)
+		if err != nil {
+			return blameRuns(err)
+		}
+		if err := explain.WriteFile(con, htmlPath, result.WriteHTML); err != nil {
+			return err
+		}
+		switch format() {
+		case "csv":
+			return result.WriteCSV(con.Stdout)
+		case "json":
+			return con.PrintJSON(struct {
+				SchemaVersion int `json:"schema_version"`
+				*trend.Result
+			}{console.SchemaVersion, result})
+		}
+		return result.WriteText(con.Stdout, verbose)
 	}
-	switch format {
-	case "csv":
-		return result.WriteCSV(con.stdout)
-	case "json":
-		return printJSON(con, struct {
-			SchemaVersion int `json:"schema_version"`
-			*trend.Result
-		}{schemaVersion, result})
-	}
-	return result.WriteText(con.stdout, c.Bool("verbose"))
+	return c
 }

@@ -66,9 +66,9 @@ func TestAVariableForOneCommandSparesTheOthers(t *testing.T) {
 	t.Setenv("ANDROID_SERIAL", "sim-1\r")
 	d.run("-t", "100ms", "-o", d.path("a.pb")).expect(t, exitOK, "App: com.example\n")
 	t.Setenv("CAPTURE_FORMAT", "csv")
-	t.Setenv("CAPTURE_FROM", d.path("a.pb"))
+	t.Setenv("CAPTURE_FETCH_FROM", d.path("a.pb"))
 	t.Setenv("CAPTURE_USER", "a name that is no switch")
-	for _, output := range []string{d.path("results") + string(os.PathSeparator), d.path("a.pb"), d.path("new.pftrace")} {
+	for _, output := range []string{d.path("results") + string(os.PathSeparator), d.path("a.pb"), d.path("new.html"), d.path("new.pftrace")} {
 		t.Setenv("CAPTURE_OUTPUT", output)
 		runCapture(t, "profile", d.path("a.pb")).expect(t, exitOK, "Choreographer")
 	}
@@ -77,6 +77,11 @@ func TestAVariableForOneCommandSparesTheOthers(t *testing.T) {
 	d.run("-t", "100ms").expect(t, exitOK, "new.pftrace")
 	t.Setenv("CAPTURE_PROFILE_OUTPUT", d.path("flame.html"))
 	runCapture(t, "profile", d.path("a.pb")).expect(t, exitOK, "Wrote "+d.path("flame.html"))
+	t.Setenv("CAPTURE_SDK", "9")
+	runCapture(t, "simulate", "--failing", "2").expect(t, exitUsage, "--failing must be")
+	t.Setenv("CAPTURE_FETCH_FROM", "")
+	t.Setenv("CAPTURE_FROM", "1ms")
+	runCapture(t, "fetch", "tracebox", "--unpinned").expect(t, exitUsage, "needs --from")
 	t.Setenv("CAPTURE_FORMAT", "nonsense")
 	if o := runCapture(t, "compare", d.path("a.pb"), d.path("a.pb")).expect(t, exitUsage); !strings.Contains(o.stderr, "nonsense") {
 		t.Error(o.stderr)

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/capture/capture/internal/base/text/prose"
 	"github.com/capture/capture/internal/diagnose/judge"
 	"github.com/capture/capture/internal/format/ingest"
 	"github.com/capture/capture/internal/model/r8"
@@ -156,7 +156,7 @@ func (o Options) resolve(held []Source) (Options, error) {
 			"use --measure allocated-bytes, or record with --preset heap-dump and use --source heap")
 	}
 	if !slices.Contains(o.Source.Measures(), o.Measure) {
-		return o, fmt.Errorf("--source %s has no measure %s; it has %s", o.Source, o.Measure, Join(o.Source.Measures()))
+		return o, fmt.Errorf("--source %s has no measure %s; it has %s", o.Source, o.Measure, prose.JoinOr(o.Source.Measures()))
 	}
 	if !slices.Contains(held, o.Source) {
 		return o, missingSource(o.Source, held)
@@ -208,23 +208,7 @@ func missingSource(source Source, held []Source) error {
 	}
 	remedy := fmt.Sprintf("record with --preset %s --app PACKAGE", preset)
 	if len(held) > 0 {
-		remedy += ", or use --source " + Join(held)
+		remedy += ", or use --source " + prose.JoinOr(held)
 	}
 	return fmt.Errorf("%w: the trace has no %s; %s", ErrNoData, what, remedy)
-}
-
-// Join lists choices as "a, b or c".
-func Join[Choice ~string](choices []Choice) string {
-	var text strings.Builder
-	for i, choice := range choices {
-		switch {
-		case i == 0:
-		case i == len(choices)-1:
-			text.WriteString(" or ")
-		default:
-			text.WriteString(", ")
-		}
-		text.WriteString(string(choice))
-	}
-	return text.String()
 }

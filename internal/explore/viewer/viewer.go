@@ -42,13 +42,8 @@ const (
 	RouteProcessor Route = "trace_processor"
 )
 
-// ParseRoute reads a route's name.
-func ParseRoute(name string) (Route, error) {
-	if !slices.Contains([]Route{RouteAuto, RouteURL, RoutePage, RouteProcessor}, Route(name)) {
-		return "", fmt.Errorf("%q is not auto, url, page or trace_processor", name)
-	}
-	return Route(name), nil
-}
+// Routes lists the routes.
+func Routes() []Route { return []Route{RouteAuto, RouteURL, RoutePage, RouteProcessor} }
 
 // NeedsProcessor reports whether a trace of this size goes through trace_processor.
 func (r Route) NeedsProcessor(size int64) bool {

@@ -3,8 +3,12 @@ package farm
 import (
 	"context"
 	"errors"
+	"slices"
+	"strings"
 
 	"github.com/capture/capture/adb"
+	"github.com/capture/capture/internal/base/exit"
+	"github.com/capture/capture/internal/base/text/prose"
 	"github.com/capture/capture/internal/record/device/install"
 	"github.com/capture/capture/internal/record/device/launch"
 	"github.com/capture/capture/internal/record/device/lease"
@@ -62,4 +66,48 @@ func Describe(err error) results.Error {
 		}
 	}
 	return results.Error{ID: "fault", Message: err.Error(), Retryable: true}
+}
+
+// Failures gives each problem its exit code. A fault of a device, adb or the host is only partial if the
+// job has something else to show.
+func Failures(subject string, problems []results.Error, isPartial bool) error {
+	var all []error
+	for _, problem := range problems {
+		message := subject + problem.Message + prose.After("\nCollect it with: ", problem.Recovery)
+		all = append(all, exit.With(exitCode(problem.ID, isPartial), errors.New(message)))
+	}
+	return errors.Join(all...)
+}
+
+func exitCode(id results.ErrorID, isPartial bool) int {
+	switch id {
+	case Abandoned:
+		return exit.Abandoned
+	case BadConfig, SeveralCaptures, AnotherJob:
+		return exit.Usage
+	case results.CommandFailed:
+		return exit.CommandFailed
+	case results.BadTrace, IncompleteTrace, results.WrongLaunch:
+		return exit.BadTrace
+	case OverBudget:
+		return exit.CheckFailed
+	}
+	if isPartial {
+		return exit.Partial
+	}
+	return exit.Fault
+}
+
+func exitCodes(c *results.Capture) []int { return exit.Codes(Failures("", c.Errors, c.Trace != nil)) }
+
+// Summary sums a capture up: its errors' ids, or else its verdict.
+func (o *Outcome) Summary() string {
+	var ids []string
+	for _, problem := range o.Errors {
+		ids = append(ids, string(problem.ID))
+	}
+	if len(ids) == 0 && o.Trace != nil {
+		return string(o.Trace.Verdict.Status)
+	}
+	return strings.Join(slices.Compact(ids), ", ")
 }

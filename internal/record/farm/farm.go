@@ -43,8 +43,6 @@ type Job struct {
 	Stopping context.Context
 	// Watch hears of progress, from many goroutines at once.
 	Watch func(Update)
-	// ExitCodes says which exit codes a capture's errors stand for.
-	ExitCodes func(*results.Capture) []int
 }
 
 // Phase is what a device is doing, or news about it.

@@ -35,7 +35,6 @@ func record(t *testing.T, job farm.Job, plan farm.Plan, devices ...simulator.Dev
 	job.SlicesOf = func(*analysis.Report) []results.SliceTotal { return nil }
 	job.Selection.Servers, job.Selection.All = []*adb.Server{simtest.Start(t, devices...).Client}, true
 	job.Stopping, job.Watch = context.Background(), func(farm.Update) {}
-	job.ExitCodes = func(*results.Capture) []int { return nil }
 	if outcomes, err = job.Record(t.Context(), &plan); err != nil {
 		t.Fatal(err)
 	}

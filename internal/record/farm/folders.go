@@ -47,15 +47,15 @@ func (j *Job) complete(ctx context.Context, stray results.Capture) (entry result
 		w.adopt(report)
 	}
 	w.checkVerdict(stray.Trace.Verdict)
-	w.current.ExitCodes = j.ExitCodes(&w.current.Capture)
+	w.current.ExitCodes = exitCodes(&w.current.Capture)
 	return w.current.Capture, nil
 }
 
 // End notes in the job's folders how it ended.
-func (j *Job) End(exitCodes []int) error {
+func (j *Job) End(codes []int) error {
 	var errs []error
 	for _, folder := range j.Folders {
-		errs = append(errs, folder.Finish(exitCodes))
+		errs = append(errs, folder.Finish(codes))
 	}
 	return errors.Join(errs...)
 }

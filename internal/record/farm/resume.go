@@ -31,7 +31,7 @@ func (s *series) lacking(turns []turn, isReachable bool) []turn {
 				made[t] = true
 				o := &Outcome{Capture: c, Target: s.target}
 				s.checkBudgets(o)
-				o.ExitCodes = s.ExitCodes(&o.Capture)
+				o.ExitCodes = exitCodes(&o.Capture)
 				s.outcomes = append(s.outcomes, o)
 			}
 		}

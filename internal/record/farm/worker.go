@@ -104,7 +104,7 @@ func (w *worker) fail(err error) {
 // finish publishes the current run.
 func (w *worker) finish() {
 	o := w.current
-	o.ExitCodes = w.ExitCodes(&o.Capture)
+	o.ExitCodes = exitCodes(&o.Capture)
 	if w.folder != nil {
 		w.publish(w.folder, w.entry())
 	}
@@ -116,7 +116,7 @@ func (w *worker) finish() {
 func (w *worker) entry() results.Capture {
 	entry := w.current.Capture
 	entry.Errors = slices.Concat(w.current.inherited, entry.Errors)
-	entry.ExitCodes = w.ExitCodes(&entry)
+	entry.ExitCodes = exitCodes(&entry)
 	return entry
 }
 

@@ -1,0 +1,112 @@
+package query
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/capture/capture/internal/base/console"
+	"github.com/capture/capture/internal/base/exit"
+	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/topics/sqlmetrics"
+	"github.com/capture/capture/internal/explore/query/output"
+	"github.com/capture/capture/internal/format/ingest"
+)
+
+// Batch runs SQL on traces, one after another.
+type Batch struct {
+	Script *Script
+	Paths  []string
+	// NamesTraces adds a first column with each row's trace.
+	NamesTraces bool
+	// Timeout is for each trace, unless it is 0.
+	Timeout time.Duration
+	// Processor is the path of trace_processor, or empty for the embedded engine.
+	Processor string
+}
+
+// Run prints the rows, and closes out.
+func (b Batch) Run(ctx context.Context, con *console.Console, out *output.Writer) error {
+	showsEachQuery := !b.NamesTraces && out.TakesEachResult() && b.Processor == ""
+	if b.Script.Queries() > 1 && !showsEachQuery {
+		con.Warnf("the SQL has %d queries, and only the last one's rows are shown", b.Script.Queries())
+	}
+	var failures []error
+	for _, path := range b.Paths {
+		if b.NamesTraces {
+			out.Trace = path
+		}
+		err := b.runOn(ctx, con, path, out)
+		if b.Timeout > 0 && errors.Is(err, context.DeadlineExceeded) {
+			const tooSlow = "%s: no answer within the --timeout of %v; any rows above are only the first"
+			err = fmt.Errorf(tooSlow, path, b.Timeout)
+		}
+		// One unreadable file among many should not cost the others' rows.
+		if _, isUnreadable := errors.AsType[*ingest.InputError](err); isUnreadable {
+			failures = append(failures, exit.With(exit.Usage, err))
+		} else if err != nil {
+			err = exit.UsageIf[*ProcessorError](err)
+			failures = append(failures, exit.UsageIf[*Error](err))
+			break
+		}
+	}
+	err := errors.Join(append(failures, out.Close())...)
+	if err == nil && !out.Started() {
+		con.Warnf("no statement asked for rows; end the SQL with a SELECT")
+	}
+	return err
+}
+
+func (b Batch) runOn(ctx context.Context, con *console.Console, path string, out Sink) error {
+	if b.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, b.Timeout)
+		defer cancel()
+	}
+	if b.Processor != "" {
+		ctx, stop := con.UntilSignal(ctx) // there are temporary files to remove
+		defer stop()
+		return b.Script.RunProcessor(ctx, b.Processor, path, out)
+	}
+	t, err := ingest.Load(ctx, path, b.Script.Options())
+	if err != nil {
+		return err
+	}
+	if t.CutOff {
+		con.Warnf("%s is cut off; the tables hold what comes before the cut", path)
+	}
+	if names := b.Script.Unread(t); len(names) > 0 {
+		const unread = "%s has events that are not in these tables, and would be in trace_processor's: %s"
+		con.Warnf(unread, path, strings.Join(names, ", "))
+	}
+	return b.Script.Run(ctx, t, out)
+}
+
+// ReadFile reads the SQL in a file.
+func ReadFile(path string) (*Script, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return Read(path, f)
+}
+
+// ReadMetric reads NAME=FILE, whose SQL returns one number, as a question for a report.
+func ReadMetric(ctx context.Context, text string) (q analysis.Question, err error) {
+	name, path, _ := strings.Cut(text, "=")
+	name = strings.TrimPrefix(strings.TrimSpace(name), sqlmetrics.Prefix)
+	if !regexp.MustCompile(`^[\pL\d_.-]+$`).MatchString(name) || path == "" {
+		return q, errors.New("give NAME=FILE, such as inflate_ms=inflate.sql, " +
+			"with only letters, digits, _, - and . in NAME")
+	}
+	script, err := ReadFile(path)
+	if err != nil {
+		return q, err
+	}
+	return analysis.Question{Name: name, Tables: script.Options().Tables, Ask: script.Number}, script.CheckNumber(ctx)
+}
