@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 
 	"github.com/capture/capture/internal/base/cli"
@@ -33,7 +32,7 @@ Examples:
 			return exit.Usagef("analyze takes one trace, as in capture analyze trace.pb; " +
 				"capture compare and capture query take several")
 		}
-		if err := cmp.Or(r.settle(ctx), guardOf(c).Check()); err != nil {
+		if err := guardOf(c).Check(); err != nil {
 			return err
 		}
 		report, err := explain.File(ctx, args[0], r.Request)

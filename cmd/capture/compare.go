@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 
@@ -38,8 +37,8 @@ A gate needs sides that differ only in build. One that fails, or cannot be judge
 	f := c.Main()
 	f.Strings(&r.Limits, "fail-over", "fail if a metric is significantly worse by more than `[METRIC=]LIMIT`: "+
 		"5%, 2ms or 5%,2ms; METRIC may hold *")
-	f.Each("vary", "let the gate's sides differ in `WHAT`: compilation, android or config; repeatable", r.AddVariation).
-		Commas().Offering(cli.Words(compare.Variations()...))
+	f.Each("vary", "let the gate's sides differ in `WHAT`: compilation, android or config; repeatable",
+		r.AddVariation).Commas().Offering(cli.Words(compare.Variations()...))
 	f.Strings(&r.Budgets, "budget", "fail if the median in NEW is worse than `METRIC=VALUE`")
 	f.Int(&r.Gate.MinRuns, "min-runs", "judge a check only with `N` good runs a side").
 		Otherwise("over two thirds of those planned").AtLeast(1, "must be at least 1")
@@ -62,7 +61,7 @@ A gate needs sides that differ only in build. One that fails, or cannot be judge
 		if len(args) != 2 {
 			return exit.Usagef("compare takes two traces or folders, as in: capture compare baseline/ results/")
 		}
-		if err := cmp.Or(guardOf(c).Check(), q.settle(ctx)); err != nil {
+		if err := guardOf(c).Check(); err != nil {
 			return err
 		}
 		r.Base, r.New, r.Analysis = args[0], args[1], q.Options

@@ -33,7 +33,8 @@ A capture also fits it to the device; --sdk shows that for an API level.
 	}
 	what := declareConfig(c, con, new(appNames))
 	device := config.Device{DebugBuild: true}
-	sdk := c.Main().Int(&device.APILevel, "sdk", "fit the config to a userdebug device of API `LEVEL`").Otherwise("none")
+	sdk := c.Main().Int(&device.APILevel, "sdk", "fit the config to a userdebug device of API `LEVEL`").
+		Otherwise("none")
 	c.Run = func(context.Context, []string) error {
 		built, err := what.build(con)
 		if err != nil {

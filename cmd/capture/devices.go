@@ -15,9 +15,6 @@ func devicesCommand(con *console.Console) *cli.Command {
 	job.declareDemo()
 	asJSON := declareJSON(c)
 	c.Run = func(ctx context.Context, _ []string) error {
-		if err := job.settle(); err != nil {
-			return err
-		}
 		return job.withDevices(con, func() error {
 			return doctor.PrintDevices(ctx, con, job.Selection.Servers, *asJSON)
 		})

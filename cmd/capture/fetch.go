@@ -19,7 +19,6 @@ func fetchCommand(con *console.Console) *cli.Command {
 	c := &cli.Command{
 		Name: "fetch", Arguments: "trace_processor|tracebox",
 		Summary: "download Perfetto's trace_processor or tracebox",
-		Offers:  cli.Words(prebuilt.TraceProcessor, prebuilt.Tracebox),
 		Description: `No other command downloads anything. The release is pinned (` + prebuilt.Version +
 			`) and its SHA-256 is checked.
 The program goes into your cache folder, where capture finds it, and its path is printed.

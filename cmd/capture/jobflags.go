@@ -19,8 +19,7 @@ import (
 )
 
 const (
-	devicesHeading = "Which devices"
-	demoFarmSize   = 3
+	demoFarmSize = 3
 	// demoSlowStart gives the report a startup to explain.
 	demoSlowStart = 180 * time.Millisecond
 )
@@ -34,7 +33,16 @@ type jobFlags struct {
 	tracebox       string
 }
 
-func newJobFlags(c *cli.Command) *jobFlags { return &jobFlags{f: c.Section(devicesHeading)} }
+func newJobFlags(c *cli.Command) *jobFlags {
+	j := &jobFlags{f: c.Section("Which devices")}
+	c.Then(func(context.Context) error {
+		if j.demo {
+			return j.Selection.Settle("")
+		}
+		return j.Selection.Settle(cli.Variable("ANDROID_SERIAL"))
+	})
+	return j
+}
 
 func (j *jobFlags) declareServer() {
 	j.server = j.f.Each("server", "use the adb server at `HOST:PORT`; repeatable", j.Selection.AddServer).
@@ -78,20 +86,8 @@ func (j *jobFlags) declareSetup(c *cli.Command) {
 		Default(units.Short(recorder.DefaultMaxDuration)).AtLeast(1, "must be above zero")
 }
 
-// settle completes the selection once the flags are set.
-func (j *jobFlags) settle() error {
-	serial := cli.Variable("ANDROID_SERIAL")
-	if j.demo {
-		serial = ""
-	}
-	return exit.With(exit.Usage, j.Selection.Settle(serial))
-}
-
-// settleStart is settle for a command that starts a capture, and returns its config.
+// settleStart completes a job that starts a capture, and returns its config.
 func (j *jobFlags) settleStart(con *console.Console, what *configFlags) (*config.Config, error) {
-	if err := j.settle(); err != nil {
-		return nil, err
-	}
 	if info, err := os.Stat(j.tracebox); j.tracebox != "" && (err != nil || !info.Mode().IsRegular()) {
 		return nil, exit.Usagef("--tracebox: %s is not a file", j.tracebox)
 	}
@@ -138,11 +134,8 @@ func (j *jobFlags) withDevices(con *console.Console, work func() error) error {
 	return work()
 }
 
-// withOneDevice settles the flags and calls withDevices, or else refuses several devices with a message.
+// withOneDevice is withDevices, but refuses several devices with a message.
 func (j *jobFlags) withOneDevice(con *console.Console, refusal string, work func() error) error {
-	if err := j.settle(); err != nil {
-		return err
-	}
 	if j.Selection.Several() {
 		return exit.Usagef("%s; give one --serial", refusal)
 	}

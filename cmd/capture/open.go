@@ -39,9 +39,6 @@ Examples:
 		if len(args) == 0 || len(args) > viewer.MaxTabs {
 			return exit.Usagef("open takes from one to %d traces, as in capture open trace.pb", viewer.MaxTabs)
 		}
-		if err := q.settle(ctx); err != nil {
-			return err
-		}
 		if o.Analysis, err = q.Resolve(); err != nil {
 			return err
 		}

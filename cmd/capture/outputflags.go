@@ -62,24 +62,28 @@ func formatFlags(f cli.Section, choices ...string) (chosen func() string) {
 // saveFlags are those of the commands that save traces.
 type saveFlags struct {
 	reportFlags
-	command         *cli.Command
-	saver           outcome.Saver
-	opener          *viewer.Opener
-	noAnalyze, open bool
-	openFlag        *cli.Flag
+	command          *cli.Command
+	job              *jobFlags
+	saver            outcome.Saver
+	opener           *viewer.Opener
+	noAnalyze, open  bool
+	openFlag, output *cli.Flag
+	// choice and id are for the commands that collect.
+	choice farm.Choice
+	id     *cli.Flag
 }
 
-func newSaveFlags(c *cli.Command, con *console.Console, job *farm.Job) *saveFlags {
-	s := &saveFlags{command: c, opener: newOpener(con, con.Stderr)}
+func newSaveFlags(c *cli.Command, con *console.Console) *saveFlags {
+	s := &saveFlags{command: c, job: newJobFlags(c), opener: newOpener(con, con.Stderr)}
 	s.printer.Console = con
-	s.saver = outcome.Saver{Printer: &s.printer, Job: job}
+	s.saver = outcome.Saver{Printer: &s.printer, Job: &s.job.Job}
 	return s
 }
 
-func (s *saveFlags) declareOutput() (output *cli.Flag) {
-	c, job := s.command, s.saver.Job
+func (s *saveFlags) declareOutput() {
+	c, job := s.command, s.job
 	f := c.Section("Where it goes")
-	output = f.Func("output o out",
+	s.output = f.Func("output o out",
 		"save to `PATH`: a file, or a folder that gets a trace per device and run, and manifest.json",
 		func(path string) error {
 			if job.Output = path; path == "" || path == "-" {
@@ -91,7 +95,6 @@ func (s *saveFlags) declareOutput() (output *cli.Flag) {
 	c.Around = func(run func() error) error { return claimJUnit(c, junit, run) }
 	f.Int(&job.MaxPulls, "max-pulls", "pull at most `N` traces at once through one server").
 		Default("4").AtLeast(1, "must be at least 1")
-	return output
 }
 
 func (s *saveFlags) declareAfterSaving() {
@@ -108,10 +111,7 @@ func (s *saveFlags) declareAfterSaving() {
 
 // prepare readies the job to save, so that all that could be wrong shows now rather than after the
 // recording. The caller must release the saver.
-func (s *saveFlags) prepare(ctx context.Context, guard outputs.Guard, plan *farm.Plan, isSeveral bool) (err error) {
-	if err := s.settle(ctx); err != nil {
-		return err
-	}
+func (s *saveFlags) prepare(guard outputs.Guard, plan *farm.Plan, isSeveral bool) (err error) {
 	if s.opener.Analysis, err = s.Resolve(); err != nil {
 		return err
 	}
@@ -121,7 +121,7 @@ func (s *saveFlags) prepare(ctx context.Context, guard outputs.Guard, plan *farm
 			return exit.Usagef("--%s is for one trace; "+remedy, flag.Names()[0])
 		}
 	}
-	if job := s.saver.Job; !s.noAnalyze {
+	if job := s.job; !s.noAnalyze {
 		job.Topics, job.Analysis, job.SlicesOf = topics.All(), s.opener.Analysis, compare.LeadingSlices
 	}
 	return s.saver.Prepare(guard, plan, isSeveral)

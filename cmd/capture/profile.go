@@ -58,8 +58,8 @@ Java allocations, or the nesting of slices.
 	cli.Parsed(f, &job.View.NodePercent, parseThreshold, "node-threshold",
 		"in top, dot and svg, hide functions whose total is under `PERCENT`").
 		Default(fmt.Sprint(profile.DefaultNodePercent, "%"))
-	cli.Parsed(f, &job.View.EdgePercent, parseThreshold, "edge-threshold", "in dot and svg, hide calls under `PERCENT`").
-		Default(fmt.Sprint(profile.DefaultEdgePercent, "%"))
+	cli.Parsed(f, &job.View.EdgePercent, parseThreshold, "edge-threshold",
+		"in dot and svg, hide calls under `PERCENT`").Default(fmt.Sprint(profile.DefaultEdgePercent, "%"))
 	cli.Choice(f, &job.Order, []string{"self", "total"}, "sort", "sort top by this `COST`: self or total").
 		Otherwise("self, or total for a heap")
 	f.Uint(&rows, "limit", "show at most this many `ROWS` in top; 0 for all").Default("40")
@@ -69,8 +69,8 @@ Java allocations, or the nesting of slices.
 	f.Switch(&job.FullNames, "full-names", "keep C++ parameters and template arguments, and the ids in slices' names")
 	cli.Parsed(f, &job.Mapping, r8.Load, "mapping",
 		"restore Java and Kotlin names from R8's or ProGuard's mapping `FILE`").File()
-	cli.Parsed(f, &job.BaseMapping, r8.Load, "base-mapping", "the mapping `FILE` for --base, if that is another build").
-		File().Otherwise("--mapping")
+	cli.Parsed(f, &job.BaseMapping, r8.Load, "base-mapping",
+		"the mapping `FILE` for --base, if that is another build").File().Otherwise("--mapping")
 	declareSymbols(f, &symbolPaths)
 	c.Run = func(ctx context.Context, args []string) (err error) {
 		if len(args) != 1 {

@@ -24,7 +24,6 @@ import (
 type recordFlags struct {
 	*saveFlags
 	googleFlags
-	job     *jobFlags
 	what    *configFlags
 	plan    farm.Plan
 	before  string
@@ -46,8 +45,8 @@ Examples:
   capture --all --preset startup --app com.example --launch cold --runs 10 -o results/
   capture --all --app com.example --launch cold --apk base=a.apk --apk new=b.apk --compile speed --runs 10 -o night/`,
 	}
-	job := newJobFlags(c)
-	r := &recordFlags{saveFlags: newSaveFlags(c, con, &job.Job), job: job}
+	r := &recordFlags{saveFlags: newSaveFlags(c, con)}
+	job := r.job
 	r.what = declareConfig(c, con, &r.apps)
 	r.declareOutput()
 	job.declareSelection()
@@ -72,8 +71,8 @@ Examples:
 // declarePlan declares what a recording does to the app, and how often.
 func (r *recordFlags) declarePlan(c *cli.Command) {
 	p, f := &r.plan, c.Section("Launch and repeat")
-	cli.Choice(f, &p.Launch, []launch.Type{launch.Cold, launch.Warm, launch.Hot}, "launch",
-		"start the first --app once tracing is live, and stop soon after its first frame; `TYPE` is cold, warm or hot").
+	cli.Choice(f, &p.Launch, []launch.Type{launch.Cold, launch.Warm, launch.Hot}, "launch", "start the first --app "+
+		"once tracing is live, and stop soon after its first frame; `TYPE` is cold, warm or hot").
 		Refusing("--launch is %s, not %q").Summary("start the app cold, warm or hot")
 	f.String(&p.Activity, "activity", "launch the activity `NAME`").Otherwise("the launcher's")
 	f.Int(&p.Swipes, "scroll", "swipe up `N` times while recording, and then stop")
@@ -118,7 +117,7 @@ func (r *recordFlags) record(ctx context.Context, con *console.Console) (err err
 	guard := guardOf(r.command)
 	guard.PresetDir = r.what.UserDir
 	isSeveral := job.Selection.Several() || plan.Runs*len(plan.Builds) > 1 || plan.Resume
-	if err := r.prepare(ctx, guard, plan, isSeveral); err != nil {
+	if err := r.prepare(guard, plan, isSeveral); err != nil {
 		return err
 	}
 	defer r.saver.Release()

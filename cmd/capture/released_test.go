@@ -24,6 +24,7 @@ import (
 	"github.com/capture/capture/internal/diagnose/topics/startup"
 	"github.com/capture/capture/internal/history/compare"
 	"github.com/capture/capture/internal/history/trend"
+	"github.com/capture/capture/internal/model/trace"
 	"github.com/capture/capture/internal/record/results"
 	"github.com/capture/capture/internal/testkit/testenv"
 	"github.com/capture/capture/verdict"
@@ -172,6 +173,9 @@ func jsonRoots() map[string]any {
 }
 
 func appendKeys(keys []string, path string, t reflect.Type) []string {
+	if t == reflect.TypeFor[trace.Moment]() { // it is written as text
+		return append(keys, path+" string")
+	}
 	switch t.Kind() {
 	case reflect.Pointer:
 		return appendKeys(keys, path, t.Elem())

@@ -2,11 +2,12 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/capture/capture/internal/base/cli"
-	"github.com/capture/capture/internal/base/exit"
 	"github.com/capture/capture/internal/diagnose/analysis"
 	"github.com/capture/capture/internal/diagnose/explain"
 	"github.com/capture/capture/internal/diagnose/timeline"
@@ -50,7 +51,7 @@ func (a *appNames) named() []string {
 	return append([]string(nil), slices.DeleteFunc(a.all(), func(app string) bool { return app == "*" })...)
 }
 
-func parseMoment(text string) (*trace.Moment, error) {
+func parseMoment(text string) (trace.Moment, error) {
 	return trace.ParseMoment(cli.PlainDuration(text))
 }
 
@@ -63,6 +64,7 @@ type questionFlags struct {
 
 func (q *questionFlags) declareWindow(c *cli.Command) []*cli.Flag {
 	f, w := c.Section(questionHeading), &q.Window
+	c.Then(q.settle)
 	return []*cli.Flag{
 		cli.Parsed(f, &w.From, parseMoment, "from",
 			"measure from this `TIME` after the trace's start, such as 1.5s, or from a timestamp in nanoseconds"),
@@ -85,16 +87,16 @@ func (q *questionFlags) declare(c *cli.Command) []*cli.Flag {
 // settle completes the request once the flags are set.
 func (q *questionFlags) settle(ctx context.Context) error {
 	q.Apps = q.apps.named()
-	if q.Window.To.IsNoLaterThan(q.Window.From) {
-		return exit.Usagef("--to must be later than --from")
+	if q.Window.IsBackward() {
+		return errors.New("--to must be later than --from")
 	}
 	for _, text := range q.metrics {
 		question, err := query.ReadMetric(ctx, text)
 		if err != nil {
-			return exit.Usagef("--metric %s: %w", text, err)
+			return fmt.Errorf("--metric %s: %w", text, err)
 		}
-		if slices.ContainsFunc(q.Questions, func(other analysis.Question) bool { return other.Name == question.Name }) {
-			return exit.Usagef("--metric names %s twice", question.Name)
+		if slices.ContainsFunc(q.Questions, func(o analysis.Question) bool { return o.Name == question.Name }) {
+			return fmt.Errorf("--metric names %s twice", question.Name)
 		}
 		q.Questions = append(q.Questions, question)
 	}
@@ -112,15 +114,18 @@ func (r *reportFlags) declare(c *cli.Command) {
 	f, p, topicNames := c.Section(reportHeading), &r.printer, topics.All().Names()
 	f.Switch(&p.JSON, "json", "print JSON instead of text")
 	r.forOneTrace = []*cli.Flag{
-		f.String(&p.HTML, "html", "also write the report to `FILE`, as one page that needs no network").
-			Output().Summary("also write the report as one page"),
+		f.Func("html", "also write the report to `FILE`, as one page that needs no network", func(path string) error {
+			p.HTML, r.Inspect = path, timeline.Draw
+			return nil
+		}).Output().Summary("also write the report as one page"),
 		f.String(&p.Markdown, "markdown", "also write the report to `FILE`, for a pull request or a CI summary").
 			Output(),
 	}
 	f.Switch(&p.Verbose, "verbose", "print everything, with the names of the metrics")
 	only := f.Strings(&r.TopicNames, "only", "report only on this `TOPIC`, in full: "+strings.Join(topicNames, ", ")).
 		Commas().Offering(cli.Words(topicNames...))
-	budget := f.Each("budget", "exit with 4 unless `METRIC=VALUE` is kept, such as startup.duration_ms=500; repeatable",
+	budget := f.Each("budget",
+		"exit with 4 unless `METRIC=VALUE` is kept, such as startup.duration_ms=500; repeatable",
 		func(text string) error {
 			budgets, err := topics.All().Metrics().ParseBudgets(text)
 			r.Budgets = append(r.Budgets, budgets...)
@@ -132,13 +137,6 @@ func (r *reportFlags) declare(c *cli.Command) {
 	f.Duration(&r.GCThreshold, "gc-threshold", "list the garbage collections that take this `TIME` or longer").
 		Default(analysis.DefaultGCThreshold.String()).AtLeast(1, "must be above zero, such as 50ms")
 	r.needAnalysis = slices.Concat([]*cli.Flag{budget, only}, r.forOneTrace, r.questionFlags.declare(c))
-}
-
-func (r *reportFlags) settle(ctx context.Context) error {
-	if r.printer.HTML != "" {
-		r.Inspect = timeline.Draw
-	}
-	return r.questionFlags.settle(ctx)
 }
 
 func declareSymbols(f cli.Section, paths *[]string) {

@@ -48,7 +48,8 @@ com.example. Its traces are made up, and say so.
 		if !small.IsGiven() { // phones make their traces on their own processors, where these share the host's
 			l.SmallTraces = l.Count >= manySimulatedDevices
 		}
-		server, err := simulator.Start(simulator.Options{Address: fmt.Sprint("127.0.0.1:", port), Devices: l.Devices()})
+		address := fmt.Sprint("127.0.0.1:", port)
+		server, err := simulator.Start(simulator.Options{Address: address, Devices: l.Devices()})
 		if err != nil {
 			return fmt.Errorf("%w; choose another port with --port", err)
 		}

@@ -73,9 +73,6 @@ func statusCommand(con *console.Console) *cli.Command {
 	c.Main().String(&id, "id", "list only the capture `ID`")
 	asJSON := declareJSON(c)
 	c.Run = func(ctx context.Context, _ []string) error {
-		if err := job.settle(); err != nil {
-			return err
-		}
 		result := outcome.Run(ctx, con, &job.Job, progress.Options{Quiet: true}, (*farm.Job).Status, id)
 		return result.PrintStatus(con, *asJSON)
 	}
@@ -109,15 +106,12 @@ func stopCommand(con *console.Console) *cli.Command {
 	}
 	var discard bool
 	s, f := declareCollecting(c, con), c.Main()
-	f.Switch(&s.choice.Leftovers, "leftovers", "take what killed or abandoned commands left, but no live capture start").
-		Contradicts(s.id)
+	f.Switch(&s.choice.Leftovers, "leftovers",
+		"take what killed or abandoned commands left, but no live capture start").Contradicts(s.id)
 	f.Switch(&discard, "discard", "delete the trace from the device instead of saving it").Contradicts(s.output)
 	c.Run = func(ctx context.Context, _ []string) error {
 		if !discard {
 			return s.collect(ctx, (*farm.Job).Stop)
-		}
-		if err := s.job.settle(); err != nil {
-			return err
 		}
 		result := outcome.Run(ctx, con, &s.job.Job, progress.Options{Quiet: true}, (*farm.Job).Discard, s.choice)
 		return result.PrintDiscarded(con, s.printer.JSON)
@@ -125,31 +119,20 @@ func stopCommand(con *console.Console) *cli.Command {
 	return c
 }
 
-// collectFlags are those of snapshot and stop.
-type collectFlags struct {
-	*saveFlags
-	job        *jobFlags
-	choice     farm.Choice
-	id, output *cli.Flag
-}
-
-func declareCollecting(c *cli.Command, con *console.Console) *collectFlags {
-	job := newJobFlags(c)
-	s := &collectFlags{saveFlags: newSaveFlags(c, con, &job.Job), job: job}
-	job.declareSelection()
-	s.output = s.declareOutput()
+// declareCollecting declares the flags of snapshot and stop.
+func declareCollecting(c *cli.Command, con *console.Console) *saveFlags {
+	s := newSaveFlags(c, con)
+	s.job.declareSelection()
+	s.declareOutput()
 	s.declareAfterSaving()
-	job.declareReconnect()
+	s.job.declareReconnect()
 	s.id = c.Main().String(&s.choice.ID, "id", "take the capture `ID`").
 		Otherwise("the only one that no other command is recording")
 	return s
 }
 
-func (s *collectFlags) collect(ctx context.Context, step outcome.Step[farm.Choice]) error {
-	if err := s.job.settle(); err != nil {
-		return err
-	}
-	if err := s.prepare(ctx, guardOf(s.command), nil, s.job.Selection.Several() || s.choice.Leftovers); err != nil {
+func (s *saveFlags) collect(ctx context.Context, step outcome.Step[farm.Choice]) error {
+	if err := s.prepare(guardOf(s.command), nil, s.job.Selection.Several() || s.choice.Leftovers); err != nil {
 		return err
 	}
 	defer s.saver.Release()

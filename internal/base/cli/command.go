@@ -16,10 +16,9 @@ import (
 // Command is one of the program's commands.
 type Command struct {
 	Name, Summary, Description string
-	// Arguments shows them in the help. If it is empty the command refuses any, with the format Stray if that is set.
+	// Arguments shows them in the help, and a shell completes those in the form a|b. If it is empty, the
+	// command refuses any, with the format Stray if that is set.
 	Arguments, Stray string
-	// Offers are the arguments for a shell to complete.
-	Offers func() []Offer
 	// Vet, if set, may refuse the operands, even beside --help. What follows "--" is then a command to wrap.
 	Vet func() error
 	// Around, if set, is called before any value is read, even if the command line is wrong. It must call run.
@@ -30,7 +29,12 @@ type Command struct {
 	Flags []*Flag
 	// Operands come before any "--", and Rest after it.
 	Operands, Rest []string
+
+	steps []func(context.Context) error
 }
+
+// Then adds a step that runs once the flags are set, and before Run. Its errors are the user's.
+func (c *Command) Then(step func(context.Context) error) { c.steps = append(c.steps, step) }
 
 // Section returns the part of the command's flags that has a heading.
 func (c *Command) Section(heading string) Section { return Section{c, heading} }
@@ -113,11 +117,9 @@ func (c *Command) run(ctx context.Context) error {
 	if err := errors.Join(errs...); err != nil {
 		return exit.With(exit.Usage, err)
 	}
-	for _, f := range c.Flags {
-		for _, check := range f.checks {
-			if check.fails() {
-				return exit.Usagef("%s", check.message)
-			}
+	for _, step := range c.steps {
+		if err := step(ctx); err != nil {
+			return exit.With(exit.Usage, err)
 		}
 	}
 	return c.Run(ctx, args)

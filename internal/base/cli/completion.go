@@ -32,7 +32,6 @@ func (p *Program) CompletionCommand() *Command {
 		Name:      "completion",
 		Summary:   "print a script that completes commands, flags and presets in your shell",
 		Arguments: "bash|zsh|fish|powershell",
-		Offers:    Words("bash", "zsh", "fish", "powershell"),
 		Description: `Add one line to your shell's start-up file:
 
    bash         eval "$(capture completion bash)"
@@ -95,8 +94,8 @@ func (p *Program) offers(before []string, typed string) (kept string, offers []O
 		for _, c := range p.Commands {
 			offers = append(offers, Offer{c.Name, c.Summary})
 		}
-	case c.Offers != nil:
-		offers = c.Offers()
+	case strings.Contains(c.Arguments, "|"):
+		offers = Words(strings.Split(c.Arguments, "|")...)()
 	}
 	return kept, offers
 }

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -14,7 +16,8 @@ import (
 
 // Flag is all that is known of one flag. A Section declares it, and its methods add to the declaration.
 type Flag struct {
-	names []string
+	command *Command
+	names   []string
 	// usage names the flag's value by a word in backquotes.
 	usage, heading, summary string
 	fallback, shownDefault  string
@@ -31,19 +34,11 @@ type Flag struct {
 	offers  func() []Offer
 	rivals  []*Flag
 	set     func(string) error
-	// checks run once every flag is set.
-	checks []check
 	// number is the value of a flag with a whole number or a time.
 	number func() int64
 
 	texts   []string
 	isTyped bool
-}
-
-// check refuses a command line with its message.
-type check struct {
-	fails   func() bool
-	message string
 }
 
 // Section declares a command's flags under one heading of its help. Each is given its names, the long
@@ -55,7 +50,7 @@ type Section struct {
 
 // Func declares a flag that calls set with its value. The error of set is the whole message.
 func (s Section) Func(names, usage string, set func(string) error) *Flag {
-	f := &Flag{names: strings.Fields(names), usage: usage, heading: s.heading, set: set}
+	f := &Flag{command: s.command, heading: s.heading, names: strings.Fields(names), usage: usage, set: set}
 	s.command.Flags = append(s.command.Flags, f)
 	return f
 }
@@ -205,17 +200,24 @@ func (f *Flag) Contradicts(other *Flag) *Flag {
 
 // Excludes is Contradicts with a message of its own, which is formatted with the two names.
 func (f *Flag) Excludes(other *Flag, format string) *Flag {
-	areBothGiven := func() bool { return *f.isOn && other.IsGiven() }
-	f.checks = append(f.checks, check{areBothGiven, fmt.Sprintf(format, f.names[0], other.names[0])})
+	f.refuseIf(func() bool { return *f.isOn && other.IsGiven() }, fmt.Sprintf(format, f.names[0], other.names[0]))
 	return f.Rivals(other)
 }
 
 // AtLeast refuses a given number below the least, with a complaint that follows the flag's name.
 // Times count in nanoseconds.
 func (f *Flag) AtLeast(least int64, complaint string) *Flag {
-	isTooLow := func() bool { return f.IsGiven() && f.number() < least }
-	f.checks = append(f.checks, check{isTooLow, "--" + f.names[0] + " " + complaint})
+	f.refuseIf(func() bool { return f.IsGiven() && f.number() < least }, "--"+f.names[0]+" "+complaint)
 	return f
+}
+
+func (f *Flag) refuseIf(isWrong func() bool, message string) {
+	f.command.Then(func(context.Context) error {
+		if isWrong() {
+			return errors.New(message)
+		}
+		return nil
+	})
 }
 
 // Names lists the flag's names, the long one first.

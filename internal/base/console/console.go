@@ -3,11 +3,11 @@ package console
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 
+	json "github.com/go-json-experiment/json/v1"
 	"golang.org/x/term"
 
 	"github.com/capture/capture/internal/base/text/grid"

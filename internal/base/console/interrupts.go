@@ -47,16 +47,8 @@ func (c *Console) Interrupts(parent context.Context) (stopping, abandoning conte
 
 // UntilSignal returns a context that Ctrl-C or SIGTERM cancels, for commands that must clean up.
 func (c *Console) UntilSignal(parent context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(parent)
-	signals := c.Signals()
-	go func() {
-		select {
-		case <-signals:
-			cancel()
-		case <-ctx.Done():
-		}
-	}()
-	return ctx, cancel
+	ctx, _, release := c.Interrupts(parent)
+	return ctx, release
 }
 
 // TakeSignals is the Signals of a real process.

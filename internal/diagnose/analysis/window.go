@@ -14,13 +14,8 @@ import (
 	"github.com/capture/capture/verdict"
 )
 
-// Window is the part of a trace that the user asks about. The zero value is all of it.
-type Window struct {
-	From, To *trace.Moment
-	// During is a pattern for SlicesCalled. The window runs from the first such slice's start to the
-	// last one's end, within From and To.
-	During string
-}
+// Window narrows a report.
+type Window = trace.Window
 
 // Part is the span to which a report was narrowed.
 type Part struct {
@@ -32,8 +27,8 @@ type Part struct {
 }
 
 // narrow sets the scope's window.
-func (s *Scope) narrow(w Window) error {
-	if w == (Window{}) {
+func (s *Scope) narrow(w trace.Window) error {
+	if w == (trace.Window{}) {
 		return nil
 	}
 	span, err := trace.Between(s.Trace.Span, w.From, w.To)
@@ -41,7 +36,7 @@ func (s *Scope) narrow(w Window) error {
 		return err
 	}
 	s.asked = span
-	if w.To != nil {
+	if w.To.IsSet() {
 		s.asked.End = w.To.Timestamp(s.Trace.Span.Start)
 	}
 	if w.During != "" {

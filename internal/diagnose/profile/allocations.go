@@ -108,7 +108,7 @@ func (b *builder) noteHeap() {
 	if interval > 1 {
 		b.notef("heapprofd sampled every %s bytes: sizes are estimates, and counts are of the sampled allocations.", units.Number(interval))
 	}
-	if b.options.From != nil && b.options.Measure.isRetained() {
+	if b.options.From.IsSet() && b.options.Measure.isRetained() {
 		b.notef("Retained is what each stack gained within the range.")
 	}
 }

@@ -21,8 +21,8 @@ type Filter struct {
 	Processes []string
 	// Threads are tids, globs for names, or "main".
 	Threads []string
-	// From and To bound the time. Nil is the trace's own start or end.
-	From, To *trace.Moment
+	// From and To bound the time.
+	From, To trace.Moment
 	// Within limits the processes to these, for a caller that has found them already.
 	Within []trace.ProcessID
 }

@@ -70,7 +70,7 @@ func (j Job) Run(ctx context.Context, con *console.Console) error {
 }
 
 func (j Job) build(ctx context.Context) (*Profile, error) {
-	window := trace.Excerpt{From: j.From, To: j.To}
+	window := trace.Window{From: j.From, To: j.To}
 	t, err := ingest.LoadAround(ctx, j.Path, j.TraceOptions(), window)
 	if err != nil {
 		return nil, err

@@ -68,7 +68,7 @@ func function(t *testing.T, p *Profile, name string) *Function {
 	return nil
 }
 
-func moment(t *testing.T, text string) *trace.Moment {
+func moment(t *testing.T, text string) trace.Moment {
 	t.Helper()
 	m, err := trace.ParseMoment(text)
 	if err != nil {

@@ -47,10 +47,24 @@ func (o *Opener) Open(ctx context.Context, paths []string) error {
 		o.Warnf("opening the first %d of %d traces; capture open shows others", MaxTabs, len(paths))
 		paths = paths[:MaxTabs]
 	}
-	session, err := o.start(ctx, paths)
-	if err != nil && ctx.Err() != nil {
-		return nil
-	} else if err != nil {
+	if err := o.serve(ctx, paths); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+func (o *Opener) serve(ctx context.Context, paths []string) (err error) {
+	traces := make([]Trace, len(paths))
+	for i, path := range paths {
+		if traces[i], err = o.prepare(ctx, path); err != nil {
+			return err
+		}
+	}
+	if o.Processor != "" {
+		o.Notef("Waiting for trace_processor to load the trace")
+	}
+	session, err := Start(ctx, traces, o.Options)
+	if err != nil {
 		return err
 	}
 	defer session.Close()
@@ -63,21 +77,6 @@ func (o *Opener) Open(ctx context.Context, paths []string) error {
 		o.Notef("The browser has %s.", units.Count(len(paths), "trace"))
 	}
 	return err
-}
-
-func (o *Opener) start(ctx context.Context, paths []string) (*Session, error) {
-	var traces []Trace
-	for _, path := range paths {
-		prepared, err := o.prepare(ctx, path)
-		if err != nil {
-			return nil, err
-		}
-		traces = append(traces, prepared)
-	}
-	if o.Processor != "" {
-		o.Notef("Waiting for trace_processor to load the trace")
-	}
-	return Start(ctx, traces, o.Options)
 }
 
 // prepare checks that a trace can be shown, and finds the moment to show.

@@ -10,7 +10,6 @@ import (
 	"github.com/capture/capture/internal/diagnose/metric"
 	"github.com/capture/capture/internal/diagnose/topics"
 	"github.com/capture/capture/internal/format/ingest"
-	"github.com/capture/capture/internal/model/trace"
 	"github.com/capture/capture/internal/sim/tracegen"
 	"github.com/capture/capture/internal/testkit/scene"
 )
@@ -46,7 +45,7 @@ func TestAnExcerptHasWhatCrossesItsEdges(t *testing.T) {
 			data := longStalls(isCompact)
 			o := analysis.Options{Apps: []string{scene.App}, Sections: []string{"migrate", "spin"}, Window: scene.Between(30*time.Second, 31*time.Second)}
 			load := topics.All().LoadOptions(o)
-			load.Excerpt = &trace.Excerpt{From: o.Window.From, To: o.Window.To}
+			load.Excerpt = &o.Window
 			loaded, err := ingest.Read(t.Context(), bytes.NewReader(data), load)
 			if err != nil {
 				t.Fatal(err)

@@ -135,10 +135,11 @@ const leastExcerpted = 256 << 20
 
 // LoadAround is Load for work on a window. Of a trace that is large, or past the limit on memory, it
 // loads only an excerpt.
-func LoadAround(ctx context.Context, path string, o Options, window trace.Excerpt) (*trace.Trace, error) {
+func LoadAround(ctx context.Context, path string, o Options, window trace.Window) (*trace.Trace, error) {
 	name, _ := SplitPath(path)
 	info, err := os.Stat(name)
-	if err != nil || !info.Mode().IsRegular() || window == (trace.Excerpt{}) {
+	isBounded := window.From.IsSet() || window.To.IsSet()
+	if err != nil || !info.Mode().IsRegular() || !isBounded {
 		return Load(ctx, path, o)
 	}
 	if info.Size() < leastExcerpted {
@@ -158,6 +159,6 @@ func LoadAround(ctx context.Context, path string, o Options, window trace.Excerp
 	if t.Excerpt.Start <= max(wanted.Start+tolerance, t.Span.Start) && t.Excerpt.End >= wanted.End-tolerance {
 		return t, nil
 	}
-	o.Excerpt = &trace.Excerpt{From: window.From.AsTimestamp(t.Span.Start), To: window.To.AsTimestamp(t.Span.Start)}
+	o.Excerpt = &trace.Window{From: window.From.AsTimestamp(t.Span.Start), To: window.To.AsTimestamp(t.Span.Start)}
 	return Load(ctx, path, o)
 }

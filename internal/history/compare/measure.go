@@ -11,6 +11,7 @@ import (
 	"github.com/capture/capture/internal/diagnose/topics/sections"
 	"github.com/capture/capture/internal/diagnose/topics/sqlmetrics"
 	"github.com/capture/capture/internal/format/ingest"
+	"github.com/capture/capture/internal/model/trace"
 )
 
 // Measure analyses the sides' traces. Without o.Apps or o.Window, a run has those of its manifest or its
@@ -52,7 +53,7 @@ func (s *Side) measure(ctx context.Context, o analysis.Options, isWanted func(*R
 	failures := make([]error, len(s.Runs))
 	var group sync.WaitGroup
 	for i, run := range s.Runs {
-		if run.isTraceless && o.Window != (analysis.Window{}) {
+		if run.isTraceless && o.Window != (trace.Window{}) {
 			return fmt.Errorf("%s has no traces to take a window of; give the folder that holds Macrobenchmark's traces", run.Path)
 		} else if !run.isTraceless && isWanted(run) {
 			group.Go(func() { failures[i] = run.measure(ctx, o) })

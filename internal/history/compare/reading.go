@@ -33,8 +33,7 @@ var ErrBadTrace = errors.New("nothing to compare")
 // measure analyses the run's trace afresh, so that both sides get the same definitions whichever
 // version recorded them. If the trace is gone or changed, the manifest's metrics stand.
 func (r *Run) measure(ctx context.Context, o analysis.Options) error {
-	asked := results.Window{From: o.Window.From.String(), To: o.Window.To.String(), During: o.Window.During}
-	window := cmp.Or(asked, r.window)
+	window := cmp.Or(o.Window, r.window)
 	isSameApp := len(o.Apps) == 0 || slices.Equal(o.Apps, r.Apps)
 	if fault := r.checkTrace(); fault != "" {
 		switch {
@@ -54,10 +53,7 @@ func (r *Run) measure(ctx context.Context, o analysis.Options) error {
 	if r.saved != nil && len(r.saved.Verdict.Problems) > 0 && isSameApp {
 		o.Judged = &r.saved.Verdict
 	}
-	// A moment that is absent does not parse, and stays nil.
-	o.Window.From, _ = trace.ParseMoment(window.From)
-	o.Window.To, _ = trace.ParseMoment(window.To)
-	o.Window.During, o.Inspect = window.During, r.readTrace
+	o.Window, o.Inspect = window, r.readTrace
 	recorded := r.Metrics
 	report, err := topics.All().AnalyzeFile(ctx, r.Path, o)
 	if err != nil {

@@ -20,7 +20,7 @@ type Options struct {
 	// FactsOnly lets a format stop at what the file holds and what it lost, and keep no events.
 	FactsOnly bool
 	// Excerpt, if not nil, lets a format leave out the frequent events far from a window. One that does sets Trace.Excerpt.
-	Excerpt *Excerpt
+	Excerpt *Window
 }
 
 // Builder fills a Trace. A format calls it with its events in time order, from one goroutine at a

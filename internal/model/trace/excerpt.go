@@ -5,14 +5,14 @@ import (
 	"time"
 )
 
-// Excerpt asks for only the part of a trace around a window. Nil is the trace's own start or end.
-type Excerpt struct{ From, To *Moment }
+// Excerpt is a window that a load may keep to.
+type Excerpt = Window
 
 // Around returns the span to load, of a trace that starts at a time. Its margins hold what led up to
 // the window, and the ends of what began in it.
-func (e Excerpt) Around(start Nanos) Span {
+func (w Window) Around(start Nanos) Span {
 	const leastMargin, mostMargin = Nanos(5 * time.Second), Nanos(30 * time.Second)
-	window, _ := Between(Span{start, math.MaxInt64 - 2*mostMargin}, e.From, e.To) // whoever asked will report that
+	window, _ := Between(Span{start, math.MaxInt64 - 2*mostMargin}, w.From, w.To) // whoever asked will report that
 	margin := min(max(window.Dur()/4, leastMargin), mostMargin)
 	return Span{window.Start - margin, window.End + margin}
 }

@@ -75,7 +75,8 @@ func printTable(con *console.Console, devices []*listedDevice, withServer bool) 
 		if device.APILevel > 0 {
 			level = strconv.Itoa(device.APILevel)
 		}
-		rows = append(rows, []string{device.Serial, string(device.State), device.Model, level, device.Server}[:columns])
+		row := []string{device.Serial, string(device.State), device.Model, level, device.Server}
+		rows = append(rows, row[:columns])
 	}
 	err := con.PrintTable(rows)
 	for _, device := range devices {

@@ -3,11 +3,15 @@ package doctor
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
 	"github.com/capture/capture/adb"
+	"github.com/capture/capture/internal/base/console"
+	"github.com/capture/capture/internal/base/text/safetext"
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/record/device/fleet"
 	"github.com/capture/capture/internal/record/device/link"
@@ -203,5 +207,33 @@ func (d *Diagnosis) list(facts *probe.Facts, o Options) {
 	}
 	if d.Categories = slices.Compact(slices.Sorted(slices.Values(names))); len(d.Categories) == 0 {
 		d.add("categories", Unknown, "the device lists no atrace categories", "")
+	}
+}
+
+// Print shows the diagnosis, and returns an error if a check failed.
+func (d *Diagnosis) Print(con *console.Console, asJSON bool) (failure error) {
+	if d.Failed() > 0 {
+		failure = fmt.Errorf("%s failed", units.Count(d.Failed(), "check"))
+	}
+	if asJSON {
+		return errors.Join(failure, con.PrintJSON(struct {
+			SchemaVersion int `json:"schema_version"`
+			*Diagnosis
+		}{console.SchemaVersion, d}))
+	}
+	for _, check := range d.Checks {
+		fmt.Fprintf(con.Stdout, "%-8s %-10s %s\n", check.Status, check.ID, safetext.Line(check.Message))
+		if check.Remedy != "" {
+			fmt.Fprintf(con.Stdout, "%19s %s\n", "->", safetext.Line(check.Remedy))
+		}
+	}
+	printList(con.Stdout, "atrace categories", d.Categories)
+	printList(con.Stdout, "Data sources", d.Sources)
+	return failure
+}
+
+func printList(w io.Writer, title string, names []string) {
+	if len(names) > 0 {
+		fmt.Fprintf(w, "\n%s:\n  %s\n", title, safetext.Block(strings.Join(names, "\n  ")))
 	}
 }

@@ -69,7 +69,7 @@ func (s *series) checkSameJob() error {
 	for _, folder := range s.Folders {
 		now.Plan = folder.Job.Plan
 		own := now.Identity()
-		own.App, own.Window = results.AppOf(now.Plan.Apps), s.window().String()
+		own.App, own.Window = results.AppOf(now.Plan.Apps), s.Analysis.Window.String()
 		own.Compilation = "" // an idle phone compiles as it likes
 		for _, c := range resumedRuns(folder, folder.Earlier.Captures) {
 			if !s.isOwn(c.Device) || c.Device.APILevel == 0 { // it never began

@@ -58,7 +58,7 @@ func (w *worker) save(pull pullFunc) {
 	w.yieldPull = sync.OnceFunc(func() { slots.Release(1) })
 	ctx, preload := w.ctx, &ingest.Preload{Options: w.Topics.LoadOptions(w.Analysis)}
 	// Many traces must take turns in memory, and a window may need only an excerpt.
-	if w.KeepReports && w.Topics != nil && w.Analysis.Window == (analysis.Window{}) {
+	if w.KeepReports && w.Topics != nil && w.Analysis.Window == (trace.Window{}) {
 		ctx = ingest.WithPreload(ctx, preload)
 	}
 	result, err := pull(ctx, path)
@@ -133,7 +133,7 @@ func (w *worker) adopt(report *analysis.Report) {
 	}
 	delete(o.NotMeasured, "metrics")
 	o.Metrics, o.Spoiled, o.Slices = report.Metrics, report.Spoiled, results.NewSlices(w.SlicesOf(report))
-	o.Window = w.window()
+	o.Window = w.Analysis.Window
 	maps.Copy(o.NotMeasured, report.NotMeasured)
 	if w.KeepReports {
 		o.Report = report

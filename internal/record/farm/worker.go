@@ -69,12 +69,6 @@ func (w *worker) device() results.Device {
 	return device
 }
 
-// window is the part of each trace that the job measures.
-func (w *worker) window() results.Window {
-	window := w.Analysis.Window
-	return results.Window{From: window.From.String(), To: window.To.String(), During: window.During}
-}
-
 // refuse gives the device one outcome, which is an error.
 func (w *worker) refuse(err error) {
 	w.begin(1)

@@ -55,7 +55,8 @@ func Run[Arg any](
 
 func newResult(outcomes []*farm.Outcome, err error, namesRuns bool) Result {
 	result := Result{Outcomes: append([]*farm.Outcome{}, outcomes...), Err: err}
-	isPartial := slices.ContainsFunc(outcomes, func(o *farm.Outcome) bool { return o.Trace != nil || len(o.Errors) == 0 })
+	hasResult := func(o *farm.Outcome) bool { return o.Trace != nil || len(o.Errors) == 0 }
+	isPartial := slices.ContainsFunc(outcomes, hasResult)
 	if err != nil {
 		result.general = []results.Error{farm.Describe(err)}
 	}

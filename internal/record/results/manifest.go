@@ -2,15 +2,13 @@
 package results
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	json "github.com/go-json-experiment/json/v1"
 
-	"github.com/capture/capture/internal/base/text/prose"
 	"github.com/capture/capture/internal/diagnose/metric"
+	"github.com/capture/capture/internal/model/trace"
 	"github.com/capture/capture/internal/record/device/launch"
 	"github.com/capture/capture/internal/record/device/probe"
 	"github.com/capture/capture/verdict"
@@ -62,7 +60,7 @@ type Capture struct {
 	// Snapshots are the further traces that triggers wrote.
 	Snapshots []Trace `json:"snapshots,omitempty"`
 	// Window is the part of the trace that Metrics cover, as it was asked for.
-	Window  Window             `json:"window,omitzero"`
+	Window  trace.Window       `json:"window,omitzero"`
 	Metrics map[string]float64 `json:"metrics,omitempty"`
 	Spoiled metric.Spoiled     `json:"spoiled,omitempty"`
 	// Slices are those that took longest, at most MaxSlices. They outlast the trace.
@@ -151,18 +149,8 @@ type Device struct {
 
 func (d Device) fileName() string { return safeName(d.Model) + "-" + safeName(d.Serial) }
 
-// Window has the values of --from, --to and --during. The zero value is the whole trace.
-type Window struct {
-	From   string `json:"from,omitempty"`
-	To     string `json:"to,omitempty"`
-	During string `json:"during,omitempty"`
-}
-
-// String gives the window as flags.
-func (w Window) String() string {
-	flags := prose.After(" --from ", w.From) + prose.After(" --to ", w.To) + prose.After(" --during ", w.During)
-	return cmp.Or(strings.TrimSpace(flags), "the whole trace")
-}
+// Window is the part of a trace that was measured.
+type Window = trace.Window
 
 // Launch is an app launch that the capture made.
 type Launch struct {
