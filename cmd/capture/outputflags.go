@@ -42,14 +42,12 @@ func claimJUnit(c *cli.Command, file *cli.Flag, run func() error) error {
 	return guardOf(c).ClaimJUnit(outputs.File{Flag: file.Names()[0], Path: path}, c.Name, run)
 }
 
-const noSuchFormat = "there is no format %[2]q; choose %[1]s"
-
 // formatFlags declares --format, whose default is the first choice, and --json, which overrides it.
 func formatFlags(f cli.Section, choices ...string) (chosen func() string) {
 	var format string
 	var asJSON bool
 	flag := cli.Choice(f, &format, choices, "format", "`FORMAT`: "+prose.JoinOr(choices))
-	flag.Default(choices[0]).Refusing(noSuchFormat)
+	flag.Default(choices[0]).Refusing("there is no format %[2]q; choose %[1]s")
 	f.Switch(&asJSON, "json", "the same as --format json").Rivals(flag)
 	return func() string {
 		if asJSON {

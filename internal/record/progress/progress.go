@@ -60,10 +60,14 @@ func New(stopping context.Context, out io.Writer, o Options) *Display {
 	columns, rows := console.Size(out)
 	hasRoom := console.IsTerminal(out) && columns > 0 && rows > 2
 	if hasRoom && !o.Plain && !o.Quiet {
-		d.live = mpb.New(mpb.WithOutput(out), mpb.WithRefreshRate(100*time.Millisecond), mpb.WithWidth(26))
-		d.out, d.room = d.live, rows-2
+		d.goLive(rows-2, mpb.WithOutput(out), mpb.WithRefreshRate(100*time.Millisecond))
 	}
 	return d
+}
+
+func (d *Display) goLive(room int, options ...mpb.ContainerOption) {
+	d.live = mpb.New(options...)
+	d.out, d.room = d.live, room
 }
 
 // Update shows a change on one device.
@@ -151,7 +155,7 @@ func (d *Display) lineFor(target *fleet.Target) *line {
 	l.show("", farm.Update{})
 	if len(d.lines) < d.room {
 		text := decor.Any(func(decor.Statistics) string { return safetext.Line((*l.text.Load())()) })
-		l.bar = d.live.AddBar(0, mpb.PrependDecorators(text), mpb.BarFillerMiddleware(onlyWithTotal))
+		l.bar = d.live.AddBar(0, mpb.BarWidth(26), mpb.PrependDecorators(text), mpb.BarFillerMiddleware(onlyWithTotal))
 	}
 	d.lines[target] = l
 	return l
