@@ -79,10 +79,9 @@ Java allocations, or the nesting of slices.
 		}
 		job.Path, job.Processes, job.View.Rows = args[0], processes.all(), int(rows)
 		if len(symbolPaths) > 0 {
-			job.Symbols, err = symbols.Open(symbolPaths)
-		}
-		if err != nil {
-			return exit.With(exit.Usage, err)
+			if job.Symbols, err = symbols.Open(symbolPaths); err != nil {
+				return exit.With(exit.Usage, err)
+			}
 		}
 		if job.Output == "-" {
 			job.Output = ""

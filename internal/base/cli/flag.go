@@ -29,7 +29,6 @@ type Flag struct {
 
 	isRepeatable, takesCommas, isFile, isOutput, hasOwnVariable bool
 
-	choices []string
 	refusal string
 	offers  func() []Offer
 	rivals  []*Flag
@@ -140,9 +139,6 @@ func Parsed[V any](s Section, value *V, parse func(string) (V, error), names, us
 // Choice declares a flag that takes one of some words, in any case.
 func Choice[Word ~string](s Section, value *Word, choices []Word, names, usage string) *Flag {
 	f := s.Func(names, usage, nil).Offering(Words(choices...))
-	for _, choice := range choices {
-		f.choices = append(f.choices, string(choice))
-	}
 	f.set = func(text string) error {
 		*value = Word(strings.ToLower(text))
 		switch {

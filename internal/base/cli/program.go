@@ -122,6 +122,8 @@ func (p *Program) inherit(c *Command) {
 
 // isAnothersChoice reports a word that is declared as a choice of another command's flag of this name, but not of f.
 func (p *Program) isAnothersChoice(f *Flag, word string) bool {
-	offers := func(f *Flag) bool { return f != nil && slices.Contains(f.choices, strings.ToLower(word)) }
+	offers := func(f *Flag) bool {
+		return f != nil && f.offers != nil && slices.Contains(f.offers(), Offer{Word: strings.ToLower(word)})
+	}
 	return !offers(f) && slices.ContainsFunc(p.Commands, func(c *Command) bool { return offers(c.find(f.names[0])) })
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"strconv"
-	"strings"
 	"sync"
 	"time"
 
@@ -42,7 +41,7 @@ func PrintDevices(ctx context.Context, con *console.Console, servers []*adb.Serv
 			silent = append(silent, farm.Describe(target.Err))
 			continue
 		}
-		device := &listedDevice{State: target.Device.State}
+		device := &listedDevice{Device: farm.Listed(target), State: target.Device.State}
 		devices = append(devices, device)
 		group.Go(func() { device.identify(ctx, target) })
 	}
@@ -99,12 +98,8 @@ func (d *listedDevice) identify(ctx context.Context, target *fleet.Target) {
 			err = fmt.Errorf("%w: %s does not answer; replug it", adb.ErrDisconnected, target.Serial)
 		}
 	}
-	d.Device = results.Device{
-		Server: target.Server.String(), Serial: target.Serial,
-		Model:    cmp.Or(identity.Model(), strings.ReplaceAll(target.Device.Model, "_", " ")),
-		APILevel: identity.APILevel(), Fingerprint: identity.Fingerprint(),
-		Emulator: identity.Emulator(), Simulated: probe.IsSimulated(identity.Fingerprint()),
-	}
+	d.Model, d.APILevel, d.Fingerprint = cmp.Or(identity.Model(), d.Model), identity.APILevel(), identity.Fingerprint()
+	d.Emulator, d.Simulated = identity.Emulator(), probe.IsSimulated(d.Fingerprint)
 	if err != nil {
 		d.Error = new(farm.Describe(err))
 	}

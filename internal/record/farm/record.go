@@ -193,7 +193,7 @@ func (s *series) run(t turn, isFirst bool) (isMade, goesOn bool) {
 
 func (s *series) enrol() {
 	for _, folder := range s.Folders {
-		if err := folder.Enrol(s.device()); err != nil {
+		if err := folder.Enrol(Listed(s.target)); err != nil {
 			s.warn(err.Error())
 		}
 	}

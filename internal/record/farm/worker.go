@@ -53,18 +53,18 @@ type worker struct {
 func (w *worker) begin(run int) {
 	host, _ := os.Hostname()
 	w.current = &Outcome{Target: w.target, Capture: results.Capture{
-		Run: run, Host: host, ToolVersion: version.String(), NotMeasured: map[string]string{}, Device: w.device(),
+		Run: run, Host: host, ToolVersion: version.String(), NotMeasured: map[string]string{}, Device: Listed(w.target),
 	}}
 	if w.folder != nil {
 		w.current.Job = w.folder.Job.ID
 	}
 }
 
-// device is what the server's list says of it.
-func (w *worker) device() results.Device {
-	device := results.Device{Server: w.target.Server.String(), Serial: w.target.Serial}
-	if w.target.Device != nil {
-		device.Model = strings.ReplaceAll(w.target.Device.Model, "_", " ")
+// Listed is what the server's list says of a device.
+func Listed(target *fleet.Target) results.Device {
+	device := results.Device{Server: target.Server.String(), Serial: target.Serial}
+	if target.Device != nil {
+		device.Model = strings.ReplaceAll(target.Device.Model, "_", " ")
 	}
 	return device
 }
