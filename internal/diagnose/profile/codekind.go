@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capture/capture/internal/model/android"
 	"github.com/capture/capture/internal/model/trace"
 )
 
@@ -26,7 +27,7 @@ func kindOf(file, function string) codeKind {
 	case file == "/kernel" || strings.Contains(file, "[kernel"):
 		return kindKernel
 	// The JIT's cache holds the app's and the platform's methods alike.
-	case isInstalled(file), isJITCache(file) && strings.Contains(function, ".") && !isPlatformMethod(function):
+	case isInstalled(file), isJITCache(file) && strings.Contains(function, ".") && !android.IsPlatformMethod(function):
 		return kindApp
 	case isJITCache(file), strings.Contains(file, "dalvik-"),
 		slices.Contains([]string{".jar", ".oat", ".odex", ".vdex", ".dex", ".apk"}, path.Ext(file)):
@@ -37,10 +38,6 @@ func kindOf(file, function string) codeKind {
 
 func isJITCache(file string) bool {
 	return strings.HasPrefix(file, "[JIT ") || file == trace.DexMapping || strings.Contains(file, "jit-code-cache") || strings.Contains(file, "jit-cache") || strings.Contains(file, "jit-zygote-cache")
-}
-
-func isPlatformMethod(function string) bool {
-	return hasAnyPrefix(function, "android.", "com.android.", "dalvik.", "java.", "javax.", "jdk.", "libcore.", "sun.", "org.json.", "org.xml")
 }
 
 func hasAnyPrefix(text string, prefixes ...string) bool {

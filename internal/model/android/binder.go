@@ -81,8 +81,16 @@ func (x Transaction) Method(t *trace.Trace) string {
 			return ""
 		}
 	}
-	// AIDL::java::IFoo::bar::server, AIDL::cpp::IFoo::bar::cppServer or HIDL::IFoo::bar::server.
-	parts := strings.Split(t.SliceName(slice), "::")
+	return BinderMethod(t.SliceName(slice))
+}
+
+// BinderMethod reads "Interface.method" from the name of a slice of generated code, such as
+// AIDL::java::IFoo::bar::server or HIDL::IFoo::bar::client. It returns "" for any other.
+func BinderMethod(name string) string {
+	if !isServerMethod(name) && !IsClientMethod(name) {
+		return ""
+	}
+	parts := strings.Split(name, "::")
 	if len(parts) < 4 {
 		return ""
 	}

@@ -61,6 +61,52 @@ func IsPlatformThread(name string) bool {
 	}, func(start string) bool { return strings.HasPrefix(name, start) })
 }
 
+// IsBinderThread reports whether a thread of this name serves binder calls.
+func IsBinderThread(name string) bool {
+	prefix, _, ok := strings.Cut(name, ":")
+	return ok && strings.HasSuffix(strings.ToLower(prefix), "binder")
+}
+
+// PoolOf replaces each number in a thread's name by N, which gives the name that its pool shares.
+func PoolOf(name string) string {
+	if prefix, _, _ := strings.Cut(name, ":"); IsBinderThread(name) { // those are numbered in hex
+		return prefix + ":N_N"
+	}
+	pool := WithoutNumbers(name)
+	// The kernel cuts a name at 15 bytes, so a longer number in it leaves less of its end.
+	if strings.HasPrefix(pool, "pool-N-thr") {
+		return "pool-N-thread-N"
+	}
+	return pool
+}
+
+// IsZygote reports whether a process is one that forks apps. It may be given NoProcess.
+func IsZygote(t *trace.Trace, id trace.ProcessID) bool {
+	return id != trace.NoProcess && strings.HasPrefix(t.Processes[id].Name, "zygote")
+}
+
+// SendsVsync reports whether a thread is the one of SurfaceFlinger's that wakes apps for their frames.
+func SendsVsync(t *trace.Trace, id trace.ThreadID) bool {
+	thread := &t.Threads[id]
+	return slices.Contains([]string{"app", "appSf", "EventThread", "appEventThread"}, thread.Name) &&
+		(thread.Process == trace.NoProcess || !MayBeApp(t, thread.Process))
+}
+
+// IsPlatformMethod reports whether a Java method's name is in one of Android's own packages.
+func IsPlatformMethod(name string) bool {
+	return slices.ContainsFunc([]string{
+		"android.", "com.android.", "dalvik.", "java.", "javax.", "jdk.", "libcore.", "sun.", "org.json.", "org.xml",
+	}, func(start string) bool { return strings.HasPrefix(name, start) })
+}
+
+// WaitsForGPU reports whether a slice's name, without its numbers, is that of a wait for a fence or a buffer.
+func WaitsForGPU(name string) bool {
+	return slices.ContainsFunc([]string{
+		"dequeueBuffer", "queueBuffer", "eglSwapBuffers", "waitForever", "waitForBufferRelease", "dma_fence_wait",
+		"waiting for GPU completion", "waiting for HWC release", "waitOnFences", "QueuePresentKHR", "AcquireNextImageKHR",
+	}, func(start string) bool { return strings.HasPrefix(name, start) })
+}
+
 // IsMediaThread reports whether a thread of this name plays sound or video.
 func IsMediaThread(name string) bool {
 	return slices.ContainsFunc([]string{"Audio", "Codec", "ExoPlayer", "NuPlayer", "Decoder"}, func(word string) bool { return strings.Contains(name, word) })

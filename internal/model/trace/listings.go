@@ -1,6 +1,6 @@
 package trace
 
-// ListingKind names a short list about the device, which only SQL reads.
+// ListingKind names a short list about the device.
 type ListingKind uint8
 
 // The kinds.
@@ -14,3 +14,13 @@ const (
 
 // Listing is one entry of such a list. It lacks the values that the trace does not give.
 type Listing []Value
+
+// Number returns the value of a key, or 0 if the entry lacks it.
+func (l Listing) Number(key string) int64 {
+	for _, value := range l {
+		if value.Key == key {
+			return value.Number
+		}
+	}
+	return 0
+}

@@ -133,7 +133,7 @@ func addThreads(s *analysis.Scope, churn *ThreadChurn, id trace.ProcessID, start
 		if churn.CPU != nil {
 			*churn.CPU += s.RunningTime(threadID)
 		}
-		name := threadFamily(thread.Name)
+		name := cmp.Or(android.PoolOf(thread.Name), "(unnamed)")
 		row, ok := groups[name]
 		if !ok {
 			row, churn.Groups = len(churn.Groups), append(churn.Groups, ThreadGroup{ProcessRef: s.ProcessRef(id), Name: name})
@@ -142,19 +142,6 @@ func addThreads(s *analysis.Scope, churn *ThreadChurn, id trace.ProcessID, start
 		churn.Groups[row].Created++
 		churn.Groups[row].threads = append(churn.Groups[row].threads, threadID)
 	}
-}
-
-// threadFamily replaces each number in a thread's name by N. Binder numbers its threads in hex.
-func threadFamily(name string) string {
-	if prefix, _, ok := strings.Cut(name, ":"); ok && strings.HasSuffix(strings.ToLower(prefix), "binder") {
-		return prefix + ":N_N"
-	}
-	family := android.WithoutNumbers(name)
-	// The kernel cuts a name at 15 bytes, so a longer number in it leaves less of its end.
-	if strings.HasPrefix(family, "pool-N-thr") {
-		return "pool-N-thread-N"
-	}
-	return cmp.Or(family, "(unnamed)")
 }
 
 func readThreadGroup(s *analysis.Scope, g *ThreadGroup) {

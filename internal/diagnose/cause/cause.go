@@ -1,0 +1,220 @@
+// Package cause folds a path's segments into a tree, and finds the root of a delay in it. A node's key has
+// no ids, so the trees of different episodes and runs can be added and subtracted.
+package cause
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	"github.com/capture/capture/internal/base/text/units"
+	"github.com/capture/capture/internal/diagnose/path"
+	"github.com/capture/capture/internal/model/trace"
+)
+
+// The kinds of node that are no kind of segment.
+const (
+	Slice = path.InSlice
+	// Function is one that CPU samples found, or in which the kernel blocked.
+	Function path.Kind = "function"
+	// Other is what Prune left out.
+	Other path.Kind = "other"
+)
+
+// MainThread is the Thread of a key on a process's main thread.
+const MainThread = "main"
+
+// Key says what a node is.
+type Key struct {
+	Kind path.Kind `json:"kind"`
+	// Name is that of the slice, the function, the lock or the binder method. A state has that of the
+	// innermost slice, unless it is Runnable.
+	Name string `json:"name,omitempty"`
+	// Thread has N for the numbers in its name, so that a pool is one. That of a hop is the thread waited
+	// for, and that of Runnable the rival.
+	Thread  string `json:"thread,omitempty"`
+	Process string `json:"process,omitempty"`
+}
+
+// Node is time that has one key, and was reached in one way.
+type Node struct {
+	Key
+	// Time is Self and that of the children.
+	Time units.Duration `json:"time_ms"`
+	Self units.Duration `json:"self_ms"`
+	// Count counts its occasions.
+	Count    int      `json:"count"`
+	Children []*Node  `json:"children,omitempty"`
+	Longest  Occasion `json:"-"`
+
+	// latest may yet grow.
+	latest Occasion
+	// byKey spares a search of many children.
+	byKey map[Key]*Node
+}
+
+// Occasion is one slice, wait or state. It refers to a trace.
+type Occasion struct {
+	// Ts is when it came onto the path, and Dur its time there.
+	Ts  trace.Nanos
+	Dur units.Duration
+	// Thread is that of the node's key. It may be NoThread.
+	Thread trace.ThreadID
+	// Caller is that of a BinderQueue.
+	Caller trace.ThreadID
+	Stop   path.Stop
+
+	// since tells it from the next one.
+	since trace.Nanos
+}
+
+// child returns the child with a key, or nil.
+func (n *Node) child(key Key) *Node {
+	if n == nil {
+		return nil
+	}
+	if n.byKey != nil {
+		return n.byKey[key]
+	}
+	for _, child := range n.Children {
+		if child.Key == key {
+			return child
+		}
+	}
+	return nil
+}
+
+// at returns the child with a key, and makes it if there is none.
+func (n *Node) at(key Key) *Node {
+	const many = 16
+	child := n.child(key)
+	if child != nil {
+		return child
+	}
+	child = &Node{Key: key}
+	if n.Children = append(n.Children, child); n.byKey != nil {
+		n.byKey[key] = child
+	} else if len(n.Children) == many {
+		n.byKey = map[Key]*Node{}
+		for _, each := range n.Children {
+			n.byKey[each.Key] = each
+		}
+	}
+	return child
+}
+
+// Merge adds another tree, whatever the key of its top.
+func (n *Node) Merge(other *Node) {
+	n.Time, n.Self, n.Count = n.Time+other.Time, n.Self+other.Self, n.Count+other.Count
+	if other.Longest.Dur > n.Longest.Dur {
+		n.Longest = other.Longest
+	}
+	for _, child := range other.Children {
+		n.at(child.Key).Merge(child)
+	}
+}
+
+// rebuilt returns a copy of a node with other children and self time, or nil if that leaves it no time.
+func (n *Node) rebuilt(self units.Duration, rebuild func(child *Node) *Node) *Node {
+	result := &Node{Key: n.Key, Time: self, Self: self, Count: n.Count, Longest: n.Longest}
+	for _, child := range n.Children {
+		if kept := rebuild(child); kept != nil && kept.Time > 0 {
+			result.Children, result.Time = append(result.Children, kept), result.Time+kept.Time
+		}
+	}
+	return result
+}
+
+// Diff returns the time that each node has beyond the same one of a base, which may be nil.
+func Diff(n, base *Node) *Node {
+	self := n.Self
+	if base != nil {
+		self = max(0, self-base.Self)
+	}
+	return n.rebuilt(self, func(child *Node) *Node { return Diff(child, base.child(child.Key)) })
+}
+
+// Mean returns a tree that is the sum of some, divided by their count.
+func (n *Node) Mean(count int) *Node {
+	return n.rebuilt(n.Self/units.Duration(count), func(child *Node) *Node { return child.Mean(count) })
+}
+
+// Without returns a tree less the nodes that a key covers.
+func (n *Node) Without(key Key) *Node {
+	return n.rebuilt(n.Self, func(child *Node) *Node {
+		if key.Covers(child.Key) {
+			return nil
+		}
+		return child.Without(key)
+	})
+}
+
+// Prune returns a tree whose children are in order of time, with those under a time summed as Other.
+func (n *Node) Prune(least units.Duration) *Node {
+	other := &Node{Key: Key{Kind: Other}}
+	result := n.rebuilt(n.Self, func(child *Node) *Node {
+		if child.Time >= least {
+			return child.Prune(least)
+		}
+		other.Time, other.Self, other.Count = other.Time+child.Time, other.Self+child.Time, other.Count+child.Count
+		return nil
+	})
+	slices.SortStableFunc(result.Children, func(a, b *Node) int { return cmp.Compare(b.Time, a.Time) })
+	if other.Time > 0 {
+		result.Children, result.Time = append(result.Children, other), n.Time
+	}
+	return result
+}
+
+// Covers reports whether another key is this one. One without a name and a thread covers all of its kind, in
+// its process if it has one.
+func (k Key) Covers(other Key) bool {
+	return k == other || k.Kind == other.Kind && k.Name == "" && k.Thread == "" && (k.Process == "" || k.Process == other.Process)
+}
+
+// Chain leads from a child of a tree's top down to a node.
+type Chain []*Node
+
+// End returns the node that the chain leads to.
+func (c Chain) End() *Node { return c[len(c)-1] }
+
+// Chains visits the outermost nodes below the top that match. A chain holds only during its visit.
+func (n *Node) Chains(matches func(Key) bool) iter.Seq[Chain] {
+	return func(yield func(Chain) bool) { n.visitChains(nil, matches, yield) }
+}
+
+func (n *Node) visitChains(above Chain, matches func(Key) bool, yield func(Chain) bool) bool {
+	for _, child := range n.Children {
+		chain := append(above, child) //nolint:gocritic // Siblings take turns with one array.
+		if matches(child.Key) && !yield(chain) || !matches(child.Key) && !child.visitChains(chain, matches, yield) {
+			return false
+		}
+	}
+	return true
+}
+
+// Sum merges the outermost nodes that a key covers, and returns the chain to the one with the most time.
+func (n *Node) Sum(key Key) (sum *Node, heaviest Chain) {
+	sum = &Node{Key: key}
+	for chain := range n.Chains(key.Covers) {
+		if sum.Merge(chain.End()); heaviest == nil || chain.End().Time > heaviest.End().Time {
+			heaviest = slices.Clone(chain)
+		}
+	}
+	return sum, heaviest
+}
+
+// TimeOf sums the outermost nodes that match. The tree may be nil.
+func (n *Node) TimeOf(matches func(Key) bool) (total units.Duration) {
+	if n == nil {
+		return 0
+	}
+	for _, child := range n.Children {
+		if matches(child.Key) {
+			total += child.Time
+		} else {
+			total += child.TimeOf(matches)
+		}
+	}
+	return total
+}

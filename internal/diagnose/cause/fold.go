@@ -1,0 +1,145 @@
+package cause
+
+import (
+	"github.com/capture/capture/internal/base/text/units"
+	"github.com/capture/capture/internal/diagnose/path"
+	"github.com/capture/capture/internal/model/android"
+	"github.com/capture/capture/internal/model/trace"
+)
+
+// Folder makes trees of one trace's segments. It is not safe for concurrent use.
+type Folder struct {
+	t           *trace.Trace
+	paths       *path.Paths
+	processName func(trace.ProcessID) string
+	// threads has a key with the names of each thread that has been seen.
+	threads map[trace.ThreadID]Key
+
+	// steps lead to the last segment. Neighbours share most of them.
+	steps []step
+	depth int
+}
+
+// step is a node on the way to a segment.
+type step struct {
+	node *Node
+	// slice is the one that the node stands for, or NoSlice.
+	slice trace.SliceID
+}
+
+// NewFolder returns a folder. processName may be given NoProcess.
+func NewFolder(t *trace.Trace, paths *path.Paths, processName func(trace.ProcessID) string) *Folder {
+	return &Folder{t: t, paths: paths, processName: processName, threads: map[trace.ThreadID]Key{}}
+}
+
+// Fold returns the tree of some legs. Its top has no key.
+func (f *Folder) Fold(legs ...path.Leg) *Node {
+	tree := &Node{Count: 1}
+	for _, leg := range legs {
+		f.paths.Walk(leg, func(s *path.Segment) { f.Add(tree, s) })
+	}
+	return tree
+}
+
+// Add adds a segment to a tree.
+func (f *Folder) Add(tree *Node, s *path.Segment) {
+	if len(f.steps) == 0 || f.steps[0].node != tree {
+		f.steps = append(f.steps[:0], step{tree, trace.NoSlice})
+	}
+	f.depth = 1
+	tree.Time += units.Duration(s.Span.Dur())
+	f.enterPlace(s.Place, s)
+	state, occasion := f.key(s.Kind, f.paths.WorkName(s.Slice()), s.Thread), Occasion{Thread: s.Thread, Stop: s.Stop, since: s.Since}
+	switch {
+	case s.Kind.IsHop():
+		hop := f.steps[f.depth-1].node
+		if hop.latest.Stop = s.Stop; hop.Longest.since == hop.latest.since {
+			hop.Longest.Stop = s.Stop
+		}
+	case s.Kind == path.InSlice:
+	case s.Kind == path.Runnable:
+		occasion.Thread = s.Rival
+		f.enter(f.key(s.Kind, "", s.Rival), occasion, s)
+	case s.Kind == path.Running || s.Kind.IsSpeed():
+		if state.Kind = path.Running; s.Slice() != trace.NoSlice { // a slice's runs are one occasion
+			occasion.since = f.t.Slices.Start(s.Slice())
+		}
+		fallthrough
+	default:
+		f.enter(state, occasion, s)
+	}
+	if s.Function != "" {
+		f.enter(f.key(Function, s.Function, s.Thread), occasion, s)
+	}
+	if s.Kind.IsSpeed() {
+		f.enter(f.key(s.Kind, "", s.Thread), occasion, s)
+	}
+	f.steps = f.steps[:f.depth]
+	f.steps[f.depth-1].node.Self += units.Duration(s.Span.Dur())
+}
+
+// LastLayIn reports whether the segment that was added last lay in a node that a key covers.
+func (f *Folder) LastLayIn(key Key) bool {
+	for _, step := range f.steps[1:] {
+		if key.Covers(step.node.Key) {
+			return true
+		}
+	}
+	return false
+}
+
+func (f *Folder) enterPlace(place path.Place, s *path.Segment) {
+	if hop := place.Via; hop != nil {
+		f.enterPlace(hop.From, s)
+		key := f.key(hop.Kind, hop.Name, hop.To)
+		if hop.To == trace.NoThread {
+			key.Process = f.processName(hop.Process)
+		}
+		f.enter(key, Occasion{Thread: hop.To, Caller: hop.Caller, since: hop.Wait.Start}, s)
+	}
+	for _, id := range place.Slices {
+		if f.depth >= len(f.steps) || f.steps[f.depth].slice != id {
+			f.steps = append(f.steps[:f.depth], step{f.steps[f.depth-1].node.at(f.key(Slice, f.paths.WorkName(id), place.Thread)), id})
+		}
+		f.count(Occasion{Thread: place.Thread, since: f.t.Slices.Start(id)}, s)
+	}
+}
+
+func (f *Folder) enter(key Key, occasion Occasion, s *path.Segment) {
+	if f.depth >= len(f.steps) || f.steps[f.depth].node.Key != key {
+		f.steps = append(f.steps[:f.depth], step{f.steps[f.depth-1].node.at(key), trace.NoSlice})
+	}
+	f.count(occasion, s)
+}
+
+// count adds a segment to the next of the steps.
+func (f *Folder) count(occasion Occasion, s *path.Segment) {
+	n, dur := f.steps[f.depth].node, units.Duration(s.Span.Dur())
+	f.depth++
+	if n.Count == 0 || n.latest.since != occasion.since {
+		n.Count, n.latest = n.Count+1, occasion
+		n.latest.Ts = s.Span.Start
+	}
+	n.Time += dur
+	if n.latest.Dur += dur; n.latest.Dur > n.Longest.Dur {
+		n.Longest = n.latest
+	}
+}
+
+func (f *Folder) key(kind path.Kind, name string, id trace.ThreadID) Key {
+	key, isKnown := f.threads[id]
+	if !isKnown && id != trace.NoThread {
+		key = Key{Thread: android.PoolOf(f.t.Threads[id].Name), Process: f.processName(f.t.Threads[id].Process)}
+		if f.t.IsMainThread(id) {
+			key.Thread = MainThread
+		} else if key.Thread == "" {
+			key.Thread = "unnamed"
+		}
+		f.threads[id] = key
+	}
+	key.Kind, key.Name = kind, name
+	return key
+}
+
+// Top returns the key for the top of a tree: a slice that stands for an episode of a thread.
+func (f *Folder) Top(name string, thread trace.ThreadID) Key { return f.key(Slice, name, thread) }
