@@ -19,6 +19,7 @@ import (
 
 	"github.com/capture/capture/internal/base/console"
 	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/diagnose/metric"
 	"github.com/capture/capture/internal/diagnose/topics"
 	"github.com/capture/capture/internal/diagnose/topics/startup"
@@ -167,7 +168,7 @@ func jsonRoots() map[string]any {
 	return map[string]any{
 		"manifest": results.Manifest{}, "compare": compare.Result{}, "trend": trend.Result{},
 		"report.trace": analysis.TraceInfo{}, "report.verdict": verdict.Verdict{}, "report.app": analysis.App{},
-		"report.findings": []analysis.Finding{}, "report.budgets": []metric.BudgetResult{},
+		"report.findings": []finding.Finding{}, "report.budgets": []metric.BudgetResult{},
 		"report.startup": startup.Result{},
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/capture/capture/internal/base/tally"
 	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/diagnose/topics"
 )
 
@@ -18,18 +19,18 @@ func (p Plan) Check(t testing.TB, path string) error {
 	if err != nil {
 		t.Fatal(err)
 	}
-	first := analysis.Finding{Severity: analysis.Low, Summary: "No findings."}
+	first := finding.Finding{Severity: finding.Low, Summary: "No findings."}
 	if len(report.Findings) > 0 {
 		first = report.Findings[0]
 	}
-	if p.Kind == Healthy && first.Severity == analysis.Low || p.Kind != Healthy && p.isNamedBy(first) {
+	if p.Kind == Healthy && first.Severity == finding.Low || p.Kind != Healthy && p.isNamedBy(first) {
 		return nil
 	}
 	return fmt.Errorf("planted %v, and the report begins: [%s] %s %q", p, first.Severity, first.Summary, first.Causes)
 }
 
 // isNamedBy reports whether a finding's summary or first cause names what was planted, and not the decoy.
-func (p Plan) isNamedBy(f analysis.Finding) bool {
+func (p Plan) isNamedBy(f finding.Finding) bool {
 	said, word := f.Summary+strings.Join(tally.First(f.Causes, 1), ""), p.Name
 	if p.Kind == "gc" {
 		word = "garbage collector"

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/capture/capture/internal/base/text/units"
+	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/diagnose/judge"
 	"github.com/capture/capture/internal/diagnose/metric"
 	"github.com/capture/capture/internal/format/ingest"
@@ -135,7 +136,7 @@ func (all Topics) Analyze(ctx context.Context, t *trace.Trace, o Options) (*Repo
 		r.spoil(s, topics[i], run.out)
 	}
 	r.spoilIfUncovered(s, topics)
-	r.Findings = rankedCauses(r.Findings)
+	r.diagnose(s, runs)
 	r.Budgets = metric.CheckBudgets(r.Metrics, r.NotMeasured, r.Spoiled, o.Budgets)
 	if o.Inspect != nil {
 		o.Inspect(s, r)
@@ -195,7 +196,7 @@ func Contain(work func()) (err error) {
 func newReport(s *Scope, o Options) *Report {
 	r := &Report{
 		Trace: s.info, App: s.App, Evidence: s.Evidence, WindowFault: s.windowFault, Only: o.Only,
-		NotMeasured: metric.Reasons{}, Metrics: metric.Values{}, Spoiled: metric.Spoiled{},
+		Findings: []finding.Finding{}, NotMeasured: metric.Reasons{}, Metrics: metric.Values{}, Spoiled: metric.Spoiled{},
 	}
 	if s.windowFault != nil {
 		r.Warnings = []string{fmt.Sprintf("Nothing was measured: %v.", s.windowFault)}
@@ -218,6 +219,25 @@ func newReport(s *Scope, o Options) *Report {
 		r.Launch = &launches[0].Type
 	}
 	return r
+}
+
+// diagnose makes findings of the topics' episodes, and ranks them with those that the topics made.
+func (r *Report) diagnose(s *Scope, runs []topicRun) {
+	var episodes []*finding.Episode
+	for _, run := range runs {
+		episodes = append(episodes, run.out.episodes...)
+	}
+	err := Contain(func() {
+		r.Findings = s.Stage.Diagnose(episodes, r.Findings)
+		for _, run := range runs {
+			if run.out.afterDiagnosis != nil {
+				run.out.afterDiagnosis()
+			}
+		}
+	})
+	if err != nil {
+		r.Warnings = append(r.Warnings, fmt.Sprintf("Delays were not explained: %v.", err))
+	}
 }
 
 func (r *Report) add(topic Topic, run topicRun) {

@@ -11,6 +11,7 @@ import (
 	"weak"
 
 	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/diagnose/metric"
 	"github.com/capture/capture/internal/diagnose/report"
 	"github.com/capture/capture/internal/diagnose/topics"
@@ -62,7 +63,7 @@ func TestATopicThatPanicsIsNotMeasuredAndTheOthersAre(t *testing.T) {
 	all := analysis.Topics{
 		{Name: "broken", Analyze: func(s *analysis.Scope, out *analysis.Output) analysis.Result {
 			out.Measure("broken.count", 1)
-			out.Find(analysis.Finding{ID: "half_done"})
+			out.Find(finding.Finding{ID: "half_done"})
 			return remark(s.Trace.Threads[1000].Name)
 		}},
 		{Name: "sound", Analyze: func(_ *analysis.Scope, out *analysis.Output) analysis.Result {

@@ -7,19 +7,23 @@ import (
 
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/evidence"
+	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/diagnose/metric"
+	"github.com/capture/capture/internal/diagnose/path"
 	"github.com/capture/capture/internal/model/trace"
 	"github.com/capture/capture/internal/render/doc"
 )
 
 // Output collects what one topic adds to the report besides its own result.
 type Output struct {
-	topic       TopicName
-	lanes       []LaneMaker
-	findings    []Finding
-	metrics     metric.Values
-	notMeasured metric.Reasons
-	warnings    []string
+	topic          TopicName
+	lanes          []LaneMaker
+	findings       []finding.Finding
+	episodes       []*finding.Episode
+	afterDiagnosis func()
+	metrics        metric.Values
+	notMeasured    metric.Reasons
+	warnings       []string
 	// span is nil unless the metrics are made from only a part of the window.
 	span *trace.Span
 	// doubts has the metrics that prove nothing. stalls has, by metric, the stall that outlasts the window.
@@ -35,11 +39,52 @@ func newOutput(topic TopicName, view View) *Output {
 	}
 }
 
-// Find adds a finding.
-func (out *Output) Find(f Finding) {
-	f.Topic = out.topic
+// Find adds a finding that is no delay.
+func (out *Output) Find(f finding.Finding) {
+	f.Topic = string(out.topic)
 	out.findings = append(out.findings, f)
 }
+
+// Explain adds an episode, of which the diagnosis finds the cause.
+func (out *Output) Explain(e *finding.Episode) {
+	e.Topic = string(out.topic)
+	out.episodes = append(out.episodes, e)
+}
+
+// ExplainWaits adds one thread's waits for one thing, such as "for a lock". Each long one is an episode, and
+// the short ones are one together if they add up to half a frame.
+func (out *Output) ExplainWaits(s *Scope, f finding.Finding, waits []path.Leg, target string) {
+	if len(waits) == 0 {
+		return
+	}
+	process := s.Trace.Threads[waits[0].Thread].Process
+	subject := "The main thread" + s.Stage.Of(process)
+	var short []path.Leg
+	for _, wait := range waits {
+		dur := units.Duration(wait.Span.Dur())
+		if dur < finding.OneFrame {
+			short = append(short, wait)
+			continue
+		}
+		out.Explain(&finding.Episode{
+			Kind: finding.Wait, Finding: f, Process: process, Span: wait.Span, Legs: []path.Leg{wait},
+			Title: func() string {
+				return fmt.Sprintf("%s waited %v at %s %s", subject, dur, s.At(wait.Span.Start), target)
+			},
+		})
+	}
+	if total := finding.TimeOf(short); total >= finding.OneFrame/2 {
+		out.Explain(&finding.Episode{
+			Kind: finding.Habit, Finding: f, Process: process, Legs: short,
+			Title: func() string {
+				return fmt.Sprintf("%s lost %v in %s %s", subject, total, units.Count(len(short), "short wait"), target)
+			},
+		})
+	}
+}
+
+// AfterDiagnosis has a function called once the episodes have their outcomes.
+func (out *Output) AfterDiagnosis(call func()) { out.afterDiagnosis = call }
 
 // LaneMaker draws what a topic knows of a process in a span. Its lane may be empty.
 type LaneMaker func(process trace.ProcessID, span trace.Span) doc.Lane
@@ -96,7 +141,8 @@ func (out *Output) Warn(format string, args ...any) {
 
 // holdToEvidence takes out the metrics and findings that the trace cannot show.
 func (out *Output) holdToEvidence(topic Topic, e evidence.Evidence) {
-	out.findings = slices.DeleteFunc(out.findings, func(f Finding) bool { return !e.Has(topic.needs(string(f.ID))) })
+	out.findings = slices.DeleteFunc(out.findings, func(f finding.Finding) bool { return !e.Has(topic.needs(string(f.ID))) })
+	out.episodes = slices.DeleteFunc(out.episodes, func(one *finding.Episode) bool { return !e.Has(topic.needs(string(one.ID))) })
 	for name := range out.metrics {
 		if reason := e.WhyNot(topic.needs(name)); reason != "" {
 			delete(out.metrics, name)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/capture/capture/internal/diagnose/metric"
+	"github.com/capture/capture/internal/model/android"
 	"github.com/capture/capture/internal/model/trace"
 	"github.com/capture/capture/internal/render/doc"
 )
@@ -47,7 +48,7 @@ func (p *Page) In(process, text string) string {
 	if p.OneProcess() || process == "" || p.App.isNamed(process) {
 		return text
 	}
-	return ProgramName(process) + ": " + text
+	return android.ProgramName(process) + ": " + text
 }
 
 // Bands turns spans into what a figure draws.

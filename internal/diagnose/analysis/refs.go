@@ -1,9 +1,8 @@
 package analysis
 
 import (
+	"cmp"
 	"fmt"
-	"path"
-	"strings"
 )
 
 // ProcessRef names a process.
@@ -37,20 +36,15 @@ func (r ThreadRef) IsMain() bool { return r.Pid != 0 && r.Pid == r.Tid }
 // ProcessRef names the thread's process.
 func (r ThreadRef) ProcessRef() ProcessRef { return ProcessRef{r.Pid, r.Process, r.User} }
 
+// ProcessName names the thread's process, by its pid if it has no name.
+func (r ThreadRef) ProcessName() string { return cmp.Or(r.Process, r.ProcessRef().ProcessLabel()) }
+
 // ThreadLabel gives the thread's name and tid: "RenderThread (4250)", "main (4242)".
 func (r ThreadRef) ThreadLabel() string {
 	if r.IsMain() {
 		return label("main", "", r.Tid)
 	}
 	return label(r.Thread, "thread", r.Tid)
-}
-
-// ProgramName drops the folder from a native process's name.
-func ProgramName(process string) string {
-	if strings.HasPrefix(process, "/") {
-		return path.Base(process)
-	}
-	return process
 }
 
 func label(name, kind string, id int) string {

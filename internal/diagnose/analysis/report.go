@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/capture/capture/internal/diagnose/evidence"
+	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/model/trace"
 
 	"github.com/capture/capture/internal/base/text/units"
@@ -32,7 +33,7 @@ type Report struct {
 	// Searched are the topics that looked for findings, and NotSearched those that had no data to look in.
 	Searched, NotSearched []TopicName
 	// Findings are in order, the worst first.
-	Findings []Finding
+	Findings []finding.Finding
 	// Results lacks the topics that were not asked for, and those for which the trace has no data.
 	Results []TopicResult
 	// Launch is the type of the app's first launch, whichever topics ran, or nil if there was none.
@@ -70,11 +71,11 @@ func ResultOf[R Result](r *Report) (result R) {
 // MarshalJSON gives each result the key of its topic.
 func (r *Report) MarshalJSON() ([]byte, error) {
 	parts := []any{struct {
-		Trace    TraceInfo       `json:"trace"`
-		Verdict  verdict.Verdict `json:"verdict"`
-		App      *App            `json:"app,omitempty"`
-		Window   *Part           `json:"window,omitempty"`
-		Findings []Finding       `json:"findings"`
+		Trace    TraceInfo         `json:"trace"`
+		Verdict  verdict.Verdict   `json:"verdict"`
+		App      *App              `json:"app,omitempty"`
+		Window   *Part             `json:"window,omitempty"`
+		Findings []finding.Finding `json:"findings"`
 	}{r.Trace, r.FullVerdict(), r.App, r.Window, r.Findings}}
 	for _, topic := range r.Results {
 		if !r.IsWithheld(topic.Name) {

@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/capture/capture/internal/diagnose/evidence"
+	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/diagnose/metric"
+	"github.com/capture/capture/internal/diagnose/path"
 
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/model/android"
@@ -34,8 +35,8 @@ type Scope struct {
 	Mapping     *r8.Mapping
 	GCThreshold units.Duration
 	Evidence    evidence.Evidence
-	// SliceNames gives the name that a slice shares with those that differ only in a number.
-	SliceNames func() android.SliceNames
+	Paths       *path.Paths
+	Stage       *finding.Stage
 	// Sections, Budgets and Answers are for the topics that answer the user's own questions.
 	Sections []string
 	Budgets  []metric.Budget
@@ -55,14 +56,14 @@ func newScope(t *trace.Trace, o Options) *Scope {
 	s := &Scope{
 		View:    View{Trace: t, Events: android.EventsOf(t), Window: t.Span},
 		Mapping: o.Mapping, GCThreshold: units.Duration(cmp.Or(o.GCThreshold, DefaultGCThreshold)),
-		SliceNames: sync.OnceValue(func() android.SliceNames { return android.NameSlices(t, o.Mapping) }),
-		Sections:   o.Sections, Budgets: o.Budgets, Answers: o.answers,
+		Sections: o.Sections, Budgets: o.Budgets, Answers: o.answers,
 		covered: make([]bool, len(t.Processes)),
 		info: TraceInfo{
 			Path: o.Path, Format: t.Format, UUID: t.UUID, Start: t.Span.Start, Dur: units.Duration(t.Span.Dur()),
 			Fingerprint: t.Device.Fingerprint, SDK: t.Device.SDK, Simulated: t.Simulated,
 		},
 	}
+	s.Paths = path.Of(t, s.Events, o.Mapping)
 	if t.Excerpt != nil {
 		s.info.Dur = units.Duration(max(t.Span.End, t.Contents.Span.End) - t.Span.Start)
 	}
@@ -76,20 +77,31 @@ func newScope(t *trace.Trace, o Options) *Scope {
 		subject.Window = &s.Window
 	}
 	s.Evidence = evidence.Of(t, s.Events, subject)
+	s.Stage = &finding.Stage{
+		Trace: t, Paths: s.Paths, Length: s.Length(), At: s.At, HowToSample: s.Evidence.HowToRecord(evidence.CPUSamples),
+		ProcessName: func(id trace.ProcessID) string { return s.ProcessRef(id).Process },
+		Of:          func(id trace.ProcessID) string { return s.Of(s.ProcessRef(id)) },
+		IsInFront:   func(id trace.ProcessID) bool { return s.App != nil || s.Events.IsInFront(id) },
+	}
 	return s
+}
+
+// Outermost lists the slices of a thread that touch the window, and that no other encloses.
+func (s *Scope) Outermost(thread trace.ThreadID) []trace.SliceID {
+	var ids []trace.SliceID
+	var covered trace.Nanos
+	for id, slice := range s.Trace.Slices.Each(s.ThreadSlices(thread)) {
+		if slice.TS >= covered && slice.Dur != 0 && !s.LostItsEnd(id) {
+			ids, covered = append(ids, id), s.Trace.SliceSpan(id).End
+		}
+	}
+	return ids
 }
 
 // Launches lists the app's launches, or without an app all. One belongs, whole, to the window in which it
 // begins: the metrics describe the first, which must not be the tail of one that the window is meant to skip.
 func (s *Scope) Launches() []android.Startup {
 	return Within(s.View, s.allLaunches(), func(startup android.Startup) trace.Nanos { return startup.Span.Start })
-}
-
-// IsInStartup reports whether most of a span of a process's time lies in a launch that the report tells of.
-func (s *Scope) IsInStartup(process trace.ProcessID, span trace.Span) bool {
-	return slices.ContainsFunc(s.Events.Startups(), func(startup android.Startup) bool {
-		return startup.Process == process && s.Holds(startup.Span.Start) && startup.Span.Overlap(span) > span.Dur()/2
-	})
 }
 
 func (s *Scope) allLaunches() []android.Startup {
@@ -135,6 +147,15 @@ func (s *Scope) ThreadRef(id trace.ThreadID) ThreadRef {
 	thread := &s.Trace.Threads[id]
 	process := s.ProcessRef(thread.Process)
 	return ThreadRef{Pid: process.Pid, Process: process.Process, User: process.User, Tid: int(thread.TID), Thread: thread.Name}
+}
+
+// BinderServer returns the thread that served a call, or only the process that it was sent to.
+func (s *Scope) BinderServer(x android.Transaction) ThreadRef {
+	if x.ServerThread != trace.NoThread && s.Trace.Threads[x.ServerThread].Process != trace.NoProcess {
+		return s.ThreadRef(x.ServerThread)
+	}
+	process := s.ProcessRef(s.Events.ProcessByPID(x.ToPID, s.Trace.Slices.Start(x.Client)))
+	return ThreadRef{Pid: int(x.ToPID), Process: process.Process}
 }
 
 // SliceName returns a slice's name for display, with Java names restored.

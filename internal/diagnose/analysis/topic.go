@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/capture/capture/internal/diagnose/evidence"
+	"github.com/capture/capture/internal/diagnose/finding"
 
 	"github.com/capture/capture/internal/base/text/suggest"
 	"github.com/capture/capture/internal/diagnose/metric"
@@ -33,7 +34,7 @@ type Topic struct {
 	OnRequest bool
 	// Metrics and Findings list all that Analyze may report.
 	Metrics  metric.Catalogue
-	Findings []FindingID
+	Findings []finding.ID
 	// Analyze returns nil if the scope has no data for it, and then tells out why. It runs at the same
 	// time as the other topics.
 	Analyze func(s *Scope, out *Output) Result

@@ -116,7 +116,7 @@ func (s *Scope) SlicesCalled(pattern string) []trace.SliceID {
 	for i := range s.Trace.StringCount() {
 		name := trace.StringID(i)
 		ids := s.Trace.SlicesWithName(name)
-		if len(ids) > 0 && (metric.Matches(pattern, s.Trace.Text(name)) || metric.Matches(pattern, s.SliceNames().Of(name))) {
+		if len(ids) > 0 && (metric.Matches(pattern, s.Trace.Text(name)) || metric.Matches(pattern, s.Paths.SliceNames().Of(name))) {
 			found = append(found, ids...)
 		}
 	}
@@ -137,7 +137,7 @@ func (s *Scope) NoSliceCalled(pattern string) string {
 func (s *Scope) MisspeltSlice(pattern string) (string, bool) {
 	var names []string
 	for i := range s.Trace.StringCount() {
-		if name := s.SliceNames().Of(trace.StringID(i)); name != "" && name != pattern {
+		if name := s.Paths.SliceNames().Of(trace.StringID(i)); name != "" && name != pattern {
 			names = append(names, name)
 		}
 	}

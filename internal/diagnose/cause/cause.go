@@ -46,6 +46,8 @@ type Node struct {
 	Count    int      `json:"count"`
 	Children []*Node  `json:"children,omitempty"`
 	Longest  Occasion `json:"-"`
+	// IsPool reports that its occasions were on more than one thread.
+	IsPool bool `json:"-"`
 
 	// latest may yet grow.
 	latest Occasion
@@ -105,6 +107,7 @@ func (n *Node) at(key Key) *Node {
 
 // Merge adds another tree, whatever the key of its top.
 func (n *Node) Merge(other *Node) {
+	n.IsPool = n.IsPool || other.IsPool || n.Count > 0 && n.Longest.Thread != other.Longest.Thread
 	n.Time, n.Self, n.Count = n.Time+other.Time, n.Self+other.Self, n.Count+other.Count
 	if other.Longest.Dur > n.Longest.Dur {
 		n.Longest = other.Longest
@@ -114,9 +117,9 @@ func (n *Node) Merge(other *Node) {
 	}
 }
 
-// rebuilt returns a copy of a node with other children and self time, or nil if that leaves it no time.
+// rebuilt returns a copy of a node with another self time, and those of its rebuilt children that have time.
 func (n *Node) rebuilt(self units.Duration, rebuild func(child *Node) *Node) *Node {
-	result := &Node{Key: n.Key, Time: self, Self: self, Count: n.Count, Longest: n.Longest}
+	result := &Node{Key: n.Key, Time: self, Self: self, Count: n.Count, Longest: n.Longest, IsPool: n.IsPool}
 	for _, child := range n.Children {
 		if kept := rebuild(child); kept != nil && kept.Time > 0 {
 			result.Children, result.Time = append(result.Children, kept), result.Time+kept.Time
@@ -134,9 +137,9 @@ func Diff(n, base *Node) *Node {
 	return n.rebuilt(self, func(child *Node) *Node { return Diff(child, base.child(child.Key)) })
 }
 
-// Mean returns a tree that is the sum of some, divided by their count.
-func (n *Node) Mean(count int) *Node {
-	return n.rebuilt(n.Self/units.Duration(count), func(child *Node) *Node { return child.Mean(count) })
+// Scaled returns a tree with each time multiplied.
+func (n *Node) Scaled(factor float64) *Node {
+	return n.rebuilt(units.Duration(factor*float64(n.Self)), func(child *Node) *Node { return child.Scaled(factor) })
 }
 
 // Without returns a tree less the nodes that a key covers.

@@ -116,6 +116,7 @@ func (f *Folder) enter(key Key, occasion Occasion, s *path.Segment) {
 func (f *Folder) count(occasion Occasion, s *path.Segment) {
 	n, dur := f.steps[f.depth].node, units.Duration(s.Span.Dur())
 	f.depth++
+	n.IsPool = n.IsPool || n.Count > 0 && n.latest.Thread != occasion.Thread
 	if n.Count == 0 || n.latest.since != occasion.since {
 		n.Count, n.latest = n.Count+1, occasion
 		n.latest.Ts = s.Span.Start

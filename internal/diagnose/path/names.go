@@ -136,6 +136,11 @@ func (n *Names) PhaseName(id trace.SliceID) string {
 	return cmp.Or(strings.Join(steps, "+"), name)
 }
 
+// Draws reports whether frames or input pass through a thread.
+func (n *Names) Draws(thread trace.ThreadID) bool {
+	return n.events.RoleOf(thread) != android.NoRole || n.t.Threads[thread].Name == android.RenderThread
+}
+
 // OutermostAt returns a thread's slice that is open at a time and that no other encloses, or NoSlice.
 func (n *Names) OutermostAt(thread trace.ThreadID, ts trace.Nanos) trace.SliceID {
 	outermost, lost := trace.NoSlice, n.events.LostEnds()

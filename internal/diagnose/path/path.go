@@ -125,7 +125,7 @@ func (w *walker) follow(p piece, hop Hop) {
 	if p.Dur() <= 0 {
 		return
 	}
-	hop.From, hop.marker = p.Place, p.marker
+	hop.From, hop.Marker = p.Place, p.marker
 	if hop.To != trace.NoThread {
 		hop.Process = w.t.Threads[hop.To].Process
 	}
@@ -160,7 +160,7 @@ func (w *walker) stopAt(hop *Hop) Stop {
 // wait for each other at one lock only show that it changed hands.
 func (w *walker) isDeadlock(first, last *Hop) bool {
 	isEndless := func(hop *Hop) bool {
-		return hop.marker != trace.NoSlice && w.t.Slices.At(hop.marker).Dur == trace.Unfinished
+		return hop.Marker != trace.NoSlice && w.t.Slices.At(hop.Marker).Dur == trace.Unfinished
 	}
 	return first != last && isEndless(first) && isEndless(last)
 }

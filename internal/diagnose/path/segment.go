@@ -115,8 +115,8 @@ type Hop struct {
 	Wait trace.Span
 	// Caller is the thread whose call occupied To, in a BinderQueue. It may be NoThread.
 	Caller trace.ThreadID
-
-	marker trace.SliceID
+	// Marker is the slice that marks the wait, or NoSlice.
+	Marker trace.SliceID
 }
 
 // Segment is a part of a leg that has one explanation.

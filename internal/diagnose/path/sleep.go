@@ -56,6 +56,13 @@ func (p *Paths) MayBeTimer(state trace.StateID) bool {
 	return p.sleepOf(p.t.States.Thread(state), state).waker <= trace.IdleThread
 }
 
+// IsWokenFromWithin reports whether another thread of its process ended the sleep that a state is.
+func (p *Paths) IsWokenFromWithin(state trace.StateID) bool {
+	thread := p.t.States.Thread(state)
+	waker := p.sleepOf(thread, state).waker
+	return waker > trace.IdleThread && p.t.Threads[waker].Process == p.t.Threads[thread].Process
+}
+
 // marksInterrupts reports whether a trace says which wakings came from interrupts. All that the
 // idle task makes do, so the first few of those settle it.
 func marksInterrupts(t *trace.Trace) bool {

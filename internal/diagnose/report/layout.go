@@ -9,6 +9,7 @@ import (
 
 	"github.com/capture/capture/internal/base/text/prose"
 	"github.com/capture/capture/internal/diagnose/evidence"
+	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/model/trace"
 
 	"github.com/capture/capture/internal/base/tally"
@@ -155,7 +156,7 @@ func (l layout) findings() (list doc.Findings, ok bool) {
 		shown, explained = tally.First(shown, mostRows), max(2, l.rows)
 	}
 	list = doc.Findings{LeftOut: len(l.Findings) - len(shown), None: l.searched()}
-	tones := map[analysis.Severity]doc.Tone{analysis.High: doc.Bad, analysis.Medium: doc.Warning}
+	tones := map[finding.Severity]doc.Tone{finding.High: doc.Bad, finding.Medium: doc.Warning}
 	for i, f := range shown {
 		item := doc.Finding{
 			Severity: string(f.Severity), Tone: tones[f.Severity], Summary: f.Summary, Causes: f.Causes,

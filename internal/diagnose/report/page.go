@@ -11,6 +11,7 @@ import (
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/base/version"
 	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/model/trace"
 	"github.com/capture/capture/internal/render/doc"
 )
@@ -82,7 +83,7 @@ func (l layout) overview() *doc.Marks {
 }
 
 // occasionsOf prefers those that a finding draws for itself, such as each time that a wakelock was held.
-func occasionsOf(f analysis.Finding) (spans []trace.Span) {
+func occasionsOf(f finding.Finding) (spans []trace.Span) {
 	for _, lane := range f.Lanes {
 		for _, piece := range lane.Pieces {
 			spans = append(spans, trace.Span{Start: piece.Ts, End: piece.Ts + int64(piece.Dur)})

@@ -4,10 +4,8 @@ import (
 	"slices"
 
 	"github.com/capture/capture/internal/base/tally"
-	"github.com/capture/capture/internal/base/text/units"
-	"github.com/capture/capture/internal/diagnose/analysis"
-	"github.com/capture/capture/internal/diagnose/blame"
-	"github.com/capture/capture/internal/model/android"
+	"github.com/capture/capture/internal/diagnose/cause"
+	"github.com/capture/capture/internal/diagnose/path"
 	"github.com/capture/capture/internal/model/trace"
 )
 
@@ -15,56 +13,103 @@ import (
 type cast struct {
 	threads   []trace.ThreadID
 	handovers []handover
-	// The cause is the slices with these names in focus, and these waits.
-	focus    trace.Span
-	culprits []string
-	delays   []blame.Wait
+	// The cause is these slices, and these times of each thread.
+	slices map[trace.SliceID]bool
+	times  map[trace.ThreadID][]trace.Span
 }
 
-// handover is one step in a chain of waits.
+// handover is one thread's wait for another.
 type handover struct {
-	waiter trace.ThreadID
-	blame.Link
+	from, to trace.ThreadID
+	kind     path.Kind
+	start    trace.Nanos
+	// span runs from the first to the last of its segments.
+	span trace.Span
+}
+
+var waitLabels = map[path.Kind]string{
+	path.Lock: "waits for its lock", path.Binder: "binder call", path.BinderQueue: "waits for a binder thread",
+	path.GC: "waits for the collector", path.Runnable: "waits for its CPU", path.Thread: "waits for",
 }
 
 func (s subject) castOf(focus trace.Span) cast {
-	const mostWaits = 3
-	c := cast{focus: focus, culprits: slices.DeleteFunc(slices.Clone(s.finding.Culprits), func(name string) bool { return name == "" })}
+	c := cast{slices: map[trace.SliceID]bool{}, times: map[trace.ThreadID][]trace.Span{}}
 	if s.thread == trace.NoThread {
 		if len(s.finding.Lanes) == 0 {
 			c.threads = s.busiestThreads(focus)
 		}
 		return c
 	}
-	stretches := []blame.Stretch{blame.On(s.thread, focus)}
 	for _, thread := range s.drawingThreads(focus) {
 		c.add(thread)
-		if thread != s.thread && s.finding.Extent == analysis.FrameExtent {
-			stretches = append(stretches, blame.On(thread, focus))
-		}
 	}
 	c.add(s.thread)
-	if len(c.culprits) == 0 && len(s.finding.Lanes) == 0 {
-		c.culprits = s.Breakdown(stretches[0]).Culprits()
-	}
-	for _, stretch := range stretches {
-		for _, wait := range tally.First(s.Breakdown(stretch).Waits, mostWaits) {
-			if wait.Dur >= units.Duration(focus.Dur()/10) && !s.isIdle(wait) {
-				c.follow(wait)
-			}
-		}
+	if s.finding.Cause != nil {
+		s.follow(&c, focus)
 	}
 	return c
 }
 
-// isIdle reports whether a thread only had nothing to do, as between two frames. Without slices that
-// cannot be told, and the finding's own thread gets the benefit of the doubt.
-func (s subject) isIdle(wait blame.Wait) bool {
-	if wait.During.Thread == s.thread && len(s.Trace.ThreadSlices(s.thread)) == 0 {
-		return false
+// follow adds the waits that took a fair part of the typical occasion, and marks the segments of its root.
+func (s subject) follow(c *cast, focus trace.Span) {
+	const mostWaits, leastShare = 12, 10
+	type wait struct {
+		handover
+		time trace.Nanos
 	}
-	isAsleep := wait.Kind == blame.WaitThread || wait.Kind == blame.WaitTimer || wait.Kind == blame.WaitSleep
-	return isAsleep && wait.In == "" && s.finding.Extent != analysis.StartupExtent && s.finding.Extent != analysis.ANRExtent
+	var waits tally.ByKey[handover, wait]
+	note := func(key handover, span trace.Span) {
+		w, isNew := waits.At(key)
+		if isNew {
+			w.handover = key
+			w.span = span
+		}
+		w.span.End, w.time = span.End, w.time+span.Dur()
+	}
+	var noteHop func(*path.Hop, trace.Span)
+	noteHop = func(hop *path.Hop, span trace.Span) {
+		if hop != nil {
+			noteHop(hop.From.Via, span)
+			note(handover{from: hop.From.Thread, to: hop.To, kind: hop.Kind, start: hop.Wait.Start}, span)
+		}
+	}
+	folder, tree := s.Stage.Folder(), &cause.Node{}
+	for _, leg := range s.finding.Typical {
+		s.Paths.Walk(leg, func(segment *path.Segment) {
+			noteHop(segment.Via, segment.Span)
+			if segment.Kind == path.Runnable {
+				note(handover{from: segment.Thread, to: segment.Rival, kind: path.Runnable}, segment.Span)
+			}
+			if folder.Add(tree, segment); folder.LastLayIn(s.finding.Cause.Key) && leg.As == "" {
+				c.blame(s.Paths, segment, s.finding.Cause.Key)
+			}
+		})
+	}
+	for _, w := range waits.Rows {
+		if w.time >= focus.Dur()/leastShare && w.to != trace.NoThread && len(c.handovers) < mostWaits {
+			c.add(w.from)
+			c.add(w.to)
+			c.handovers = append(c.handovers, w.handover)
+		}
+	}
+	for thread, spans := range c.times {
+		c.times[thread] = trace.Union(spans)
+	}
+}
+
+// blame marks a segment's own state and slice, and on each thread before it the wait that led there.
+func (c *cast) blame(paths *path.Paths, segment *path.Segment, root cause.Key) {
+	c.slices[segment.Slice()] = c.slices[segment.Slice()] || root.Kind != cause.Slice
+	for place := &segment.Place; ; place = &place.Via.From {
+		c.times[place.Thread] = append(c.times[place.Thread], segment.Span)
+		for _, id := range place.Slices {
+			c.slices[id] = c.slices[id] || root.Kind == cause.Slice && paths.WorkName(id) == root.Name
+		}
+		if place.Via == nil {
+			return
+		}
+		c.slices[place.Via.Marker] = true
+	}
 }
 
 func (c *cast) add(thread trace.ThreadID) {
@@ -73,46 +118,19 @@ func (c *cast) add(thread trace.ThreadID) {
 	}
 }
 
-func (c *cast) follow(wait blame.Wait) {
-	if wait.Dur >= units.Duration(c.focus.Dur()/4) {
-		c.delays = append(c.delays, wait)
-	}
-	waiter := wait.During.Thread
-	for _, link := range wait.Chain {
-		if link.During.Thread <= trace.IdleThread {
-			return
-		}
-		c.add(link.During.Thread)
-		c.handovers = append(c.handovers, handover{waiter, link})
-		waiter = link.During.Thread
-	}
-}
-
 // waits reports whether an arrow begins or ends at a thread.
 func (c *cast) waits(thread trace.ThreadID) bool {
-	return slices.ContainsFunc(c.handovers, func(h handover) bool { return h.waiter == thread || h.During.Thread == thread })
+	return slices.ContainsFunc(c.handovers, func(h handover) bool { return h.from == thread || h.to == thread })
 }
 
-// isDelay reports whether a state holds most of one of the waits to blame.
-func (c *cast) isDelay(thread trace.ThreadID, state trace.Span) bool {
-	return slices.ContainsFunc(c.delays, func(wait blame.Wait) bool {
-		return wait.During.Thread == thread && 2*state.Overlap(wait.During.Span) > wait.During.Span.Dur()
-	})
-}
-
-// blames reports whether a slice is a culprit, a wait to blame, or the work at the end of such a wait's chain.
-func (c *cast) blames(slice blame.Stretch, name string, marks blame.WaitKind) bool {
-	return slice.Span.Overlap(c.focus) > 0 && (slices.Contains(c.culprits, name) || slices.ContainsFunc(c.delays, func(wait blame.Wait) bool {
-		if last := len(wait.Chain) - 1; last >= 0 && wait.Chain[last].During.Thread == slice.Thread {
-			return wait.Chain[last].Slice == name && slice.Span.Overlap(wait.Chain[last].During.Span) > 0
-		}
-		return wait.During.Thread == slice.Thread && wait.Kind == marks
-	}))
+// isCause reports whether most of a state went to the root.
+func (c *cast) isCause(thread trace.ThreadID, state trace.Span) bool {
+	return 2*state.OverlapAll(c.times[thread]) > state.Dur()
 }
 
 // drawingThreads lists the process's main thread and the others that a frame passes through, if they had work.
 func (s subject) drawingThreads(focus trace.Span) (threads []trace.ThreadID) {
-	if s.process == trace.NoProcess || !s.draws(s.thread) {
+	if s.process == trace.NoProcess || !s.Paths.Draws(s.thread) {
 		return nil
 	}
 	for _, thread := range s.Trace.Processes[s.process].Threads {
@@ -120,15 +138,11 @@ func (s subject) drawingThreads(focus trace.Span) (threads []trace.ThreadID) {
 		isNamesake := func(other trace.ThreadID) bool { return s.Trace.Threads[other].Name == s.Trace.Threads[thread].Name }
 		if s.Trace.IsMainThread(thread) {
 			threads = slices.Insert(threads, 0, thread)
-		} else if s.draws(thread) && !slices.ContainsFunc(threads, isNamesake) && s.worked(thread, focus) {
+		} else if s.Paths.Draws(thread) && !slices.ContainsFunc(threads, isNamesake) && s.worked(thread, focus) {
 			threads = append(threads, thread)
 		}
 	}
 	return tally.First(threads, 4)
-}
-
-func (s subject) draws(thread trace.ThreadID) bool {
-	return s.Events.RoleOf(thread) != android.NoRole || s.Trace.Threads[thread].Name == android.RenderThread
 }
 
 func (s subject) worked(thread trace.ThreadID, span trace.Span) bool {
@@ -148,20 +162,4 @@ func (s subject) busiestThreads(focus trace.Span) []trace.ThreadID {
 		}
 	}
 	return tally.GreatestFirst(threads, most, func(id trace.ThreadID) trace.Nanos { return ran[id] })
-}
-
-func waitLabel(link blame.Link) string {
-	switch {
-	case link.Uncertain:
-		return "perhaps woken by"
-	case link.Via == blame.WaitLock:
-		return "waits for its lock"
-	case link.Via == blame.WaitBinder:
-		return "binder call"
-	case link.Via == blame.WaitGC:
-		return "waits for the collector"
-	case link.Via == blame.WaitCPU:
-		return "waits for its CPU"
-	}
-	return "waits for"
 }

@@ -7,8 +7,9 @@ import (
 
 	"github.com/capture/capture/internal/base/text/prose"
 	"github.com/capture/capture/internal/base/text/units"
-	"github.com/capture/capture/internal/diagnose/analysis"
-	"github.com/capture/capture/internal/diagnose/blame"
+	"github.com/capture/capture/internal/diagnose/breakdown"
+	"github.com/capture/capture/internal/diagnose/path"
+	"github.com/capture/capture/internal/model/android"
 	"github.com/capture/capture/internal/model/trace"
 	"github.com/capture/capture/internal/render/doc"
 )
@@ -20,16 +21,16 @@ func (s subject) threadLane(thread trace.ThreadID, shown trace.Span, actors cast
 	ref := s.ThreadRef(thread)
 	lane := doc.Lane{Name: ref.ThreadLabel(), Pieces: s.slices(thread, shown, actors, omitted)}
 	if s.Trace.Threads[thread].Process != s.process {
-		lane.Name += prose.After(" of ", analysis.ProgramName(ref.Process))
+		lane.Name += prose.After(" of ", android.ProgramName(ref.Process))
 	}
-	if s.StatesOf(blame.On(thread, shown)) == nil {
+	if breakdown.StatesOf(s.Scope, path.On(thread, shown)) == nil {
 		return lane
 	}
 	spans, resolution := s.stateSpans(thread, shown, mostStates)
 	omitted.mergedUnder = max(omitted.mergedUnder, units.Duration(resolution))
 	for _, span := range spans {
 		piece := s.state(thread, span)
-		piece.IsCause = piece.Colour != "running" && actors.isDelay(thread, span)
+		piece.IsCause = piece.Colour != "running" && actors.isCause(thread, span)
 		lane.States = append(lane.States, piece)
 	}
 	return lane
@@ -54,7 +55,7 @@ func (s subject) slices(thread trace.ThreadID, shown trace.Span, actors cast, om
 		if s.Trace.Slices.At(id).Dur == trace.Unfinished {
 			piece.Detail = "unfinished when the trace ended"
 		}
-		piece.IsCause = actors.blames(blame.On(thread, span), s.WorkName(id), s.WaitKindOf(id))
+		piece.IsCause = actors.slices[id]
 		pieces = append(pieces, piece)
 	}
 	return pieces
@@ -65,7 +66,7 @@ func (s subject) stateSpans(thread trace.ThreadID, shown trace.Span, most int) (
 	if len(s.Trace.StatesOverlapping(thread, shown)) > most {
 		resolution = 2 * shown.Dur() / trace.Nanos(max(1, most))
 	}
-	blame.StatePieces(s.Trace, thread, shown, func(_ trace.StateID, piece trace.Span) {
+	path.StatePieces(s.Trace, thread, shown, func(_ trace.StateID, piece trace.Span) {
 		if last := len(spans) - 1; last >= 0 && spans[last].Dur() < resolution && piece.Dur() < resolution {
 			spans[last].End = piece.End
 		} else {
@@ -78,7 +79,7 @@ func (s subject) stateSpans(thread trace.ThreadID, shown trace.Span, most int) (
 // state names what a thread was doing in a span, or mostly doing.
 func (s subject) state(thread trace.ThreadID, span trace.Span) doc.Piece {
 	piece := doc.Piece{Ts: span.Start, Dur: units.Duration(span.Dur()), Name: "unknown", Colour: "unknown"}
-	states := s.StatesOf(blame.On(thread, span))
+	states := breakdown.StatesOf(s.Scope, path.On(thread, span))
 	if states == nil {
 		return piece
 	}
@@ -88,7 +89,7 @@ func (s subject) state(thread trace.ThreadID, span trace.Span) doc.Piece {
 		piece.Name, piece.Detail = "mostly "+piece.Name, states.String()
 		return piece
 	}
-	blame.StatePieces(s.Trace, thread, span, func(id trace.StateID, _ trace.Span) {
+	path.StatePieces(s.Trace, thread, span, func(id trace.StateID, _ trace.Span) {
 		if id == trace.NoState {
 			return
 		}

@@ -8,7 +8,8 @@ import (
 	"github.com/capture/capture/internal/base/text/prose"
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
-	"github.com/capture/capture/internal/diagnose/blame"
+	"github.com/capture/capture/internal/diagnose/finding"
+	"github.com/capture/capture/internal/diagnose/path"
 	"github.com/capture/capture/internal/model/trace"
 	"github.com/capture/capture/internal/render/doc"
 )
@@ -18,11 +19,10 @@ const allPieces, fewestPieces, mostPieces = 20_000, 600, 4000
 
 // Draw gives each finding of a report its moments. It is for analysis.Options.Inspect.
 func Draw(s *analysis.Scope, r *analysis.Report) {
-	b := blame.New(s)
 	for i := range r.Findings {
 		f := &r.Findings[i]
 		room := min(max(allPieces/len(r.Findings), fewestPieces), mostPieces)
-		if err := analysis.Contain(func() { f.Moments = newSubject(b, f).moments(room) }); err != nil {
+		if err := analysis.Contain(func() { f.Moments = newSubject(s, f).moments(room) }); err != nil {
 			r.Warnings = append(r.Warnings, fmt.Sprintf("Finding %d has no timeline: %v.", i+1, err))
 		}
 	}
@@ -30,18 +30,18 @@ func Draw(s *analysis.Scope, r *analysis.Report) {
 
 // subject is a finding, with its place in the trace. It may have NoProcess and NoThread.
 type subject struct {
-	blame.Blamer
-	finding *analysis.Finding
+	*analysis.Scope
+	finding *finding.Finding
 	process trace.ProcessID
 	thread  trace.ThreadID
 }
 
-func newSubject(b blame.Blamer, f *analysis.Finding) subject {
-	s := subject{b, f, trace.NoProcess, trace.NoThread}
+func newSubject(scope *analysis.Scope, f *finding.Finding) subject {
+	s := subject{scope, f, trace.NoProcess, trace.NoThread}
 	if f.Pid != 0 { // a launch begins before its process does
-		s.process = b.Events.ProcessByPID(int32(f.Pid), f.Span().End)
+		s.process = s.Events.ProcessByPID(int32(f.Pid), f.Span().End)
 	}
-	for id, thread := range b.Trace.Threads {
+	for id, thread := range s.Trace.Threads {
 		if f.Tid != 0 && int(thread.TID) == f.Tid && (s.process == trace.NoProcess || thread.Process == s.process) &&
 			(s.thread == trace.NoThread || thread.Start <= f.Span().End) {
 			s.thread = trace.ThreadID(id)
@@ -56,10 +56,9 @@ func (s subject) moments(room int) []doc.Moment {
 	if s.thread == trace.NoThread && s.finding.Dur == 0 && len(s.finding.Lanes) == 0 {
 		return nil
 	}
-	slow, isRepeated := s.slowCase()
-	var smooth trace.Span
-	if isRepeated {
-		slow, smooth = s.withSmoothCase(slow)
+	slow, smooth, isRepeated := s.finding.Span(), spanOf(s.finding.Smooth), s.finding.IsRepeated
+	if len(s.finding.Typical) > 0 && len(s.finding.Lanes) == 0 {
+		slow = spanOf(s.finding.Typical)
 	}
 	shown, actors := s.surroundings(slow), s.castOf(slow)
 	if smooth.Dur() > 0 {
@@ -113,11 +112,34 @@ func (s subject) draw(focus, shown trace.Span, actors cast, room int) doc.Moment
 		}
 	}
 	for _, wait := range actors.handovers {
-		during := doc.BandOf(wait.During.Span.Start, wait.During.Span.End)
-		during.Label = waitLabel(wait.Link)
-		m.Arrows = append(m.Arrows, doc.Arrow{From: laneOf[wait.waiter], To: laneOf[wait.During.Thread], During: during, IsUncertain: wait.Uncertain})
+		during := doc.BandOf(wait.span.Start, wait.span.End)
+		during.Label = waitLabels[wait.kind]
+		m.Arrows = append(m.Arrows, doc.Arrow{From: laneOf[wait.from], To: laneOf[wait.to], During: during})
 	}
 	omitted.thin(m.Lanes, room*2/3)
 	m.Note = omitted.String()
 	return m
+}
+
+// spanOf runs from the first of some legs to the last.
+func spanOf(legs []path.Leg) trace.Span {
+	if len(legs) == 0 {
+		return trace.Span{}
+	}
+	return trace.Span{Start: legs[0].Span.Start, End: legs[len(legs)-1].Span.End}
+}
+
+// surroundings adds what led up to a span, and what followed.
+func (s subject) surroundings(span trace.Span) trace.Span {
+	const leastMargin, beforeAnInstant = 1e6, 500e6
+	margin := max(span.Dur()/8, leastMargin)
+	shown := trace.Span{Start: span.Start - margin, End: span.End + margin}
+	if span.Dur() == 0 && len(s.finding.Lanes) > 0 {
+		shown = s.Window
+	} else if span.Dur() == 0 {
+		shown = trace.Span{Start: span.Start - beforeAnInstant, End: span.End + beforeAnInstant/8}
+	}
+	shown = shown.Clip(s.Trace.Span)
+	shown.End = max(shown.End, shown.Start+leastMargin)
+	return shown
 }

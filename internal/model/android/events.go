@@ -16,11 +16,13 @@ type Events struct {
 	Locks       func() *Locks
 	Collections func() []Collection
 	Inputs      func() []Input
+	Journeys    func() []Journey
 
 	t                    *trace.Trace
 	collectionsByProcess func() map[trace.ProcessID][]*Collection
 	drawing              func() []bool
 	roles                func() []Role
+	front                func() map[trace.ProcessID]bool
 	// byPID lists the lives of each pid in order.
 	byPID func() map[int32][]trace.ProcessID
 }
@@ -36,6 +38,8 @@ func EventsOf(t *trace.Trace) *Events {
 	})
 	e.roles = sync.OnceValue(func() []Role { return findRoles(t, e.Frames()) })
 	e.Inputs = sync.OnceValue(func() []Input { return Inputs(t, e.Frames()) })
+	e.Journeys = sync.OnceValue(func() []Journey { return Journeys(t) })
+	e.front = sync.OnceValue(e.findFront)
 	e.Locks = sync.OnceValue(func() *Locks { return FindLocks(t) })
 	e.Collections = sync.OnceValue(func() []Collection { return Collections(t) })
 	e.collectionsByProcess = sync.OnceValue(func() map[trace.ProcessID][]*Collection {

@@ -102,6 +102,14 @@ func CompilationFilter(t *trace.Trace, processes []trace.ProcessID) string {
 	return ""
 }
 
+// ProgramName drops the folder from a native process's name.
+func ProgramName(process string) string {
+	if strings.HasPrefix(process, "/") {
+		return path.Base(process)
+	}
+	return process
+}
+
 // MayBeApp reports whether a process is an installed app's, as far as its uid or else its name shows.
 // It may be given NoProcess.
 func MayBeApp(t *trace.Trace, id trace.ProcessID) bool {

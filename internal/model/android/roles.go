@@ -124,6 +124,23 @@ func IsFramePhase(name string) bool {
 		strings.HasPrefix(name, doFrameName) || strings.Contains(name, "Choreographer$Frame")
 }
 
+// IsFrameworkSlice reports whether Android or one of its libraries is known to write a slice of this name, so
+// that an app's author cannot change the code in it.
+func IsFrameworkSlice(name string) bool {
+	if IsFramePhase(name) || IsRuntimeSlice(name) || BinderMethod(name) != "" || IsPlatformMethod(name) || WaitsForGPU(name) {
+		return true
+	}
+	return slices.Contains([]string{
+		bindApplication, "makeApplication", "ActivityThreadMain", "ZygoteInit", "PostFork", "setupGraphicsSupport",
+		"createClassloaderNamespace", "setCoreSettings", "Setup proxies", "clientTransactionExecuted", "obtainView",
+		"setupListItem", "dispatchApplyInsets", "getAndroidPixels", "Constructing StaticLayout", "JIT compilation",
+	}, name) || slices.ContainsFunc([]string{
+		"activity", "service", "broadcastReceive", "perform", "deliverInputEvent", "ViewPostIme", "relayoutWindow", "VRI[",
+		"RV ", "androidx.", "Compose:", "AndroidOwner:", "TextLayout:", "ResourcesManager#", "AssetManager::",
+		"LoadApkAssets", "Open oat file", "madvising ", "IMM.", "MSG_", "base.apk", "sys_",
+	}, func(start string) bool { return strings.HasPrefix(name, start) })
+}
+
 // Composable reads the name of a slice of composition tracing, "com.shop.PriceRow (PriceRow.kt:12)". It
 // returns "" for any other slice.
 func Composable(name string) (function string) {

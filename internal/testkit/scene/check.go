@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/diagnose/metric"
 	"github.com/capture/capture/internal/diagnose/timeline"
 	"github.com/capture/capture/internal/diagnose/topics"
@@ -38,7 +39,9 @@ func Analyze(t testing.TB, loaded *trace.Trace, o analysis.Options) *analysis.Re
 		}
 	}
 	for _, f := range r.Findings {
-		declares := func(topic analysis.Topic) bool { return topic.Name == f.Topic && slices.Contains(topic.Findings, f.ID) }
+		declares := func(topic analysis.Topic) bool {
+			return string(topic.Name) == f.Topic && slices.Contains(topic.Findings, f.ID)
+		}
 		if !slices.ContainsFunc(topics.All(), declares) {
 			t.Errorf("finding %s is not in the list of %s", f.ID, f.Topic)
 		}
@@ -90,7 +93,7 @@ func FindingIDs(r *analysis.Report) []string {
 }
 
 // WantFinding returns the worst finding of a kind, which must say each text.
-func WantFinding(t testing.TB, r *analysis.Report, id string, texts ...string) analysis.Finding {
+func WantFinding(t testing.TB, r *analysis.Report, id string, texts ...string) finding.Finding {
 	t.Helper()
 	i := slices.Index(FindingIDs(r), id)
 	if i < 0 {

@@ -8,8 +8,8 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/capture/capture/internal/diagnose/blame"
 	"github.com/capture/capture/internal/diagnose/evidence"
+	"github.com/capture/capture/internal/diagnose/finding"
 
 	"github.com/capture/capture/internal/base/tally"
 	"github.com/capture/capture/internal/base/text/units"
@@ -28,7 +28,7 @@ func Topic() analysis.Topic {
 			"runtime.threads_*": evidence.Tasks | evidence.Threads, "runtime.threads_exited": evidence.Exits, "thread_churn": evidence.Tasks,
 			"runtime.*_main_ms": evidence.MainThreads,
 		},
-		Findings: []analysis.FindingID{"runtime_on_main", "thread_churn"},
+		Findings: []finding.ID{"runtime_on_main", "thread_churn"},
 		Metrics:  metrics(),
 	}
 }
@@ -247,10 +247,7 @@ func (scan *runtimeScan) find(out *analysis.Output, all []Events) {
 	}
 	kinds := slices.DeleteFunc(slices.Clone(all), func(e Events) bool { return e.Kind == android.Suspension || e.OnMain.Time < total/10 })
 	slices.SortStableFunc(kinds, func(a, b Events) int { return cmp.Compare(b.OnMain.Time, a.OnMain.Time) })
-	f := analysis.Finding{ID: "runtime_on_main", Severity: analysis.Low, Cost: analysis.InBackground(total)}
-	if total >= 250*units.Millisecond {
-		f.Severity = analysis.Medium
-	}
+	f := finding.Finding{ID: "runtime_on_main", Severity: finding.Low, Cost: total}
 	var titles []string
 	var named units.Duration
 	var wantsProfile bool
@@ -275,7 +272,7 @@ func (scan *runtimeScan) find(out *analysis.Output, all []Events) {
 		f.Ts, f.Dur = scan.Window.Start, scan.Length()
 	}
 	if wantsProfile {
-		f.Advice = blame.BaselineProfileAdvice
+		f.Advice = finding.BaselineProfileAdvice
 	}
 	f.Summary = fmt.Sprintf("The main thread spent %s on the runtime's own work, %s %s.",
 		total, analysis.Mostly(named, total), strings.Join(titles, " and "))

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/diagnose/metric"
 	"github.com/capture/capture/internal/diagnose/topics/artruntime"
 	"github.com/capture/capture/internal/model/android"
@@ -82,7 +83,7 @@ func TestThreadSpamStandsOut(t *testing.T) {
 		t.Errorf("the findings are %+v", r.Findings)
 	}
 	for _, name := range []string{"a16-cf-startup-after", "a15-go32-startup-cold-compose", "a16-cf-lock-contention"} {
-		if r := scene.AnalyzePublic(t, name); slices.ContainsFunc(r.Findings, func(f analysis.Finding) bool { return f.ID == "thread_churn" }) {
+		if r := scene.AnalyzePublic(t, name); slices.ContainsFunc(r.Findings, func(f finding.Finding) bool { return f.ID == "thread_churn" }) {
 			t.Errorf("%s has no churn, yet: %+v", name, r.Findings)
 		}
 	}

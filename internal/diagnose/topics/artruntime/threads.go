@@ -7,13 +7,13 @@ import (
 	"strings"
 
 	"github.com/capture/capture/internal/diagnose/evidence"
+	"github.com/capture/capture/internal/diagnose/finding"
 
 	"github.com/capture/capture/internal/model/android"
 
 	"github.com/capture/capture/internal/base/tally"
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
-	"github.com/capture/capture/internal/diagnose/blame"
 	"github.com/capture/capture/internal/diagnose/metric"
 	"github.com/capture/capture/internal/model/trace"
 )
@@ -24,8 +24,6 @@ const (
 	// within this time.
 	churnThreads = 40
 	churnWindow  = 10 * units.Second
-	// threadCost ranks churn among other findings: roughly what starting a Java thread takes.
-	threadCost = units.Millisecond / 2
 )
 
 // ThreadChurn is the threads that began and ended during the trace, apart from main threads.
@@ -161,10 +159,10 @@ func readThreadGroup(s *analysis.Scope, g *ThreadGroup) {
 			creator = thread.Creator
 		}
 	}
-	b, bySlice := blame.New(s), map[string]int{} // the slice that was open at each creation
+	bySlice := map[string]int{} // the slice that was open at each creation
 	for _, id := range g.threads {
 		if t.Threads[id].Creator == creator {
-			bySlice[b.WorkName(t.SliceAt(t.Threads[creator].Track, t.Threads[id].Start))]++
+			bySlice[s.Paths.WorkName(t.SliceAt(t.Threads[creator].Track, t.Threads[id].Start))]++
 		}
 	}
 	g.Creator, g.ByCreator, g.CreatorSlice = s.ThreadRef(creator), created[creator], usualSlice(bySlice, created[creator])
@@ -182,7 +180,7 @@ func usualSlice(byName map[string]int, total int) string {
 		for name, count := range byName {
 			name = simplify(name)
 			counts[name] += count
-			if counts[name] > total/2 && name != blame.NoSliceName {
+			if counts[name] > total/2 && name != "" {
 				return name
 			}
 		}
@@ -199,10 +197,10 @@ func isChurn(s *analysis.Scope, g ThreadGroup) bool {
 	return false
 }
 
-func churnFinding(s *analysis.Scope, g ThreadGroup) analysis.Finding {
-	f := analysis.Finding{
-		ID: "thread_churn", Severity: analysis.Medium, Ts: g.Ts, Dur: g.Dur, Pid: g.Pid, Tid: g.Creator.Tid,
-		Cost: units.Duration(g.Created)*threadCost + analysis.InBackground(g.CPU), Culprits: []string{"", g.CreatorSlice},
+func churnFinding(s *analysis.Scope, g ThreadGroup) finding.Finding {
+	f := finding.Finding{
+		ID: "thread_churn", Severity: finding.Low, Reach: finding.OnUIThread, Ts: g.Ts, Dur: g.Dur, Pid: g.Pid, Tid: g.Creator.Tid,
+		Cost: g.CPU, Culprits: []string{"", g.CreatorSlice},
 		Advice: "Run this work on a pool, which reuses a few threads.",
 		Summary: fmt.Sprintf("Thread churn: %s created %s named %s in %s, from %s.",
 			g.ProcessLabel(), units.Count(g.Created, "thread"), g.Name, g.Dur, s.At(g.Ts)),

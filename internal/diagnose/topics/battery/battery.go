@@ -8,6 +8,7 @@ import (
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
 	"github.com/capture/capture/internal/diagnose/evidence"
+	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/diagnose/metric"
 	"github.com/capture/capture/internal/model/android"
 	"github.com/capture/capture/internal/model/trace"
@@ -18,7 +19,7 @@ func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "battery", Title: "Battery", Analyze: analyze, Needs: trace.CounterTable,
 		Further:  map[string]evidence.Kinds{"battery.awake_*": evidence.Suspends, "battery.suspended_*": evidence.Suspends},
-		Findings: []analysis.FindingID{"long_wakelock", "frequent_wakeups"},
+		Findings: []finding.ID{"long_wakelock", "frequent_wakeups"},
 		Metrics: metric.Catalogue{
 			metric.Lower("battery.discharge_mah", "the charge that the whole device used, apart from any charging").
 				Replacing("power.battery_used_mah"),

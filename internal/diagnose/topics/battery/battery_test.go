@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/diagnose/metric"
 	"github.com/capture/capture/internal/sim/tracegen"
 	"github.com/capture/capture/internal/testkit/scene"
@@ -64,7 +65,7 @@ func TestAtomsSayWhichAppKeptTheDeviceAwake(t *testing.T) {
 	scene.WantMetrics(t, r, metric.Values{"battery.wakelock_ms": 25 * 60_000, "battery.wakelock_count": 3, "battery.alarm_count": 120})
 	scene.WantFinding(t, r, "long_wakelock", "upload of com.example kept the device awake for 25 min of 60 min")
 	scene.WantFinding(t, r, "frequent_wakeups", "The alarm poll of com.example went off 120 times", "every 30 s")
-	if last := r.Findings[len(r.Findings)-1]; len(r.Findings) != 3 || last.Severity != analysis.Low || last.Culprits[0] != "com.othermusic" {
+	if last := r.Findings[len(r.Findings)-1]; len(r.Findings) != 3 || last.Severity != finding.Low || last.Culprits[0] != "com.othermusic" {
 		t.Errorf("%+v", r.Findings)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/capture/capture/internal/base/text/prose"
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/model/android"
 	"github.com/capture/capture/internal/model/trace"
 	"github.com/capture/capture/internal/render/doc"
@@ -21,7 +22,7 @@ func (r *Result) find(s *analysis.Scope, out *analysis.Output) {
 	isKernels := func(h Holder) bool { return h.Kind == android.WakeupSource }
 	ordered := slices.Concat(slices.DeleteFunc(slices.Clone(r.Holders), isKernels), slices.DeleteFunc(slices.Clone(r.Holders), func(h Holder) bool { return !isKernels(h) }))
 	for _, h := range ordered {
-		var f analysis.Finding
+		var f finding.Finding
 		switch {
 		case h.InDark >= max(minute, r.Dur/10) && (!isKernels(h) || lengthOf(trace.Without(h.spans, told)) > h.Held/2):
 			f, told = r.heldFinding(h), trace.Union(append(told, h.spans...))
@@ -31,7 +32,7 @@ func (r *Result) find(s *analysis.Scope, out *analysis.Output) {
 			continue
 		}
 		if s.App != nil && !h.isOurs && (h.App != "" || h.Kind == android.Wakeup) {
-			f.Severity, f.Advice = analysis.Low, ""
+			f.Severity, f.Advice = finding.Low, ""
 			f.Causes = append(f.Causes, "That is not the app's doing, but it is in the device's figures.")
 		}
 		// A job's wakelock has the job's name after a prefix.
@@ -67,10 +68,10 @@ func (h Holder) subject() string {
 	return fmt.Sprintf("The %s %s of %s", h.Kind, h.Name, h.App)
 }
 
-func (r *Result) heldFinding(h Holder) analysis.Finding {
+func (r *Result) heldFinding(h Holder) finding.Finding {
 	longest := slices.MaxFunc(h.spans, func(a, b trace.Span) int { return int(min(1, max(-1, a.Dur()-b.Dur()))) })
-	f := analysis.Finding{
-		ID: "long_wakelock", Severity: analysis.Grade(h.InDark, 0, max(10*minute, r.Dur/4)), Ts: longest.Start, Dur: units.Duration(longest.Dur()),
+	f := finding.Finding{
+		ID: "long_wakelock", Severity: finding.Grade(h.InDark, 0, max(10*minute, r.Dur/4)), Ts: longest.Start, Dur: units.Duration(longest.Dur()),
 		Summary: fmt.Sprintf("%s kept the device awake for %s of %s (%v).", h.subject(), h.Held.Clock(), r.Dur.Clock(), units.Share(h.Held, r.Dur)),
 		Advice:  "Release it as soon as the work is done, and give it a timeout. Work that can wait belongs in WorkManager.",
 	}
@@ -89,18 +90,18 @@ func (r *Result) heldFinding(h Holder) analysis.Finding {
 	return f
 }
 
-func (r *Result) frequentFinding(h Holder) analysis.Finding {
+func (r *Result) frequentFinding(h Holder) finding.Finding {
 	verb := map[android.HoldKind]string{android.Wakelock: "was taken", android.Job: "ran", android.Alarm: "went off", android.Wakeup: "came"}[h.Kind]
 	every := r.Dur / units.Duration(h.Count)
-	f := analysis.Finding{
-		ID: "frequent_wakeups", Severity: analysis.Low, Ts: h.first,
+	f := finding.Finding{
+		ID: "frequent_wakeups", Severity: finding.Low, Ts: h.first,
 		Summary: fmt.Sprintf("%s %s %s in %s, or every %s.", h.subject(), verb, units.Count(h.Count, "time"), r.Dur.Clock(), every.Clock()),
 	}
 	if h.Kind != android.Wakeup {
 		f.Advice = "Do that work less often and in batches, so that the device can stay asleep between."
 	}
 	if every < minute && h.Kind != android.Wakelock {
-		f.Severity = analysis.Medium
+		f.Severity = finding.Medium
 	}
 	if h.Held > 0 {
 		f.Causes = []string{fmt.Sprintf("That took %s in all.", h.Held.Clock())}

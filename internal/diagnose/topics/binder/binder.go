@@ -3,16 +3,17 @@ package binder
 
 import (
 	"cmp"
-	"fmt"
 
+	"github.com/capture/capture/internal/diagnose/breakdown"
 	"github.com/capture/capture/internal/diagnose/evidence"
+	"github.com/capture/capture/internal/diagnose/finding"
 
 	"github.com/capture/capture/internal/base/tally"
 	"github.com/capture/capture/internal/base/text/prose"
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
-	"github.com/capture/capture/internal/diagnose/blame"
 	"github.com/capture/capture/internal/diagnose/metric"
+	"github.com/capture/capture/internal/diagnose/path"
 	"github.com/capture/capture/internal/model/android"
 	"github.com/capture/capture/internal/model/trace"
 )
@@ -21,10 +22,10 @@ import (
 func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "binder", Title: "Binder", Analyze: analyze,
-		Needs:    blame.Needs,
+		Needs:    path.Needs,
 		Evidence: evidence.Binder,
 		Further:  map[string]evidence.Kinds{"binder.count": evidence.Threads, "binder.main_thread_*": evidence.MainThreads},
-		Findings: []analysis.FindingID{"slow_binder_call"},
+		Findings: []finding.ID{"slow_binder_call"},
 		Metrics: metric.Catalogue{
 			metric.Lower("binder.count", "synchronous calls from all of the app's threads"),
 			metric.Lower("binder.main_thread_count", "those from the main thread"),
@@ -67,7 +68,7 @@ type Call struct {
 	Ts  int64          `json:"ts_ns"`
 	Dur units.Duration `json:"duration_ms"`
 	// Breakdown is that of the server's thread while it replied.
-	blame.Breakdown
+	breakdown.Breakdown
 }
 
 // maxSlowCalls bounds the calls that get a breakdown.
@@ -79,7 +80,6 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 		return nil
 	}
 	result := &Result{}
-	b := blame.New(s)
 	var methods tally.ByKey[[2]string, Method]
 	var onMain []*trace.BinderCall
 	dur := func(call *trace.BinderCall) units.Duration { return s.TimeOf(call.Client) }
@@ -97,20 +97,21 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 		onMain = append(onMain, call)
 		result.MainTotal += dur(call)
 		transaction := android.TransactionOf(s.Trace, call)
-		server, name := blame.ServerName(b.BinderServer(transaction)), transaction.Method(s.Trace)
+		server, name := s.BinderServer(transaction).ProcessName(), transaction.Method(s.Trace)
 		method, _ := methods.At([2]string{server, name})
+		if client := transaction.ClientThread; dur(call) >= finding.OneFrame { // package repeats adds up the short ones
+			target := "for " + cmp.Or(prose.After("binder call ", name), "a binder call") + " to " + android.ProgramName(server)
+			out.ExplainWaits(s, finding.Finding{ID: "slow_binder_call"}, []path.Leg{path.On(client, s.PartOf(call.Client))}, target)
+		}
 		*method = Method{server, name, method.Count + 1, method.Total + dur(call), max(method.Max, dur(call))}
 	}
 	result.MainCount = len(onMain)
 	result.Methods = tally.GreatestFirst(methods.List(), analysis.MaxRows, func(m Method) units.Duration { return m.Total })
 	var longest units.Duration
-	for i, call := range tally.GreatestFirst(onMain, maxSlowCalls, dur) {
-		result.Slowest = append(result.Slowest, explainCall(b, call))
+	for _, call := range tally.GreatestFirst(onMain, maxSlowCalls, dur) {
+		result.Slowest = append(result.Slowest, explainCall(s, call))
 		longest = max(longest, dur(call))
 		out.Stalled(s.Trace.SliceSpan(call.Client), "binder.main_thread_ms", "binder.main_thread_max_ms")
-		if i < 2 && dur(call) >= analysis.OneFrame {
-			out.Find(binderFinding(s, result.Slowest[i]))
-		}
 	}
 	out.Measure("binder.count", float64(result.Count))
 	out.Measure("binder.main_thread_count", float64(result.MainCount))
@@ -119,31 +120,15 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	return result
 }
 
-func explainCall(b blame.Blamer, call *trace.BinderCall) Call {
-	transaction, span := android.TransactionOf(b.Trace, call), b.PartOf(call.Client)
+func explainCall(s *analysis.Scope, call *trace.BinderCall) Call {
+	transaction, span := android.TransactionOf(s.Trace, call), s.PartOf(call.Client)
 	result := Call{
-		Client: b.ThreadRef(transaction.ClientThread), Server: b.BinderServer(transaction),
-		Method: transaction.Method(b.Trace), Ts: span.Start, Dur: units.Duration(span.Dur()),
-		In: b.EnclosingWork(call.Client),
+		Client: s.ThreadRef(transaction.ClientThread), Server: s.BinderServer(transaction),
+		Method: transaction.Method(s.Trace), Ts: span.Start, Dur: units.Duration(span.Dur()),
+		In: s.Paths.WorkAt(transaction.ClientThread, span.Start),
 	}
 	if call.Server != trace.NoSlice {
-		result.Breakdown = b.Breakdown(blame.On(transaction.ServerThread, b.Trace.SliceSpan(call.Server).Clip(span)))
+		result.Breakdown = breakdown.Of(s, path.On(transaction.ServerThread, s.Trace.SliceSpan(call.Server).Clip(span)))
 	}
 	return result
-}
-
-func binderFinding(s *analysis.Scope, call Call) analysis.Finding {
-	f := analysis.Finding{
-		ID: "slow_binder_call", Severity: analysis.Grade(call.Dur, 50*units.Millisecond, 200*units.Millisecond), Causes: call.Causes("The server"),
-		Summary: fmt.Sprintf("The main thread%s waited %v at %s %s%s.", s.Of(call.Client.ProcessRef()),
-			call.Dur, s.At(call.Ts), blame.WaitTarget(blame.WaitBinder, call.Method, blame.ServerName(call.Server)), prose.After(", in ", call.In)),
-		Ts: call.Ts, Dur: call.Dur, Pid: call.Client.Pid, Tid: call.Client.Tid, Extent: analysis.CallExtent,
-		Cost: call.Dur, Culprits: []string{cmp.Or(call.Method, blame.Cause{Name: call.In}.Key(), blame.ServerName(call.Server))},
-		Advice: blame.WaitAdvice(blame.Wait{Kind: blame.WaitBinder}),
-	}
-	if call.States != nil && call.States.Total() < call.Dur/2 {
-		f.Causes = []string{fmt.Sprintf("The server needed only %v. The rest went on waiting for one of its threads to take the call, or for a CPU.",
-			call.States.Total())}
-	}
-	return f
 }

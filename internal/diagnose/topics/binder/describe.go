@@ -7,7 +7,8 @@ import (
 
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
-	"github.com/capture/capture/internal/diagnose/blame"
+	"github.com/capture/capture/internal/diagnose/breakdown"
+	"github.com/capture/capture/internal/model/android"
 	"github.com/capture/capture/internal/render/doc"
 )
 
@@ -16,13 +17,13 @@ func (b *Result) Describe(p *analysis.Page) {
 	if b.Count == 0 && !p.Full {
 		return
 	}
-	p.Heading("Binder", "%s", blame.WithMainThread(units.Count(b.Count, "call"), b.Total, b.MainCount, b.MainTotal))
+	p.Heading("Binder", "%s", breakdown.WithMainThread(units.Count(b.Count, "call"), b.Total, b.MainCount, b.MainTotal))
 	calls := b.Slowest
 	if !p.Full && len(calls) > 0 && calls[0].Dur < 4*units.Millisecond {
 		return
 	}
 	p.Add(doc.NewTable(doc.Top(p.Writer, calls, 3), []string{">at", ">call", "server", "from"}, func(c Call) []string {
-		server := cmp.Or(analysis.ProgramName(c.Server.Process), fmt.Sprintf("process %d", c.Server.Pid))
+		server := cmp.Or(android.ProgramName(c.Server.Process), fmt.Sprintf("process %d", c.Server.Pid))
 		return []string{p.At(c.Ts), c.Dur.String(), strings.TrimSpace(server + " " + c.Method), p.In(c.Client.Process, c.In)}
 	}))
 	if !p.Full || len(calls) == 0 {

@@ -6,12 +6,13 @@ import (
 	"slices"
 
 	"github.com/capture/capture/internal/diagnose/evidence"
+	"github.com/capture/capture/internal/diagnose/finding"
 
 	"github.com/capture/capture/internal/base/tally"
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
-	"github.com/capture/capture/internal/diagnose/blame"
 	"github.com/capture/capture/internal/diagnose/metric"
+	"github.com/capture/capture/internal/diagnose/path"
 	"github.com/capture/capture/internal/model/android"
 	"github.com/capture/capture/internal/model/trace"
 )
@@ -20,10 +21,10 @@ import (
 func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "contention", Title: "Contention", Analyze: analyze,
-		Needs:    blame.Needs,
+		Needs:    path.Needs,
 		Evidence: evidence.Runtime,
 		Further:  map[string]evidence.Kinds{"contention.main_thread_*": evidence.MainThreads},
-		Findings: []analysis.FindingID{"main_thread_lock", "monitor_contention"},
+		Findings: []finding.ID{"main_thread_lock", "monitor_contention"},
 		Metrics: metric.Catalogue{
 			metric.Lower("contention.monitor_count", "waits for Java monitors, on all threads"),
 			metric.Lower("contention.monitor_ms", "their total time"),
@@ -115,8 +116,8 @@ type lockSum struct {
 	LockTotals
 	owners tally.ByKey[trace.ThreadID, LockOwner]
 	// worst is the main thread's longest wait, or else any thread's.
-	worst  timedWait
-	onMain []trace.Span
+	worst             timedWait
+	onMain, elsewhere []path.Leg
 }
 
 type timedWait struct {
@@ -132,7 +133,6 @@ type lockTally struct {
 }
 
 func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
-	b := blame.New(s)
 	var own, others lockTally
 	for _, id := range s.Slices(s.Events.Locks().Slices()) {
 		wait := timedWait{LockWait: s.Events.Locks().Wait(id), span: s.PartOf(id)}
@@ -140,38 +140,38 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 		case wait.Nested || s.LostItsEnd(id):
 		case s.CoversThread(wait.Waiter):
 			wait.main = s.IsUIThread(wait.Waiter)
-			own.add(b, wait)
+			own.add(s, wait)
 		case wait.Lock == "":
 			wait.main = wait.Waiter != trace.NoThread && s.Trace.IsMainThread(wait.Waiter)
-			others.add(b, wait)
+			others.add(s, wait)
 		}
 	}
 	if len(s.Processes) == 0 {
 		out.Absent(analysis.NoProcess)
 		return nil
 	}
-	result := &Result{LockWaits: own.finish(b, mainThreadFirst)}
+	result := &Result{LockWaits: own.finish(s, mainThreadFirst)}
 	if len(others.sums.Rows) > 0 {
-		result.Elsewhere = new(others.finish(b, longestFirst))
+		result.Elsewhere = new(others.finish(s, longestFirst))
 	}
 	out.Measure("contention.monitor_count", float64(result.Monitors.Count))
 	out.Measure("contention.monitor_ms", result.Monitors.Total.Millis())
 	out.Measure("contention.runtime_lock_ms", result.RuntimeLocks.Total.Millis())
 	out.Measure("contention.main_thread_count", float64(result.Monitors.MainCount+result.RuntimeLocks.MainCount))
 	out.Measure("contention.main_thread_ms", (result.Monitors.MainTotal + result.RuntimeLocks.MainTotal).Millis())
-	findMainThreadLocks(b, out, own.sums.Rows)
-	findBusyMonitors(b, out, own.sums.Rows)
+	findMainThreadLocks(s, out, own.sums.Rows)
+	findBusyMonitors(s, out, own.sums.Rows)
 	return result
 }
 
-func (l *lockTally) add(b blame.Blamer, wait timedWait) {
-	key := lockKey{process: b.Trace.Threads[wait.Waiter].Process, name: wait.Lock, ownerMethod: wait.OwnerMethod}
+func (l *lockTally) add(s *analysis.Scope, wait timedWait) {
+	key := lockKey{process: s.Trace.Threads[wait.Waiter].Process, name: wait.Lock, ownerMethod: wait.OwnerMethod}
 	switch {
 	case wait.Lock != "", wait.OwnerMethod != "":
 	case wait.WaiterMethod != "":
 		key.waiterMethod = wait.WaiterMethod
 	default:
-		key.in = b.EnclosingWork(wait.Slice)
+		key.in = s.Paths.WorkAt(wait.Waiter, wait.span.Start)
 	}
 	if wait.Lock == "" {
 		l.Monitors.add(wait)
@@ -181,15 +181,17 @@ func (l *lockTally) add(b blame.Blamer, wait timedWait) {
 	sum, isNew := l.sums.At(key)
 	sum.lockKey = key
 	sum.add(wait)
-	if wait.main {
-		sum.onMain = append(sum.onMain, wait.span)
+	if leg := path.On(wait.Waiter, wait.span); wait.main {
+		sum.onMain = append(sum.onMain, leg)
+	} else if s.CoversThread(wait.Waiter) && wait.Lock == "" {
+		sum.elsewhere = append(sum.elsewhere, leg)
 	}
 	if isNew || wait.main && !sum.worst.main || wait.main == sum.worst.main && wait.span.Dur() > sum.worst.span.Dur() {
 		sum.worst = wait
 	}
 	if wait.Owner != trace.NoThread {
 		owner, _ := sum.owners.At(wait.Owner)
-		*owner = LockOwner{b.ThreadRef(wait.Owner), owner.Count + 1, owner.Total + units.Duration(wait.span.Dur())}
+		*owner = LockOwner{s.ThreadRef(wait.Owner), owner.Count + 1, owner.Total + units.Duration(wait.span.Dur())}
 	}
 }
 
@@ -200,18 +202,18 @@ func mainThreadFirst(a, b *lockSum) int {
 }
 
 // finish puts the sums in order, and lists the first of them.
-func (l *lockTally) finish(b blame.Blamer, order func(a, b *lockSum) int) LockWaits {
+func (l *lockTally) finish(s *analysis.Scope, order func(a, b *lockSum) int) LockWaits {
 	const maxOwners = 5
 	slices.SortStableFunc(l.sums.Rows, order)
 	l.Locks = []Lock{}
 	for _, sum := range tally.First(l.sums.Rows, analysis.MaxRows) {
 		lock := Lock{
-			ProcessRef: b.ProcessRef(sum.process), Name: sum.name, LockTotals: sum.LockTotals,
+			ProcessRef: s.ProcessRef(sum.process), Name: sum.name, LockTotals: sum.LockTotals,
 			Owners: tally.GreatestFirst(sum.owners.List(), maxOwners, func(o LockOwner) units.Duration { return o.Total }),
-			Ts:     sum.worst.span.Start, Waiter: b.ThreadRef(sum.worst.Waiter), In: b.EnclosingWork(sum.worst.Slice),
+			Ts:     sum.worst.span.Start, Waiter: s.ThreadRef(sum.worst.Waiter), In: s.Paths.WorkAt(sum.worst.Waiter, sum.worst.span.Start),
 		}
-		lock.Method, lock.Source = b.Site(sum.worst.OwnerMethod, sum.worst.OwnerSource)
-		lock.WaiterMethod, lock.WaiterSource = b.Site(sum.worst.WaiterMethod, sum.worst.WaiterSource)
+		lock.Method, lock.Source = android.Site(s.Mapping, sum.worst.OwnerMethod, sum.worst.OwnerSource)
+		lock.WaiterMethod, lock.WaiterSource = android.Site(s.Mapping, sum.worst.WaiterMethod, sum.worst.WaiterSource)
 		l.Locks = append(l.Locks, lock)
 	}
 	return l.LockWaits

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/diagnose/metric"
 	"github.com/capture/capture/internal/diagnose/topics/contention"
 	"github.com/capture/capture/internal/model/r8"
@@ -54,7 +55,7 @@ func TestADeadlockEndsItsChain(t *testing.T) {
 	s.Worker.Begin(scene.At(99), "Lock contention on a monitor lock (owner tid: 100)")
 	s.Main.Begin(scene.At(100), heldInLoad)
 	f := scene.WantFinding(t, s.Analyze(t, scene.App), "main_thread_lock", "9900 ms", "held by worker (102), which was itself waiting for a lock of its waiter: a deadlock")
-	scene.Equal(t, "severity", f.Severity, analysis.High)
+	scene.Equal(t, "severity", f.Severity, finding.High)
 }
 
 func TestAMappingRestoresNames(t *testing.T) {

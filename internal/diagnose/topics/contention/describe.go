@@ -2,14 +2,14 @@ package contention
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/capture/capture/internal/base/tally"
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
-	"github.com/capture/capture/internal/diagnose/blame"
+	"github.com/capture/capture/internal/diagnose/breakdown"
+	"github.com/capture/capture/internal/model/android"
 	"github.com/capture/capture/internal/render/doc"
 )
 
@@ -27,28 +27,12 @@ func (c *Result) Describe(p *analysis.Page) {
 	}
 	p.Heading("Contention", "%s", cmp.Or(strings.Join(facts, "; "), "no thread of the app waited for a lock"))
 	describeLocks(p, c.Locks, !p.OneProcess())
-	if c.Elsewhere == nil {
-		return
-	}
-	monitors, worst := c.Elsewhere.Monitors, c.Elsewhere.Locks[0]
-	summary := fmt.Sprintf("Other processes: %s (%v), %s with a known owner",
-		units.Count(monitors.Count, "monitor wait"), monitors.Total, units.Number(monitors.OwnerKnown))
-	switch {
-	case p.Full:
-		p.Subheading("%s", summary)
+	if c.Elsewhere != nil && p.Full {
+		monitors := c.Elsewhere.Monitors
+		p.Subheading("Other processes: %s (%v), %s with a known owner",
+			units.Count(monitors.Count, "monitor wait"), monitors.Total, units.Number(monitors.OwnerKnown))
 		describeLocks(p, c.Elsewhere.Locks, true)
-	case monitors.Total >= max(10*units.Millisecond, c.Monitors.Total):
-		p.Sentence("%s; the costliest lock (%v): %s in %s%s",
-			summary, worst.Total, lockPlace(worst, false), analysis.ProgramName(worst.Process), usualOwner(worst))
 	}
-}
-
-// usualOwner names the thread that caused most of a lock's waiting, as a clause, or is "".
-func usualOwner(l Lock) string {
-	if len(l.Owners) == 0 || !analysis.IsMost(l.Owners[0].Total, l.Total) {
-		return ""
-	}
-	return ", held by " + l.Owners[0].ThreadLabel()
 }
 
 func describeLocks(p *analysis.Page, locks []Lock, withProcess bool) {
@@ -69,19 +53,19 @@ func describeLocks(p *analysis.Page, locks []Lock, withProcess bool) {
 		if p.Full {
 			waiter := l.Waiter.ThreadLabel()
 			if l.WaiterMethod != "" {
-				waiter += " in " + blame.Place(l.WaiterMethod, "")
+				waiter += " in " + android.Place(l.WaiterMethod, "")
 			}
 			cells = append(cells[:4], lockOwners(l, 2), l.Max.String(), p.At(l.Ts), waiter)
 		}
 		if withProcess {
-			cells = append(cells, analysis.ProgramName(l.Process))
+			cells = append(cells, android.ProgramName(l.Process))
 		}
 		return cells
 	}))
 }
 
 func lockTotals(t LockTotals, noun string) string {
-	return blame.WithMainThread(units.Count(t.Count, noun), t.Total, t.MainCount, t.MainTotal)
+	return breakdown.WithMainThread(units.Count(t.Count, noun), t.Total, t.MainCount, t.MainTotal)
 }
 
 // lockPlace names a lock by the best that its waits say.
@@ -93,9 +77,9 @@ func lockPlace(l Lock, withSource bool) string {
 	case l.Name != "":
 		return l.Name
 	case l.Method != "":
-		return blame.Place(l.Method, l.Source)
+		return android.Place(l.Method, l.Source)
 	case l.WaiterMethod != "":
-		return "wanted in " + blame.Place(l.WaiterMethod, l.WaiterSource)
+		return "wanted in " + android.Place(l.WaiterMethod, l.WaiterSource)
 	case l.In != "":
 		return "unnamed, in slice " + l.In
 	}

@@ -7,8 +7,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/capture/capture/internal/diagnose/blame"
 	"github.com/capture/capture/internal/diagnose/evidence"
+	"github.com/capture/capture/internal/diagnose/finding"
+	"github.com/capture/capture/internal/diagnose/path"
 
 	"github.com/capture/capture/internal/base/tally"
 	"github.com/capture/capture/internal/base/text/units"
@@ -23,11 +24,11 @@ import (
 func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "cpu", Title: "CPU", Analyze: analyze,
-		Needs: blame.Needs | trace.CounterTable,
+		Needs: path.Needs,
 		Further: map[string]evidence.Kinds{
 			"cpu.*": evidence.Scheduling, "cpu.app_ms": evidence.Threads, "cpu.main_thread_runnable_ms": evidence.Wakeups,
 		},
-		Findings: []analysis.FindingID{"cpu_saturated", "busy_thread"},
+		Findings: []finding.ID{"cpu_saturated", "busy_thread"},
 		Metrics: metric.Catalogue{
 			metric.Lower("cpu.app_ms", "the running time of all of the app's threads"),
 			metric.Lower("cpu.main_thread_ms", "that of its main thread"),
@@ -135,7 +136,7 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	}
 	if span >= units.Second/2 {
 		findSaturation(s, out, result, span)
-		findBusyThread(blame.New(s), out, result)
+		findBusyThread(s, out, result)
 	}
 	return result
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/capture/capture/internal/base/text/prose"
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/model/android"
 	"github.com/capture/capture/internal/render/doc"
 )
 
@@ -41,7 +42,7 @@ func (c *Result) Describe(p *analysis.Page) {
 		headers = headers[:4]
 	}
 	p.Add(doc.NewTable(doc.Top(p.Writer, c.Threads, 5), headers, func(t Thread) []string {
-		return []string{t.Time.String(), t.Share.String(), units.Optional(t.Runnable), t.ThreadLabel(), analysis.ProgramName(t.Process)}[:len(headers)]
+		return []string{t.Time.String(), t.Share.String(), units.Optional(t.Runnable), t.ThreadLabel(), android.ProgramName(t.Process)}[:len(headers)]
 	}))
 	if p.Full || p.Rows > 3 {
 		for _, cluster := range c.Clusters {
@@ -77,7 +78,7 @@ func describeProcesses(p *analysis.Page, c *Result) {
 	}
 	var busiest []string
 	for _, process := range tally.First(c.Processes, 3) {
-		busiest = append(busiest, fmt.Sprintf("%s %v", cmp.Or(analysis.ProgramName(process.Process), process.ProcessLabel()), process.Time))
+		busiest = append(busiest, fmt.Sprintf("%s %v", cmp.Or(android.ProgramName(process.Process), process.ProcessLabel()), process.Time))
 	}
 	p.Sentence("Busiest processes: %s", strings.Join(busiest, ", "))
 }

@@ -3,15 +3,13 @@ package cpu
 import (
 	"cmp"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/capture/capture/internal/base/tally"
 	"github.com/capture/capture/internal/base/text/prose"
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
-	"github.com/capture/capture/internal/diagnose/blame"
-	"github.com/capture/capture/internal/model/android"
+	"github.com/capture/capture/internal/diagnose/finding"
+	"github.com/capture/capture/internal/diagnose/path"
 	"github.com/capture/capture/internal/model/trace"
 )
 
@@ -27,8 +25,8 @@ func findSaturation(s *analysis.Scope, out *analysis.Output, cpu *Result, span u
 	if queued < span/10 {
 		return
 	}
-	f := analysis.Finding{
-		ID: "cpu_saturated", Severity: analysis.Medium, Ts: s.Window.Start, Dur: s.Length(),
+	f := finding.Finding{
+		ID: "cpu_saturated", Severity: finding.Low, Ts: s.Window.Start, Dur: s.Length(),
 		Summary: fmt.Sprintf("The device kept %s %v busy, so threads had to queue.",
 			units.Count(cpu.Cores, "core"), *cpu.Busy),
 	}
@@ -43,28 +41,20 @@ func findSaturation(s *analysis.Scope, out *analysis.Output, cpu *Result, span u
 }
 
 // findBusyThread reports a thread that hardly ever rests.
-func findBusyThread(b blame.Blamer, out *analysis.Output, cpu *Result) {
+func findBusyThread(s *analysis.Scope, out *analysis.Output, cpu *Result) {
 	if len(cpu.Threads) == 0 || cpu.Threads[0].Share < 75 {
 		return
 	}
 	thread := cpu.Threads[0]
 	whole := "trace"
-	if b.Narrowed {
+	if s.Narrowed {
 		whole = "window"
 	}
-	breakdown := b.Breakdown(blame.On(thread.id, b.Window))
-	f := analysis.Finding{
-		ID: "busy_thread", Severity: analysis.Low, Ts: b.Window.Start, Dur: b.Length(), Pid: thread.Pid, Tid: thread.Tid,
-		Summary: fmt.Sprintf("Thread %s%s ran for %v, %v of the %s.",
-			thread.ThreadLabel(), b.Of(thread.ProcessRef()), thread.Time, thread.Share, whole),
-		Culprits: breakdown.Culprits(),
-	}
-	// What a busy UI thread cost the user shows in its frames and stalls.
-	if b.RoleOf(thread.id) == android.NoRole {
-		f.Cost = analysis.InBackground(thread.Time) - 1 // just after a finding that names its slice
-	}
-	if f.Culprits[0] != "" {
-		f.Causes = slices.DeleteFunc(breakdown.Causes("It"), func(cause string) bool { return strings.HasPrefix(cause, "By state") })
-	}
-	out.Find(f)
+	out.Explain(&finding.Episode{
+		Kind: finding.Chore, Finding: finding.Finding{ID: "busy_thread"}, Process: s.Trace.Threads[thread.id].Process,
+		Legs: []path.Leg{path.On(thread.id, s.Window)}, IsCPUTime: true,
+		Title: func() string {
+			return fmt.Sprintf("Thread %s%s ran for %v, %v of the %s", thread.ThreadLabel(), s.Of(thread.ProcessRef()), thread.Time, thread.Share, whole)
+		},
+	})
 }

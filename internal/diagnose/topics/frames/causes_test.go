@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/diagnose/metric"
 	"github.com/capture/capture/internal/sim/tracegen"
 	"github.com/capture/capture/internal/testkit/scene"
@@ -49,7 +49,7 @@ func TestTheCauseIsWhatJankyFramesHaveAndSmoothOnesLack(t *testing.T) {
 		s := scene.New(34)
 		scroll(s, func(i int, from float64) { extra(s, i, from) })
 		r := s.Analyze(t, scene.App)
-		scene.Equal(t, "severity", scene.WantFinding(t, r, "jank", want).Severity, analysis.High)
+		scene.Equal(t, "severity", scene.WantFinding(t, r, "jank", want).Severity, finding.High)
 		scene.Equal(t, "findings", scene.FindingIDs(r), []string{"jank"})
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/capture/capture/internal/base/text/prose"
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
-	"github.com/capture/capture/internal/diagnose/blame"
+	"github.com/capture/capture/internal/diagnose/breakdown"
 	"github.com/capture/capture/internal/render/doc"
 )
 
@@ -42,13 +42,13 @@ func (f *Result) Describe(p *analysis.Page) {
 		}))
 	}
 	if !p.Full && len(f.Processes) == 1 {
-		headers := slices.Concat([]string{">at", ">frame", ">began late"}, blame.StateHeaders(), []string{"most time in"})
+		headers := slices.Concat([]string{">at", ">frame", ">began late"}, breakdown.StateHeaders(), []string{"most time in"})
 		p.Add(doc.NewTable(doc.Top(p.Writer, f.Worst, 3), headers, func(w Frame) []string {
-			return append(append([]string{p.At(w.Ts), w.Dur.String(), w.Late.String()}, blame.StateCells(w.States)...), w.Culprit())
+			return append(append([]string{p.At(w.Ts), w.Dur.String(), w.Late.String()}, breakdown.StateCells(w.States)...), w.Culprit())
 		}))
 	}
 	if p.Full {
-		p.Add(doc.NewTable(f.Causes, []string{">janky", ">late in all", ">each", ">when smooth", ">typical at", "cause"}, func(c JankCause) []string {
+		p.Add(doc.NewTable(f.Causes, []string{">janky", ">late in all", ">each", ">when smooth", ">first at", "cause"}, func(c JankCause) []string {
 			return []string{units.Number(c.Count), c.Late.String(), units.Optional(c.Each), units.Optional(c.Smooth), p.At(c.Ts), p.In(c.Process, c.Cause)}
 		}))
 		worst := slices.IndexFunc(f.Worst, func(frame Frame) bool { return frame.States != nil })
@@ -69,7 +69,7 @@ func (r rule) sentence() string {
 		return fmt.Sprintf("A buffer that an app queues itself is janky when it misses its %v by half a refresh.",
 			r.budget)
 	}
-	return fmt.Sprintf("With no frame timeline, a frame counts as janky when it takes over one refresh, usually %v.",
+	return fmt.Sprintf("With no frame timeline, a frame is janky when it ends over one refresh, usually %v, after its vsync.",
 		r.budget)
 }
 

@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"github.com/capture/capture/internal/diagnose/evidence"
+	"github.com/capture/capture/internal/diagnose/finding"
 
 	"github.com/capture/capture/internal/base/series"
 	"github.com/capture/capture/internal/base/tally"
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
-	"github.com/capture/capture/internal/diagnose/blame"
 	"github.com/capture/capture/internal/diagnose/metric"
+	"github.com/capture/capture/internal/diagnose/path"
 	"github.com/capture/capture/internal/model/android"
 	"github.com/capture/capture/internal/model/trace"
 )
@@ -22,10 +23,10 @@ import (
 func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "frames", Title: "Frames", Analyze: analyze,
-		Needs: blame.Needs | trace.CounterTable,
+		Needs: path.Needs,
 		// Analyze runs without frames too, to say why a Flutter app has none.
 		Further:  map[string]evidence.Kinds{"*": evidence.Frames},
-		Findings: []analysis.FindingID{"slow_frame", "jank"},
+		Findings: []finding.ID{"slow_frame", "jank"},
 		Metrics: metric.Catalogue{
 			metric.Fact("frames.count", "frames drawn"),
 			metric.Lower("frames.janky_count", "frames that were late or dropped"),
@@ -138,11 +139,10 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	}
 	measureFrames(out, result, frames)
 	out.Draw(laneOf(frames))
-	b := blame.New(s)
 	for _, frame := range tally.GreatestFirst(janky, maxWorstFrames, judgedFrame.lateness) {
-		result.Worst = append(result.Worst, explainFrame(b, frame))
+		result.Worst = append(result.Worst, frame.describe(s))
 	}
-	result.Causes = findCauses(b, out, frames)
+	result.explain(s, out, frames)
 	return result
 }
 
@@ -203,7 +203,7 @@ func measureFrames(out *analysis.Output, result *Result, frames []judgedFrame) {
 		if frame.byApp {
 			byApp++
 		}
-		if frame.dur() >= analysis.FrozenFrame {
+		if frame.dur() >= finding.FrozenFrame {
 			frozen++
 		}
 	}

@@ -55,6 +55,7 @@ func judgeFrames(s *analysis.Scope) (frames []judgedFrame, usual units.Duration)
 		frames = append(frames, frame)
 	}
 	expected, display, paces := medianBudget(frames), displayOf(s.Trace), surfacePaces(frames)
+	asked := requests{s, ticksOf(s.Trace, trace.VsyncCounter), map[trace.ThreadID]trace.SliceID{}}
 	for i := range frames {
 		frame := &frames[i]
 		if frame.budget == 0 {
@@ -62,6 +63,9 @@ func judgeFrames(s *analysis.Scope) (frames []judgedFrame, usual units.Duration)
 			if frame.Engine == android.Views {
 				frame.budget = cmp.Or(expected, frame.budget)
 			}
+		}
+		if frame.Engine == android.Views && len(frame.Actual) == 0 && frame.Expected == trace.NoSlice {
+			frame.due = asked.dueOf(frame.DoFrame, int64(frame.budget))
 		}
 		frame.judge(s.Trace, paces[frame.Process])
 	}
@@ -80,7 +84,7 @@ func medianBudget(frames []judgedFrame) units.Duration {
 
 // judge decides whether the frame was janky. pace is the usual time between its process's surface frames.
 func (f *judgedFrame) judge(t *trace.Trace, pace units.Duration) {
-	isOver := f.Jank == 0 && f.dur() > f.budget
+	isOver := f.Jank == 0 && f.lateness() > 0
 	switch period := f.budget; f.Engine {
 	case android.Flutter: // its two threads work on different frames, so each has a whole period
 		overran := func(id trace.SliceID) bool {

@@ -30,21 +30,27 @@ func (d display) refreshAt(ts trace.Nanos) units.Duration {
 // vsyncs are the intervals between the ticks of one counter, in time order.
 type vsyncs []trace.Span
 
-func vsyncsOf(t *trace.Trace, counter string) (intervals vsyncs) {
+// ticksOf lists the times at which a counter of vsyncs changed.
+func ticksOf(t *trace.Trace, counter string) (ticks []trace.Nanos) {
 	for id, track := range t.Tracks {
-		if !track.IsCounter || track.Name != counter {
-			continue
-		}
-		ticks := t.TrackCounters(trace.TrackID(id))
-		for i := 1; i < len(ticks); i++ {
-			// Vsyncs pause while nothing draws; displays run at 24 to 250 Hz.
-			interval := trace.Span{Start: t.Counters.At(ticks[i-1]).TS, End: t.Counters.At(ticks[i]).TS}
-			if dur := units.Duration(interval.Dur()); dur >= units.Second/250 && dur <= units.Second/24 {
-				intervals = append(intervals, interval)
+		if track.IsCounter && track.Name == counter {
+			for _, tick := range t.TrackCounters(trace.TrackID(id)) {
+				ticks = append(ticks, t.Counters.At(tick).TS)
 			}
 		}
 	}
-	slices.SortFunc(intervals, func(a, b trace.Span) int { return cmp.Compare(a.Start, b.Start) })
+	slices.Sort(ticks)
+	return ticks
+}
+
+func vsyncsOf(t *trace.Trace, counter string) (intervals vsyncs) {
+	ticks := ticksOf(t, counter)
+	for i := 1; i < len(ticks); i++ {
+		// Vsyncs pause while nothing draws; displays run at 24 to 250 Hz.
+		if dur := units.Duration(ticks[i] - ticks[i-1]); dur >= units.Second/250 && dur <= units.Second/24 {
+			intervals = append(intervals, trace.Span{Start: ticks[i-1], End: ticks[i]})
+		}
+	}
 	return intervals
 }
 

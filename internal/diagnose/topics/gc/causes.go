@@ -159,7 +159,7 @@ func (g *growerIndex) rowOf(thread trace.ThreadID, ts trace.Nanos) int {
 	if row, ok := g.byID[key]; ok {
 		return row
 	}
-	name := s.SliceNames().Of
+	name := s.Paths.SliceNames().Of
 	grower := HeapGrower{ThreadRef: s.ThreadRef(thread), Slice: name(key.slice)}
 	if key.slice != trace.NoString && name(key.within) != grower.Slice {
 		grower.Within = name(key.within)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/capture/capture/internal/diagnose/evidence"
+	"github.com/capture/capture/internal/diagnose/finding"
 
 	"github.com/capture/capture/internal/base/tally"
 	"github.com/capture/capture/internal/base/text/units"
@@ -17,8 +18,6 @@ import (
 const (
 	// noticeableGCStall is half a frame at 60 Hz.
 	noticeableGCStall = 8 * units.Millisecond
-	// manyGCStalls is the time from which shorter ones add up.
-	manyGCStalls = 50 * units.Millisecond
 	// A process is under pressure when it has this many collections for want of room, and they
 	// come this often or take this much of its CPU time.
 	pressureCount     = 5
@@ -27,84 +26,73 @@ const (
 )
 
 // findGC reports the worst finding of each kind. Another app's collections are told only where
-// nobody asked for this one, and never as more than worth knowing.
+// nobody asked for this one.
 func findGC(s *analysis.Scope, out *analysis.Output, gc *Result) {
-	var stalled []int64
-	for _, find := range []func(*analysis.Scope, *Process) *analysis.Finding{gcStallFinding, gcPressureFinding, longGCFinding} {
-		var candidates []analysis.Finding
+	var told []int64
+	for i := range gc.Processes {
+		if p := &gc.Processes[i]; p.Covered {
+			told = append(told, explainWaits(s, out, p))
+		}
+	}
+	for _, find := range []func(*analysis.Scope, *Process) *finding.Finding{pauseFinding, gcPressureFinding, longGCFinding} {
+		var candidates []finding.Finding
 		for i := range gc.Processes {
 			p := &gc.Processes[i]
 			if !p.Covered && s.App.Source == analysis.AppRequested {
 				continue
 			}
 			f := find(s, p)
-			if f == nil || f.ID == "gc_long" && slices.Contains(stalled, f.Ts) {
+			if f == nil || f.ID == "gc_long" && slices.Contains(told, f.Ts) {
 				continue
 			}
-			f.Pid = p.Pid
-			if !p.Covered {
-				f.Severity, f.Cost, f.Extent = analysis.Low, 0, 0
+			if f.Pid, f.Severity = p.Pid, finding.Low; !p.Covered {
+				f.Reach = finding.Elsewhere
 			}
 			candidates = append(candidates, *f)
 		}
-		analysis.Rank(candidates)
+		finding.Rank(candidates)
 		if len(candidates) > 0 {
 			out.Find(candidates[0])
-			stalled = append(stalled, candidates[0].Ts)
+			told = append(told, candidates[0].Ts)
 		}
 	}
 }
 
-// gcStallFinding reports the longest time that a collection kept the main thread from running.
-func gcStallFinding(s *analysis.Scope, p *Process) *analysis.Finding {
-	var paused *Collection
-	for i, c := range p.Collections {
-		if paused == nil || orZero(c.Pause) > orZero(paused.Pause) {
-			paused = &p.Collections[i]
+// explainWaits tells of the times that collections kept the main thread from running. It returns the start of
+// the collection that did so for longest.
+func explainWaits(s *analysis.Scope, out *analysis.Output, p *Process) (start int64) {
+	f := finding.Finding{ID: "gc_blocked_main"}
+	if wait := p.worstWait; wait != nil && wait.Collection >= 0 && units.Duration(wait.Span.Dur()) >= noticeableGCStall {
+		start = s.Clip(s.Events.Collections()[wait.Collection].Span).Start
+		if i := slices.IndexFunc(p.Collections, func(c Collection) bool { return c.Ts == start }); i >= 0 {
+			f.Causes = tally.First(p.Collections[i].Explain(), 2)
 		}
 	}
-	var f analysis.Finding
-	var waited, longest units.Duration
-	for _, span := range p.mainWaits {
-		waited += units.Duration(span.Dur())
-	}
-	switch wait := p.worstWait; {
-	case wait != nil && (units.Duration(wait.Span.Dur()) >= max(noticeableGCStall, orZero(p.LongestPause)) || waited >= manyGCStalls):
-		f = analysis.Finding{ID: "gc_blocked_main", Ts: wait.Span.Start, Dur: units.Duration(wait.Span.Dur()), Tid: p.Pid, Extent: analysis.CallExtent}
-		longest, f.Cost, f.Spans = f.Dur, waited, p.mainWaits
-		what := "waited for a garbage collection"
-		if wait.Kind == android.GCWaitCollecting {
-			what = "ran a garbage collection itself"
-		}
-		f.Summary = fmt.Sprintf("The main thread of %s %s for %s at %s.", p.ProcessLabel(), what, f.Dur.Precise(), s.At(f.Ts))
-		if len(p.mainWaits) > 1 {
-			f.Summary += fmt.Sprintf(" In all it lost %s in %s.", waited, units.Count(len(p.mainWaits), "such wait"))
-		}
-		if wait.Collection >= 0 {
-			start := s.Clip(s.Events.Collections()[wait.Collection].Span).Start
-			if i := slices.IndexFunc(p.Collections, func(c Collection) bool { return c.Ts == start }); i >= 0 {
-				f.Causes = p.Collections[i].Explain()
-			}
-		}
-	case orZero(p.LongestPause) >= noticeableGCStall && paused.Pause != nil:
-		f = analysis.Finding{ID: "gc_pause", Ts: paused.Ts, Dur: paused.Dur, Tid: paused.Tid, Cost: *p.Pause, Causes: paused.Explain()}
-		longest = *paused.Pause
-		f.Summary = fmt.Sprintf("A garbage collection paused every thread of %s for %s at %s.",
-			p.ProcessLabel(), paused.Pause.Precise(), s.At(f.Ts))
-		if paused.Suspending > *paused.Pause/2 {
-			f.Causes = slices.Insert(f.Causes, 0, fmt.Sprintf("%s of that was spent waiting for threads to stop.",
-				paused.Suspending.Precise()))
-		}
-	default:
+	out.ExplainWaits(s, f, p.mainWaits, "for a garbage collection")
+	return start
+}
+
+func pauseFinding(s *analysis.Scope, p *Process) *finding.Finding {
+	if len(p.Collections) == 0 || orZero(p.LongestPause) < noticeableGCStall {
 		return nil
 	}
-	f.Severity = analysis.Worst(analysis.Grade(longest, 16*units.Millisecond, 200*units.Millisecond), s.GradeTotal(f.Cost))
+	paused := slices.MaxFunc(p.Collections, func(a, b Collection) int { return cmp.Compare(orZero(a.Pause), orZero(b.Pause)) })
+	if paused.Pause == nil {
+		return nil
+	}
+	f := &finding.Finding{
+		ID: "gc_pause", Reach: finding.OnUIThread, Ts: paused.Ts, Dur: paused.Dur, Tid: paused.Tid, Cost: *p.Pause, Causes: paused.Explain(),
+		Summary: fmt.Sprintf("A garbage collection paused every thread of %s for %s at %s.", p.ProcessLabel(), paused.Pause.Precise(), s.At(paused.Ts)),
+	}
+	if paused.Suspending > *paused.Pause/2 {
+		f.Causes = slices.Insert(f.Causes, 0, fmt.Sprintf("%s of that was spent waiting for threads to stop.", paused.Suspending.Precise()))
+	}
 	f.Causes = tally.First(f.Causes, 3)
-	return &f
+	return f
 }
 
 // gcPressureFinding reports a process that allocates so fast that it keeps the collector busy.
-func gcPressureFinding(s *analysis.Scope, p *Process) *analysis.Finding {
+func gcPressureFinding(s *analysis.Scope, p *Process) *finding.Finding {
 	var count int
 	for _, group := range p.ByCause {
 		if android.GCCause(group.Name) != android.GCCollectorTransition {
@@ -115,11 +103,8 @@ func gcPressureFinding(s *analysis.Scope, p *Process) *analysis.Finding {
 		return nil
 	}
 	first, last := p.Collections[0], p.Collections[len(p.Collections)-1]
-	f := &analysis.Finding{ID: "gc_pressure", Severity: analysis.Low, Ts: first.Ts, Dur: units.Duration(last.Ts-first.Ts) + last.Dur, Tid: first.Tid}
-	if orZero(p.CPUShare) >= pressureCPU || orZero(p.Paused) >= 1 || float64(count) >= 2*p.Observed.Seconds() {
-		f.Severity = analysis.Medium
-	}
-	f.Cost = orZero(p.Pause) + analysis.InBackground(cmp.Or(orZero(p.CPU), p.Time)) // concurrent time delays nothing by itself
+	f := &finding.Finding{ID: "gc_pressure", Ts: first.Ts, Dur: units.Duration(last.Ts-first.Ts) + last.Dur, Tid: first.Tid}
+	f.Cost = cmp.Or(orZero(p.CPU), p.Time)
 	f.Summary = fmt.Sprintf("%s ran %s in %s", p.ProcessLabel(), units.Count(p.Count, "garbage collection"), p.Observed)
 	if p.CPUShare != nil {
 		f.Summary += fmt.Sprintf(", which took %s of its CPU time", p.CPUShare)
@@ -146,12 +131,12 @@ func gcPressureFinding(s *analysis.Scope, p *Process) *analysis.Finding {
 	return f
 }
 
-func longGCFinding(s *analysis.Scope, p *Process) *analysis.Finding {
+func longGCFinding(s *analysis.Scope, p *Process) *finding.Finding {
 	if p.Long == 0 {
 		return nil
 	}
 	c := slices.MaxFunc(p.Collections, func(a, b Collection) int { return cmp.Compare(a.Dur, b.Dur) })
-	f := &analysis.Finding{ID: "gc_long", Severity: analysis.Low, Ts: c.Ts, Dur: c.Dur, Tid: c.Tid, Cost: analysis.InBackground(c.Dur)}
+	f := &finding.Finding{ID: "gc_long", Ts: c.Ts, Dur: c.Dur, Tid: c.Tid, Cost: c.Dur}
 	took := "took"
 	if c.Unfinished {
 		took = "had not ended after"

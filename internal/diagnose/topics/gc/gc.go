@@ -6,10 +6,12 @@ import (
 	"slices"
 
 	"github.com/capture/capture/internal/diagnose/evidence"
+	"github.com/capture/capture/internal/diagnose/finding"
 
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
 	"github.com/capture/capture/internal/diagnose/metric"
+	"github.com/capture/capture/internal/diagnose/path"
 	"github.com/capture/capture/internal/model/android"
 	"github.com/capture/capture/internal/model/trace"
 )
@@ -24,7 +26,7 @@ func Topic() analysis.Topic {
 			"gc.cpu_ms": evidence.Scheduling, "gc.cpu_pct": evidence.Scheduling | evidence.Threads, "gc.overlapping_frames": evidence.Frames,
 			"gc.main_wait_ms": evidence.MainThreads,
 		},
-		Findings: []analysis.FindingID{"gc_blocked_main", "gc_pause", "gc_pressure", "gc_long"},
+		Findings: []finding.ID{"gc_blocked_main", "gc_pause", "gc_pressure", "gc_long"},
 		Metrics: metric.Catalogue{
 			metric.Lower("gc.count", "garbage collections"),
 			metric.Lower("gc.young_count", "collections of the young generation"),
@@ -92,7 +94,7 @@ type Process struct {
 	id        trace.ProcessID
 	cpuTime   units.Duration
 	worstWait *android.GCWait // the main thread's
-	mainWaits []trace.Span
+	mainWaits []path.Leg
 }
 
 // Stats sums up some collections.
@@ -215,7 +217,7 @@ func processGC(s *analysis.Scope, id trace.ProcessID, events []android.Collectio
 	p.Waiters, p.worstWait = gcWaiters(s, waits)
 	for _, wait := range waits {
 		if s.Trace.IsMainThread(wait.Thread) {
-			p.mainWaits = append(p.mainWaits, wait.Span)
+			p.mainWaits = append(p.mainWaits, path.On(wait.Thread, wait.Span))
 		}
 	}
 	p.Frames = gcFrames(s, id, events, waits)

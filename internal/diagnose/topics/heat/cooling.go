@@ -6,6 +6,7 @@ import (
 
 	"github.com/capture/capture/internal/base/series"
 	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/model/trace"
 	"github.com/capture/capture/internal/render/doc"
 )
@@ -34,9 +35,9 @@ func firstCooling(s *analysis.Scope) *cooling {
 }
 
 // finding is for a trace that shows no cap worth telling, as when only the GPU was cooled.
-func (c *cooling) finding(s *analysis.Scope) analysis.Finding {
-	return analysis.Finding{
-		ID: "capped_clock", Severity: analysis.Medium, Ts: c.ts, Culprits: []string{analysis.Throttling},
+func (c *cooling) finding(s *analysis.Scope) finding.Finding {
+	return finding.Finding{
+		ID: "capped_clock", Severity: finding.Medium, Ts: c.ts,
 		Summary: fmt.Sprintf("The device was hot enough to throttle %s at %s, so it ran slower than it can.",
 			c.device, s.At(c.ts)),
 		Lanes: []doc.Lane{{Name: "Cooling state of " + c.device, Level: c.states}},

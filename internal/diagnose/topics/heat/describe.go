@@ -9,14 +9,14 @@ import (
 	"github.com/capture/capture/internal/base/tally"
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
-	"github.com/capture/capture/internal/model/trace"
+	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/render/doc"
 )
 
 func (r *Result) find(s *analysis.Scope, out *analysis.Output) {
-	finding := func(c Cap, effect string) analysis.Finding {
-		f := analysis.Finding{
-			ID: "capped_clock", Severity: analysis.Low, Ts: c.Ts, Dur: c.Dur, Culprits: []string{analysis.Throttling},
+	capped := func(c Cap, effect string) finding.Finding {
+		f := finding.Finding{
+			ID: "capped_clock", Severity: finding.Low, Ts: c.Ts, Dur: c.Dur,
 			Summary: fmt.Sprintf("The device throttled: from %s it capped the clock of CPU %d from %.0f MHz to as low as %.0f MHz%s.", s.At(c.Ts), c.CPU, c.TopMHz, c.LowestMHz, effect),
 			Advice:  "Let the device cool before measuring, as with --cool-to. If the app itself heats it, do less work that lasts.",
 			Lanes:   []doc.Lane{{Name: fmt.Sprintf("The most that CPU %d was allowed", c.CPU), Level: c.allowed}, {Name: "The hottest zone", Level: r.temperature}},
@@ -38,26 +38,28 @@ func (r *Result) find(s *analysis.Scope, out *analysis.Output) {
 		if slowed.Frames == 0 {
 			effect = fmt.Sprintf(", and the start%s at %s took %v with it", s.Of(slowed.ProcessRef), s.At(slowed.Ts), slowed.Dur)
 		}
-		f := finding(r.capOf(slices.Index(slowed.byCPU, slices.Max(slowed.byCPU))), effect)
-		// Its cost is all of their time, so that it comes before what else is said of them.
-		f.Severity, f.Pid, f.Tid, f.Cost = analysis.Worst(analysis.Medium, s.GradeTotal(slowed.Lost)), slowed.Pid, slowed.Pid, slowed.Dur
+		f := capped(r.capOf(slices.Index(slowed.byCPU, slices.Max(slowed.byCPU))), effect)
+		f.Severity, f.Reach = finding.Worst(finding.Medium, finding.GradeTotal(slowed.Lost, s.Length())), finding.Felt
+		// It ranks by all of their time, so that it comes before what else is said of them.
+		f.Pid, f.Tid, f.Cost, f.Lost = slowed.Pid, slowed.Pid, slowed.Lost, slowed.Dur
 		if slowed.Frames >= 20 && slowed.share >= 20 { // as for jank
-			f.Severity = analysis.High
+			f.Severity = finding.High
 		}
 		cause := fmt.Sprintf("At the top speed that would have taken up to %v less.", slowed.Lost)
 		if slowed.Free != nil {
 			cause = fmt.Sprintf("A frame took %v under the cap, and %v without it.", *slowed.Capped, *slowed.Free)
 		}
 		if f.Causes = slices.Insert(f.Causes, 0, cause); len(slowed.blameless) > 0 {
-			f.Extent, f.Spans = analysis.ThrottlingExtent, trace.Union(slowed.blameless)
+			out.Explain(&finding.Episode{Kind: finding.Capped, Finding: f, Process: slowed.process, Legs: slowed.blameless})
+		} else {
+			out.Find(f)
 		}
-		out.Find(f)
 	}
 	switch {
 	case len(r.Slowed) > 0:
 	case len(r.Caps) > 0 && r.Caps[0].Dur >= s.Length()/10:
 		deepest := r.Caps[0]
-		out.Find(finding(deepest, ", for "+deepest.Dur.Clock()+" in all"))
+		out.Find(capped(deepest, ", for "+deepest.Dur.Clock()+" in all"))
 	case r.cooling != nil:
 		out.Find(r.cooling.finding(s))
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/capture/capture/internal/diagnose/analysis"
 	"github.com/capture/capture/internal/diagnose/clock"
 	"github.com/capture/capture/internal/diagnose/evidence"
+	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/diagnose/metric"
 	"github.com/capture/capture/internal/model/trace"
 )
@@ -24,7 +25,7 @@ func Topic() analysis.Topic {
 			"heat.capped_pct":              evidence.ClockLimits,
 			"heat.slowed_frame_count":      evidence.ClockLimits | evidence.Frames,
 		},
-		Findings: []analysis.FindingID{"capped_clock"},
+		Findings: []finding.ID{"capped_clock"},
 		Metrics: metric.Catalogue{
 			metric.Lower("heat.capped_pct", "the part of the time for which any CPU's clock was capped by over a tenth"),
 			metric.Lower("heat.slowed_frame_count", "the late frames that owe most of their lateness to that"),

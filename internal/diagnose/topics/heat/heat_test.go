@@ -3,7 +3,7 @@ package heat_test
 import (
 	"testing"
 
-	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/diagnose/metric"
 	"github.com/capture/capture/internal/sim/tracegen"
 	"github.com/capture/capture/internal/testkit/scene"
@@ -47,7 +47,7 @@ func TestACapThatSlowedFramesIsTheirCause(t *testing.T) {
 		r := s.Analyze(t, scene.App)
 		scene.Equal(t, name, scene.FindingIDs(r), []string{"capped_clock"})
 		f := scene.WantFinding(t, r, "capped_clock", "from 2400 MHz to as low as 600 MHz, and 48 frames were late", "34.0 ms under the cap, and 10.0 ms without")
-		scene.Equal(t, "severity", f.Severity, analysis.High)
+		scene.Equal(t, "severity", f.Severity, finding.High)
 		scene.WantMetrics(t, r, metric.Values{"heat.capped_pct": 50, "heat.slowed_frame_count": 48})
 	}
 }
@@ -62,7 +62,7 @@ func TestACapThatSlowedNothingIsNotBlamed(t *testing.T) {
 		limit(s, 5000, c.cpu, c.mhz)
 		r := s.Analyze(t, scene.App)
 		scene.Equal(t, name, scene.FindingIDs(r), []string{"jank", "capped_clock"})
-		scene.Equal(t, name, r.Findings[1].Severity, analysis.Low)
+		scene.Equal(t, name, r.Findings[1].Severity, finding.Low)
 	}
 }
 

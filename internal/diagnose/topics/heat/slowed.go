@@ -6,6 +6,7 @@ import (
 	"github.com/capture/capture/internal/base/tally"
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/path"
 	"github.com/capture/capture/internal/model/android"
 	"github.com/capture/capture/internal/model/trace"
 )
@@ -25,7 +26,8 @@ type Slowed struct {
 
 	share units.Percent // of the process's frames
 	// blameless has the frames that would have been on time.
-	blameless []trace.Span
+	blameless []path.Leg
+	process   trace.ProcessID
 	worst     units.Duration
 	// byCPU has Lost by the CPU on which it was.
 	byCPU []float64
@@ -51,11 +53,11 @@ func (l loser) lose(byCPU []float64, thread trace.ThreadID, span trace.Span) {
 		byCPU[slices.Index(losses, slices.Max(losses))] += slices.Max(losses)
 		return
 	}
-	for _, id := range t.StatesOverlapping(thread, span) {
-		if state := t.States.At(id); state.State.IsRunning() && int(state.CPU) < len(l.cores) && l.cores[state.CPU] != nil {
-			byCPU[state.CPU] += l.cores[state.CPU].lost(t, t.SpanOf(state.TS, state.Dur).Clip(span))
+	l.Paths.Walk(path.Leg{Thread: thread, Span: span, IsOwnTime: true}, func(s *path.Segment) {
+		if isRun := s.Kind == path.Running || s.Kind.IsSpeed(); isRun && int(s.CPU) < len(l.cores) && l.cores[s.CPU] != nil {
+			byCPU[s.CPU] += l.cores[s.CPU].lost(t, s.Span)
 		}
-	}
+	})
 }
 
 func sum(losses []float64) (total units.Duration) {
@@ -96,7 +98,7 @@ func findSlowed(s *analysis.Scope, cores []*core, capped []trace.Span) (all []*S
 func (l loser) slowedFrames(frames []android.Frame, capped []trace.Span) *Slowed {
 	const enough = 5
 	t := l.Trace
-	slowed := &Slowed{ProcessRef: l.ProcessRef(frames[0].Process), byCPU: make([]float64, len(l.cores))}
+	slowed := &Slowed{ProcessRef: l.ProcessRef(frames[0].Process), process: frames[0].Process, byCPU: make([]float64, len(l.cores))}
 	var free, bound []units.Duration
 	for _, frame := range frames {
 		dur, budget := units.Duration(frame.Span.Dur()), units.Second/60
@@ -104,8 +106,9 @@ func (l loser) slowedFrames(frames []android.Frame, capped []trace.Span) *Slowed
 			budget = units.Duration(t.Slices.At(frame.Expected).Dur)
 		}
 		losses := make([]float64, len(l.cores))
+		var legs []path.Leg
 		for _, slice := range append([]trace.SliceID{frame.DoFrame}, frame.Draws...) {
-			if frame.Span.OverlapAll(capped) > 0 {
+			if legs = append(legs, path.On(t.SliceThread(slice), t.SliceSpan(slice))); frame.Span.OverlapAll(capped) > 0 {
 				l.lose(losses, t.SliceThread(slice), t.SliceSpan(slice))
 			}
 		}
@@ -125,7 +128,7 @@ func (l loser) slowedFrames(frames []android.Frame, capped []trace.Span) *Slowed
 			slowed.byCPU[cpu] += loss
 		}
 		if dur-lost <= budget {
-			slowed.blameless = append(slowed.blameless, frame.Span)
+			slowed.blameless = append(slowed.blameless, legs...)
 		}
 	}
 	slowed.share = units.Share(slowed.Frames, len(frames))

@@ -5,6 +5,7 @@ import (
 
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/render/doc"
 )
 
@@ -22,7 +23,7 @@ func (r *Result) Describe(p *analysis.Page) {
 	}
 	p.Heading("Touch", "%s", text)
 	p.Illustrate(doc.Figure{Title: "From dispatch until handled", Chart: &doc.Chart{
-		Axis: p.Axis(), Unit: "ms", Lines: []doc.Line{{Series: r.latencies, Colour: "series0", Shape: doc.Stems}}, Limit: &doc.Limit{Value: slow.Millis(), Label: "slow"},
+		Axis: p.Axis(), Unit: "ms", Lines: []doc.Line{{Series: r.latencies, Colour: "series0", Shape: doc.Stems}}, Limit: &doc.Limit{Value: finding.SlowTouch.Millis(), Label: "slow"},
 	}})
 	p.Add(doc.NewTable(doc.Top(p.Writer, r.Slowest, 3), []string{">at", ">waited", ">handled", ">drawn", "most time in"}, func(e Event) []string {
 		return []string{p.At(e.Ts), e.Wait.String(), e.Handled.String(), units.Optional(e.Shown), p.In(e.Process, e.Culprit())}

@@ -9,9 +9,11 @@ import (
 	"github.com/capture/capture/internal/base/tally"
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
-	"github.com/capture/capture/internal/diagnose/blame"
+	"github.com/capture/capture/internal/diagnose/breakdown"
 	"github.com/capture/capture/internal/diagnose/evidence"
+	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/diagnose/metric"
+	"github.com/capture/capture/internal/diagnose/path"
 	"github.com/capture/capture/internal/model/android"
 	"github.com/capture/capture/internal/model/trace"
 )
@@ -28,8 +30,8 @@ func Topic() analysis.Topic {
 		}
 	}
 	return analysis.Topic{
-		Name: "input", Title: "Touch", Analyze: analyze, Evidence: evidence.Inputs, Metrics: metrics,
-		Further: map[string]evidence.Kinds{"input.shown_*": evidence.Frames}, Findings: []analysis.FindingID{"slow_input"},
+		Name: "input", Title: "Touch", Analyze: analyze, Needs: path.Needs, Evidence: evidence.Inputs, Metrics: metrics,
+		Further: map[string]evidence.Kinds{"input.shown_*": evidence.Frames}, Findings: []finding.ID{"slow_input"},
 	}
 }
 
@@ -38,9 +40,6 @@ var percents = []int{50, 90, 99}
 func metricName(stage string, percent int) string {
 	return fmt.Sprintf("input.%s_p%d_ms", stage, percent)
 }
-
-// slow is three frames, of which an event may wait one for the vsync in any app.
-const slow = 50 * units.Millisecond
 
 // Result is the app's input events.
 type Result struct {
@@ -59,7 +58,7 @@ type Event struct {
 	Wait    units.Duration  `json:"wait_ms"`
 	Handled units.Duration  `json:"handled_ms"`
 	Shown   *units.Duration `json:"shown_ms,omitempty"`
-	blame.Breakdown
+	breakdown.Breakdown
 }
 
 func spanOf(input android.Input) trace.Span { return trace.Span{Start: input.Sent, End: input.Handled} }
@@ -94,13 +93,15 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	r := &Result{Count: len(inputs), latencies: series.New("until handled", "ms", len(inputs), func(i int) series.Point {
 		return series.Point{Ts: inputs[i].Sent, Value: latency(inputs[i]).Millis()}
 	})}
-	slowOnes, b := slices.DeleteFunc(slices.Clone(inputs), func(input android.Input) bool { return latency(input) < slow }), blame.New(s)
+	slowOnes := slices.DeleteFunc(slices.Clone(inputs), func(input android.Input) bool { return latency(input) < finding.SlowTouch })
 	r.SlowCount = len(slowOnes)
 	out.Measure("input.count", float64(r.Count))
 	out.Measure("input.slow_count", float64(r.SlowCount))
-	find(b, out, inputs, slowOnes)
+	for _, input := range slowOnes {
+		out.Explain(episodeOf(s, input))
+	}
 	for _, input := range tally.GreatestFirst(slowOnes, 10, latency) {
-		event := Event{s.ThreadRef(input.Thread), input.Sent, units.Duration(input.Received - input.Sent), latency(input), nil, b.Breakdown(blame.On(input.Thread, spanOf(input)))}
+		event := Event{s.ThreadRef(input.Thread), input.Sent, units.Duration(input.Received - input.Sent), latency(input), nil, breakdown.Of(s, path.Due(input.Thread, spanOf(input)))}
 		if input.Shown != 0 {
 			event.Shown = new(units.Duration(input.Shown - input.Sent))
 		}
@@ -109,38 +110,17 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	return r
 }
 
-// find makes a finding for each thread that was slow to handle its events. Those that queued behind
-// one stall count its time once.
-func find(b blame.Blamer, out *analysis.Output, all, slowOnes []android.Input) {
-	var byThread tally.ByKey[trace.ThreadID, []android.Input]
-	for _, input := range slowOnes {
-		own, _ := byThread.At(input.Thread)
-		*own = append(*own, input)
-	}
-	for _, inputs := range byThread.List() {
-		id, noun := inputs[0].Thread, "input event"
-		if !slices.ContainsFunc(inputs, func(input android.Input) bool { return input.IsKey }) {
-			noun = "touch event"
-		}
-		var spans []trace.Span
-		var waits []units.Duration
-		for _, input := range inputs {
-			spans, waits = append(spans, spanOf(input)), append(waits, units.Duration(input.Received-input.Sent))
-		}
-		var stretches []blame.Stretch
-		var total units.Duration
-		for _, span := range trace.Union(slices.Clone(spans)) {
-			stretches, total = append(stretches, blame.On(id, span)), total+units.Duration(span.Dur())
-		}
-		inputs = tally.GreatestFirst(inputs, len(inputs), latency)
-		thread, worst, breakdown := b.ThreadRef(id), inputs[0], b.Breakdown(stretches...)
-		count := len(slices.DeleteFunc(slices.Clone(all), func(input android.Input) bool { return input.Thread != id }))
-		out.Find(analysis.Finding{
-			ID: "slow_input", Severity: analysis.Worst(analysis.Grade(latency(worst), 2*slow, analysis.FrozenFrame), b.GradeTotal(total)),
-			Summary: fmt.Sprintf("%s of %s%s took about %v to be handled, of which %v was waiting for the app to take it up; the worst, at %s, took %v.",
-				units.Number(len(inputs)), units.Count(count, noun), b.Of(thread.ProcessRef()), latency(inputs[len(inputs)/2]), tally.Median(waits), b.At(worst.Sent), latency(worst)),
-			Causes: breakdown.Causes("The thread"), Advice: b.Advice(breakdown), Culprits: breakdown.Culprits(),
-			Ts: worst.Sent, Dur: latency(worst), Pid: thread.Pid, Tid: thread.Tid, Cost: total, Extent: analysis.InputExtent, Spans: trace.Union(spans),
-		})
+func episodeOf(s *analysis.Scope, input android.Input) *finding.Episode {
+	process := s.Trace.Threads[input.Thread].Process
+	return &finding.Episode{
+		Kind: finding.Touch, Finding: finding.Finding{ID: "slow_input"}, Process: process, Span: spanOf(input),
+		Legs: []path.Leg{path.Due(input.Thread, spanOf(input))},
+		Title: func() string {
+			noun := "touch"
+			if input.IsKey {
+				noun = "key"
+			}
+			return fmt.Sprintf("A %s%s at %s took %v to be handled", noun, s.Stage.Of(process), s.At(input.Sent), latency(input))
+		},
 	}
 }

@@ -7,12 +7,13 @@ import (
 	"github.com/capture/capture/internal/base/tally"
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/model/heap"
 )
 
 func (p *Process) find(s *analysis.Scope, out *analysis.Output) {
 	var told []Class
-	tell := func(f analysis.Finding, about Class) {
+	tell := func(f finding.Finding, about Class) {
 		if f.Pid = p.Pid; p.last().Ts != nil {
 			f.Ts = *p.last().Ts
 		}
@@ -24,7 +25,7 @@ func (p *Process) find(s *analysis.Scope, out *analysis.Output) {
 	for _, leak := range tally.First(p.Leaks, 6) {
 		f := leak.finding(whose)
 		if i := slices.IndexFunc(p.Growing, func(g Growth) bool { return g.Name == leak.Name }); i >= 0 {
-			f.Severity = analysis.High
+			f.Severity = finding.High
 			f.Causes = append(f.Causes, fmt.Sprintf("The class went from %s to %s between the dumps.", units.Count(p.Growing[i].Counts[0], "instance"), units.Number(p.Growing[i].Count)))
 		}
 		tell(f, leak.Class)
@@ -40,8 +41,8 @@ func (p *Process) find(s *analysis.Scope, out *analysis.Output) {
 	}
 	const notable, large = 32e6, 128e6
 	if holder, ok := p.chiefHolder(); ok && len(told) == 0 && holder.Retained >= max(notable, p.last().Retained/4) {
-		tell(analysis.Finding{
-			ID: "heap_dump", Severity: analysis.Grade(holder.Retained, large, 1<<62),
+		tell(finding.Finding{
+			ID: "heap_dump", Severity: finding.Grade(holder.Retained, large, 1<<62),
 			Summary: fmt.Sprintf("%s retains %v, which is %v of the Java heap%s.", holder.Name, holder.Retained, units.Share(holder.Retained, p.last().Retained), whose),
 			Advice:  "If that is more than it needs, bound it, or let go of it when memory is short.",
 		}, holder)
@@ -63,11 +64,11 @@ func (p *Process) chiefHolder() (chief Class, ok bool) {
 	return chief, ok
 }
 
-func (l Leak) finding(whose string) analysis.Finding {
-	f := analysis.Finding{ID: "leak", Severity: analysis.High, Advice: "Clear that reference, or unregister it, when the object's life ends."}
+func (l Leak) finding(whose string) finding.Finding {
+	f := finding.Finding{ID: "leak", Severity: finding.High, Advice: "Clear that reference, or unregister it, when the object's life ends."}
 	verb := "leaked"
 	if !l.IsSure {
-		f.ID, f.Severity, verb = "suspected_leak", analysis.Medium, "may have leaked"
+		f.ID, f.Severity, verb = "suspected_leak", finding.Medium, "may have leaked"
 	}
 	f.Summary = fmt.Sprintf("%s%s %s: %s, held by %s, retaining %v.", l.Name, whose, verb, units.Count(l.Count, "instance"), l.Holder, l.Retained)
 	f.Causes = []string{map[heap.Sign]string{
@@ -86,9 +87,9 @@ func (l Leak) finding(whose string) analysis.Finding {
 	return f
 }
 
-func (g Growth) finding(whose string) analysis.Finding {
-	return analysis.Finding{
-		ID: "heap_growth", Severity: analysis.Grade(g.gain(), 5e6, 100e6),
+func (g Growth) finding(whose string) finding.Finding {
+	return finding.Finding{
+		ID: "heap_growth", Severity: finding.Grade(g.gain(), 5e6, 100e6),
 		Summary: fmt.Sprintf("%s%s went from %s to %s over %d heap dumps, and what they retain from %v to %v.",
 			g.Name, whose, units.Count(g.Counts[0], "instance"), units.Number(g.Count), len(g.Counts), g.FirstRetained, g.Retained),
 		Causes: []string{fmt.Sprintf("Their largest holder is %s. Growth is only a suspicion of a leak: a cache that is filling looks the same.", g.Holder)},

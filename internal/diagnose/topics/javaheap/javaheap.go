@@ -9,6 +9,7 @@ import (
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
 	"github.com/capture/capture/internal/diagnose/evidence"
+	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/diagnose/metric"
 	"github.com/capture/capture/internal/model/heap"
 	"github.com/capture/capture/internal/model/trace"
@@ -19,7 +20,7 @@ func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "heap", Title: "Heap", Analyze: analyze, Needs: trace.HeapTable, Evidence: evidence.HeapDump,
 		Formats:  []trace.Format{trace.HeapDumpFormat},
-		Findings: []analysis.FindingID{"leak", "suspected_leak", "heap_growth", "heap_dump"},
+		Findings: []finding.ID{"leak", "suspected_leak", "heap_growth", "heap_dump"},
 		Metrics: metric.Catalogue{
 			metric.Lower("heap.retained_mb", "what strong references hold in the last dump of the app's largest process, native memory included"),
 			metric.Lower("heap.native_mb", "the native part of that"),

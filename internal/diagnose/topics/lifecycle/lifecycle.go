@@ -5,15 +5,17 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/capture/capture/internal/diagnose/evidence"
+	"github.com/capture/capture/internal/diagnose/finding"
 
 	"github.com/capture/capture/internal/base/tally"
 	"github.com/capture/capture/internal/base/text/prose"
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
-	"github.com/capture/capture/internal/diagnose/blame"
 	"github.com/capture/capture/internal/diagnose/metric"
+	"github.com/capture/capture/internal/diagnose/path"
 	"github.com/capture/capture/internal/model/android"
 	"github.com/capture/capture/internal/model/trace"
 )
@@ -22,9 +24,9 @@ import (
 func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "lifecycle", Title: "Lifecycle", Analyze: analyze,
-		Needs:    blame.Needs | trace.LogTable | trace.CounterTable,
+		Needs:    path.Needs | trace.LogTable,
 		Further:  map[string]evidence.Kinds{"lifecycle.death_count": evidence.Exits},
-		Findings: []analysis.FindingID{"crash", "anr", "death"},
+		Findings: []finding.ID{"crash", "anr", "death"},
 		Metrics: metric.Catalogue{
 			metric.Lower("lifecycle.death_count", "the app's processes that ended, other than to make way for a cold start"),
 			metric.Lower("lifecycle.crash_count", "its crashes"),
@@ -73,7 +75,6 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	events = analysis.Within(s.View, events, func(e Event) trace.Nanos { return e.Ts })
 	slices.SortStableFunc(events, func(a, b Event) int { return cmp.Compare(a.Ts, b.Ts) })
 	counts := map[Kind]int{}
-	b := blame.New(s)
 	for i, event := range events {
 		if event.Kind == Died && clearedForLaunch(s, event) {
 			events[i].Detail = cmp.Or(event.Detail, "before a cold start")
@@ -81,7 +82,7 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 		}
 		counts[event.Kind]++
 		if counts[event.Kind] <= 2 {
-			findLifeEvent(b, out, events, i)
+			findLifeEvent(s, out, events, i)
 		}
 	}
 	measure := func(metric string, kind Kind, watched bool, reason string) {
@@ -188,53 +189,64 @@ func clearedForLaunch(s *analysis.Scope, death Event) bool {
 	return false
 }
 
-func findLifeEvent(b blame.Blamer, out *analysis.Output, events []Event, i int) {
+func findLifeEvent(s *analysis.Scope, out *analysis.Output, events []Event, i int) {
 	event := events[i]
-	f := analysis.Finding{Severity: analysis.High, Ts: event.Ts, Pid: event.Pid, Tid: event.Pid, Cost: b.Length() * 1000}
+	f := finding.Finding{Severity: finding.High, Ts: event.Ts, Pid: event.Pid, Tid: event.Pid, Reach: finding.Fatal}
 	switch event.Kind {
 	case Crashed:
-		f.ID, f.Summary = "crash", fmt.Sprintf("%s crashed at %s%s.", event.ProcessLabel(), b.At(event.Ts), prose.After(": ", event.Detail))
+		f.ID, f.Summary = "crash", fmt.Sprintf("%s crashed at %s%s.", event.ProcessLabel(), s.At(event.Ts), prose.After(": ", event.Detail))
 	case ANR:
-		f.ID, f.Summary = "anr", fmt.Sprintf("%s was declared not responding (ANR) at %s%s.",
-			event.ProcessLabel(), b.At(event.Ts), prose.After(": ", event.Detail))
-		explainANR(b, &f, units.Duration(android.ANRTimeout(event.Detail)))
+		out.Explain(anrEpisode(s, event))
+		return
 	case Died:
 		if event.Detail == diedOfCrash {
 			return
 		}
-		f.ID, f.Summary = "death", fmt.Sprintf("%s died at %s%s.", event.ProcessLabel(), b.At(event.Ts), prose.After(", ", event.Detail))
-		if b.App != nil && !slices.Contains(b.App.Names, event.Process) {
-			f.Severity, f.Cost = analysis.Low, 0 // helper processes come and go
+		f.ID, f.Summary = "death", fmt.Sprintf("%s died at %s%s.", event.ProcessLabel(), s.At(event.Ts), prose.After(", ", event.Detail))
+		if s.App != nil && !slices.Contains(s.App.Names, event.Process) {
+			f.Severity, f.Reach = finding.Low, finding.Background // helper processes come and go
 		}
 	default:
 		return
 	}
 	restart := slices.IndexFunc(events[i:], func(e Event) bool { return e.Kind == Restarted && e.Process == event.Process })
-	if restart >= 0 && event.Kind != ANR {
+	if restart >= 0 {
 		again := events[i+restart]
-		f.Causes = []string{fmt.Sprintf("It restarted at %s as process %d. The figures cover both lives.", b.At(again.Ts), again.Pid)}
+		f.Causes = []string{fmt.Sprintf("It restarted at %s as process %d. The figures cover both lives.", s.At(again.Ts), again.Pid)}
 	}
 	out.Find(f)
 }
 
-// explainANR looks at the main thread during the time that the system waited for it.
-func explainANR(b blame.Blamer, f *analysis.Finding, timeout units.Duration) {
-	process := b.Events.ProcessByPID(int32(f.Pid), f.Ts)
-	if process == trace.NoProcess || b.Trace.Processes[process].MainThread == trace.NoThread {
-		return
+// anrEpisode is the main thread's time while the system waited for it.
+func anrEpisode(s *analysis.Scope, event Event) *finding.Episode {
+	timeout, process := units.Duration(android.ANRTimeout(event.Detail)), s.Events.ProcessByPID(int32(event.Pid), event.Ts)
+	span := trace.Span{Start: event.Ts - int64(timeout), End: event.Ts}.Clip(s.Trace.Span)
+	waited := fmt.Sprint("the ", timeout)
+	if units.Duration(span.Dur()) < timeout*9/10 {
+		waited = fmt.Sprintf("the last %v of %s", units.Duration(span.Dur()), waited)
 	}
-	span := trace.Span{Start: f.Ts - int64(timeout), End: f.Ts}.Clip(b.Trace.Span)
-	breakdown := b.Breakdown(blame.On(b.Trace.Processes[process].MainThread, span))
-	f.Ts, f.Dur, f.Causes = span.Start, units.Duration(span.Dur()), breakdown.Causes("The main thread")
-	if len(f.Causes) == 0 {
-		return
+	e := &finding.Episode{
+		Kind: finding.ANR, Finding: finding.Finding{ID: "anr", Pid: event.Pid, Tid: event.Pid}, Process: process, Span: span,
+		Title: func() string {
+			return fmt.Sprintf("%s was declared not responding (ANR) at %s", event.ProcessLabel(), s.At(event.Ts))
+		},
 	}
-	covered := fmt.Sprintf("That covers the %v that the system waited.", timeout)
-	if f.Dur < timeout*9/10 {
-		covered = fmt.Sprintf("The trace has only the last %v of the %v that the system waited.", f.Dur, timeout)
+	if event.Detail != "" {
+		e.Causes = []string{"The system's reason: " + strings.TrimSuffix(event.Detail, ".") + "."}
 	}
-	f.Causes, f.Extent, f.Culprits = append(f.Causes, covered), analysis.ANRExtent, breakdown.Culprits()
-	if breakdown.Culprit() != blame.NoSliceName || breakdown.States.Mostly() != "sleeping" { // else it was idle
-		f.Advice = b.Advice(breakdown)
+	if process != trace.NoProcess && s.Trace.Processes[process].MainThread != trace.NoThread && span.Dur() > 0 {
+		main := s.Trace.Processes[process].MainThread
+		e.Legs = []path.Leg{{Thread: main, Span: span, IsDue: isStuck(s.Trace, main, span) && !strings.Contains(event.Detail, "focused window")}}
+		e.Causes = append(e.Causes, fmt.Sprintf("That covers the main thread over %s that the system waited.", waited))
 	}
+	return e
+}
+
+// isStuck reports whether a thread spent most of a span in one sleep. The message that the system waited for
+// would have woken an idle Looper, so it was not in one.
+func isStuck(t *trace.Trace, thread trace.ThreadID, span trace.Span) (isStuck bool) {
+	path.StatePieces(t, thread, span, func(id trace.StateID, piece trace.Span) {
+		isStuck = isStuck || piece.Dur() > span.Dur()/2 && (id == trace.NoState || t.States.At(id).State == trace.Sleeping)
+	})
+	return isStuck
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
-	"github.com/capture/capture/internal/diagnose/blame"
+	"github.com/capture/capture/internal/diagnose/breakdown"
 	"github.com/capture/capture/internal/render/doc"
 )
 
@@ -16,9 +16,9 @@ func (s *Result) Describe(p *analysis.Page) {
 	}
 	p.Heading("Long slices", "%s on the main thread took 16 ms or more", units.Number(s.LongCount))
 	if !p.Full {
-		headers := slices.Concat([]string{">at", ">slice"}, blame.StateHeaders(), []string{"name"})
+		headers := slices.Concat([]string{">at", ">slice"}, breakdown.StateHeaders(), []string{"name"})
 		p.Add(doc.NewTable(doc.Top(p.Writer, s.Long, 3), headers, func(l LongSlice) []string {
-			return append(append([]string{p.At(l.Ts), l.Dur.String()}, blame.StateCells(l.States)...), p.In(l.Process, l.Name))
+			return append(append([]string{p.At(l.Ts), l.Dur.String()}, breakdown.StateCells(l.States)...), p.In(l.Process, l.Name))
 		}))
 		return
 	}

@@ -4,13 +4,15 @@ package longslices
 import (
 	"cmp"
 
+	"github.com/capture/capture/internal/diagnose/breakdown"
 	"github.com/capture/capture/internal/diagnose/evidence"
+	"github.com/capture/capture/internal/diagnose/finding"
 
 	"github.com/capture/capture/internal/base/tally"
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
-	"github.com/capture/capture/internal/diagnose/blame"
 	"github.com/capture/capture/internal/diagnose/metric"
+	"github.com/capture/capture/internal/diagnose/path"
 	"github.com/capture/capture/internal/model/android"
 	"github.com/capture/capture/internal/model/trace"
 )
@@ -19,9 +21,10 @@ import (
 func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "slices", Title: "Long slices", Analyze: analyze,
-		Needs:    blame.Needs,
+		Needs:    path.Needs,
 		Further:  map[string]evidence.Kinds{"slices.*": evidence.Slices | evidence.MainThreads},
-		Findings: []analysis.FindingID{"long_slice"},
+		Findings: []finding.ID{"long_slice", "slow_journey", "window"},
+		Formats:  []trace.Format{trace.MethodTraceFormat},
 		Metrics: metric.Catalogue{
 			metric.Lower("slices.long_count", "the main thread's outermost slices of 16 ms or more"),
 			metric.Lower("slices.long_ms", "their total time"),
@@ -49,31 +52,35 @@ type LongSlice struct {
 	Ts         int64          `json:"ts_ns"`
 	Dur        units.Duration `json:"duration_ms"`
 	Unfinished bool           `json:"unfinished,omitempty"`
-	blame.Breakdown
+	breakdown.Breakdown
 }
 
 // maxLongSlices bounds the slices that get a breakdown.
 const maxLongSlices = 10
 
 func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
-	b := blame.New(s)
-	totals := sliceTotals{Blamer: b, byName: make([]*openTotal, s.Trace.StringCount())}
-	stalls := newStalls(b)
+	totals := sliceTotals{Scope: s, byName: make([]*openTotal, s.Trace.StringCount())}
+	stalls := stalls{s, out}
 	var outermost []trace.SliceID
 	for i := range s.Trace.Threads {
 		id := trace.ThreadID(i)
 		if s.CoversThread(id) {
 			totals.addThread(id)
 		}
-		if role := s.RoleOf(id); role != android.NoRole {
-			own := b.Outermost(id)
+		if role := stalls.roleOf(id); role != android.NoRole {
+			own := s.Outermost(id)
 			stalls.addThread(id, role, own)
-			if role == android.MainRole {
+			if s.RoleOf(id) == android.MainRole {
 				outermost = append(outermost, own...)
 			}
 		}
 	}
-	stalls.find(out)
+	explainJourneys(s, out)
+	explainWindow(s, out)
+	if s.Trace.Format == trace.MethodTraceFormat {
+		out.Absent("a method trace slows each call, so its times are no metrics")
+		return nil
+	}
 	if !s.Evidence.Has(evidence.Slices) || len(totals.sums.Rows) == 0 && len(outermost) == 0 {
 		out.Absent(cmp.Or(s.Evidence.WhyNot(evidence.Slices), "the app's threads have no slices"))
 		return nil
@@ -88,7 +95,7 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	var total, longest units.Duration
 	for _, id := range outermost {
 		longest = max(longest, s.TimeOf(id))
-		if whole := s.Trace.LivedSpan(id); units.Duration(whole.Dur()) >= analysis.OneFrame {
+		if whole := s.Trace.LivedSpan(id); units.Duration(whole.Dur()) >= finding.OneFrame {
 			long = append(long, id)
 			total += s.TimeOf(id)
 			out.Stalled(whole, "slices.long_ms", "slices.main_thread_max_ms")
@@ -99,15 +106,15 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	out.Measure("slices.long_ms", total.Millis())
 	out.Measure("slices.main_thread_max_ms", longest.Millis())
 	for _, id := range tally.GreatestFirst(long, maxLongSlices, s.TimeOf) {
-		result.Long = append(result.Long, explainSlice(b, id))
+		result.Long = append(result.Long, explainSlice(s, id))
 	}
 	return result
 }
 
-func explainSlice(b blame.Blamer, id trace.SliceID) LongSlice {
-	thread, span := b.Trace.SliceThread(id), b.PartOf(id)
+func explainSlice(s *analysis.Scope, id trace.SliceID) LongSlice {
+	thread, span := s.Trace.SliceThread(id), s.PartOf(id)
 	return LongSlice{
-		ThreadRef: b.ThreadRef(thread), Name: b.PhaseName(id), Ts: span.Start, Dur: units.Duration(span.Dur()),
-		Unfinished: b.Trace.Slices.At(id).Dur == trace.Unfinished, Breakdown: b.Breakdown(blame.On(thread, span)),
+		ThreadRef: s.ThreadRef(thread), Name: s.Paths.PhaseName(id), Ts: span.Start, Dur: units.Duration(span.Dur()),
+		Unfinished: s.Trace.Slices.At(id).Dur == trace.Unfinished, Breakdown: breakdown.Of(s, path.On(thread, span)),
 	}
 }

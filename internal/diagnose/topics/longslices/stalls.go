@@ -2,96 +2,87 @@ package longslices
 
 import (
 	"fmt"
-	"slices"
+	"strings"
 
-	"github.com/capture/capture/internal/base/tally"
+	"github.com/capture/capture/internal/base/text/prose"
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
-	"github.com/capture/capture/internal/diagnose/blame"
+	"github.com/capture/capture/internal/diagnose/finding"
+	"github.com/capture/capture/internal/diagnose/path"
 	"github.com/capture/capture/internal/model/android"
 	"github.com/capture/capture/internal/model/trace"
 )
 
-const (
-	// stutter is the duration from which one slice makes a finding.
-	stutter = 50 * units.Millisecond
-	// unmarkedStall is the same for a thread that is busy outside any slice, where it may be doing
-	// several things.
-	unmarkedStall = 100 * units.Millisecond
-	// maxStallCauses bounds the causes that become findings.
-	maxStallCauses = 6
-)
+// unmarkedStall is the time from which a thread that is busy outside any slice is stalled. It may be doing several things.
+const unmarkedStall = 100 * units.Millisecond
 
-// stall is a time for which a thread could neither draw nor take input.
-type stall struct {
-	blame.Stretch
-	// slice is NoSlice for work that no slice marks.
-	slice trace.SliceID
-}
-
-func (s stall) dur() units.Duration { return units.Duration(s.Span.Dur()) }
-
-// stallGroup is the stalls of one thread that have one cause.
-type stallGroup struct {
-	culprit *blame.Culprit
-	role    android.Role
-	worst   stall
-	spans   []trace.Span
-	total   units.Duration
-}
-
-type stallKey struct {
-	thread trace.ThreadID
-	cause  blame.Cause
-}
-
-// stalls groups stalls by cause. Startups, lock waits, binder calls and ordinary frames are left to
-// their own topics.
+// stalls makes an episode of each time for which a thread could neither draw nor take input.
 type stalls struct {
-	blame.Blamer
-	groups tally.ByKey[stallKey, stallGroup]
-	// drawing has the time that each process spent on frames, as a Union.
-	drawing map[trace.ProcessID][]trace.Span
-	// account is the last stall's.
-	account blame.Account
+	*analysis.Scope
+	out *analysis.Output
 }
 
-func newStalls(b blame.Blamer) *stalls {
-	s := &stalls{Blamer: b, drawing: map[trace.ProcessID][]trace.Span{}}
-	for _, frame := range b.Events.Frames() {
-		if b.Covers(frame.Process) {
-			s.drawing[frame.Process] = append(s.drawing[frame.Process], frame.Span)
-		}
+// roleOf also takes an app's main thread for one that a user waits for, in a trace that shows no frames.
+func (s stalls) roleOf(thread trace.ThreadID) android.Role {
+	mayDraw := s.Trace.Format == trace.MethodTraceFormat || android.MayBeApp(s.Trace, s.Trace.Threads[thread].Process)
+	if s.CoversThread(thread) && s.Trace.IsMainThread(thread) && mayDraw && len(s.Events.Frames()) == 0 {
+		return android.MainRole
 	}
-	for process, spans := range s.drawing {
-		s.drawing[process] = trace.Union(spans)
-	}
-	return s
+	return s.RoleOf(thread)
 }
 
-func (s *stalls) addThread(thread trace.ThreadID, role android.Role, outermost []trace.SliceID) {
-	process := s.Trace.Threads[thread].Process
+func (s stalls) addThread(thread trace.ThreadID, role android.Role, outermost []trace.SliceID) {
+	// A thread that loops is busy all the time, so only a long slice is a stall.
+	const longInLoop = 50 * units.Millisecond
+	if s.Trace.Format == trace.MethodTraceFormat {
+		outermost = s.messages(thread)
+	}
 	for _, id := range outermost {
-		one := stall{blame.On(thread, s.PartOf(id)), id}
-		if one.dur() < analysis.OneFrame {
-			continue
-		}
-		wait := s.WaitKindOf(id)
-		hasOwnTopic := role == android.MainRole && (wait == blame.WaitLock || wait == blame.WaitBinder)
-		isFrames := !role.TakesEvents() || 2*one.Span.OverlapAll(s.drawing[process]) > one.Span.Dur()
-		if !hasOwnTopic && (one.dur() >= stutter || !isFrames) {
-			s.add(one, role)
+		dur, wait := s.TimeOf(id), s.Paths.Marks(id)
+		hasOwnTopic := s.RoleOf(thread) == android.MainRole && (wait == path.Lock || wait == path.Binder || wait == path.GC)
+		isFrames := !role.TakesEvents() || android.IsFramePhase(s.Paths.PhaseName(id))
+		if dur >= finding.OneFrame && !hasOwnTopic && (!isFrames || dur >= longInLoop) {
+			s.add(thread, role, s.PartOf(id), id)
 		}
 	}
-	if role.TakesEvents() && android.MayBeApp(s.Trace, process) && !s.Events.LostEnds().All {
+	if role.TakesEvents() && android.MayBeApp(s.Trace, s.Trace.Threads[thread].Process) && !s.Events.LostEnds().All {
 		for _, span := range s.unmarkedWork(thread) {
-			s.add(stall{blame.On(thread, span), trace.NoSlice}, role)
+			s.add(thread, role, span, trace.NoSlice)
 		}
 	}
+}
+
+// messages lists what a Looper ran, in a method trace, whose outermost calls last as long as the thread.
+func (s stalls) messages(thread trace.ThreadID) (messages []trace.SliceID) {
+	var covered trace.Nanos
+	for id, slice := range s.Trace.Slices.Each(s.ThreadSlices(thread)) {
+		if slice.TS >= covered && strings.HasPrefix(s.Trace.Text(slice.Name), "android.os.Handler.dispatchMessage") {
+			messages, covered = append(messages, id), s.Trace.SliceSpan(id).End
+		}
+	}
+	return messages
+}
+
+func (s stalls) add(thread trace.ThreadID, role android.Role, span trace.Span, slice trace.SliceID) {
+	process := s.Trace.Threads[thread].Process
+	e := &finding.Episode{
+		Kind: finding.Stall, Finding: finding.Finding{ID: "long_slice"}, Process: process, Span: span, Legs: []path.Leg{path.On(thread, span)},
+		Title: func() string {
+			title := fmt.Sprintf("%s%s was held for %v at %s", prose.Capital(string(role)), s.Stage.Of(process), units.Duration(span.Dur()), s.At(span.Start))
+			if slice != trace.NoSlice && s.Trace.Slices.At(slice).Dur == trace.Unfinished {
+				title += ", by " + s.Paths.PhaseName(slice) + ", which did not end in the trace"
+			}
+			return title
+		},
+	}
+	if s.Trace.Format == trace.MethodTraceFormat && !s.Trace.Methods.IsSampled {
+		e.Causes = []string{"Tracing every call makes code several times slower, and short methods most."}
+	}
+	s.out.Explain(e)
 }
 
 // unmarkedWork lists the long times in which a thread never slept, and was in no slice.
-func (s *stalls) unmarkedWork(thread trace.ThreadID) (spans []trace.Span) {
+func (s stalls) unmarkedWork(thread trace.ThreadID) (spans []trace.Span) {
 	var busy trace.Span
 	keep := func(span trace.Span) {
 		if units.Duration(span.Dur()) >= unmarkedStall {
@@ -125,66 +116,4 @@ func (s *stalls) unmarkedWork(thread trace.ThreadID) (spans []trace.Span) {
 	}
 	endRun()
 	return spans
-}
-
-func (s *stalls) add(one stall, role android.Role) {
-	if s.IsInStartup(s.Trace.Threads[one.Thread].Process, one.Span) {
-		return
-	}
-	s.account = s.Account(s.account, one.Stretch)
-	culprit := s.Culprit(s.account, blame.Baseline{})
-	group, isNew := s.groups.At(stallKey{one.Thread, culprit.Cause})
-	if isNew {
-		group.culprit, group.role = culprit, role
-	} else {
-		group.culprit.Merge(culprit)
-	}
-	if one.dur() > group.worst.dur() {
-		group.worst = one
-	}
-	group.spans, group.total = append(group.spans, one.Span), group.total+one.dur()
-}
-
-func (s *stalls) find(out *analysis.Output) {
-	groups := slices.DeleteFunc(s.groups.Rows, func(g *stallGroup) bool { return g.worst.dur() < stutter && g.total < 2*stutter })
-	for _, group := range tally.GreatestFirst(groups, maxStallCauses, func(g *stallGroup) units.Duration { return g.total }) {
-		out.Find(s.finding(group))
-	}
-}
-
-func (s *stalls) finding(g *stallGroup) analysis.Finding {
-	worst, thread, explanation := g.worst, s.ThreadRef(g.worst.Thread), s.Explain(g.culprit)
-	f := analysis.Finding{
-		ID: "long_slice", Severity: analysis.Worst(analysis.Grade(worst.dur(), 100*units.Millisecond, analysis.FrozenFrame), s.GradeTotal(g.total)),
-		Ts: worst.Span.Start, Dur: worst.dur(), Pid: thread.Pid, Tid: thread.Tid, Advice: explanation.Advice,
-		Cost: g.total, Culprits: explanation.Culprits, Extent: analysis.SliceExtent, Spans: trace.Union(slices.Clone(g.spans)),
-	}
-	held := "held " + string(g.role) + s.Of(thread.ProcessRef())
-	if len(g.spans) > 2 && worst.dur() < g.total/2 {
-		f.Summary = fmt.Sprintf("%s %s %s, for %v in all; the longest was %v, at %s.",
-			explanation.Subject(), held, units.Count(len(g.spans), "time"), g.total, worst.dur(), s.At(f.Ts))
-		f.Causes = explanation.Details("It")
-		if explanation.Within != "" {
-			f.Causes = append(f.Causes, "That was in "+explanation.Within+".")
-		}
-		return f
-	}
-	name := explanation.Subject()
-	if worst.slice != trace.NoSlice {
-		name = s.PhaseName(worst.slice)
-	}
-	f.Summary = fmt.Sprintf("%s %s for %v at %s", name, held, worst.dur(), s.At(f.Ts))
-	if g.culprit.Wait == "" && g.culprit.Key() != "" && g.culprit.Name != s.WorkName(worst.slice) && 2*g.culprit.Time > g.total {
-		f.Summary += ", mostly in " + g.culprit.Name
-	}
-	if worst.slice != trace.NoSlice && s.Trace.Slices.At(worst.slice).Dur == trace.Unfinished {
-		f.Summary += ", and did not end in the trace"
-	}
-	f.Summary += "."
-	if others := len(g.spans) - 1; others > 0 {
-		f.Summary += fmt.Sprintf(" The same cause took %v on %s.", g.total-worst.dur(), units.Count(others, "other occasion"))
-	}
-	breakdown := s.Breakdown(worst.Stretch)
-	f.Causes = explanation.Complete(breakdown.Causes("It"), breakdown, g.culprit)
-	return f
 }

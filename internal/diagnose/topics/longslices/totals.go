@@ -3,7 +3,7 @@ package longslices
 import (
 	"github.com/capture/capture/internal/base/tally"
 	"github.com/capture/capture/internal/base/text/units"
-	"github.com/capture/capture/internal/diagnose/blame"
+	"github.com/capture/capture/internal/diagnose/analysis"
 	"github.com/capture/capture/internal/model/trace"
 )
 
@@ -21,7 +21,7 @@ type SliceTotal struct {
 
 // sliceTotals sums slices by their general names.
 type sliceTotals struct {
-	blame.Blamer
+	*analysis.Scope
 	sums tally.ByKey[string, openTotal]
 	// byName is indexed by StringID, and spares a map lookup for each slice.
 	byName []*openTotal
@@ -49,7 +49,7 @@ func (s *sliceTotals) addThread(thread trace.ThreadID) {
 		dur := s.Clip(trace.Span{Start: slice.TS, End: slice.TS + slice.Dur}).Dur()
 		sum := s.byName[slice.Name]
 		if sum == nil {
-			name := s.WorkName(id)
+			name := s.Paths.WorkName(id)
 			sum, _ = s.sums.At(name)
 			sum.Name, s.byName[slice.Name] = name, sum
 		}

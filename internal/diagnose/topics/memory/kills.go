@@ -9,6 +9,7 @@ import (
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
 	"github.com/capture/capture/internal/diagnose/evidence"
+	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/model/trace"
 )
 
@@ -84,11 +85,11 @@ func (k Kill) growth() string {
 	return prose.JoinAnd(texts)
 }
 
-func killFinding(s *analysis.Scope, memory *Result) analysis.Finding {
+func killFinding(s *analysis.Scope, memory *Result) finding.Finding {
 	const perceptible, cached = 250, 900
 	kill := memory.Kills[max(0, slices.IndexFunc(memory.Kills, func(k Kill) bool { return k.isOurs }))]
-	f := analysis.Finding{
-		ID: "low_memory_kills", Severity: analysis.Grade(memory.KillCount, 3, 20), Ts: kill.Ts, Pid: kill.Pid,
+	f := finding.Finding{
+		ID: "low_memory_kills", Severity: finding.Grade(memory.KillCount, 3, 20), Ts: kill.Ts, Pid: kill.Pid,
 		Summary: fmt.Sprintf("The device ran short of memory, and killed %s at %s%s.", kill.ProcessLabel(), s.At(kill.Ts), prose.After(": ", kill.Reason)),
 	}
 	f.Lanes = memory.killLanes()
@@ -105,12 +106,12 @@ func killFinding(s *analysis.Scope, memory *Result) analysis.Finding {
 		f.Causes = []string{s.Evidence.Lacks("The trace cannot say who was growing, since it has no process's memory", evidence.Memory) + "."}
 	}
 	if kill.isOurs {
-		f.Severity = analysis.Worst(f.Severity, analysis.Medium)
+		f.Severity = finding.Worst(f.Severity, finding.Medium)
 	}
 	switch {
 	case kill.OOMScore == nil:
 	case *kill.OOMScore <= perceptible:
-		f.Severity, f.Causes = analysis.High, append(f.Causes, fmt.Sprintf("The user could see or hear it then (oom_score_adj %d).", *kill.OOMScore))
+		f.Severity, f.Causes = finding.High, append(f.Causes, fmt.Sprintf("The user could see or hear it then (oom_score_adj %d).", *kill.OOMScore))
 	case *kill.OOMScore >= cached:
 		f.Causes = append(f.Causes, fmt.Sprintf("It was only cached (oom_score_adj %d), so its next start is a cold one.", *kill.OOMScore))
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/capture/capture/internal/base/text/prose"
 	"github.com/capture/capture/internal/diagnose/evidence"
+	"github.com/capture/capture/internal/diagnose/finding"
 
 	"github.com/capture/capture/internal/base/series"
 	"github.com/capture/capture/internal/base/tally"
@@ -29,7 +30,7 @@ func Topic() analysis.Topic {
 			"memory.rss_*": evidence.Memory, "memory.anon_*": evidence.Memory, "memory.swap_*": evidence.Memory,
 			"memory.available_*": evidence.Memory, "memory_growth": evidence.Memory,
 		},
-		Findings: []analysis.FindingID{"low_memory_kills", "memory_growth"},
+		Findings: []finding.ID{"low_memory_kills", "memory_growth"},
 		Metrics: metric.Catalogue{
 			metric.Lower("memory.rss_peak_mb", "the greatest resident size of the app's largest process"),
 			metric.Lower("memory.anon_peak_mb", "the greatest anonymous part of it"),
@@ -198,20 +199,20 @@ func findMemory(s *analysis.Scope, out *analysis.Output, memory *Result) {
 
 // growthFinding reports a process that ends the trace much bigger than it began. A process that
 // started meanwhile is expected to.
-func growthFinding(s *analysis.Scope, process Process) (analysis.Finding, bool) {
+func growthFinding(s *analysis.Scope, process Process) (finding.Finding, bool) {
 	level := cmp.Or(process.Anon, process.RSS)
 	if level == nil {
-		return analysis.Finding{}, false
+		return finding.Finding{}, false
 	}
 	growth, points := level.Last-level.First, level.Series.Points
 	launched := slices.ContainsFunc(s.Events.Startups(), func(l android.Startup) bool { return s.ProcessRef(l.Process).Pid == process.Pid })
 	id := s.Events.ProcessByPID(int32(process.Pid), level.PeakTs)
 	if growth < max(50e6, level.First/4) || launched || id != trace.NoProcess && s.Trace.Processes[id].Start > s.Window.Start {
-		return analysis.Finding{}, false
+		return finding.Finding{}, false
 	}
 	dur := units.Duration(points[len(points)-1].Ts - points[0].Ts)
-	return analysis.Finding{
-		ID: "memory_growth", Severity: analysis.Grade(growth, 100e6, 1e9), Ts: points[0].Ts, Dur: dur, Pid: process.Pid,
+	return finding.Finding{
+		ID: "memory_growth", Severity: finding.Grade(growth, 100e6, 1e9), Ts: points[0].Ts, Dur: dur, Pid: process.Pid,
 		Lanes: []doc.Lane{{Name: prose.Capital(level.Series.Name) + " memory of " + process.ProcessLabel(), Level: level.Series}},
 		Summary: fmt.Sprintf("The %s memory%s grew from %v to %v in %v.",
 			level.Series.Name, s.Of(process.ProcessRef), level.First, level.Last, dur),

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/diagnose/metric"
 	"github.com/capture/capture/internal/diagnose/topics/memory"
 	"github.com/capture/capture/internal/sim/tracegen"
@@ -54,5 +55,5 @@ func TestAKillSaysWhoWasGrowing(t *testing.T) {
 	scene.Slice(lmkd, 700, 701, "lmk,100,4,0,0")
 	f := scene.WantFinding(t, s.Analyze(t, scene.App), "low_memory_kills",
 		"killed com.example (100) at 0.700 s: low memory and thrashing", "2 low-memory kills", "com.hog (300) from 100.0 MB to 900.0 MB")
-	scene.Equal(t, "severity", f.Severity, analysis.High)
+	scene.Equal(t, "severity", f.Severity, finding.High)
 }

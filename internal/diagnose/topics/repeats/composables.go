@@ -6,7 +6,6 @@ import (
 	"github.com/capture/capture/internal/base/tally"
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
-	"github.com/capture/capture/internal/diagnose/blame"
 	"github.com/capture/capture/internal/model/android"
 	"github.com/capture/capture/internal/model/trace"
 )
@@ -19,18 +18,18 @@ type Composable struct {
 	Self units.Duration `json:"self_ms"`
 }
 
-func composables(b blame.Blamer) []Composable {
-	t := b.Trace
+func composables(s *analysis.Scope) []Composable {
+	t := s.Trace
 	var all tally.ByKey[trace.StringID, Composable]
-	for _, id := range b.Slices(t.SlicesNamed(func(name string) bool { return android.Composable(name) != "" })) {
+	for _, id := range s.Slices(t.SlicesNamed(func(name string) bool { return android.Composable(name) != "" })) {
 		slice := t.Slices.At(id)
-		if slice.Dur <= 0 || b.LostItsEnd(id) || !b.CoversThread(t.SliceThread(id)) {
+		if slice.Dur <= 0 || s.LostItsEnd(id) || !s.CoversThread(t.SliceThread(id)) {
 			continue
 		}
-		dur := b.TimeOf(id)
+		dur := s.TimeOf(id)
 		row, _ := all.At(slice.Name)
-		row.Name, row.Count, row.Self = b.WorkName(id), row.Count+1, row.Self+dur
-		if parent := slice.Parent; parent != trace.NoSlice && t.Slices.At(parent).Dur > 0 && b.HasSlice(parent) {
+		row.Name, row.Count, row.Self = s.Paths.WorkName(id), row.Count+1, row.Self+dur
+		if parent := slice.Parent; parent != trace.NoSlice && t.Slices.At(parent).Dur > 0 && s.HasSlice(parent) {
 			caller, _ := all.At(t.Slices.Name(parent))
 			caller.Self -= dur
 		}

@@ -8,8 +8,9 @@ import (
 	"github.com/capture/capture/internal/base/text/prose"
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
-	"github.com/capture/capture/internal/diagnose/blame"
 	"github.com/capture/capture/internal/diagnose/evidence"
+	"github.com/capture/capture/internal/diagnose/finding"
+	"github.com/capture/capture/internal/diagnose/path"
 	"github.com/capture/capture/internal/model/android"
 	"github.com/capture/capture/internal/model/trace"
 )
@@ -18,15 +19,15 @@ import (
 func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "repeats", Title: "Repeats", Analyze: analyze,
-		Needs:    blame.Needs,
+		Needs:    path.Needs,
 		Further:  map[string]evidence.Kinds{"repeated_work": evidence.Slices, "busy_worker": evidence.Slices, "idle_wakeups": evidence.Scheduling},
-		Findings: []analysis.FindingID{"repeated_wait", "repeated_work", "busy_worker", "idle_wakeups"},
+		Findings: []finding.ID{"repeated_wait", "repeated_work", "busy_worker", "idle_wakeups"},
 	}
 }
 
 // Result is what recurs.
 type Result struct {
-	// Costs are in order of what they cost the user.
+	// Costs are in order of their time.
 	Costs []Cost `json:"costs,omitempty"`
 	// Composables are in order of self time. They need composition tracing.
 	Composables []Composable `json:"composables,omitempty"`
@@ -35,14 +36,14 @@ type Result struct {
 // Cost is one thing that a thread did again and again.
 type Cost struct {
 	// Kind is the id of its finding.
-	Kind analysis.FindingID `json:"kind"`
+	Kind finding.ID `json:"kind"`
 	// ThreadRef is the thread that did it, or one of several.
 	analysis.ThreadRef
 	What  string         `json:"what"`
 	Count int            `json:"count"`
 	Total units.Duration `json:"total_ms"`
 
-	finding analysis.Finding
+	episode *finding.Episode
 }
 
 // What happens fewer times, or takes less in all, is no habit worth a word.
@@ -56,49 +57,35 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 		out.Absent(s.Evidence.Lacks("the trace has neither slices nor scheduling of the app", evidence.Slices|evidence.Scheduling))
 		return nil
 	}
-	b := blame.New(s)
-	costs := slices.Concat(shortWaits(b), shortWork(b), busyWorkers(b))
-	costs = tally.GreatestFirst(append(costs, idleWakeups(b, costs)...), analysis.MaxRows, func(c Cost) units.Duration { return c.finding.Cost })
+	costs := slices.Concat(shortWaits(s), shortWork(s), busyWorkers(s))
+	costs = tally.GreatestFirst(append(costs, idleWakeups(s, costs)...), analysis.MaxRows, func(c Cost) units.Duration { return c.Total })
 	for _, cost := range costs {
-		f := cost.finding
-		f.ID, f.Pid, f.Tid = cost.Kind, cost.Pid, cost.Tid
-		out.Find(f)
+		out.Explain(cost.episode)
 	}
-	return &Result{costs, composables(b)}
+	return &Result{costs, composables(s)}
 }
 
 // occasions is the times at which one thing happened.
 type occasions struct {
-	stretches []blame.Stretch
-	total     units.Duration
+	legs  []path.Leg
+	total units.Duration
 }
 
 func (o *occasions) add(thread trace.ThreadID, span trace.Span) {
-	o.stretches, o.total = append(o.stretches, blame.On(thread, span)), o.total+units.Duration(span.Dur())
+	o.legs, o.total = append(o.legs, path.On(thread, span)), o.total+units.Duration(span.Dur())
 }
 
-func (o *occasions) addUp() bool { return len(o.stretches) >= fewest && o.total >= leastTotal }
+func (o *occasions) addUp() bool { return len(o.legs) >= fewest && o.total >= leastTotal }
 
-func (o *occasions) mean() units.Duration { return o.total / units.Duration(len(o.stretches)) }
+func (o *occasions) mean() units.Duration { return o.total / units.Duration(len(o.legs)) }
 
-// extent runs from the first occasion to the last, on one thread.
-func (o *occasions) extent() trace.Span {
-	return trace.Span{Start: o.stretches[0].Span.Start, End: o.stretches[len(o.stretches)-1].Span.End}
-}
-
-// delay starts a finding about short holds on a thread that a user waits for. Each is too short to
-// be felt, so they count in full only from a given share of the time over which they come.
-func (o *occasions) delay(fullShare float64) analysis.Finding {
-	extent := o.extent()
-	weight := min(1, float64(o.total)/float64(extent.Dur())/fullShare)
-	f := analysis.Finding{
-		Ts: extent.Start, Dur: units.Duration(extent.Dur()), Extent: analysis.CallExtent,
-		Cost: max(analysis.InBackground(o.total), units.Duration(weight*float64(o.total))),
-	}
-	for _, stretch := range o.stretches {
-		f.Spans = append(f.Spans, stretch.Span)
-	}
-	return f
+// cost makes one episode of them all.
+func (o *occasions) cost(s *analysis.Scope, kind finding.Kind, id finding.ID, what, title string) Cost {
+	thread := o.legs[0].Thread
+	return Cost{id, s.ThreadRef(thread), what, len(o.legs), o.total, &finding.Episode{
+		Kind: kind, Finding: finding.Finding{ID: id}, Process: s.Trace.Threads[thread].Process, Legs: o.legs,
+		IsCPUTime: kind == finding.Chore, Title: func() string { return title },
+	}}
 }
 
 // threadsWhere lists the covered threads whose role matches.

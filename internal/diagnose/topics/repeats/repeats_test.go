@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/diagnose/topics/repeats"
 	"github.com/capture/capture/internal/sim/tracegen"
 	"github.com/capture/capture/internal/testkit/scene"
@@ -20,11 +21,11 @@ func TestWhatAddsUp(t *testing.T) {
 	tests := map[string]struct {
 		play     func(scene.Scene)
 		id, says string
-		severity analysis.Severity
+		severity finding.Severity
 	}{
 		"binder calls": {func(s scene.Scene) {
 			every(20, 200, func(at float64) { s.Main.Binder(scene.At(at), 4*tracegen.Ms, s.Server) })
-		}, "repeated_wait", "The main thread lost 800 ms in 200 short binder calls to system_server.", analysis.Medium},
+		}, "repeated_wait", "The main thread lost 800 ms in 200 short binder calls to system_server.", finding.Medium},
 		"disk writes": {func(s scene.Scene) {
 			every(40, 100, func(at float64) {
 				scene.Slice(s.Main, at, at+8, "Prefs.commit")
@@ -32,7 +33,7 @@ func TestWhatAddsUp(t *testing.T) {
 				s.Main.Blocked(scene.At(at+2), true, "")
 				scene.Run(s.Main, at+7, at+8)
 			})
-		}, "repeated_wait", "lost 600 ms in 100 short waits for disk IO in Prefs.commit.", analysis.Medium},
+		}, "repeated_wait", "lost 600 ms in 100 short waits for disk IO in Prefs.commit.", finding.Medium},
 		"sleeps": {func(s scene.Scene) {
 			every(40, 20, func(at float64) {
 				scene.Slice(s.Main, at, at+7, "retry")
@@ -40,21 +41,21 @@ func TestWhatAddsUp(t *testing.T) {
 				s.Idle(0).Wake(scene.At(at+6), s.Main)
 				scene.Run(s.Main, at+6, at+7)
 			})
-		}, "repeated_wait", "lost 100 ms in 20 short sleeps in retry.", analysis.Low},
+		}, "repeated_wait", "lost 100 ms in 20 short sleeps in retry.", finding.Low},
 		"messages": {func(s scene.Scene) {
 			every(12, 500, func(at float64) { scene.Slice(s.Main, at, at+8, "onLocation") })
-		}, "repeated_work", "The main thread ran onLocation 500 times, 8.0 ms each and 4000 ms in all.", analysis.Medium},
+		}, "repeated_work", "The main thread ran onLocation 500 times, 8.0 ms each and 4000 ms in all.", finding.Medium},
 		"a worker": {func(s scene.Scene) {
 			every(100, 90, func(at float64) {
 				scene.Slice(s.Worker, at, at+70, "job")
 				scene.Slice(s.Worker, at+5, at+65, "hash")
 				scene.Run(s.Worker, at, at+70)
 			})
-		}, "busy_worker", "hash used 5400 ms of CPU time on worker (102), 54% of a core, in 90 calls of 60.0 ms each.", analysis.Medium},
+		}, "busy_worker", "hash used 5400 ms of CPU time on worker (102), 54% of a core, in 90 calls of 60.0 ms each.", finding.Medium},
 		"a poll": {func(s scene.Scene) {
 			s.Frame(1, 9800, 9808, tracegen.JankNone)
 			every(10, 501, func(at float64) { scene.Run(s.Worker, at, at+0.1) })
-		}, "idle_wakeups", "Thread worker (102) woke 500 times, once every 10.0 ms, while the app drew nothing.", analysis.Medium},
+		}, "idle_wakeups", "Thread worker (102) woke 500 times, once every 10.0 ms, while the app drew nothing.", finding.Medium},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {

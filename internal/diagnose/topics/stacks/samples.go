@@ -10,6 +10,7 @@ import (
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
 	"github.com/capture/capture/internal/diagnose/evidence"
+	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/diagnose/profile"
 	"github.com/capture/capture/internal/model/trace"
 )
@@ -94,8 +95,8 @@ func (cpu *CPUSamples) find(s *analysis.Scope, out *analysis.Output) {
 		return
 	}
 	spent := cmp.Or(units.Duration(float64(cpu.Time)*float64(hottest.SelfShare)/100), units.Duration(int64(hottest.Self)*profile.SamplePeriod(s.Trace)))
-	f := analysis.Finding{
-		ID: "hot_function", Severity: analysis.Low, Ts: s.Window.Start, Dur: s.Length(), Cost: analysis.InBackground(spent),
+	f := finding.Finding{
+		ID: "hot_function", Severity: finding.Low, Ts: s.Window.Start, Dur: s.Length(), Cost: spent,
 		Summary: fmt.Sprintf("%s of %s were in %s.", hottest.SelfShare, cpu.amount(), hottest.Function),
 		Advice:  "capture profile --leaf with that name shows its callers.", Culprits: []string{hottest.Function},
 	}

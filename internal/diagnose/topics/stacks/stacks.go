@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/capture/capture/internal/diagnose/evidence"
+	"github.com/capture/capture/internal/diagnose/finding"
 
 	"github.com/capture/capture/internal/base/tally"
 	"github.com/capture/capture/internal/base/text/units"
@@ -28,7 +29,7 @@ func Topic() analysis.Topic {
 			"stacks.cpu_samples": evidence.CPUSamples, "hot_function": evidence.CPUSamples,
 			"*native_*": evidence.NativeHeap, "*java_allocated*": evidence.JavaHeap,
 		},
-		Findings: []analysis.FindingID{"hot_function", "native_retained", "java_allocated"},
+		Findings: []finding.ID{"hot_function", "native_retained", "java_allocated"},
 		Metrics: metric.Catalogue{
 			metric.Lower("stacks.cpu_samples", "CPU samples with a stack"),
 			metric.Lower("stacks.native_allocated_mb", "native memory allocated, by heapprofd"),
@@ -169,7 +170,7 @@ func measureStacks(s *analysis.Scope, out *analysis.Output, stacks *Result) {
 		out.Measure("stacks.native_allocated_mb", heap.Allocated.MB())
 		out.Measure("stacks.native_retained_mb", heap.Retained.MB())
 		if *heap.Retained >= 1e6 {
-			out.Find(heapFinding(s, heap, "native_retained", analysis.Grade(*heap.Retained, 10e6, 200e6), heap.Retainers,
+			out.Find(heapFinding(s, heap, "native_retained", finding.Grade(*heap.Retained, 10e6, 200e6), heap.Retainers,
 				fmt.Sprintf("%s of native memory%s was allocated and still not freed at %s.",
 					heap.Retained, s.Of(heap.owner), s.At(heap.last))))
 		}
@@ -182,7 +183,7 @@ func measureStacks(s *analysis.Scope, out *analysis.Output, stacks *Result) {
 		out.Measure("stacks.java_allocated_mb", heap.Allocated.MB())
 		// With collections in the trace, their findings say this, and what it cost.
 		if heap.Allocated >= 50e6 && len(s.Collections()) == 0 {
-			out.Find(heapFinding(s, heap, "java_allocated", analysis.Low, heap.Allocators,
+			out.Find(heapFinding(s, heap, "java_allocated", finding.Low, heap.Allocators,
 				fmt.Sprintf("%s of Java objects%s had been allocated by %s.", heap.Allocated, s.Of(heap.owner), s.At(heap.last))))
 		}
 	} else {
@@ -190,8 +191,8 @@ func measureStacks(s *analysis.Scope, out *analysis.Output, stacks *Result) {
 	}
 }
 
-func heapFinding(s *analysis.Scope, heap *HeapStacks, id analysis.FindingID, severity analysis.Severity, rows []allocs.Allocator, summary string) analysis.Finding {
-	f := analysis.Finding{
+func heapFinding(s *analysis.Scope, heap *HeapStacks, id finding.ID, severity finding.Severity, rows []allocs.Allocator, summary string) finding.Finding {
+	f := finding.Finding{
 		ID: id, Severity: severity, Summary: summary,
 		Ts: s.Window.Start, Dur: units.Duration(heap.last - s.Window.Start), Pid: heap.owner.Pid,
 	}

@@ -30,7 +30,7 @@ func (s *Result) Describe(p *analysis.Page) {
 			facts = append(facts, fmt.Sprintf("full display %v", *launch.FullDisplay))
 		}
 		if app := p.App; app == nil || len(app.Names) > 1 {
-			facts[0] = launch.name() + ", " + facts[0]
+			facts[0] = nameOf(launch.Package, launch.User) + ", " + facts[0]
 		}
 		if i == 0 && s.Count > 1 {
 			facts = append(facts, fmt.Sprintf("the first of %d", s.Count))

@@ -8,7 +8,9 @@ import (
 	"github.com/capture/capture/internal/base/text/prose"
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
-	"github.com/capture/capture/internal/diagnose/blame"
+	"github.com/capture/capture/internal/diagnose/breakdown"
+	"github.com/capture/capture/internal/diagnose/finding"
+	"github.com/capture/capture/internal/diagnose/path"
 	"github.com/capture/capture/internal/model/android"
 	"github.com/capture/capture/internal/model/trace"
 )
@@ -18,28 +20,28 @@ type Loading struct {
 	Ts  int64          `json:"ts_ns"`
 	Dur units.Duration `json:"duration_ms"`
 	// Breakdown is that of the main thread, which is often idle while it waits for the content.
-	blame.Breakdown
+	breakdown.Breakdown
 	// Meanwhile are the longest slices that the app's other threads, or its asynchronous sections,
 	// began and ended in that time.
 	Meanwhile []Phase `json:"meanwhile,omitempty"`
 }
 
-func explainLoading(b blame.Blamer, main trace.ThreadID, launch Launch) *Loading {
+func explainLoading(s *analysis.Scope, main trace.ThreadID, launch Launch) *Loading {
 	if launch.InitialDisplay == nil || launch.FullDisplay == nil || *launch.FullDisplay <= *launch.InitialDisplay {
 		return nil
 	}
 	span := trace.Span{Start: launch.Ts + int64(*launch.InitialDisplay), End: launch.Ts + int64(*launch.FullDisplay)}
 	return &Loading{
-		Ts: span.Start, Dur: units.Duration(span.Dur()), Breakdown: b.Breakdown(blame.On(main, span)),
-		Meanwhile: workElsewhere(b, main, launch.Ts, span),
+		Ts: span.Start, Dur: units.Duration(span.Dur()), Breakdown: breakdown.Of(s, path.On(main, span)),
+		Meanwhile: workElsewhere(s, main, launch.Ts, span),
 	}
 }
 
 // workElsewhere sums what began after the launch and was over by the end of the span, within the span.
 // What outlasts it cannot have been waited for.
-func workElsewhere(b blame.Blamer, main trace.ThreadID, launched trace.Nanos, span trace.Span) []Phase {
+func workElsewhere(s *analysis.Scope, main trace.ThreadID, launched trace.Nanos, span trace.Span) []Phase {
 	const listed = 3
-	t, process := b.Trace, b.Trace.Threads[main].Process
+	t, process := s.Trace, s.Trace.Threads[main].Process
 	var work tally.ByKey[string, Phase]
 	add := func(name string, dur units.Duration) {
 		phase, _ := work.At(name)
@@ -53,18 +55,18 @@ func workElsewhere(b blame.Blamer, main trace.ThreadID, launched trace.Nanos, sp
 		if thread == main || android.IsPlatformThread(t.Threads[thread].Name) {
 			continue
 		}
-		var stretches []blame.Stretch
-		for _, id := range slices.DeleteFunc(b.Outermost(thread), func(id trace.SliceID) bool { return !isAwaited(id) }) {
-			stretches = append(stretches, blame.On(thread, t.SliceSpan(id).Clip(span)))
+		var legs []path.Leg
+		for _, id := range slices.DeleteFunc(s.Outermost(thread), func(id trace.SliceID) bool { return !isAwaited(id) }) {
+			legs = append(legs, path.Leg{Thread: thread, Span: t.SliceSpan(id).Clip(span), IsOwnTime: true})
 		}
-		for _, share := range b.Breakdown(stretches...).Slices {
+		for _, share := range breakdown.Of(s, legs...).Slices {
 			add(share.Name, share.Self)
 		}
 	}
 	for _, track := range t.ProcessTracks(process) {
 		for _, id := range t.TrackSlices(track) {
 			if t.Tracks[track].Type == trace.AsyncTrack && isAwaited(id) {
-				add(b.WorkName(id), units.Duration(t.SliceSpan(id).Overlap(span)))
+				add(s.Paths.WorkName(id), units.Duration(t.SliceSpan(id).Overlap(span)))
 			}
 		}
 	}
@@ -72,45 +74,25 @@ func workElsewhere(b blame.Blamer, main trace.ThreadID, launched trace.Nanos, sp
 	return tally.GreatestFirst(phases, listed, func(p Phase) units.Duration { return p.Dur })
 }
 
-// causes puts the work of other threads first if the main thread was mostly idle.
-func (l *Loading) causes() []string {
-	causes := l.Causes("The main thread")
+// episode has the main thread wait for its content, which is due. A spinner's frames wake it first, and so hide
+// whom it waits for; what the app did meanwhile then has to stand in.
+func (l *Loading) episode(s *analysis.Scope, launch android.Startup, fullDisplay units.Duration) *finding.Episode {
+	span := trace.Span{Start: l.Ts, End: l.Ts + int64(l.Dur)}
+	e := &finding.Episode{
+		Kind: finding.Loading, Finding: finding.Finding{ID: "full_display"}, Process: launch.Process, Span: span,
+		Legs: []path.Leg{path.Due(s.Trace.Processes[launch.Process].MainThread, span)},
+		Title: func() string {
+			return fmt.Sprintf("%s was fully drawn %v after its start at %s, and %v after its first frame",
+				nameOf(launch.Package, s.ProcessRef(launch.Process).User), fullDisplay, s.At(launch.Span.Start), l.Dur)
+		},
+	}
 	var texts []string
 	for _, work := range l.Meanwhile {
-		texts = append(texts, fmt.Sprintf("%s (%v)", work.Name, work.Dur))
+		texts, e.Culprits = append(texts, fmt.Sprintf("%s (%v)", work.Name, work.Dur)), append(e.Culprits, work.Name)
 	}
-	if len(texts) == 0 {
-		return causes
+	if len(texts) > 0 {
+		e.Causes = []string{"Meanwhile the app was in " + prose.JoinAnd(texts) + "."}
+		e.Advice = map[bool]string{true: "Start that work earlier, or show cached content first."}[l.States.Mostly() != "running"]
 	}
-	meanwhile := "Meanwhile the app was in " + prose.JoinAnd(texts) + "."
-	if l.isIdle() {
-		return append([]string{meanwhile}, l.Details("The main thread")...)
-	}
-	return append(causes, meanwhile)
-}
-
-func (l *Loading) isIdle() bool {
-	return l.Culprit() == blame.NoSliceName && l.States.Mostly() != "running"
-}
-
-func findSlowLoading(b blame.Blamer, out *analysis.Output, launch Launch) {
-	loading := launch.Loading
-	if loading == nil || loading.Dur < 200*units.Millisecond {
-		return
-	}
-	f := analysis.Finding{
-		ID: "full_display", Severity: analysis.Grade(loading.Dur, units.Second/2, 2*units.Second), Causes: loading.causes(),
-		Summary: fmt.Sprintf("%s was fully drawn %v after its first frame, and %v after its start at %s.",
-			launch.name(), loading.Dur, *launch.FullDisplay, b.At(launch.Ts)),
-		Ts: loading.Ts, Dur: loading.Dur, Pid: launch.Pid, Tid: launch.Pid, Cost: loading.Dur, Culprits: loading.Culprits(),
-	}
-	switch {
-	case !loading.isIdle():
-		f.Advice = b.Advice(loading.Breakdown)
-	case len(loading.Meanwhile) > 0:
-		f.Culprits[0], f.Advice = loading.Meanwhile[0].Name, "Start that work earlier, or show cached content first."
-	default:
-		f.Cost = analysis.InBackground(loading.Dur) // it names no cause, so it follows those that do
-	}
-	out.Find(f)
+	return e
 }

@@ -6,13 +6,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capture/capture/internal/diagnose/breakdown"
 	"github.com/capture/capture/internal/diagnose/evidence"
+	"github.com/capture/capture/internal/diagnose/finding"
 
 	"github.com/capture/capture/internal/base/tally"
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
-	"github.com/capture/capture/internal/diagnose/blame"
 	"github.com/capture/capture/internal/diagnose/metric"
+	"github.com/capture/capture/internal/diagnose/path"
 	"github.com/capture/capture/internal/model/android"
 	"github.com/capture/capture/internal/model/trace"
 )
@@ -21,13 +23,13 @@ import (
 func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "startup", Title: "Startup", Analyze: analyze,
-		Needs: blame.Needs | trace.CounterTable,
+		Needs: path.Needs,
 		Further: map[string]evidence.Kinds{
 			"startup.running_ms": evidence.Scheduling, "startup.runnable_ms": evidence.Wakeups,
 			"startup.sleeping_ms": evidence.Wakeups, "startup.uninterruptible_ms": evidence.Wakeups,
 			"startup.full_display_ms": evidence.Slices | evidence.Frames,
 		},
-		Findings: []analysis.FindingID{"startup", "full_display"},
+		Findings: []finding.ID{"startup", "full_display"},
 		Metrics: metric.Catalogue{
 			metric.Fact("startup.count", "launches of the app; the other metrics describe the first"),
 			metric.Lower("startup.duration_ms", "from the intent to the first window being drawn, as the system measures it"),
@@ -73,7 +75,7 @@ type Launch struct {
 	// Loading explains the time from InitialDisplay to FullDisplay.
 	Loading *Loading `json:"until_full_display,omitempty"`
 	// Breakdown is that of the main thread, from when it first had work.
-	blame.Breakdown
+	breakdown.Breakdown
 
 	// isReported says that the app called reportFullyDrawn.
 	isReported bool
@@ -104,7 +106,6 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	}
 	result := &Result{Count: len(own)}
 	slowest := tally.GreatestFirst(slices.Clone(own[1:]), maxLaunches-1, func(s android.Startup) trace.Nanos { return s.Span.Dur() })
-	b := blame.New(s)
 	for i, startup := range own {
 		if i > 0 && !slices.Contains(slowest, startup) {
 			continue
@@ -114,54 +115,50 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 		if next := slices.IndexFunc(own[i+1:], func(n android.Startup) bool { return n.Package == startup.Package }); next >= 0 {
 			until = own[i+1+next].Span.Start
 		}
-		result.Launches = append(result.Launches, explainLaunch(b, startup, until))
-	}
-	measureStartup(s, out, result)
-	told := map[[2]string]bool{}
-	for _, launch := range tally.GreatestFirst(slices.Clone(result.Launches), maxLaunches, func(l Launch) units.Duration { return l.Dur }) {
-		if kind := [2]string{launch.Package, launch.Type}; !told[kind] {
-			told[kind] = true
-			out.Find(startupFinding(b, launch))
-			findSlowLoading(b, out, launch)
+		launch := explainLaunch(s, startup, until)
+		if result.Launches = append(result.Launches, launch); launch.Loading != nil {
+			out.Explain(launch.Loading.episode(s, startup, *launch.FullDisplay))
 		}
 	}
+	measureStartup(s, out, result)
+	explainStarts(s, out, own)
 	return result
 }
 
-func explainLaunch(b blame.Blamer, event android.Startup, until trace.Nanos) Launch {
+func explainLaunch(s *analysis.Scope, event android.Startup, until trace.Nanos) Launch {
 	startup := Launch{
-		Package: event.Package, Pid: b.ProcessRef(event.Process).Pid, User: b.ProcessRef(event.Process).User, Type: string(event.Type),
+		Package: event.Package, Pid: s.ProcessRef(event.Process).Pid, User: s.ProcessRef(event.Process).User, Type: string(event.Type),
 		Ts: event.Span.Start, Dur: units.Duration(event.Span.Dur()), Unfinished: event.Unfinished, Unmarked: event.Unmarked,
 	}
-	if event.Process == trace.NoProcess || b.Trace.Processes[event.Process].MainThread == trace.NoThread {
+	if event.Process == trace.NoProcess || s.Trace.Processes[event.Process].MainThread == trace.NoThread {
 		return startup
 	}
-	main := b.Trace.Processes[event.Process].MainThread
+	main := s.Trace.Processes[event.Process].MainThread
 	window := trace.Span{Start: event.Span.Start, End: until}
-	startup.InitialDisplay = displayedAfter(b, event.Process, window, window.Start)
-	for _, id := range b.Trace.SlicesStartingIn(b.Trace.Threads[main].Track, window) {
-		if strings.HasPrefix(b.Trace.SliceName(id), "reportFullyDrawn") {
+	startup.InitialDisplay = displayedAfter(s, event.Process, window, window.Start)
+	for _, id := range s.Trace.SlicesStartingIn(s.Trace.Threads[main].Track, window) {
+		if strings.HasPrefix(s.Trace.SliceName(id), "reportFullyDrawn") {
 			startup.isReported = true
-			startup.FullDisplay = fullDisplay(b, event, window, b.Trace.Slices.Start(id))
-			startup.Loading = explainLoading(b, main, startup)
+			startup.FullDisplay = fullDisplay(s, event, window, s.Trace.Slices.Start(id))
+			startup.Loading = explainLoading(s, main, startup)
 			break
 		}
 	}
-	startup.FromBind = fromBind(b, main, event.Span, startup.InitialDisplay)
-	own := blame.On(main, trace.Span{Start: firstPart(b, main, event), End: event.Span.End})
-	if end := b.Trace.ThreadEnd(main); end > own.Span.Start {
+	startup.FromBind = fromBind(s, main, event.Span, startup.InitialDisplay)
+	own := path.On(main, trace.Span{Start: firstPart(s, main, event), End: event.Span.End})
+	if end := s.Trace.ThreadEnd(main); end > own.Span.Start {
 		own.Span.End = min(own.Span.End, end)
 	}
-	startup.Phases = phasesOf(b, own, event)
-	startup.Breakdown = b.Breakdown(own)
+	startup.Phases = phasesOf(s, own, event)
+	startup.Breakdown = breakdown.Of(s, own)
 	return startup
 }
 
 // fullDisplay returns the time to full display of a launch whose app called reportFullyDrawn, or nil.
-func fullDisplay(b blame.Blamer, launch android.Startup, window trace.Span, reported trace.Nanos) *units.Duration {
+func fullDisplay(s *analysis.Scope, launch android.Startup, window trace.Span, reported trace.Nanos) *units.Duration {
 	// The system ends a launch within a few refreshes of the frame that completes it.
 	const longestLag = 50 * units.Millisecond
-	drawn, dur := displayedAfter(b, launch.Process, window, reported), units.Duration(launch.Span.Dur())
+	drawn, dur := displayedAfter(s, launch.Process, window, reported), units.Duration(launch.Span.Dur())
 	switch {
 	case reported >= launch.Span.End: // an app that reports after its last frame was fully drawn when it said so
 		return cmp.Or(drawn, new(units.Duration(reported-window.Start)))
@@ -173,10 +170,10 @@ func fullDisplay(b blame.Blamer, launch android.Startup, window trace.Span, repo
 	return &dur // the system holds an early report back until the window is drawn
 }
 
-func fromBind(b blame.Blamer, main trace.ThreadID, launch trace.Span, initialDisplay *units.Duration) *units.Duration {
-	for _, id := range b.Trace.SlicesStartingIn(b.Trace.Threads[main].Track, launch) {
-		if b.Trace.SliceName(id) == "bindApplication" && initialDisplay != nil {
-			return new(*initialDisplay - units.Duration(b.Trace.Slices.Start(id)-launch.Start))
+func fromBind(s *analysis.Scope, main trace.ThreadID, launch trace.Span, initialDisplay *units.Duration) *units.Duration {
+	for _, id := range s.Trace.SlicesStartingIn(s.Trace.Threads[main].Track, launch) {
+		if s.Trace.SliceName(id) == "bindApplication" && initialDisplay != nil {
+			return new(*initialDisplay - units.Duration(s.Trace.Slices.Start(id)-launch.Start))
 		}
 	}
 	return nil
@@ -184,27 +181,27 @@ func fromBind(b blame.Blamer, main trace.ThreadID, launch trace.Span, initialDis
 
 // firstPart returns when the main thread's part of a startup began: when it was created or first
 // left the sleep in which the launch found it.
-func firstPart(b blame.Blamer, main trace.ThreadID, event android.Startup) trace.Nanos {
+func firstPart(s *analysis.Scope, main trace.ThreadID, event android.Startup) trace.Nanos {
 	began := event.Span.End
-	blame.StatePieces(b.Trace, main, event.Span, func(id trace.StateID, piece trace.Span) {
+	path.StatePieces(s.Trace, main, event.Span, func(id trace.StateID, piece trace.Span) {
 		if id != trace.NoState && piece.Start < began &&
-			(b.Trace.States.At(id).State != trace.Sleeping || b.Trace.SliceAt(b.Trace.Threads[main].Track, piece.Start) != trace.NoSlice) {
+			(s.Trace.States.At(id).State != trace.Sleeping || s.Trace.SliceAt(s.Trace.Threads[main].Track, piece.Start) != trace.NoSlice) {
 			began = piece.Start
 		}
 	})
 	if began < event.Span.End {
 		return began
 	}
-	if inside := b.Trace.SlicesStartingIn(b.Trace.Threads[main].Track, event.Span); len(inside) > 0 {
-		return b.Trace.Slices.Start(inside[0])
+	if inside := s.Trace.SlicesStartingIn(s.Trace.Threads[main].Track, event.Span); len(inside) > 0 {
+		return s.Trace.Slices.Start(inside[0])
 	}
 	return event.Span.Start
 }
 
 // displayedAfter returns the time from the window's start to the end of the first draw in it that
 // ends after ts, or nil.
-func displayedAfter(b blame.Blamer, process trace.ProcessID, window trace.Span, ts trace.Nanos) *units.Duration {
-	for _, frame := range b.Events.Frames() {
+func displayedAfter(s *analysis.Scope, process trace.ProcessID, window trace.Span, ts trace.Nanos) *units.Duration {
+	for _, frame := range s.Events.Frames() {
 		if frame.Process != process || frame.Span.Start < window.Start || frame.Span.Start >= window.End {
 			continue
 		}
@@ -214,7 +211,7 @@ func displayedAfter(b blame.Blamer, process trace.ProcessID, window trace.Span, 
 		if len(frame.Draws) == 0 {
 			continue
 		}
-		if draw := b.Trace.Slices.At(frame.Draws[0]); draw.Dur != trace.Unfinished && draw.TS+draw.Dur > ts {
+		if draw := s.Trace.Slices.At(frame.Draws[0]); draw.Dur != trace.Unfinished && draw.TS+draw.Dur > ts {
 			return new(units.Duration(draw.TS + draw.Dur - window.Start))
 		}
 	}
@@ -222,7 +219,7 @@ func displayedAfter(b blame.Blamer, process trace.ProcessID, window trace.Span, 
 }
 
 // phasesOf splits a startup by the main thread's outermost slices. Small ones join the time between them.
-func phasesOf(b blame.Blamer, own blame.Stretch, event android.Startup) []Phase {
+func phasesOf(s *analysis.Scope, own path.Leg, event android.Startup) []Phase {
 	var sums tally.ByKey[string, Phase]
 	add := func(name string, span trace.Span) {
 		phase, _ := sums.At(name)
@@ -233,9 +230,9 @@ func phasesOf(b blame.Blamer, own blame.Stretch, event android.Startup) []Phase 
 	}
 	add("before the app ran", trace.Span{Start: event.Span.Start, End: own.Span.Start})
 	covered := own.Span.Start
-	for id := range b.Trace.SlicesOverlapping(b.Trace.Threads[own.Thread].Track, own.Span) {
-		if span := b.Trace.SliceSpan(id).Clip(own.Span); span.Start >= covered && !b.LostItsEnd(id) {
-			add(b.PhaseName(id), span)
+	for id := range s.Trace.SlicesOverlapping(s.Trace.Threads[own.Thread].Track, own.Span) {
+		if span := s.Trace.SliceSpan(id).Clip(own.Span); span.Start >= covered && !s.LostItsEnd(id) {
+			add(s.Paths.PhaseName(id), span)
 			covered = span.End
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
 	"github.com/capture/capture/internal/diagnose/blame"
+	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/diagnose/metric"
 	"github.com/capture/capture/internal/diagnose/topics/startup"
 	"github.com/capture/capture/internal/sim/tracegen"
@@ -22,7 +23,7 @@ func TestStartupIsBlamedOnTheSlicesThatTookItsTime(t *testing.T) {
 		r := s.Analyze(t)
 		scene.Equal(t, "app", [2]string{r.App.Names[0], string(r.App.Source)}, [2]string{scene.App, "startup"})
 		f := scene.WantFinding(t, r, "startup", "cold start of com.example at 0.100 s took 2000 ms", "Database.open (900 ms), Fonts.load (500 ms)")
-		scene.Equal(t, "severity", f.Severity, analysis.High)
+		scene.Equal(t, "severity", f.Severity, finding.High)
 		scene.Equal(t, "worst finding", r.Findings[0].ID, "startup")
 		for _, id := range scene.FindingIDs(r) {
 			if id == "slow_frame" || id == "long_slice" || id == "slow_binder_call" {

@@ -1,11 +1,13 @@
-package blame
+package breakdown
 
 import (
 	"encoding/json"
 	"fmt"
 	"strings"
 
+	"github.com/capture/capture/internal/diagnose/analysis"
 	"github.com/capture/capture/internal/diagnose/evidence"
+	"github.com/capture/capture/internal/diagnose/path"
 
 	"github.com/capture/capture/internal/base/tally"
 	"github.com/capture/capture/internal/base/text/units"
@@ -116,14 +118,6 @@ func (s *States) Mostly() string {
 	return ""
 }
 
-// usual is Mostly, but "mixed" where no state took over half of the time.
-func (s *States) usual() string {
-	if s.Mostly() != "" && s.parts()[0].dur <= s.Total()/2 {
-		return "mixed"
-	}
-	return s.Mostly()
-}
-
 // String lists the states that took at least 1% of the time: "12.0 ms running, 3.1 ms runnable".
 func (s States) String() string {
 	var texts []string
@@ -135,11 +129,15 @@ func (s States) String() string {
 	return strings.Join(texts, ", ")
 }
 
-// StatesOf splits a stretch by state. It returns nil if the scheduler says nothing of it.
-func (b Blamer) StatesOf(stretch Stretch) *States {
+// StatesOf splits legs by the states of their own threads. It returns nil if the scheduler says nothing of them.
+func StatesOf(s *analysis.Scope, legs ...path.Leg) *States {
 	var states States
-	StatePieces(b.Trace, stretch.Thread, stretch.Span, func(id trace.StateID, piece trace.Span) {
-		states.add(b.Trace, id, units.Duration(piece.Dur()))
-	})
-	return states.shown(b.Evidence)
+	for _, leg := range legs {
+		if leg.As == "" {
+			path.StatePieces(s.Trace, leg.Thread, leg.Span, func(id trace.StateID, piece trace.Span) {
+				states.add(s.Trace, id, units.Duration(piece.Dur()))
+			})
+		}
+	}
+	return states.shown(s.Evidence)
 }

@@ -1,4 +1,4 @@
-package blame
+package breakdown
 
 import (
 	"cmp"
@@ -20,7 +20,7 @@ func (b Breakdown) Describe(p *doc.Writer) {
 	for _, wait := range b.Waits {
 		waits = append(waits, wait.Description)
 	}
-	p.Add(doc.Dashed(append(waits, b.sampleSentences()...)))
+	p.Add(doc.Dashed(append(waits, b.sampled...)))
 	var total units.Duration
 	for _, share := range b.Slices {
 		total += share.Self
@@ -32,7 +32,7 @@ func (b Breakdown) Describe(p *doc.Writer) {
 		}
 	}
 	p.Add(doc.NewTable(shares, []string{">self time", ">count", "mostly", "thread", "slice"}, func(s SliceShare) []string {
-		return []string{s.Self.Precise(), units.Number(s.Count), cmp.Or(s.States.usual(), "-"), s.Thread, s.Name}
+		return []string{s.Self.Precise(), units.Number(s.Count), cmp.Or(string(s.Mostly), "-"), s.Thread, s.Name}
 	}))
 }
 

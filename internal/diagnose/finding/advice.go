@@ -1,0 +1,146 @@
+package finding
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/capture/capture/internal/base/text/prose"
+	"github.com/capture/capture/internal/diagnose/cause"
+	"github.com/capture/capture/internal/diagnose/path"
+	"github.com/capture/capture/internal/model/android"
+)
+
+// Advice that more than one cause has.
+const (
+	BaselineProfileAdvice = "Add a baseline profile, so that ART prepares these classes at install time."
+
+	allocateLess  = "Allocate less on this path; --only gc shows who does."
+	drawLess      = "Draw less: look for overdraw, large layers, blurs and big bitmaps."
+	recomposeLess = "Recompose less: pass stable parameters, give list items keys, and read state as late as possible."
+)
+
+// frameworkAdvice is for slices that an app cannot change, but can ask less of. A name is exact, or ends in *.
+var frameworkAdvice = []struct {
+	advice string
+	slices []string
+}{
+	{BaselineProfileAdvice, []string{path.ClassLoading, path.ClassVerification}},
+	{recomposeLess, []string{"Compose:recompose", "Compose:applyChanges", "Recomposer:*"}},
+	{
+		"Measure less: keep the items of lazy lists cheap, and avoid subcomposition and intrinsic sizes in them.",
+		[]string{"AndroidOwner:measureAndLayout", "AndroidOwner:onMeasure", "AndroidOwner:onLayout", "compose:lazy*"},
+	},
+	{
+		"Inflate less: reuse views, simplify the layout, or defer parts with ViewStub.",
+		[]string{"inflate", "RV CreateView", "RV onCreateViewHolder*"},
+	},
+	{"Do less in onBindViewHolder, and prepare its data on a background thread.", []string{"RV OnBindView", "RV onBindViewHolder*"}},
+	{"Avoid asking for a new layout in every frame, and nesting views that measure twice.", []string{"measure", "layout"}},
+	{
+		"Decode images on a background thread, at the size at which they are shown.",
+		[]string{"decodeBitmap", "ImageDecoder#*", "ImageDecoder_*", "Decoding NxN bitmap", "BitmapFactory_*"},
+	},
+	{"Use smaller bitmaps, or call prepareToDraw on them beforehand.", []string{"Upload NxN Texture", "Texture upload*"}},
+	{
+		"Shaders are compiled on first use; measure a second run before changing anything.",
+		[]string{"driver_link_program", "driver_compile_shader", "shader_compile", "ShaderCache::cache_miss", "cache_miss"},
+	},
+}
+
+func frameworkAdviceFor(slice string) string {
+	slice = android.WithoutNumbers(slice)
+	for _, entry := range frameworkAdvice {
+		if slices.ContainsFunc(entry.slices, func(name string) bool {
+			start, isOpen := strings.CutSuffix(name, "*")
+			return slice == name || isOpen && strings.HasPrefix(slice, start)
+		}) {
+			return entry.advice
+		}
+	}
+	return ""
+}
+
+// stateAdvice is for the app's own code. That for the device is good wherever the root lies.
+var (
+	stateAdvice = map[path.Kind]string{
+		path.IO:        "Read and write on a background thread, and batch the writes.",
+		path.PageFault: "Touch less of that file here, or read it ahead on a background thread.",
+		path.Sleep:     "Replace the sleep, the timed wait or the blocking read with a callback.",
+	}
+	deviceAdvice = map[path.Kind]string{
+		path.Reclaim:   "Free memory before measuring, and see what uses it with --preset memory.",
+		path.Throttled: "Look for a CPU quota on the process, as Android sets for one in the background.",
+		path.GPU:       drawLess,
+		path.SlowCore:  "Tell the system how long a frame may take, with a PerformanceHintManager session.",
+		path.LowClock:  "Tell the system how long a frame may take, with a PerformanceHintManager session.",
+	}
+	hopAdvice = map[path.Kind]string{
+		path.Lock:        "Hold the lock only to hand over the result, and do the slow work outside it.",
+		path.Binder:      "Cache the answer, or make the call from a background thread.",
+		path.BinderQueue: "Cache the answer, or make the call from a background thread.",
+		path.GC:          allocateLess,
+		path.Thread:      "Start that work earlier, or take its result in a callback instead of waiting for it.",
+	}
+)
+
+// advice says what the app's author can do about a root, or is "" if the table has nothing.
+func (w Words) advice(root *cause.Node, chain cause.Chain) string {
+	switch {
+	case root.Longest.Stop == path.Deadlock:
+		return "Take these locks in the same order on every thread."
+	case root.Kind == path.Runnable && root.Process == w.home && !android.IsPlatformThread(root.Thread):
+		return "Run fewer of those threads at once, or lower their priority."
+	case deviceAdvice[root.Kind] != "":
+		return deviceAdvice[root.Kind]
+	}
+	// What the app can change is its first wait, or else the last stretch of the chain.
+	start := 0
+	for i, n := range chain {
+		switch {
+		case n.Kind == cause.Slice && android.IsCollection(n.Name) && n.Process == w.home:
+			return allocateLess
+		case !n.Kind.IsHop():
+		case n.Thread == android.RenderThread && n.Process == w.home:
+			start = i + 1
+		case n.Kind == path.Thread && (i == 0 || n.Process != w.home), n.Kind == path.Lock && strings.HasPrefix(LockWords(n.Name), "ART"),
+			n.Kind != path.GC && i > 0 && !w.isOwnCode(chain[i-1]) && n.Process != w.home:
+			return ""
+		default:
+			return hopAdvice[n.Kind]
+		}
+	}
+	return w.adviceForWork(root, chain[start:])
+}
+
+// adviceForWork is for a root on a thread that the user waits for.
+func (w Words) adviceForWork(root *cause.Node, chain cause.Chain) string {
+	isWork := root.Kind == path.Running || root.Kind == cause.Slice || root.Kind == cause.Function
+	switch {
+	case root.Process != w.home && root.Process != "":
+		return ""
+	case android.Composable(root.Name) != "" && isWork:
+		return recomposeLess
+	}
+	known := frameworkAdviceFor(root.Name)
+	for _, n := range slices.Backward(chain) {
+		if known == "" && n.Kind == cause.Slice && !w.isOwnCode(root) {
+			known = frameworkAdviceFor(n.Name)
+		}
+	}
+	switch {
+	case known != "" && root.Kind != path.Runnable:
+		return known
+	case android.IsPlatformThread(root.Thread):
+		return map[bool]string{true: drawLess}[isWork]
+	case !isWork:
+		return map[bool]string{true: stateAdvice[root.Kind]}[root.Name == "" || w.isOwnCode(root)]
+	case w.isOwnCode(root):
+		return "Do less in " + root.Name + ": cache its result, split it up, or move it to a background thread."
+	}
+	return "To see which of the app's code ran, put Trace.beginSection around it" + prose.After(", or ", w.HowToSample) + "."
+}
+
+func (w Words) isOwnCode(n *cause.Node) bool {
+	return n.Name != "" && n.Process == w.home && !android.IsPlatformThread(n.Thread) &&
+		!android.IsFrameworkSlice(n.Name) && frameworkAdviceFor(n.Name) == ""
+}

@@ -1,0 +1,97 @@
+package finding
+
+import (
+	"slices"
+
+	"github.com/capture/capture/internal/base/tally"
+	"github.com/capture/capture/internal/base/text/units"
+	"github.com/capture/capture/internal/diagnose/cause"
+)
+
+type groupKey struct {
+	process string
+	root    cause.Key
+	// budget keeps starts apart, and those of different types. alone is set for what shares no finding.
+	budget units.Duration
+	alone  *Episode
+}
+
+// group is the episodes that have one cause.
+type group struct {
+	groupKey
+	// episodes overran by their own time, which owns has. followers counts the others by kind.
+	episodes  []*Episode
+	owns      []units.Duration
+	followers [len(rules)]int
+	tree      *cause.Node
+	// cost is the root's time beyond the usual, and lost the episodes' beyond their budgets.
+	cost, lost units.Duration
+	// isScattered reports that they have no cause in common.
+	isScattered, isLongEnough bool
+}
+
+func (g *group) add(e *Episode, tree *cause.Node, cost units.Duration) {
+	own := tree.Time
+	if len(e.Legs) == 0 {
+		own = e.dur()
+	}
+	lost := max(0, own-e.budget())
+	if e.Kind == Frame { // the screen shows a frame that is a little late a whole refresh later
+		lost = (lost/e.Budget + 1) * e.Budget
+	}
+	g.merge(&group{episodes: []*Episode{e}, owns: []units.Duration{own}, tree: tree, cost: cost, lost: lost})
+	least := rules[e.Kind].least
+	g.isLongEnough = g.isLongEnough || own >= least || g.tree.Time >= 2*least
+}
+
+func (g *group) merge(other *group) {
+	g.episodes, g.owns = append(g.episodes, other.episodes...), append(g.owns, other.owns...)
+	g.cost, g.lost = g.cost+other.cost, g.lost+other.lost
+	g.tree.Merge(other.tree)
+	for kind, count := range other.followers {
+		g.followers[kind] += count
+	}
+}
+
+func (g *group) isWorthShowing() bool { return g.isLongEnough }
+
+// of lists the episodes of a kind, the longest first.
+func (g *group) of(kind Kind) []*Episode {
+	own := slices.DeleteFunc(slices.Clone(g.episodes), func(e *Episode) bool { return e.Kind != kind })
+	return tally.GreatestFirst(own, len(own), (*Episode).dur)
+}
+
+// leadingKind is the one that took the most time.
+func (g *group) leadingKind() Kind {
+	var times [len(rules)]units.Duration
+	leading := g.episodes[0].Kind
+	for i, e := range g.episodes {
+		if times[e.Kind] += g.owns[i]; times[e.Kind] > times[leading] {
+			leading = e.Kind
+		}
+	}
+	return leading
+}
+
+func (g *group) severity(window units.Duration) Severity {
+	severity, first := Low, g.episodes[0]
+	for i, e := range g.episodes {
+		rule := rules[e.Kind]
+		if e.Kind == Start {
+			rule.medium, rule.high = e.Budget, slowStart*e.Budget
+		}
+		severity = Worst(severity, Grade(g.owns[i], rule.medium, rule.high))
+	}
+	if rules[first.Kind].isMerged {
+		severity = Worst(severity, GradeTotal(g.lost, window))
+	}
+	if frames := len(g.of(Frame)); frames >= jankFrames {
+		frames += g.followers[Frame]
+		if share := units.Share(frames, first.Routine.Count); frames >= highJankFrames && share >= highJankShare {
+			return High
+		} else if share >= jankShare {
+			return Worst(severity, Medium)
+		}
+	}
+	return severity
+}

@@ -1,0 +1,53 @@
+package finding
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/capture/capture/internal/base/text/units"
+)
+
+// maxOfAKind bounds the findings with one id.
+const maxOfAKind = 3
+
+// ranked leaves one finding for each cause, and puts the worst first.
+func ranked(findings []Finding) []Finding {
+	raiseSeverities(findings)
+	Rank(findings)
+	distinct, counts := []Finding{}, map[ID]int{}
+	for _, f := range findings {
+		if counts[f.ID] < maxOfAKind && !slices.ContainsFunc(distinct, f.isToldBy) {
+			distinct = append(distinct, f)
+			counts[f.ID]++
+		}
+	}
+	return distinct
+}
+
+func (f Finding) isToldBy(other Finding) bool {
+	return f.Reach < Felt && len(f.Culprits) > 0 && f.Culprits[0] != "" && slices.Contains(other.Culprits, f.Culprits[0]) &&
+		(f.Pid == other.Pid || f.Pid == 0)
+}
+
+// weight is how long the user waited through it.
+func (f Finding) weight() units.Duration { return max(f.Cost, f.Lost) }
+
+// raiseSeverities makes each delay as severe as any that cost less. Otherwise one loud stall would come
+// before a quiet cost that adds up to more. A start is graded by its length, so it raises nothing.
+func raiseSeverities(findings []Finding) {
+	for _, cheaper := range findings {
+		for i, f := range findings {
+			if cheaper.Reach == Felt && cheaper.ID != "startup" && f.Reach == Felt && f.weight() > cheaper.weight() {
+				findings[i].Severity = Worst(f.Severity, cheaper.Severity)
+			}
+		}
+	}
+}
+
+// Rank puts the worst first. Equals keep their order.
+func Rank(findings []Finding) {
+	slices.SortStableFunc(findings, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.Severity.rank(), b.Severity.rank()), cmp.Compare(b.Reach, a.Reach),
+			cmp.Compare(b.weight(), a.weight()), cmp.Compare(b.Dur, a.Dur))
+	})
+}
