@@ -62,9 +62,9 @@ type Occasion struct {
 	Dur units.Duration
 	// Thread is that of the node's key. It may be NoThread.
 	Thread trace.ThreadID
-	// Caller is that of a BinderQueue.
-	Caller trace.ThreadID
-	Stop   path.Stop
+	// Waiter is that of a hop, and Caller that of a BinderQueue.
+	Waiter, Caller trace.ThreadID
+	Stop           path.Stop
 
 	// since tells it from the next one.
 	since trace.Nanos

@@ -95,7 +95,7 @@ func (f *Folder) enterPlace(place path.Place, s *path.Segment) {
 		if hop.To == trace.NoThread {
 			key.Process = f.processName(hop.Process)
 		}
-		f.enter(key, Occasion{Thread: hop.To, Caller: hop.Caller, since: hop.Wait.Start}, s)
+		f.enter(key, Occasion{Thread: hop.To, Waiter: hop.From.Thread, Caller: hop.Caller, since: hop.Wait.Start}, s)
 	}
 	for _, id := range place.Slices {
 		if f.depth >= len(f.steps) || f.steps[f.depth].slice != id {

@@ -14,7 +14,9 @@ import (
 const (
 	// exact is the weight of a state in one slice, or of one pool of rivals.
 	exact = 1.0
-	// vague is that of all of one process's rivals, and of what the trace does not explain.
+	// shared is that of all of one process's rivals, and of a state that the device is in for any slice.
+	shared = 0.8
+	// vague is that of what the trace does not explain.
 	vague = 0.6
 	// wide is that of a slice or a hop with all in it, and of a kind of state in any slice.
 	wide = 0.4
@@ -27,6 +29,15 @@ type Root struct {
 	Key
 	// Excess is its time beyond the usual.
 	Excess units.Duration
+}
+
+// Family is the key that the roots of one cause share. A CPU that is taken, or memory that is short, holds
+// up whatever slice happens to be running.
+func (r Root) Family() Key {
+	if slices.Contains([]path.Kind{path.Runnable, path.Throttled, path.Reclaim, path.GPU}, r.Kind) {
+		return Key{Kind: r.Kind}
+	}
+	return r.Key
 }
 
 // RootOf sets a tree against the usual one, which may be nil. Its Kind is "" if nothing took longer than usual.
@@ -103,9 +114,13 @@ func (c *contest) enterState(n *Node) {
 	default:
 		c.add(n.Key, n.Time, exact)
 		if n.Kind == path.Runnable && n.Process != "" {
-			c.add(Key{Kind: n.Kind, Process: n.Process}, n.Time, vague)
+			c.add(Key{Kind: n.Kind, Process: n.Process}, n.Time, shared)
 		}
-		if all := (Key{Kind: n.Kind}); all != n.Key {
+		switch all := (Key{Kind: n.Kind}); {
+		case all == n.Key:
+		case n.Kind == path.Throttled || n.Kind == path.Reclaim || n.Kind == path.GPU:
+			c.add(all, n.Time, shared)
+		default:
 			c.add(all, n.Time, wide)
 		}
 	}

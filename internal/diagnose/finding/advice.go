@@ -102,7 +102,7 @@ func (w Words) advice(root *cause.Node, chain cause.Chain) string {
 		case !n.Kind.IsHop():
 		case n.Thread == android.RenderThread && n.Process == w.home:
 			start = i + 1
-		case n.Kind == path.Thread && (i == 0 || n.Process != w.home), n.Kind == path.Lock && strings.HasPrefix(LockWords(n.Name), "ART"),
+		case n.Kind == path.Thread && (n.Process != w.home || android.IsBinderThread(n.Thread)), n.Kind == path.Lock && strings.HasPrefix(LockWords(n.Name), "ART"),
 			n.Kind != path.GC && i > 0 && !w.isOwnCode(chain[i-1]) && n.Process != w.home:
 			return ""
 		default:
@@ -134,6 +134,8 @@ func (w Words) adviceForWork(root *cause.Node, chain cause.Chain) string {
 		return map[bool]string{true: drawLess}[isWork]
 	case !isWork:
 		return map[bool]string{true: stateAdvice[root.Kind]}[root.Name == "" || w.isOwnCode(root)]
+	case w.isOwnCode(root) && !w.Paths.Draws(root.Longest.Thread):
+		return "Make " + root.Name + " cheaper, or run it less often."
 	case w.isOwnCode(root):
 		return "Do less in " + root.Name + ": cache its result, split it up, or move it to a background thread."
 	}

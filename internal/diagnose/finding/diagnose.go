@@ -53,6 +53,10 @@ func (s *Stage) Diagnose(episodes []*Episode, others []Finding) []Finding {
 		d.add(e)
 	}
 	for _, g := range d.withoutScatter(d.groups.Rows) {
+		if g.isScattered || g.family == (cause.Key{Kind: g.family.Kind}) { // its episodes differ in their roots
+			root := cause.RootOf(g.tree, d.usualIn(g))
+			g.root, g.cost = root.Key, root.Excess
+		}
 		if g.isWorthShowing() && !g.episodes[0].IsQuiet {
 			others = append(others, d.tell(g))
 		}
@@ -65,7 +69,7 @@ func (d *diagnosis) add(e *Episode) {
 	tree, claimant, claimed := d.fold(e)
 	usual := d.usualOf(e.Routine)
 	root := cause.RootOf(tree, usual)
-	key := groupKey{process: d.ProcessName(e.Process), root: root.Key}
+	key := groupKey{process: d.ProcessName(e.Process), family: root.Family()}
 	switch {
 	case e.Kind == Start && !e.IsQuiet:
 		key.budget = e.Budget
@@ -87,7 +91,7 @@ func (d *diagnosis) add(e *Episode) {
 	}
 	g, isNew := d.groups.At(key)
 	if isNew {
-		*g = group{groupKey: key, tree: &cause.Node{}}
+		*g = group{groupKey: key, root: root.Key, tree: &cause.Node{}}
 	}
 	g.add(e, tree, root.Excess)
 	e.Outcome = Outcome{Time: tree.TimeOf(root.Covers), Usual: usual.TimeOf(root.Covers)}
@@ -183,7 +187,7 @@ func (d *diagnosis) usualOf(routine *Routine) *cause.Node {
 func (d *diagnosis) isTold(root cause.Key) bool {
 	return slices.ContainsFunc(d.groups.Rows, func(g *group) bool {
 		isRival := g.root.Kind == path.Runnable && g.root.Process == root.Process && (g.root.Thread == "" || g.root.Thread == root.Thread)
-		return (g.root == root && root.Name != "" || isRival) && g.isWorthShowing() && !g.episodes[0].IsQuiet
+		return (g.family.Covers(root) && (root.Name != "" || g.family.Thread == "") || isRival) && g.isWorthShowing() && !g.episodes[0].IsQuiet
 	})
 }
 
@@ -203,8 +207,7 @@ func (d *diagnosis) withoutScatter(groups []*group) []*group {
 			return false
 		}
 		all.merge(g)
-		root := cause.RootOf(all.tree, d.usualIn(all))
-		all.root, all.cost, all.isScattered = root.Key, root.Excess, true
+		all.isScattered = true
 		return true
 	})
 }

@@ -10,7 +10,7 @@ import (
 
 type groupKey struct {
 	process string
-	root    cause.Key
+	family  cause.Key
 	// budget keeps starts apart, and those of different types. alone is set for what shares no finding.
 	budget units.Duration
 	alone  *Episode
@@ -24,6 +24,7 @@ type group struct {
 	owns      []units.Duration
 	followers [len(rules)]int
 	tree      *cause.Node
+	root      cause.Key
 	// cost is the root's time beyond the usual, and lost the episodes' beyond their budgets.
 	cost, lost units.Duration
 	// isScattered reports that they have no cause in common.

@@ -70,7 +70,16 @@ func (w Words) shortPhrase(tree *cause.Node, key cause.Key) string {
 	return states[n.Kind] + prose.After(" in ", name) + w.on(n)
 }
 
-func sliceWords(name string) string { return cmp.Or(android.BinderMethod(name), name) }
+// sliceWords shortens a slice's name by what only generated code or an id put in it.
+func sliceWords(name string) string {
+	words := slices.DeleteFunc(strings.Fields(name), func(word string) bool { return strings.HasSuffix(word, "=N") })
+	return cmp.Or(android.BinderMethod(name), strings.Join(words, " "), name)
+}
+
+// saysWhat reports whether a slice says what the work was, rather than only in which step it came.
+func saysWhat(n *cause.Node) bool {
+	return n.Kind == cause.Slice && !android.IsFramePhase(n.Name) && !android.IsInputStage(n.Name)
+}
 
 // on says where a node was, unless that is the home process's main thread.
 func (w Words) on(n *cause.Node) string {
@@ -89,7 +98,7 @@ func (w Words) thread(n *cause.Node) string {
 	case name == cause.MainThread:
 		name = "the main thread"
 	case n.IsPool:
-		name = "the " + name + " threads"
+		name = "the " + strings.TrimSuffix(name, ":N_N") + " threads"
 	case w.Trace.Threads[n.Longest.Thread].Name == "":
 		name = fmt.Sprint("thread ", w.Trace.Threads[n.Longest.Thread].TID)
 	default:
@@ -145,7 +154,7 @@ func (w Words) Route(chain cause.Chain) string {
 	for i, n := range chain {
 		switch {
 		case !n.Kind.IsHop():
-		case len(waits) == 0 && i > 0:
+		case len(waits) == 0 && i > 0 && !android.IsInputStage(chain[i-1].Name):
 			waits = append(waits, "waited in "+sliceWords(chain[i-1].Name)+" "+w.Target(n))
 		default:
 			waits = append(waits, "waited "+w.Target(n))
@@ -178,12 +187,10 @@ func (w Words) Account(root *cause.Node, chain cause.Chain) []string {
 	return []string{route, joinSentences([]string{w.within(root, chain), w.inside(root), stops[root.Longest.Stop]})}
 }
 
-// first names the thread at which a chain begins. The node of a hop or a rival does not have it.
+// first names the thread at which a chain with a hop begins.
 func (w Words) first(chain cause.Chain) string {
-	if chain[0].Kind == cause.Slice {
-		return w.thread(chain[0])
-	}
-	return "it"
+	hop := chain[slices.IndexFunc(chain, func(n *cause.Node) bool { return n.Kind.IsHop() })]
+	return w.thread(&cause.Node{Key: w.Folder().Top("", hop.Longest.Waiter), Longest: cause.Occasion{Thread: hop.Longest.Waiter}})
 }
 
 // within names the slices around a root on its own thread.
@@ -195,7 +202,7 @@ func (w Words) within(root *cause.Node, chain cause.Chain) string {
 		switch name := sliceWords(n.Name); {
 		case n.Kind.IsHop():
 			names, innermost = nil, nil
-		case n.Kind == cause.Slice && n.Name != root.Name && !android.IsFramePhase(name) && !slices.Contains(names, name):
+		case saysWhat(n) && n.Name != root.Name && !slices.Contains(names, name):
 			names, innermost = append(names, name), n
 		}
 	}

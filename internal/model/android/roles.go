@@ -124,10 +124,15 @@ func IsFramePhase(name string) bool {
 		strings.HasPrefix(name, doFrameName) || strings.Contains(name, "Choreographer$Frame")
 }
 
+// IsInputStage reports whether a slice's name is that of a step through which every touch and key goes.
+func IsInputStage(name string) bool {
+	return strings.HasPrefix(name, "deliverInputEvent") || strings.Contains(name, "ImeInputStage") || name == "AndroidOwner:onTouch"
+}
+
 // IsFrameworkSlice reports whether Android or one of its libraries is known to write a slice of this name, so
 // that an app's author cannot change the code in it.
 func IsFrameworkSlice(name string) bool {
-	if IsFramePhase(name) || IsRuntimeSlice(name) || BinderMethod(name) != "" || IsPlatformMethod(name) || WaitsForGPU(name) {
+	if IsFramePhase(name) || IsInputStage(name) || IsRuntimeSlice(name) || BinderMethod(name) != "" || IsPlatformMethod(name) || WaitsForGPU(name) {
 		return true
 	}
 	return slices.Contains([]string{
@@ -135,7 +140,7 @@ func IsFrameworkSlice(name string) bool {
 		"createClassloaderNamespace", "setCoreSettings", "Setup proxies", "clientTransactionExecuted", "obtainView",
 		"setupListItem", "dispatchApplyInsets", "getAndroidPixels", "Constructing StaticLayout", "JIT compilation",
 	}, name) || slices.ContainsFunc([]string{
-		"activity", "service", "broadcastReceive", "perform", "deliverInputEvent", "ViewPostIme", "relayoutWindow", "VRI[",
+		"activity", "service", "broadcastReceive", "perform", "relayoutWindow", "VRI[",
 		"RV ", "androidx.", "Compose:", "AndroidOwner:", "TextLayout:", "ResourcesManager#", "AssetManager::",
 		"LoadApkAssets", "Open oat file", "madvising ", "IMM.", "MSG_", "base.apk", "sys_",
 	}, func(start string) bool { return strings.HasPrefix(name, start) })

@@ -36,6 +36,11 @@ func explainStarts(s *analysis.Scope, out *analysis.Output, launches []android.S
 		}
 		kind, isSlow := [2]string{launch.Package, string(launch.Type)}, units.Duration(launch.Span.Dur()) >= e.Budget
 		e.IsQuiet, told[kind] = told[kind] && !isSlow, true
+		if launch.Process != trace.NoProcess {
+			if unborn := s.Trace.Processes[launch.Process].Start - launch.Span.Start; unborn > launch.Span.Dur()/4 {
+				e.Causes = append(e.Causes, fmt.Sprintf("The app's process was created only %v into the start.", units.Duration(unborn)))
+			}
+		}
 		if reason := s.Evidence.WhyNot(evidence.Slices); reason != "" {
 			e.Causes = append(e.Causes, "Which code took the time is not known: "+reason+".")
 		}
