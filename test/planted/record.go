@@ -1,7 +1,9 @@
 package planted
 
 import (
-	"fmt"
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,36 +13,86 @@ import (
 	"github.com/capture/capture/test/rig"
 )
 
-// Recorder records the app on a guest.
-type Recorder struct {
-	guest   *rig.Guest
-	capture string
-}
+// leastRootShare is how much of its planned time a root must take. It loses some, as a throttled thread also runs.
+const leastRootShare = 0.6
 
-// Install builds the app and pushes it. capture is the path of the program.
-func Install(t testing.TB, guest *rig.Guest, capture string) Recorder {
-	t.Helper()
-	app, source := filepath.Join(t.TempDir(), "app"), filepath.Join(testenv.Root(t), "test", "planted", "testdata", "app.c")
-	run(t, exec.Command(testenv.Program(t, "cc"), "-O1", "-Wno-unused-result", "-pthread", "-o", app, source))
-	run(t, guest.Command(t.Context(), "push", app, "/tmp/planted"))
-	guest.Shell(t, "mkfifo /tmp/planted-go /tmp/planted-done")
-	return Recorder{guest, capture}
-}
+// playScript records a run and prints its truth. It is one script, since the guest's clock does not wait for the host.
+const playScript = `cd /tmp
+./planted plan |&
+read -p ready || exit
+perfetto=$(perfetto --background-wait --txt -c config.pbtxt -o trace 2>perfetto.log) || { cat perfetto.log; exit 1; }
+print -p
+read -p truth
+kill $perfetto
+while [ -d /proc/$perfetto ]; do sleep 0.1; done
+print -p
+wait
+echo "$truth"`
 
-// Record writes the trace of one run to path.
-func (r Recorder) Record(t testing.TB, plan Plan, path string) {
+// RecordMissing records the seeds from first to last that a folder lacks. It needs the rig only if there are any.
+func RecordMissing(t testing.TB, dir string, first, last int) {
 	t.Helper()
-	pid := r.guest.Shell(t, fmt.Sprintf("(trap '' HUP; exec -a %s /tmp/planted %v) </dev/null >/dev/null 2>&1 & echo $!", App, plan))
-	defer r.guest.Shell(t, "kill "+pid)
-	capture := exec.Command(r.capture, "--preset", "cpu", "--app", App, "--no-analyze", "-o", path,
-		"--", "adb", "shell", "echo >/tmp/planted-go; read </tmp/planted-done")
-	capture.Env = append(os.Environ(), r.guest.Env()...)
-	run(t, capture)
-}
-
-func run(t testing.TB, cmd *exec.Cmd) {
-	t.Helper()
-	if output, err := cmd.CombinedOutput(); err != nil {
-		t.Fatalf("%s: %v\n%s", cmd, err, output)
+	must(t, os.MkdirAll(dir, 0o755))
+	var guest *rig.Guest
+	for seed := first; seed <= last; seed++ {
+		path := runPath(dir, seed)
+		if _, err := os.Stat(path); err == nil {
+			continue
+		}
+		if guest == nil {
+			guest = rig.BootSteady(t)
+			install(t, guest)
+		}
+		record(t, guest, Compose(seed), path)
 	}
+}
+
+func install(t testing.TB, guest *rig.Guest) {
+	t.Helper()
+	testdata := filepath.Join(testenv.Root(t), "test", "planted", "testdata")
+	sources, err := filepath.Glob(filepath.Join(testdata, "app", "*.c"))
+	must(t, err)
+	program := filepath.Join(t.TempDir(), "planted")
+	output(t, exec.Command(testenv.Program(t, "cc"), append(sources, "-O1", "-pthread", "-o", program)...))
+	output(t, guest.Command(t.Context(), "push", program, filepath.Join(testdata, "config.pbtxt"), "/tmp/"))
+}
+
+// record writes the run's file last, so that a run which has one is complete.
+func record(t testing.TB, guest *rig.Guest, plan Plan, path string) {
+	t.Helper()
+	run := Run{Plan: plan}
+	printed := guest.Shell(t, "cat >/tmp/plan <<'END'\n"+plan.script()+"END\n"+playScript)
+	if err := json.Unmarshal([]byte(printed), &run.Truth); err != nil {
+		t.Fatalf("seed %d (%v) printed no truth:\n%s", plan.Seed, plan, printed)
+	}
+	if run.Truth.RootMillis < leastRootShare*plan.Root.Millis*float64(plan.Episode.Count) && !plan.IsHealthy() {
+		t.Fatalf("seed %d (%v) did not go as planned: %s", plan.Seed, plan, printed)
+	}
+	trace := output(t, guest.Command(t.Context(), "exec-out", "cat /tmp/trace; rm /tmp/trace"))
+	must(t, os.WriteFile(tracePath(path), compress(t, trace), 0o644))
+	text, err := json.MarshalIndent(run, "", "  ")
+	must(t, err)
+	must(t, os.WriteFile(path, append(text, '\n'), 0o644))
+}
+
+func compress(t testing.TB, data []byte) []byte {
+	t.Helper()
+	var compressed bytes.Buffer
+	writer := gzip.NewWriter(&compressed)
+	_, err := writer.Write(data)
+	must(t, err)
+	must(t, writer.Close())
+	return compressed.Bytes()
+}
+
+// output returns what a command prints. The test fails if the command does.
+func output(t testing.TB, cmd *exec.Cmd) []byte {
+	t.Helper()
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	stdout, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s", cmd, err, &stderr)
+	}
+	return stdout
 }

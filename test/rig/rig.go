@@ -44,6 +44,15 @@ func Boot(t testing.TB, sdk int) *Guest {
 	return g
 }
 
+// BootSteady is Boot for a guest with binder, a disk, swap and cgroups, whose clock does not depend on the host's load.
+// That clock leaps ahead whenever the guest is idle, so whatever is timed must happen within one call of Shell.
+func BootSteady(t testing.TB) *Guest {
+	t.Helper()
+	g := boot(t, 34, "--steady")
+	t.Cleanup(g.close)
+	return g
+}
+
 // Pool shares one guest between the tests of a package, which must not run in parallel.
 // The zero value is ready; TestMain calls Close.
 type Pool struct {
@@ -89,7 +98,7 @@ func Tracebox(t testing.TB) string {
 	return filepath.Join(testenv.Root(t), "test", "rig", "tracebox")
 }
 
-func boot(t testing.TB, sdk int) *Guest {
+func boot(t testing.TB, sdk int, flags ...string) *Guest {
 	t.Helper()
 	image := imageDir(t)
 	testenv.Program(t, "adb")
@@ -104,7 +113,8 @@ func boot(t testing.TB, sdk int) *Guest {
 	g.dir, err = os.MkdirTemp("", "rig")
 	must(t, err)
 	adbd, console := freeAddress(t), filepath.Join(g.dir, "console.log")
-	qemu := exec.Command(filepath.Join(testenv.Root(t), "test", "rig", "boot"), image, portOf(adbd), strconv.Itoa(sdk), console)
+	qemu := exec.Command(filepath.Join(testenv.Root(t), "test", "rig", "boot"), flags...)
+	qemu.Args = append(qemu.Args, image, portOf(adbd), strconv.Itoa(sdk), console)
 	qemu.Stderr = os.Stderr
 	g.qemu, err = child.Start(qemu)
 	must(t, err)
