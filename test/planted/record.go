@@ -16,8 +16,11 @@ import (
 // leastRootShare is how much of its planned time a root must take. It loses some, as a throttled thread also runs.
 const leastRootShare = 0.6
 
+const maxAttempts = 3
+
 // playScript records a run and prints its truth. It is one script, since the guest's clock does not wait for the host.
 const playScript = `cd /tmp
+rm -f trace
 ./planted plan |&
 read -p ready || exit
 perfetto=$(perfetto --background-wait --txt -c config.pbtxt -o trace 2>perfetto.log) || { cat perfetto.log; exit 1; }
@@ -60,19 +63,31 @@ func install(t testing.TB, guest *rig.Guest) {
 // record writes the run's file last, so that a run which has one is complete.
 func record(t testing.TB, guest *rig.Guest, plan Plan, path string) {
 	t.Helper()
-	run := Run{Plan: plan}
-	printed := guest.Shell(t, "cat >/tmp/plan <<'END'\n"+plan.script()+"END\n"+playScript)
-	if err := json.Unmarshal([]byte(printed), &run.Truth); err != nil {
-		t.Fatalf("seed %d (%v) printed no truth:\n%s", plan.Seed, plan, printed)
-	}
-	if run.Truth.RootMillis < leastRootShare*plan.Root.Millis*float64(plan.Episode.Count) && !plan.IsHealthy() {
-		t.Fatalf("seed %d (%v) did not go as planned: %s", plan.Seed, plan, printed)
-	}
-	trace := output(t, guest.Command(t.Context(), "exec-out", "cat /tmp/trace; rm /tmp/trace"))
+	run := Run{Plan: plan, Truth: play(t, guest, plan)}
+	trace := output(t, guest.Command(t.Context(), "exec-out", "cat /tmp/trace"))
 	must(t, os.WriteFile(tracePath(path), compress(t, trace), 0o644))
 	text, err := json.MarshalIndent(run, "", "  ")
 	must(t, err)
 	must(t, os.WriteFile(path, append(text, '\n'), 0o644))
+}
+
+// play leaves a trace on the guest. Now and then the scheduler lets a waiter overtake the thread that should have
+// held it up, and the plan is played again.
+func play(t testing.TB, guest *rig.Guest, plan Plan) (truth Truth) {
+	t.Helper()
+	plannedMillis := plan.Root.Millis * float64(plan.Episode.Count)
+	for range maxAttempts {
+		printed := guest.Shell(t, "cat >/tmp/plan <<'END'\n"+plan.script()+"END\n"+playScript)
+		if err := json.Unmarshal([]byte(printed), &truth); err != nil {
+			t.Fatalf("seed %d (%v) printed no truth:\n%s", plan.Seed, plan, printed)
+		}
+		if plan.IsHealthy() || truth.RootMillis >= leastRootShare*plannedMillis {
+			return truth
+		}
+		t.Logf("seed %d: the root took %.0f ms of the planned %.0f", plan.Seed, truth.RootMillis, plannedMillis)
+	}
+	t.Fatalf("seed %d (%v) never went as planned", plan.Seed, plan)
+	return truth
 }
 
 func compress(t testing.TB, data []byte) []byte {
