@@ -179,8 +179,8 @@ func (h Hop) nodeKinds() [][]Kind {
 	switch {
 	case h.Kind == binderCall:
 		return [][]Kind{{binderWait}}
-	case h.Kind == nestedCall:
-		return [][]Kind{{binderWait}, {binderWait}}
+	case h.Kind == nestedCall: // the call back runs on the caller's own thread, so nothing is waited for
+		return nil
 	case h.Kind == fullPool:
 		return [][]Kind{{queueWait}}
 	case h.Kind == collection:

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"slices"
 
+	"github.com/capture/capture/internal/base/tally"
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/path"
 	"github.com/capture/capture/internal/model/trace"
@@ -28,7 +29,7 @@ const MainThread = "main"
 type Key struct {
 	Kind path.Kind `json:"kind"`
 	// Name is that of the slice, the function, the lock or the binder method. A state has that of the
-	// innermost slice, unless it is Runnable.
+	// innermost slice, except that Runnable and LowClock have none, and SlowCore has that of the cores: "cpu0-3".
 	Name string `json:"name,omitempty"`
 	// Thread has N for the numbers in its name, so that a pool is one. That of a hop is the thread waited
 	// for, and that of Runnable the rival.
@@ -221,3 +222,15 @@ func (n *Node) TimeOf(matches func(Key) bool) (total units.Duration) {
 	}
 	return total
 }
+
+// ByKey merges the outermost nodes that match, each with those of its key. Those with the most time come first.
+func (n *Node) ByKey(matches func(Key) bool) []*Node {
+	all := &Node{}
+	for chain := range n.Chains(matches) {
+		all.at(chain.End().Key).Merge(chain.End())
+	}
+	return tally.GreatestFirst(all.Children, len(all.Children), func(n *Node) units.Duration { return n.Time })
+}
+
+// Functions is ByKey for the functions below a node.
+func (n *Node) Functions() []*Node { return n.ByKey(Key{Kind: Function}.Covers) }

@@ -71,7 +71,10 @@ func (f *Folder) Add(tree *Node, s *path.Segment) {
 	if s.Function != "" {
 		f.enter(f.key(Function, s.Function, s.Thread), occasion, s)
 	}
-	if s.Kind.IsSpeed() {
+	switch s.Kind {
+	case path.SlowCore:
+		f.enter(f.key(s.Kind, "cpu"+f.paths.Cluster(s.CPU), s.Thread), occasion, s)
+	case path.LowClock:
 		f.enter(f.key(s.Kind, "", s.Thread), occasion, s)
 	}
 	f.steps = f.steps[:f.depth]

@@ -160,12 +160,3 @@ func sampledIn(excess *Node, run Root) Root {
 	}
 	return run
 }
-
-// Functions sums the functions below a node, those with the most time first.
-func (n *Node) Functions() []*Node {
-	all := &Node{}
-	for chain := range n.Chains(func(k Key) bool { return k.Kind == Function }) {
-		all.at(chain.End().Key).Merge(chain.End())
-	}
-	return tally.GreatestFirst(all.Children, len(all.Children), func(n *Node) units.Duration { return n.Time })
-}

@@ -76,7 +76,8 @@ func (d *diagnosis) add(e *Episode) {
 	case !rule.isMerged:
 		key.alone = e
 	}
-	if claimant != nil && (tree.Time <= e.budget() || rule.reach < Felt && tree.Time < claimed) {
+	// What is left of it may be within its budget, or only the tail of something larger.
+	if claimant != nil && (tree.Time <= e.budget() || tree.Time < claimed && (rule.reach < Felt || claimant.episodes[0].Kind <= Start)) {
 		claimant.followers[e.Kind]++
 		e.Outcome = Outcome{Phrase: claimant.episodes[0].Outcome.Phrase, IsFollower: true}
 		if claimant.groupKey == key && usual == nil { // the rest of the same delay
@@ -126,34 +127,34 @@ func (d *diagnosis) fold(e *Episode) (tree *cause.Node, claimant *group, all uni
 		})
 	}
 	// A frame that waits for RenderThread to end the one before is late through that one's time.
+	var addFrom func(s *path.Segment, hop *path.Hop, span trace.Span)
+	addFrom = func(s *path.Segment, hop *path.Hop, span trace.Span) {
+		switch {
+		case hop == nil:
+			s.Span = span
+			d.folder.Add(tree, s)
+		case hop.Process != e.Process:
+			addFrom(s, hop.From.Via, span)
+		default:
+			whereFree(hop.To, span, func(part trace.Span) { addFrom(s, hop.From.Via, part) })
+		}
+	}
 	add := func(s *path.Segment) {
-		if e.IsCPUTime && s.Kind != path.Running && !s.Kind.IsSpeed() {
-			return
+		if !e.IsCPUTime || s.Kind == path.Running || s.Kind.IsSpeed() {
+			addFrom(s, s.Via, s.Span)
 		}
-		if s.Via == nil || d.Trace.Threads[max(0, s.Thread)].Process != e.Process {
-			d.folder.Add(tree, s)
-			return
-		}
-		whereFree(s.Thread, s.Span, func(part trace.Span) {
-			s.Span = part
-			d.folder.Add(tree, s)
-		})
 	}
 	for _, leg := range e.Legs {
-		whereFree(claimedThread(leg), leg.Span, func(part trace.Span) {
+		if leg.As != "" { // the thread is free for the next frame meanwhile
+			d.Paths.Walk(leg, add)
+			continue
+		}
+		whereFree(leg.Thread, leg.Span, func(part trace.Span) {
 			leg.Span, leg.IsOwnTime = part, e.IsCPUTime
 			d.Paths.Walk(leg, add)
 		})
 	}
 	return tree, claimant, all
-}
-
-// claimedThread is NoThread for time after a frame was drawn, in which its thread is free for the next.
-func claimedThread(leg path.Leg) trace.ThreadID {
-	if leg.As != "" {
-		return trace.NoThread
-	}
-	return leg.Thread
 }
 
 func (d *diagnosis) claim(e *Episode, by *group) {

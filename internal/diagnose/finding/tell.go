@@ -105,6 +105,9 @@ func (d *diagnosis) putInWords(f *Finding, g *group, worst *Episode) {
 	w, title := d.Words(worst.Process), d.title(g, worst)
 	if g.root.Kind == "" {
 		f.Summary = title + "."
+		if len(worst.Legs) == 0 && worst.Kind != ANR {
+			f.Causes = append(f.Causes, "The trace does not show which thread did the work, so it cannot say why.")
+		}
 		return
 	}
 	root, chain := g.tree.Sum(g.root)
@@ -115,7 +118,7 @@ func (d *diagnosis) putInWords(f *Finding, g *group, worst *Episode) {
 	}
 	f.Summary = fmt.Sprintf("%s: %v (%v) went to %s.", title, root.Time, units.Share(root.Time, g.tree.Time), w.Phrase(g.tree, g.root))
 	usual := d.usualIn(g)
-	lines := slices.Concat(w.Account(root, chain), []string{w.rest(g.tree, usual, g.root), d.toll(g, worst, root.Time, usual)}, f.Causes)
+	lines := slices.Concat(w.account(g.tree, root, chain), []string{w.rest(g.tree, usual, g.root), d.toll(g, worst, root.Time, usual)}, f.Causes)
 	f.Causes = slices.DeleteFunc(lines, func(line string) bool { return line == "" })
 	if f.Advice == "" && (worst.Kind != Start || f.Reach == Felt) && !g.isScattered {
 		f.Advice = w.advice(root, chain)
@@ -142,7 +145,11 @@ func (d *diagnosis) title(g *group, worst *Episode) string {
 			counts = append(counts, units.Count(len(own), rule.noun))
 		}
 	}
-	return fmt.Sprintf("%s%s took %v in all", prose.JoinAnd(counts), d.Of(worst.Process), g.tree.Time)
+	var all units.Duration
+	for _, own := range g.owns {
+		all += own
+	}
+	return fmt.Sprintf("%s%s took %v in all", prose.JoinAnd(counts), d.Of(worst.Process), max(all, g.tree.Time))
 }
 
 // rest names the largest parts of what is left of a tree without its root.

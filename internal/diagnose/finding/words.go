@@ -34,7 +34,6 @@ var states = map[path.Kind]string{
 	path.GPU:       "waiting for the GPU or a free buffer",
 	path.Sleep:     "sleep",
 	path.Unknown:   "a wait that the trace does not explain",
-	path.SlowCore:  "running on the little cores",
 	path.LowClock:  "running at a low clock",
 }
 
@@ -58,6 +57,8 @@ func (w Words) shortPhrase(tree *cause.Node, key cause.Key) string {
 		return "waiting " + w.Target(n)
 	case n.Kind == path.Runnable:
 		return "waiting for a CPU" + prose.After(" behind ", w.thread(n))
+	case n.Kind == path.SlowCore:
+		return fmt.Sprintf("%s running on slower cores (%s)", w.thread(n), n.Name)
 	case n.Kind == path.Idle && n.Longest.Stop == path.AwaitsVsync:
 		return "waiting for the next vsync" + w.on(n)
 	case n.Kind == path.Idle:
@@ -97,6 +98,7 @@ func (w Words) thread(n *cause.Node) string {
 		return process
 	case name == cause.MainThread:
 		name = "the main thread"
+	case n.IsPool && name == w.Trace.Threads[n.Longest.Thread].Name:
 	case n.IsPool:
 		name = "the " + strings.TrimSuffix(name, ":N_N") + " threads"
 	case w.Trace.Threads[n.Longest.Thread].Name == "":
@@ -178,19 +180,23 @@ var stops = map[path.Stop]string{
 	path.MaybeInterrupt: "The chain stops there: this trace does not tell a waking by another process from an interrupt.",
 }
 
-// Account has the sentences that say how a root reached the user, where it lay, and what lay in it.
-func (w Words) Account(root *cause.Node, chain cause.Chain) []string {
+// account has the sentences that say how a root reached the user, where it lay, and what lay in it.
+func (w Words) account(tree, root *cause.Node, chain cause.Chain) []string {
 	var route string
 	if clause := w.Route(chain); clause != "" && (len(chain) > 1 || !root.Kind.IsHop()) {
-		route = prose.Capital(w.first(chain)) + " " + clause + "."
+		route = w.first(chain) + " " + clause + "."
 	}
-	return []string{route, joinSentences([]string{w.within(root, chain), w.inside(root), stops[root.Longest.Stop]})}
+	return []string{route, joinSentences([]string{w.within(root, chain), w.inside(tree, root, chain), stops[root.Longest.Stop]})}
 }
 
 // first names the thread at which a chain with a hop begins.
 func (w Words) first(chain cause.Chain) string {
-	hop := chain[slices.IndexFunc(chain, func(n *cause.Node) bool { return n.Kind.IsHop() })]
-	return w.thread(&cause.Node{Key: w.Folder().Top("", hop.Longest.Waiter), Longest: cause.Occasion{Thread: hop.Longest.Waiter}})
+	hop := chain[slices.IndexFunc(chain, isHop)]
+	waiter := &cause.Node{Key: w.Folder().Top("", hop.Longest.Waiter), Longest: cause.Occasion{Thread: hop.Longest.Waiter}}
+	if waiter.Thread == cause.MainThread {
+		return prose.Capital(w.thread(waiter))
+	}
+	return "The thread " + strings.TrimPrefix(w.thread(waiter), "thread ")
 }
 
 // within names the slices around a root on its own thread.
@@ -219,7 +225,7 @@ func (w Words) within(root *cause.Node, chain cause.Chain) string {
 }
 
 // inside says what the trace shows within a root: a rival's work, functions, and what a faster CPU would have saved.
-func (w Words) inside(root *cause.Node) string {
+func (w Words) inside(tree, root *cause.Node, chain cause.Chain) string {
 	var sentences, functions []string
 	for _, function := range tally.First(root.Functions(), 3) {
 		if function.Time >= root.Time/10 {
@@ -233,7 +239,11 @@ func (w Words) inside(root *cause.Node) string {
 		sentences = append(sentences, "The device was short of memory.")
 	case root.Kind.IsSpeed():
 		sentences = append(sentences, "That is the most that the biggest core at its top clock would have saved.")
-	case root.Kind == path.Runnable && rival != trace.NoThread && root.Process != "":
+	case root.Kind == path.Idle && root.Longest.Stop == 0:
+		sentences = append(sentences, "Nothing held the thread, so the cause lies elsewhere.")
+	case root.Kind == path.Runnable && root.Thread == "":
+		sentences = append(sentences, w.rivals(tree, root))
+	case root.Kind == path.Runnable && rival != trace.NoThread:
 		if work := w.Paths.WorkAt(rival, root.Longest.Ts); work != "" {
 			sentences = append(sentences, "During the longest wait the rival was in "+sliceWords(work)+".")
 		}
@@ -243,7 +253,7 @@ func (w Words) inside(root *cause.Node) string {
 	default:
 		sentences = append(sentences, "The kernel blocked in "+prose.JoinAnd(functions)+".")
 	}
-	if root.Kind == path.Running && root.Count > 1 && root.Name != "" {
+	if root.Kind == path.Running && root.Count > 1 && root.Name != "" && !slices.ContainsFunc(chain, isHop) {
 		sentences = append(sentences, fmt.Sprintf("It ran %s, %v each.", units.Count(root.Count, "time"), root.Time/units.Duration(root.Count)))
 	}
 	if slow := root.TimeOf(func(k cause.Key) bool { return k.Kind.IsSpeed() }); slow > root.Time/2 {
@@ -251,6 +261,22 @@ func (w Words) inside(root *cause.Node) string {
 	}
 	return joinSentences(sentences)
 }
+
+// rivals names those that had the CPU for longest, where no one pool stands out.
+func (w Words) rivals(tree, root *cause.Node) string {
+	var names []string
+	for _, rival := range tally.First(tree.ByKey(root.Covers), 3) {
+		if rival.Thread != "" {
+			names = append(names, fmt.Sprintf("%s (%v)", w.thread(rival), rival.Time))
+		}
+	}
+	if len(names) == 0 {
+		return "The trace does not show who had the CPU."
+	}
+	return "The CPU went most to " + prose.JoinAnd(names) + "."
+}
+
+func isHop(n *cause.Node) bool { return n.Kind.IsHop() }
 
 func joinSentences(sentences []string) string {
 	return strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " ")

@@ -95,7 +95,11 @@ func (j fileJudge) noteSkipped() {
 	for _, what := range slices.Sorted(maps.Keys(j.Contents.Skipped)) {
 		parts = append(parts, fmt.Sprintf("%s (%s)", what, units.Number(j.Contents.Skipped[what])))
 	}
+	tell := j.caveat
+	if j.Format == trace.PerfettoFormat { // a source that was asked for and is not read has a caveat of its own
+		tell = j.note
+	}
 	if len(parts) > 0 {
-		j.caveat("The file also has what capture does not read: %s.", prose.JoinAnd(parts))
+		tell("The file also has what capture does not read: %s.", prose.JoinAnd(parts))
 	}
 }

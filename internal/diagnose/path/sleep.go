@@ -89,6 +89,9 @@ func (w *walker) sleep(p piece) {
 		w.emit(segment)
 	}
 	isBusy := p.innermost != trace.NoSlice
+	if s.stop == NoWaker && p.state != trace.NoState && android.WaitsForRenderThread(w.WorkName(p.innermost)) {
+		s.waker = w.drawerAt(p.Thread, s.End)
+	}
 	if p.state == trace.NoState && (isBusy || s.stop == NeverWoken || s.stop == NoWaker || p.Start >= s.End) {
 		if len(p.Slices) > 0 {
 			end(InSlice, 0)
@@ -118,6 +121,18 @@ func (w *walker) sleep(p piece) {
 	default:
 		end(Unknown, s.stop)
 	}
+}
+
+// drawerAt returns the RenderThread of a thread's process if that was at work at a time, or else NoThread.
+func (w *walker) drawerAt(waiter trace.ThreadID, ts trace.Nanos) trace.ThreadID {
+	if process := w.t.Threads[waiter].Process; process != trace.NoProcess {
+		for _, thread := range w.t.Processes[process].Threads {
+			if w.t.Threads[thread].Name == android.RenderThread && w.OutermostAt(thread, ts-1) != trace.NoSlice {
+				return thread
+			}
+		}
+	}
+	return trace.NoThread
 }
 
 // isStoppedBy reports whether a sleep was the collector's doing: it lay mostly in a pause, or it began

@@ -1,8 +1,11 @@
 package path
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/capture/capture/internal/model/trace"
 )
@@ -13,7 +16,13 @@ type core struct {
 	size   float64
 	topKHz float64
 	clock  []trace.CounterID
+	// cluster names the CPUs of its size: "4-6".
+	cluster string
 }
+
+// inOrderShare is the least that a little core does in a cycle, as a share of what a big one does. It stands in
+// for capacities, which traces have only from Android 15.
+const inOrderShare = 0.5
 
 // coresOf sizes the CPUs by their capacities, or else by their top clocks. Where the trace lists neither,
 // the highest clock that it shows stands for the top.
@@ -39,21 +48,48 @@ func coresOf(t *trace.Trace) []core {
 			c.topKHz = max(c.topKHz, t.Counters.At(id).Value)
 		}
 	}
-	hasCapacities, biggest := !slices.ContainsFunc(cores, func(c core) bool { return c.size <= 0 }), 0.0
-	for i := range cores {
-		if !hasCapacities {
-			cores[i].size = cores[i].topKHz
+	if slices.ContainsFunc(cores, func(c core) bool { return c.size <= 0 }) {
+		sizeByClock(cores)
+	}
+	biggest := 0.0
+	for _, c := range cores {
+		biggest = max(biggest, c.size)
+	}
+	for i, c := range cores {
+		if i > 0 && c.size == cores[i-1].size {
+			continue
 		}
-		biggest = max(biggest, cores[i].size)
+		last := i
+		for last+1 < len(cores) && cores[last+1].size == c.size {
+			last++
+		}
+		for member := i; member <= last; member++ {
+			cores[member].cluster = strings.TrimSuffix(fmt.Sprintf("%d-%d", i, last), fmt.Sprint("-", i))
+		}
 	}
 	for i := range cores {
-		if cores[i].size <= 0 {
-			cores[i].size = 1
-		} else {
-			cores[i].size /= biggest
-		}
+		cores[i].size = cmp.Or(cores[i].size, max(1, biggest)) / max(1, biggest)
 	}
 	return cores
+}
+
+// sizeByClock takes the cores for little ones if they come first, are at least two, and have the lowest top clock.
+func sizeByClock(cores []core) {
+	little := slices.IndexFunc(cores, func(c core) bool { return c.topKHz != cores[0].topKHz })
+	isSlowest := !slices.ContainsFunc(cores, func(c core) bool { return c.topKHz < cores[0].topKHz })
+	for i := range cores {
+		if cores[i].size = cores[i].topKHz; i < little && little > 1 && isSlowest {
+			cores[i].size *= inOrderShare
+		}
+	}
+}
+
+// Cluster names the CPUs that are as big as one: "4-6". It is "" if the trace does not size them.
+func (p *Paths) Cluster(cpu uint16) string {
+	if int(cpu) >= len(p.cores()) {
+		return ""
+	}
+	return p.cores()[cpu].cluster
 }
 
 // speedPieces cuts a part of a run into the time that the biggest core would have needed at its top

@@ -43,9 +43,7 @@ func (l layout) linear() *doc.Document {
 		Opening: slices.Concat(
 			warnings(l.Report), []doc.Block{verdictNotice(l.FullVerdict(), l.verbose)}, l.app(), l.window()),
 	}
-	if list, ok := l.findings(); ok {
-		d.Opening = append(d.Opening, list)
-	}
+	d.Opening = append(d.Opening, l.findings())
 	if !l.full && len(l.Metrics) > 0 {
 		d.Opening = append(d.Opening, doc.Space{})
 	}
@@ -59,6 +57,9 @@ func (l layout) linear() *doc.Document {
 // chapters has each topic describe itself.
 func (l layout) chapters() (chapters []doc.Chapter, tiles doc.Tiles) {
 	for _, topic := range l.Results {
+		if !l.full && l.isAside(topic.Name) {
+			continue
+		}
 		p := &analysis.Page{Writer: l.writer(), TraceInfo: l.Trace, Window: l.Window, App: l.App, Metrics: l.Metrics}
 		if err := analysis.Contain(func() { topic.Result.Describe(p) }); err != nil {
 			p.Heading(topic.Title, "is not shown in full: %v.", err)
@@ -72,6 +73,14 @@ func (l layout) chapters() (chapters []doc.Chapter, tiles doc.Tiles) {
 		}
 	}
 	return chapters, tiles
+}
+
+// isAside reports whether a topic only says that nothing is wrong, in a report that is about speed.
+func (l layout) isAside(name analysis.TopicName) bool {
+	isAboutSpeed := slices.ContainsFunc(l.Findings, func(f finding.Finding) bool { return f.Cause != nil }) ||
+		slices.Contains(l.Searched, "frames") || slices.Contains(l.Searched, "startup")
+	return isAboutSpeed && (name == "memory" || name == "gpu" || name == "power") &&
+		!slices.ContainsFunc(l.Findings, func(f finding.Finding) bool { return f.Topic == string(name) })
 }
 
 // app says which app the report is about, and how it was chosen.
@@ -126,8 +135,11 @@ func (l layout) window() []doc.Block {
 func (l layout) searched() string {
 	searched := slices.DeleteFunc(slices.Clone(l.Searched), l.IsWithheld)
 	text := "nothing stands out in " + topicList(searched)
-	if len(searched) == 0 {
+	switch {
+	case len(searched) == 0:
 		text = "there was nothing to look in"
+	case l.Verdict.Status == verdict.Bad:
+		text = "the trace is bad, so that clears nothing. It looked in " + topicList(searched)
 	}
 	if l.Trace.Format == trace.PerfettoFormat || l.Trace.Format == trace.SystraceFormat {
 		text += prose.After(". The trace has no data for ", topicList(l.NotSearched))
@@ -147,15 +159,12 @@ func topicList(topics []analysis.TopicName) string {
 }
 
 // findings gives a short report the worst few, and only the first of them with all their causes.
-func (l layout) findings() (list doc.Findings, ok bool) {
-	if len(l.Findings) == 0 && (len(l.Metrics) == 0 || l.Verdict.Status == verdict.Bad) {
-		return list, false
-	}
+func (l layout) findings() doc.Findings {
 	shown, explained := l.Findings, len(l.Findings)
 	if !l.full {
 		shown, explained = tally.First(shown, mostRows), max(2, l.rows)
 	}
-	list = doc.Findings{LeftOut: len(l.Findings) - len(shown), None: l.searched()}
+	list := doc.Findings{LeftOut: len(l.Findings) - len(shown), None: l.searched()}
 	tones := map[finding.Severity]doc.Tone{finding.High: doc.Bad, finding.Medium: doc.Warning}
 	for i, f := range shown {
 		item := doc.Finding{
@@ -169,7 +178,7 @@ func (l layout) findings() (list doc.Findings, ok bool) {
 		}
 		list.Items = append(list.Items, item)
 	}
-	return list, true
+	return list
 }
 
 // appendix says why topics are absent. A verbose one says so of single metrics too, and lists the rest.

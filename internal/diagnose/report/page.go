@@ -32,18 +32,17 @@ func (l layout) page(links []string) *doc.Document {
 		Chapters: chapters, Appendix: append(contents.Sections, l.appendix()...),
 		Footer: "Written by capture " + version.String() + ". Times count from the start of the trace.",
 	}
-	if list, ok := l.findings(); ok {
-		list.Overview, list.TraceStart = l.overview(), l.Trace.Start
-		for i, f := range l.Findings {
-			if slices.ContainsFunc(chapters, func(c doc.Chapter) bool { return c.ID == string(f.Topic) }) {
-				list.Items[i].Chapter = string(f.Topic)
-			}
-			if i < len(links) {
-				list.Items[i].Link = links[i]
-			}
+	list := l.findings()
+	list.Overview, list.TraceStart = l.overview(), l.Trace.Start
+	for i, f := range l.Findings {
+		if slices.ContainsFunc(chapters, func(c doc.Chapter) bool { return c.ID == string(f.Topic) }) {
+			list.Items[i].Chapter = string(f.Topic)
 		}
-		d.Opening = append(d.Opening, list)
+		if i < len(links) {
+			list.Items[i].Link = links[i]
+		}
 	}
+	d.Opening = append(d.Opening, list)
 	if l.App != nil {
 		d.Facts = slices.Insert(d.Facts, 0, d.Title)
 		d.Title = strings.Join(l.App.Names, ", ")

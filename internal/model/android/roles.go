@@ -124,6 +124,11 @@ func IsFramePhase(name string) bool {
 		strings.HasPrefix(name, doFrameName) || strings.Contains(name, "Choreographer$Frame")
 }
 
+// WaitsForRenderThread reports whether a slice is the one in which a UI thread hands a frame over.
+func WaitsForRenderThread(name string) bool {
+	return name == "draw" || name == "postAndWait" || name == "syncAndDrawFrame" || strings.HasPrefix(name, "draw-VRI")
+}
+
 // IsInputStage reports whether a slice's name is that of a step through which every touch and key goes.
 func IsInputStage(name string) bool {
 	return strings.HasPrefix(name, "deliverInputEvent") || strings.Contains(name, "ImeInputStage") || name == "AndroidOwner:onTouch"

@@ -57,7 +57,9 @@ func (f judgedFrame) steps(t *trace.Trace) (began, handover, drawn trace.Nanos) 
 // thread stands for the handover. A window's leash is moved by an animation thread instead.
 func (f judgedFrame) legsWithoutSlices(t *trace.Trace) []path.Leg {
 	whole, process := f.whole(), &t.Processes[f.Process]
-	ran := func(thread trace.ThreadID) bool { return t.TimeIn(thread, whole, trace.State.IsRunning) > 0 }
+	ran := func(thread trace.ThreadID) bool {
+		return t.TimeIn(thread, whole, trace.State.IsRunning) > 0 || len(t.SlicesStartingIn(t.Threads[thread].Track, whole)) > 0
+	}
 	isOnLeash := slices.ContainsFunc(f.Actual, func(id trace.SliceID) bool {
 		return strings.Contains(strings.ToLower(t.Text(t.TimelineFrameOf(id).Layer)), "leash")
 	})

@@ -33,7 +33,7 @@ func shortWork(s *analysis.Scope) (costs []Cost) {
 
 func workCost(s *analysis.Scope, thread trace.ThreadID, group *occasions) Cost {
 	name := s.Paths.WorkName(s.Paths.OutermostAt(thread, group.legs[0].Span.Start))
-	title := fmt.Sprintf("%s ran %s %s, %v each and %v in all", subject(s, thread), name, units.Count(len(group.legs), "time"), group.mean(), group.total)
+	title := fmt.Sprintf("%s spent %v on %s of one kind", subject(s, thread), group.total, units.Count(len(group.legs), "short task"))
 	return group.cost(s, finding.Habit, "repeated_work", name, title)
 }
 
