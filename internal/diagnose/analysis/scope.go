@@ -185,7 +185,7 @@ func (s *Scope) Of(process ProcessRef) string {
 	switch {
 	case process.User != 0 || process.Pid != 0 && len(s.App.Users()) > 1:
 		return fmt.Sprintf(" of %s (user %d)", name, process.User)
-	case process.Pid == 0 || s.App.isNamed(process.Process):
+	case process.Pid == 0 || s.App.isNamed(process.Process) || s.Trace.Format == trace.MethodTraceFormat:
 		return ""
 	}
 	return " of " + name

@@ -15,13 +15,13 @@ type Folder struct {
 	// threads has a key with the names of each thread that has been seen.
 	threads map[trace.ThreadID]Key
 
-	// steps lead to the last segment. Neighbours share most of them.
-	steps []step
-	depth int
+	// levels lead to the last segment. Neighbours share most of them.
+	levels []level
+	depth  int
 }
 
-// step is a node on the way to a segment.
-type step struct {
+// level is a node on the way to a segment.
+type level struct {
 	node *Node
 	// slice is the one that the node stands for, or NoSlice.
 	slice trace.SliceID
@@ -43,8 +43,8 @@ func (f *Folder) Fold(legs ...path.Leg) *Node {
 
 // Add adds a segment to a tree.
 func (f *Folder) Add(tree *Node, s *path.Segment) {
-	if len(f.steps) == 0 || f.steps[0].node != tree {
-		f.steps = append(f.steps[:0], step{tree, trace.NoSlice})
+	if len(f.levels) == 0 || f.levels[0].node != tree {
+		f.levels = append(f.levels[:0], level{tree, trace.NoSlice})
 	}
 	f.depth = 1
 	tree.Time += units.Duration(s.Span.Dur())
@@ -52,7 +52,7 @@ func (f *Folder) Add(tree *Node, s *path.Segment) {
 	state, occasion := f.key(s.Kind, f.paths.WorkName(s.Slice()), s.Thread), Occasion{Thread: s.Thread, Stop: s.Stop, since: s.Since}
 	switch {
 	case s.Kind.IsHop():
-		hop := f.steps[f.depth-1].node
+		hop := f.levels[f.depth-1].node
 		if hop.latest.Stop = s.Stop; hop.Longest.since == hop.latest.since {
 			hop.Longest.Stop = s.Stop
 		}
@@ -77,14 +77,14 @@ func (f *Folder) Add(tree *Node, s *path.Segment) {
 	case path.LowClock:
 		f.enter(f.key(s.Kind, "", s.Thread), occasion, s)
 	}
-	f.steps = f.steps[:f.depth]
-	f.steps[f.depth-1].node.Self += units.Duration(s.Span.Dur())
+	f.levels = f.levels[:f.depth]
+	f.levels[f.depth-1].node.Self += units.Duration(s.Span.Dur())
 }
 
 // LastLayIn reports whether the segment that was added last lay in a node that a key covers.
 func (f *Folder) LastLayIn(key Key) bool {
-	for _, step := range f.steps[1:] {
-		if key.Covers(step.node.Key) {
+	for _, each := range f.levels[1:] {
+		if key.Covers(each.node.Key) {
 			return true
 		}
 	}
@@ -101,23 +101,23 @@ func (f *Folder) enterPlace(place path.Place, s *path.Segment) {
 		f.enter(key, Occasion{Thread: hop.To, Waiter: hop.From.Thread, Caller: hop.Caller, since: hop.Wait.Start}, s)
 	}
 	for _, id := range place.Slices {
-		if f.depth >= len(f.steps) || f.steps[f.depth].slice != id {
-			f.steps = append(f.steps[:f.depth], step{f.steps[f.depth-1].node.at(f.key(Slice, f.paths.WorkName(id), place.Thread)), id})
+		if f.depth >= len(f.levels) || f.levels[f.depth].slice != id {
+			f.levels = append(f.levels[:f.depth], level{f.levels[f.depth-1].node.at(f.key(Slice, f.paths.WorkName(id), place.Thread)), id})
 		}
 		f.count(Occasion{Thread: place.Thread, since: f.t.Slices.Start(id)}, s)
 	}
 }
 
 func (f *Folder) enter(key Key, occasion Occasion, s *path.Segment) {
-	if f.depth >= len(f.steps) || f.steps[f.depth].node.Key != key {
-		f.steps = append(f.steps[:f.depth], step{f.steps[f.depth-1].node.at(key), trace.NoSlice})
+	if f.depth >= len(f.levels) || f.levels[f.depth].node.Key != key {
+		f.levels = append(f.levels[:f.depth], level{f.levels[f.depth-1].node.at(key), trace.NoSlice})
 	}
 	f.count(occasion, s)
 }
 
-// count adds a segment to the next of the steps.
+// count adds a segment to the next of the levels.
 func (f *Folder) count(occasion Occasion, s *path.Segment) {
-	n, dur := f.steps[f.depth].node, units.Duration(s.Span.Dur())
+	n, dur := f.levels[f.depth].node, units.Duration(s.Span.Dur())
 	f.depth++
 	n.IsPool = n.IsPool || n.Count > 0 && n.latest.Thread != occasion.Thread
 	if n.Count == 0 || n.latest.since != occasion.since {

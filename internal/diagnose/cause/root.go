@@ -22,6 +22,8 @@ const (
 	wide = 0.4
 	// Each further slice or hop between it and a state takes outward off that, down to widest.
 	outward, widest = 0.05, 0.25
+	// step is that of a slice that every frame or touch has, with all in it.
+	step = 0.1
 )
 
 // Root is what did most to make a tree longer than usual.
@@ -30,6 +32,10 @@ type Root struct {
 	// Excess is its time beyond the usual.
 	Excess units.Duration
 }
+
+// IsStep reports whether a key names a step that every frame or touch has. That says when the time went,
+// but not on what.
+func (k Key) IsStep() bool { return android.IsFramePhase(k.Name) || android.IsInputStage(k.Name) }
 
 // Family is the key that the roots of one cause share. A CPU that is taken, or memory that is short, holds
 // up whatever slice happens to be running.
@@ -53,7 +59,7 @@ func RootOf(tree, usual *Node) Root {
 			best = *each
 		}
 	}
-	if best.Kind == path.Running && (best.Name == "" || android.IsFramePhase(best.Name)) {
+	if best.Kind == path.Running && (best.Name == "" || best.IsStep()) {
 		return sampledIn(excess, best.Root)
 	}
 	return best.Root
@@ -93,8 +99,12 @@ func (c *contest) enter(n *Node) (height int) {
 	}
 	c.open = c.open[:len(c.open)-1]
 	// Its own time has no state, or is that of a wait that could not be followed.
+	weight := max(widest, wide-outward*float64(height))
+	if n.IsStep() {
+		weight = step
+	}
 	if c.add(n.Key, n.Self, exact); isOutermost {
-		c.add(n.Key, n.Time-n.Self, max(widest, wide-outward*float64(height)))
+		c.add(n.Key, n.Time-n.Self, weight)
 	}
 	return height + 1
 }

@@ -71,8 +71,6 @@ var (
 		path.Reclaim:   "Free memory before measuring, and see what uses it with --preset memory.",
 		path.Throttled: "Look for a CPU quota on the process, as Android sets for one in the background.",
 		path.GPU:       drawLess,
-		path.SlowCore:  "Tell the system how long a frame may take, with a PerformanceHintManager session.",
-		path.LowClock:  "Tell the system how long a frame may take, with a PerformanceHintManager session.",
 	}
 	hopAdvice = map[path.Kind]string{
 		path.Lock:        "Hold the lock only to hand over the result, and do the slow work outside it.",
@@ -90,6 +88,10 @@ func (w Words) advice(root *cause.Node, chain cause.Chain) string {
 		return "Take these locks in the same order on every thread."
 	case root.Kind == path.Runnable && root.Process == w.home && !android.IsPlatformThread(root.Thread):
 		return "Run fewer of those threads at once, or lower their priority."
+	case root.Kind.IsSpeed() && android.IsPlatformThread(root.Thread):
+		return "The system chooses the core and its clock. Draw less, so that a frame fits on a slow one."
+	case root.Kind.IsSpeed() && root.Process == w.home:
+		return "Tell the system how long this thread's work may take, with a PerformanceHintManager session."
 	case deviceAdvice[root.Kind] != "":
 		return deviceAdvice[root.Kind]
 	}
@@ -130,16 +132,20 @@ func (w Words) adviceForWork(root *cause.Node, chain cause.Chain) string {
 	switch {
 	case known != "" && root.Kind != path.Runnable:
 		return known
+	case isWork && root.Thread == android.RenderThread:
+		return drawLess
 	case android.IsPlatformThread(root.Thread):
-		return map[bool]string{true: drawLess}[isWork]
+	case !isWork && (root.Name == "" || android.CallsApp(root.Name) || w.isOwnCode(root)):
+		return stateAdvice[root.Kind]
 	case !isWork:
-		return map[bool]string{true: stateAdvice[root.Kind]}[root.Name == "" || w.isOwnCode(root)]
 	case w.isOwnCode(root) && !w.Paths.Draws(root.Longest.Thread):
 		return "Make " + root.Name + " cheaper, or run it less often."
 	case w.isOwnCode(root):
 		return "Do less in " + root.Name + ": cache its result, split it up, or move it to a background thread."
+	case root.Name == "" || android.CallsApp(root.Name):
+		return "To see which of the app's code ran, put Trace.beginSection around it" + prose.After(", or ", w.HowToSample) + "."
 	}
-	return "To see which of the app's code ran, put Trace.beginSection around it" + prose.After(", or ", w.HowToSample) + "."
+	return ""
 }
 
 func (w Words) isOwnCode(n *cause.Node) bool {

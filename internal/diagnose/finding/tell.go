@@ -118,7 +118,7 @@ func (d *diagnosis) putInWords(f *Finding, g *group, worst *Episode) {
 	}
 	f.Summary = fmt.Sprintf("%s: %v (%v) went to %s.", title, root.Time, units.Share(root.Time, g.tree.Time), w.Phrase(g.tree, g.root))
 	usual := d.usualIn(g)
-	lines := slices.Concat(w.account(g.tree, root, chain), []string{w.rest(g.tree, usual, g.root), d.toll(g, worst, root.Time, usual)}, f.Causes)
+	lines := slices.Concat(w.account(g.tree, root, chain), []string{w.parts("Beside that", g.tree, usual, g.root), d.toll(g, worst, root, usual)}, f.Causes)
 	f.Causes = slices.DeleteFunc(lines, func(line string) bool { return line == "" })
 	if f.Advice == "" && (worst.Kind != Start || f.Reach == Felt) && !g.isScattered {
 		f.Advice = w.advice(root, chain)
@@ -152,40 +152,22 @@ func (d *diagnosis) title(g *group, worst *Episode) string {
 	return fmt.Sprintf("%s%s took %v in all", prose.JoinAnd(counts), d.Of(worst.Process), max(all, g.tree.Time))
 }
 
-// rest names the largest parts of what is left of a tree without its root.
-func (w Words) rest(tree, usual *cause.Node, root cause.Key) string {
-	const most, leastPart = 2, 0.1
-	var parts []string
-	for left := tree.Without(root); len(parts) < most; left = left.Without(root) {
-		next := cause.RootOf(left, usual)
-		if root = next.Key; float64(next.Excess) < leastPart*float64(tree.Time) {
-			break
-		}
-		phrase := w.Phrase(left, root)
-		if left.TimeOf(root.Covers) < tree.TimeOf(root.Covers) {
-			phrase = "the rest of " + w.shortPhrase(left, root)
-		}
-		parts = append(parts, fmt.Sprintf("%v to %s", left.TimeOf(root.Covers), phrase))
-	}
-	if len(parts) == 0 {
-		return ""
-	}
-	return "Beside that, " + joinClauses(parts) + "."
-}
-
 // toll says how many episodes there were, and how they differ from smooth ones.
-func (d *diagnosis) toll(g *group, worst *Episode, rootTime units.Duration, usual *cause.Node) string {
+func (d *diagnosis) toll(g *group, worst *Episode, root, usual *cause.Node) string {
 	var sentences []string
+	if slow := root.TimeOf(func(k cause.Key) bool { return k.Kind.IsSpeed() }); slow > root.Time/2 && !worst.IsCPUTime {
+		sentences = append(sentences, fmt.Sprintf("The biggest core at its top clock would have saved up to %v of the %v.", slow, root.Time))
+	}
 	frames := len(g.of(Frame))
 	switch smooth := usual.TimeOf(g.root.Covers); {
 	case g.isScattered:
 		sentences = append(sentences, "They have no cause in common.")
 	case usual == nil || frames < len(g.episodes):
-	case smooth < rootTime/100:
+	case smooth < root.Time/100:
 		sentences = append(sentences, "Smooth frames have next to none of it.")
 	default:
 		each := units.Duration(frames)
-		sentences = append(sentences, fmt.Sprintf("It took %v a frame, against %v in a smooth one.", rootTime/each, smooth/each))
+		sentences = append(sentences, fmt.Sprintf("It took %v a frame, against %v in a smooth one.", root.Time/each, smooth/each))
 	}
 	if len(g.episodes) > 1 {
 		sentences = append(sentences, fmt.Sprintf("The worst, at %s, took %v.", d.At(worst.Span.Start), worst.dur()))

@@ -73,13 +73,9 @@ func (w Words) shortPhrase(tree *cause.Node, key cause.Key) string {
 
 // sliceWords shortens a slice's name by what only generated code or an id put in it.
 func sliceWords(name string) string {
+	name, _, _ = strings.Cut(name, " - resynced")
 	words := slices.DeleteFunc(strings.Fields(name), func(word string) bool { return strings.HasSuffix(word, "=N") })
 	return cmp.Or(android.BinderMethod(name), strings.Join(words, " "), name)
-}
-
-// saysWhat reports whether a slice says what the work was, rather than only in which step it came.
-func saysWhat(n *cause.Node) bool {
-	return n.Kind == cause.Slice && !android.IsFramePhase(n.Name) && !android.IsInputStage(n.Name)
 }
 
 // on says where a node was, unless that is the home process's main thread.
@@ -96,6 +92,8 @@ func (w Words) thread(n *cause.Node) string {
 	switch {
 	case name == "":
 		return process
+	case name == cause.MainThread && n.Process != w.home && w.isAlone(n.Longest.Thread):
+		return process
 	case name == cause.MainThread:
 		name = "the main thread"
 	case n.IsPool && name == w.Trace.Threads[n.Longest.Thread].Name:
@@ -110,6 +108,11 @@ func (w Words) thread(n *cause.Node) string {
 		return name
 	}
 	return name + prose.After(" of ", process)
+}
+
+// isAlone reports whether a thread is its process's only one, as each of the kernel's is.
+func (w Words) isAlone(thread trace.ThreadID) bool {
+	return len(w.Trace.Processes[w.Trace.Threads[thread].Process].Threads) == 1
 }
 
 // LockWords names a lock by what its waits say, which may be "".
@@ -145,6 +148,9 @@ func (w Words) Target(hop *cause.Node) string {
 		return target
 	case path.GC:
 		return "for the garbage collector"
+	}
+	if hop.Thread == android.RenderThread && w.Trace.Threads[hop.Longest.Waiter].Name == hop.Thread {
+		return "for another thread of that name, as those of a GPU driver are"
 	}
 	return "for " + w.thread(hop)
 }
@@ -208,7 +214,7 @@ func (w Words) within(root *cause.Node, chain cause.Chain) string {
 		switch name := sliceWords(n.Name); {
 		case n.Kind.IsHop():
 			names, innermost = nil, nil
-		case saysWhat(n) && n.Name != root.Name && !slices.Contains(names, name):
+		case n.Kind == cause.Slice && !n.IsStep() && n.Name != root.Name && !slices.Contains(names, name):
 			names, innermost = append(names, name), n
 		}
 	}
@@ -247,17 +253,16 @@ func (w Words) inside(tree, root *cause.Node, chain cause.Chain) string {
 		if work := w.Paths.WorkAt(rival, root.Longest.Ts); work != "" {
 			sentences = append(sentences, "During the longest wait the rival was in "+sliceWords(work)+".")
 		}
+	case root.Kind == cause.Slice || root.Kind.IsHop():
+		sentences = append(sentences, w.parts("Within it", root, nil, cause.Key{}))
 	case len(functions) == 0:
-	case root.Kind == path.Running || root.Kind == cause.Slice || root.Kind.IsHop():
-		sentences = append(sentences, "In it the trace finds "+prose.JoinAnd(functions)+".")
+	case root.Kind == path.Running:
+		sentences = append(sentences, "CPU samples found it in "+prose.JoinAnd(functions)+".")
 	default:
 		sentences = append(sentences, "The kernel blocked in "+prose.JoinAnd(functions)+".")
 	}
 	if root.Kind == path.Running && root.Count > 1 && root.Name != "" && !slices.ContainsFunc(chain, isHop) {
 		sentences = append(sentences, fmt.Sprintf("It ran %s, %v each.", units.Count(root.Count, "time"), root.Time/units.Duration(root.Count)))
-	}
-	if slow := root.TimeOf(func(k cause.Key) bool { return k.Kind.IsSpeed() }); slow > root.Time/2 {
-		sentences = append(sentences, fmt.Sprintf("The biggest core at its top clock would have saved up to %v of it.", slow))
 	}
 	return joinSentences(sentences)
 }
@@ -282,7 +287,27 @@ func joinSentences(sentences []string) string {
 	return strings.Join(slices.DeleteFunc(sentences, func(s string) bool { return s == "" }), " ")
 }
 
-// joinClauses joins "5 ms to A" and "3 ms to B" as "5 ms went to A, and 3 ms to B".
-func joinClauses(parts []string) string {
-	return strings.Replace(strings.Join(parts, ", and "), " to ", " went to ", 1)
+// parts names the largest parts of a tree, apart from one that has been told. None counts time twice.
+func (w Words) parts(lead string, tree, usual *cause.Node, told cause.Key) string {
+	const most, leastShare = 2, 0.1
+	var parts []cause.Root
+	phrases := map[cause.Key]string{}
+	for left := tree.Without(told); len(parts) < most; left = left.Without(told) {
+		next := cause.RootOf(left, usual)
+		if told = next.Key; float64(next.Excess) < leastShare*float64(tree.Time) {
+			break
+		}
+		parts, phrases[told] = append(parts, cause.Root{Key: told, Excess: left.TimeOf(told.Covers)}), w.Phrase(left, told)
+		if left.TimeOf(told.Covers) < tree.TimeOf(told.Covers) {
+			phrases[told] = "the rest of " + w.shortPhrase(left, told)
+		}
+	}
+	var text string
+	for i, part := range tally.GreatestFirst(parts, most, func(r cause.Root) units.Duration { return r.Excess }) {
+		text += fmt.Sprintf([]string{lead + ", %v went to %s", ", and %v to %s"}[i], part.Excess, phrases[part.Key])
+	}
+	if text == "" {
+		return ""
+	}
+	return text + "."
 }

@@ -42,7 +42,7 @@ type sliceKind struct {
 	// marks is set if the slice marks a wait rather than work, and lock then names a Lock.
 	marks Kind
 	lock  string
-	// isPlumbing marks a slice that only carries a binder call.
+	// isPlumbing marks a slice that only carries a binder call or a message.
 	isPlumbing bool
 	isFence    bool
 	// A composable or a traced method is the app's own code or a library's. A library's time goes to the
@@ -91,10 +91,10 @@ func (n *Names) classify(id trace.SliceID) sliceKind {
 	for len(words) > 1 && words[len(words)-1] == "N" { // as in "Drawing 0.00 0.00 1080.00 2400.00"
 		words = words[:len(words)-1]
 	}
-	kind := sliceKind{name: strings.Join(words, " "), isPlumbing: name == "binder reply" || android.IsClientMethod(name)}
+	kind := sliceKind{name: strings.Join(words, " "), isPlumbing: name == "binder reply" || android.IsClientMethod(name) || android.RunsLooper(name)}
 	kind.isFence = android.WaitsForGPU(kind.name)
 	if android.Composable(kind.name) != "" || n.t.Format == trace.MethodTraceFormat {
-		kind.isLibrarys = android.IsPlatformMethod(kind.name) || strings.HasPrefix(kind.name, "androidx.")
+		kind.isLibrarys = android.IsPlatformMethod(kind.name) || strings.HasPrefix(kind.name, "androidx.") || strings.HasPrefix(kind.name, "kotlin")
 		kind.isOwnCode = !kind.isLibrarys
 	}
 	return kind

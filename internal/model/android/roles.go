@@ -92,71 +92,7 @@ func SendsVsync(t *trace.Trace, id trace.ThreadID) bool {
 		(thread.Process == trace.NoProcess || !MayBeApp(t, thread.Process))
 }
 
-// IsPlatformMethod reports whether a Java method's name is in one of Android's own packages.
-func IsPlatformMethod(name string) bool {
-	return slices.ContainsFunc([]string{
-		"android.", "com.android.", "dalvik.", "java.", "javax.", "jdk.", "libcore.", "sun.", "org.json.", "org.xml",
-	}, func(start string) bool { return strings.HasPrefix(name, start) })
-}
-
-// WaitsForGPU reports whether a slice's name, without its numbers, is that of a wait for a fence or a buffer.
-func WaitsForGPU(name string) bool {
-	return slices.ContainsFunc([]string{
-		"dequeueBuffer", "queueBuffer", "eglSwapBuffers", "waitForever", "waitForBufferRelease", "dma_fence_wait",
-		"waiting for GPU completion", "waiting for HWC release", "waitOnFences", "QueuePresentKHR", "AcquireNextImageKHR",
-	}, func(start string) bool { return strings.HasPrefix(name, start) })
-}
-
 // IsMediaThread reports whether a thread of this name plays sound or video.
 func IsMediaThread(name string) bool {
 	return slices.ContainsFunc([]string{"Audio", "Codec", "ExoPlayer", "NuPlayer", "Decoder"}, func(word string) bool { return strings.Contains(name, word) })
-}
-
-// IsFramePhase reports whether a slice's name, without its numbers, is that of a step that every frame
-// has. Such a name says when the time went, but not on what.
-func IsFramePhase(name string) bool {
-	switch name {
-	case "input", "animation", "insets_animation", "traversal", "commit", "draw", "Drawing", "postAndWait", "syncFrameState",
-		"syncAndDrawFrame", "Record View#draw()", flutterBuild, flutterRaster, "VsyncProcessCallback", "PlayerLoop":
-		return true
-	}
-	return strings.HasPrefix(name, drawFrameName) || strings.HasPrefix(name, "draw-VRI") ||
-		strings.HasPrefix(name, doFrameName) || strings.Contains(name, "Choreographer$Frame")
-}
-
-// WaitsForRenderThread reports whether a slice is the one in which a UI thread hands a frame over.
-func WaitsForRenderThread(name string) bool {
-	return name == "draw" || name == "postAndWait" || name == "syncAndDrawFrame" || strings.HasPrefix(name, "draw-VRI")
-}
-
-// IsInputStage reports whether a slice's name is that of a step through which every touch and key goes.
-func IsInputStage(name string) bool {
-	return strings.HasPrefix(name, "deliverInputEvent") || strings.Contains(name, "ImeInputStage") || name == "AndroidOwner:onTouch"
-}
-
-// IsFrameworkSlice reports whether Android or one of its libraries is known to write a slice of this name, so
-// that an app's author cannot change the code in it.
-func IsFrameworkSlice(name string) bool {
-	if IsFramePhase(name) || IsInputStage(name) || IsRuntimeSlice(name) || BinderMethod(name) != "" || IsPlatformMethod(name) || WaitsForGPU(name) {
-		return true
-	}
-	return slices.Contains([]string{
-		bindApplication, "makeApplication", "ActivityThreadMain", "ZygoteInit", "PostFork", "setupGraphicsSupport",
-		"createClassloaderNamespace", "setCoreSettings", "Setup proxies", "clientTransactionExecuted", "obtainView",
-		"setupListItem", "dispatchApplyInsets", "getAndroidPixels", "Constructing StaticLayout", "JIT compilation",
-	}, name) || slices.ContainsFunc([]string{
-		"activity", "service", "broadcastReceive", "perform", "relayoutWindow", "VRI[",
-		"RV ", "androidx.", "Compose:", "AndroidOwner:", "TextLayout:", "ResourcesManager#", "AssetManager::",
-		"LoadApkAssets", "Open oat file", "madvising ", "IMM.", "MSG_", "base.apk", "sys_",
-	}, func(start string) bool { return strings.HasPrefix(name, start) })
-}
-
-// Composable reads the name of a slice of composition tracing, "com.shop.PriceRow (PriceRow.kt:12)". It
-// returns "" for any other slice.
-func Composable(name string) (function string) {
-	function, source, _ := strings.Cut(name, " (")
-	if !strings.HasSuffix(source, ")") || !strings.Contains(source, ".kt:") || strings.Contains(function, " ") {
-		return ""
-	}
-	return function
 }

@@ -56,7 +56,7 @@ func (s stalls) addThread(thread trace.ThreadID, role android.Role, outermost []
 func (s stalls) messages(thread trace.ThreadID) (messages []trace.SliceID) {
 	var covered trace.Nanos
 	for id, slice := range s.Trace.Slices.Each(s.ThreadSlices(thread)) {
-		if slice.TS >= covered && strings.HasPrefix(s.Trace.Text(slice.Name), "android.os.Handler.dispatchMessage") {
+		if slice.TS >= covered && strings.HasPrefix(s.Trace.Text(slice.Name), android.DispatchMessage) {
 			messages, covered = append(messages, id), s.Trace.SliceSpan(id).End
 		}
 	}

@@ -92,7 +92,9 @@ func (l *Loading) episode(s *analysis.Scope, launch android.Startup, fullDisplay
 	}
 	if len(texts) > 0 {
 		e.Causes = []string{"Meanwhile the app was in " + prose.JoinAnd(texts) + "."}
-		e.Advice = map[bool]string{true: "Start that work earlier, or show cached content first."}[l.States.Mostly() != "running"]
+	}
+	if len(texts) > 0 && l.States.Mostly() != "running" {
+		e.Advice = "Start that work earlier, or show cached content first."
 	}
 	return e
 }
