@@ -22,7 +22,7 @@ const (
 	wide = 0.4
 	// Each further slice or hop between it and a state takes outward off that, down to widest.
 	outward, widest = 0.05, 0.25
-	// step is that of a slice that every frame or touch has, with all in it.
+	// step is that of a slice that every frame or touch has, and of one that is little more than what it calls.
 	step = 0.1
 )
 
@@ -100,7 +100,7 @@ func (c *contest) enter(n *Node) (height int) {
 	c.open = c.open[:len(c.open)-1]
 	// Its own time has no state, or is that of a wait that could not be followed.
 	weight := max(widest, wide-outward*float64(height))
-	if n.IsStep() {
+	if n.IsStep() || height > 0 && heaviest > n.Time*9/10 {
 		weight = step
 	}
 	if c.add(n.Key, n.Self, exact); isOutermost {

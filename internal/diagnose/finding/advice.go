@@ -41,13 +41,12 @@ var frameworkAdvice = []struct {
 		[]string{"decodeBitmap", "ImageDecoder#*", "ImageDecoder_*", "Decoding NxN bitmap", "BitmapFactory_*"},
 	},
 	{"Use smaller bitmaps, or call prepareToDraw on them beforehand.", []string{"Upload NxN Texture", "Texture upload*"}},
-	{
-		"Shaders are compiled on first use; measure a second run before changing anything.",
-		[]string{"driver_link_program", "driver_compile_shader", "shader_compile", "ShaderCache::cache_miss", "cache_miss"},
-	},
 }
 
 func frameworkAdviceFor(slice string) string {
+	if android.CompilesShader(slice) {
+		return "Shaders are compiled on first use; measure a second run before changing anything."
+	}
 	slice = android.WithoutNumbers(slice)
 	for _, entry := range frameworkAdvice {
 		if slices.ContainsFunc(entry.slices, func(name string) bool {

@@ -289,17 +289,21 @@ func joinSentences(sentences []string) string {
 
 // parts names the largest parts of a tree, apart from one that has been told. None counts time twice.
 func (w Words) parts(lead string, tree, usual *cause.Node, told cause.Key) string {
-	const most, leastShare = 2, 0.1
+	const most = 2
+	least := tree.Time / 10
+	if told.Kind != "" {
+		least = min(least, tree.TimeOf(told.Covers)/3)
+	}
 	var parts []cause.Root
 	phrases := map[cause.Key]string{}
 	for left := tree.Without(told); len(parts) < most; left = left.Without(told) {
 		next := cause.RootOf(left, usual)
-		if told = next.Key; float64(next.Excess) < leastShare*float64(tree.Time) {
+		if told = next.Key; next.Excess <= least {
 			break
 		}
-		parts, phrases[told] = append(parts, cause.Root{Key: told, Excess: left.TimeOf(told.Covers)}), w.Phrase(left, told)
+		parts, phrases[told] = append(parts, cause.Root{Key: told, Excess: left.TimeOf(told.Covers)}), w.shortPhrase(left, told)
 		if left.TimeOf(told.Covers) < tree.TimeOf(told.Covers) {
-			phrases[told] = "the rest of " + w.shortPhrase(left, told)
+			phrases[told] = "the rest of " + phrases[told]
 		}
 	}
 	var text string

@@ -45,9 +45,9 @@ type sliceKind struct {
 	// isPlumbing marks a slice that only carries a binder call or a message.
 	isPlumbing bool
 	isFence    bool
-	// A composable or a traced method is the app's own code or a library's. A library's time goes to the
-	// app's code that called it.
-	isOwnCode, isLibrarys bool
+	// The time of a detail goes to the slice around it, if that takes details. So a library's composable or
+	// method counts as the app's that called it.
+	takesDetails, isDetail bool
 }
 
 var noSlice sliceKind
@@ -94,8 +94,10 @@ func (n *Names) classify(id trace.SliceID) sliceKind {
 	kind := sliceKind{name: strings.Join(words, " "), isPlumbing: name == "binder reply" || android.IsClientMethod(name) || android.RunsLooper(name)}
 	kind.isFence = android.WaitsForGPU(kind.name)
 	if android.Composable(kind.name) != "" || n.t.Format == trace.MethodTraceFormat {
-		kind.isLibrarys = android.IsPlatformMethod(kind.name) || strings.HasPrefix(kind.name, "androidx.") || strings.HasPrefix(kind.name, "kotlin")
-		kind.isOwnCode = !kind.isLibrarys
+		kind.isDetail = android.IsPlatformMethod(kind.name) || strings.HasPrefix(kind.name, "androidx.") || strings.HasPrefix(kind.name, "kotlin")
+		kind.takesDetails = !kind.isDetail
+	} else if android.CompilesShader(kind.name) {
+		kind.isDetail, kind.takesDetails = true, true
 	}
 	return kind
 }

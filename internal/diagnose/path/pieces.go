@@ -106,7 +106,7 @@ func (n *Names) slicePieces(thread trace.ThreadID, span trace.Span, visit func(_
 		case next.marker != trace.NoSlice, kind.isPlumbing:
 		case kind.marks != "":
 			next.marker = id
-		case kind.isLibrarys && next.depth > 0 && n.kindOf(work[next.depth-1]).isOwnCode:
+		case kind.isDetail && next.depth > 0 && n.kindOf(work[next.depth-1]).takesDetails:
 		default:
 			work = append(work[:next.depth], id)
 			next.depth++

@@ -25,6 +25,11 @@ func RunsLooper(name string) bool {
 // DispatchMessage is the method that runs one of a Looper's messages.
 const DispatchMessage = "android.os.Handler.dispatchMessage"
 
+// CompilesShader reports whether a slice is Skia's for a shader that it has not seen, or one of its steps.
+func CompilesShader(name string) bool {
+	return startsWithAny(name, "shader_compile", "cache_miss", "ShaderCache::", "driver_compile_shader", "driver_link_program")
+}
+
 // WaitsForGPU reports whether a slice's name is that of a wait for a fence or a buffer.
 func WaitsForGPU(name string) bool {
 	return startsWithAny(name,
