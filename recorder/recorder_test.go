@@ -23,7 +23,10 @@ import (
 	"github.com/capture/capture/recorder"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	testenv.OverlapWaits()
+	goleak.VerifyTestMain(m)
+}
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -141,6 +144,7 @@ func expectProblem(t *testing.T, result *recorder.Result, text string) {
 }
 
 func TestEveryAPILevelGivesTheAppsSlices(t *testing.T) {
+	t.Parallel()
 	for level := 26; level <= 36; level++ {
 		for _, v1 := range []bool{false, true} {
 			t.Run(fmt.Sprintf("API %d, shell v1 %v", level, v1), func(t *testing.T) {
@@ -184,6 +188,7 @@ func TestAndroid9ShrinksTheTraceThatItCannotDelete(t *testing.T) {
 }
 
 func TestARejectedSessionFailsAtStart(t *testing.T) {
+	t.Parallel()
 	for _, level := range []int{29, 30, 31, 33, 34} {
 		t.Run(fmt.Sprint(level), func(t *testing.T) {
 			b := newBench(t, simulator.DeviceSpec{SDK: level, Rejection: "Failed to allocate tracing buffers"})
@@ -239,6 +244,7 @@ func TestTwoCapturesKeepToThemselves(t *testing.T) {
 }
 
 func TestTwoCollectorsStopOnceAndBothWait(t *testing.T) {
+	t.Parallel()
 	for signals, name := range []string{"detached", "in the background"} {
 		t.Run(name, func(t *testing.T) {
 			b := newBench(t, simulator.DeviceSpec{StopDelay: 300 * time.Millisecond})
@@ -346,6 +352,7 @@ func TestARebootKeepsWhatWasStreamed(t *testing.T) {
 }
 
 func TestAPartialCopyIsResumedAndVerified(t *testing.T) {
+	t.Parallel()
 	for name, damage := range map[string]byte{"sound": 0, "damaged": 1} {
 		t.Run(name, func(t *testing.T) {
 			b := newBench(t, simulator.DeviceSpec{})

@@ -31,6 +31,7 @@ func expectGood(t *testing.T, result *recorder.Result) {
 }
 
 func TestACaptureOutlivesADB(t *testing.T) {
+	t.Parallel()
 	for _, level := range []int{29, 30, 32, 34, 36} {
 		for _, ring := range []bool{false, true} {
 			t.Run(fmt.Sprintf("API %d, ring %v", level, ring), func(t *testing.T) {
@@ -91,10 +92,11 @@ func TestASessionThatCannotBeReachedStays(t *testing.T) {
 }
 
 func TestAFullFileEndsTheWaitAndFreesTheSession(t *testing.T) {
+	t.Parallel()
 	for _, level := range []int{29, 31, 34} {
 		t.Run(fmt.Sprint(level), func(t *testing.T) {
 			b := newBench(t, simulator.DeviceSpec{SDK: level})
-			session := b.start(fromText(t, "write_into_file: true file_write_period_ms: 100 max_file_size_bytes: 6000 flush_timeout_ms: 1 data_source_stop_timeout_ms: 1"))
+			session := b.start(fromText(t, "write_into_file: true file_write_period_ms: 100 max_file_size_bytes: 3000 flush_timeout_ms: 1 data_source_stop_timeout_ms: 1"))
 			session.Wait(t.Context())
 			if result := b.collect(session); b.Phone().Sessions()[0].Running || level > 29 && !result.Verdict.Fails(true) {
 				t.Errorf("running %v, with the verdict %+v", b.Phone().Sessions()[0].Running, result.Verdict)
@@ -149,6 +151,7 @@ func partialFiles(t *testing.T, output string) []string {
 }
 
 func TestAFailedLastFlushIsALoss(t *testing.T) {
+	t.Parallel()
 	for name, request := range map[string]presets.Request{
 		"stopped":           {},
 		"in the background": {Presets: []string{"cpu", "callstacks"}, Apps: exampleApp, Duration: time.Hour},
@@ -188,6 +191,7 @@ func TestARestartOfTracedProbesLeavesAGap(t *testing.T) {
 }
 
 func TestEveryPresetWithSchedulingHasWakeupsOnAndroid10And11(t *testing.T) {
+	t.Parallel()
 	for _, level := range []int{29, 30} {
 		for _, preset := range []string{"cpu", "frames", "startup", "binder", "io", "gc"} {
 			t.Run(fmt.Sprint(preset, level), func(t *testing.T) {
@@ -223,6 +227,7 @@ func TestTheGPUsSourcesAreSetUpAndTakenDown(t *testing.T) {
 }
 
 func TestAnAbsentGPUSourceGetsAdvice(t *testing.T) {
+	t.Parallel()
 	for advice, spec := range map[string]simulator.DeviceSpec{
 		"Android GPU Inspector": {SDK: 33},
 		"name one with --app":   {},
@@ -271,6 +276,7 @@ func TestAFullDeviceIsNamed(t *testing.T) {
 }
 
 func TestOverlappingCapturesShareAProperty(t *testing.T) {
+	t.Parallel()
 	for _, c := range []struct {
 		second     string
 		endsFirst  int

@@ -2,8 +2,9 @@ package recorder
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/capture/capture/internal/record/device/probe"
 )

@@ -1,11 +1,12 @@
 package main
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"slices"
 	"testing"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/capture/capture/internal/record/results"
 	"github.com/capture/capture/internal/sim/simulator"

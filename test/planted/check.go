@@ -1,13 +1,14 @@
 package planted
 
 import (
-	"encoding/json"
 	"fmt"
 	"math"
 	"os/exec"
 	"regexp"
 	"slices"
 	"testing"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // How far a report's times may be from the truth, as a share of it.

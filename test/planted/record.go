@@ -3,11 +3,12 @@ package planted
 import (
 	"bytes"
 	"compress/gzip"
-	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/capture/capture/internal/testkit/testenv"
 	"github.com/capture/capture/test/rig"

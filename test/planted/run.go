@@ -1,13 +1,14 @@
 package planted
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // Run is a recording. A folder keeps it as seed-N.json, with the trace beside it.

@@ -48,7 +48,7 @@ type Options struct {
 	// Path is the trace's file, for the report's heading.
 	Path string
 	// Window narrows the report.
-	Window Window
+	Window trace.Window
 	// Sections name the slices to make metrics of, besides those that Budgets name.
 	Sections []string
 	// Questions are metrics of the user's own. Only AnalyzeFile asks them.
@@ -84,7 +84,7 @@ func (all Topics) AnalyzeFile(ctx context.Context, path string, o Options) (*Rep
 	if o.Path = path; o.Loaded != nil {
 		return all.Analyze(ctx, o.Loaded, o)
 	}
-	t, err := ingest.LoadAround(ctx, path, all.LoadOptions(o), trace.Excerpt{From: o.Window.From, To: o.Window.To})
+	t, err := ingest.LoadAround(ctx, path, all.LoadOptions(o), o.Window)
 	if err != nil {
 		return nil, err
 	}

@@ -2,13 +2,14 @@ package analysis_test
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"runtime"
 	"strings"
 	"testing"
 	"weak"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/capture/capture/internal/diagnose/analysis"
 	"github.com/capture/capture/internal/diagnose/finding"

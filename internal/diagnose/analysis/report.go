@@ -2,9 +2,10 @@ package analysis
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"slices"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/capture/capture/internal/diagnose/evidence"
 	"github.com/capture/capture/internal/diagnose/finding"

@@ -14,9 +14,6 @@ import (
 	"github.com/capture/capture/verdict"
 )
 
-// Window narrows a report.
-type Window = trace.Window
-
 // Part is the span to which a report was narrowed.
 type Part struct {
 	Ts     int64          `json:"ts_ns"`

@@ -130,7 +130,7 @@ func TestTimesInAdjoiningWindowsAddUpOnRealTraces(t *testing.T) {
 	}
 }
 
-func withBudgets(t *testing.T, window analysis.Window, budgets string) analysis.Options {
+func withBudgets(t *testing.T, window trace.Window, budgets string) analysis.Options {
 	t.Helper()
 	parsed, err := topics.All().Metrics().ParseBudgets(budgets)
 	if err != nil {
@@ -178,18 +178,18 @@ func TestABudgetNeedsATraceThatCoversItsWindow(t *testing.T) {
 	s.Main.AsyncBegin(scene.At(8000), "journey", 1)
 	const ms = time.Millisecond
 	for name, c := range map[string]struct {
-		window    analysis.Window
+		window    trace.Window
 		isCovered bool
 	}{
 		"far past the end":         {scene.Between(time.Second, time.Minute), false},
 		"a second past the end":    {scene.Between(0, 11*time.Second), false},
 		"mostly past the end":      {scene.Between(9990*ms, 10050*ms), false},
-		"a timestamp past the end": {analysis.Window{To: trace.MomentAt(scene.At(20000))}, false},
-		"an unfinished slice":      {analysis.Window{During: "journey"}, false},
-		"its recorded part":        {analysis.Window{During: "journey", To: trace.MomentAfter(9 * time.Second)}, true},
+		"a timestamp past the end": {trace.Window{To: trace.MomentAt(scene.At(20000))}, false},
+		"an unfinished slice":      {trace.Window{During: "journey"}, false},
+		"its recorded part":        {trace.Window{During: "journey", To: trace.MomentAfter(9 * time.Second)}, true},
 		"a moment short":           {scene.Between(9*time.Second, 10060*ms), true},
-		"from the start":           {analysis.Window{From: trace.MomentAfter(0)}, true},
-		"a slice within a limit":   {analysis.Window{During: "load", To: trace.MomentAfter(time.Minute)}, true},
+		"from the start":           {trace.Window{From: trace.MomentAfter(0)}, true},
+		"a slice within a limit":   {trace.Window{During: "load", To: trace.MomentAfter(time.Minute)}, true},
 	} {
 		o := withBudgets(t, c.window, "cpu.app_ms=5000")
 		r, err := topics.All().Analyze(t.Context(), load(t, s.Bytes(), o), o)
@@ -232,6 +232,6 @@ func TestAWindowIsHeldAgainstTheTimeOfTheCapture(t *testing.T) {
 }
 
 func TestBothOfTwoBudgetsOnOneMetricHold(t *testing.T) {
-	r := longEvents().AnalyzeWith(t, withBudgets(t, analysis.Window{}, "frames.max_ms=100,frames.max_ms=300,frames.max_ms=150"))
+	r := longEvents().AnalyzeWith(t, withBudgets(t, trace.Window{}, "frames.max_ms=100,frames.max_ms=300,frames.max_ms=150"))
 	scene.Equal(t, "passed", passes(r), []bool{false, true, false})
 }

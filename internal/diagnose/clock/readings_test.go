@@ -11,7 +11,7 @@ import (
 	"github.com/capture/capture/internal/testkit/scene"
 )
 
-func inScope(t *testing.T, s scene.Scene, window analysis.Window, look func(*analysis.Scope)) {
+func inScope(t *testing.T, s scene.Scene, window trace.Window, look func(*analysis.Scope)) {
 	t.Helper()
 	inspect := func(scope *analysis.Scope, _ *analysis.Report) { look(scope) }
 	s.AnalyzeWith(t, analysis.Options{Window: window, Inspect: inspect})
@@ -22,7 +22,7 @@ func TestTheMeanFrequencyLeavesOutTheTimeOff(t *testing.T) {
 		return clock.Residency{MHz: mhz, Time: seconds * units.Second, Share: share}
 	}
 	for name, c := range map[string]struct {
-		window analysis.Window
+		window trace.Window
 		want   *clock.Frequency
 	}{
 		"the whole trace": {want: &clock.Frequency{
@@ -55,7 +55,7 @@ func TestTheHottestZoneIsAThermometer(t *testing.T) {
 	s.Temperature(scene.At(100), "vbat", 4_100_000)
 	var hottest *clock.Temperature
 	var celsius []float64
-	inScope(t, s, analysis.Window{}, func(scope *analysis.Scope) {
+	inScope(t, s, trace.Window{}, func(scope *analysis.Scope) {
 		found, readings := clock.Hottest(scope)
 		hottest = found
 		for _, reading := range readings.Points {

@@ -1,8 +1,9 @@
 package report
 
 import (
-	"encoding/json"
 	"io"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/capture/capture/internal/diagnose/analysis"
 )

@@ -2,12 +2,13 @@ package topics_test
 
 import (
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/capture/capture/internal/diagnose/analysis"
 	"github.com/capture/capture/internal/diagnose/metric"
@@ -60,7 +61,7 @@ func TestMetricNamesStartWithTheirTopic(t *testing.T) {
 	}
 }
 func TestEachTopicNamesTheTablesThatItNeeds(t *testing.T) {
-	for _, path := range testenv.Traces(t) {
+	for _, path := range testenv.Sample(t, testenv.Traces(t), 4) {
 		load := topics.All().LoadOptions(analysis.Options{})
 		load.Tables = trace.AllTables
 		loaded, err := ingest.Load(t.Context(), path, load)

@@ -7,6 +7,7 @@ import (
 	"github.com/capture/capture/internal/diagnose/analysis"
 	"github.com/capture/capture/internal/diagnose/metric"
 	"github.com/capture/capture/internal/model/datasource"
+	"github.com/capture/capture/internal/model/trace"
 	"github.com/capture/capture/internal/sim/tracegen"
 	"github.com/capture/capture/internal/testkit/scene"
 )
@@ -84,6 +85,6 @@ func TestAWindowNarrowsEveryTopic(t *testing.T) {
 		scene.Run(s.Main, at, at+8)
 	}
 	s.System.AsyncSlice(scene.At(1500), 1504*tracegen.Ms, "scroll")
-	r := s.AnalyzeWith(t, analysis.Options{Apps: []string{scene.App}, Window: analysis.Window{During: "scroll"}})
+	r := s.AnalyzeWith(t, analysis.Options{Apps: []string{scene.App}, Window: trace.Window{During: "scroll"}})
 	scene.WantMetrics(t, r, metric.Values{"frames.count": 2, "frames.janky_count": 0, "cpu.app_ms": 14})
 }

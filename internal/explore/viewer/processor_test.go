@@ -1,7 +1,6 @@
 package viewer
 
 import (
-	"encoding/json"
 	"flag"
 	"fmt"
 	"io"
@@ -11,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	json "github.com/go-json-experiment/json/v1"
 )
 
 // TestMain makes this program the stand-in for trace_processor when TEST_PROCESSOR says of which kind.

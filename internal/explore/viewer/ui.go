@@ -1,13 +1,14 @@
 package viewer
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"net/url"
 	"regexp"
 	"strconv"
 	"strings"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/capture/capture/internal/model/trace"
 )

@@ -1,11 +1,12 @@
 package compare
 
 import (
-	"encoding/json"
 	"html"
 	"slices"
 	"strings"
 	"testing"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/capture/capture/internal/diagnose/metric"
 	"github.com/capture/capture/internal/record/results"

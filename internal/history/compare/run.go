@@ -13,6 +13,7 @@ import (
 	"github.com/capture/capture/internal/diagnose/topics/longslices"
 	"github.com/capture/capture/internal/diagnose/topics/stacks"
 	"github.com/capture/capture/internal/history/macrobench"
+	"github.com/capture/capture/internal/model/trace"
 	"github.com/capture/capture/internal/record/results"
 )
 
@@ -49,7 +50,7 @@ type Run struct {
 	serial  string
 	saved   *results.Trace
 	leading results.Slices
-	window  results.Window
+	window  trace.Window
 	// isOwnRelease says that this very release measured it.
 	isOwnRelease bool
 	// hasChanged says that its trace is not the one that was saved.

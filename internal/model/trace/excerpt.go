@@ -5,9 +5,6 @@ import (
 	"time"
 )
 
-// Excerpt is a window that a load may keep to.
-type Excerpt = Window
-
 // Around returns the span to load, of a trace that starts at a time. Its margins hold what led up to
 // the window, and the ends of what began in it.
 func (w Window) Around(start Nanos) Span {

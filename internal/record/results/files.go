@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -11,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/capture/capture/internal/format/ingest"
 )
 
 // traceExtensions are those that capture, Perfetto's own tools, Macrobenchmark and atrace's users give traces.
@@ -84,4 +87,26 @@ func Digest(path string) (size int64, sum string, err error) {
 	hash := sha256.New()
 	size, err = io.Copy(hash, file)
 	return size, hex.EncodeToString(hash.Sum(nil)), err
+}
+
+// ExpandFolders replaces each folder among paths with its traces, and reports whether there was one.
+func ExpandFolders(paths []string) (traces []string, hasFolder bool, err error) {
+	for _, path := range paths {
+		file, _ := ingest.SplitPath(path)
+		info, err := os.Stat(file)
+		if err != nil {
+			return nil, false, fmt.Errorf("cannot read the trace %s: %w", path, errors.Unwrap(err))
+		}
+		if !info.IsDir() {
+			traces = append(traces, path)
+			continue
+		}
+		files, err := TraceFiles(path)
+		if err != nil || len(files) == 0 {
+			return nil, false, cmp.Or(err, NoTraces(path))
+		}
+		traces = append(traces, files...)
+		hasFolder = true
+	}
+	return traces, hasFolder, nil
 }

@@ -13,6 +13,7 @@ import (
 	json "github.com/go-json-experiment/json/v1"
 	"github.com/gofrs/flock"
 	"github.com/capture/capture/internal/base/atomicfile"
+	"github.com/capture/capture/internal/base/exit"
 )
 
 // Folder is a result folder that one job adds to. It is safe for concurrent use, and other processes
@@ -79,7 +80,7 @@ func (f *Folder) Begin(takenIn []Capture) error {
 		for i := range m.Jobs {
 			if job := &m.Jobs[i]; job.ExitCodes == nil && !job.isAlive(f.Path()) {
 				m.add(job.missingRuns(known.Captures, jobKilled)...)
-				job.Killed, job.ExitCodes = true, []int{exitPartial}
+				job.Killed, job.ExitCodes = true, []int{exit.Partial}
 				_ = os.Remove(job.lockPath(f.Path()))
 			}
 		}

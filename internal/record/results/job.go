@@ -14,14 +14,9 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/capture/capture/internal/base/exit"
 	"github.com/capture/capture/internal/record/device/launch"
 )
-
-// exitPartial is the exit code that stands for a job that was killed.
-const exitPartial = 5
-
-// ExitPrecedence orders the exit codes for when several apply: the first wins.
-func ExitPrecedence() []int { return []int{130, 2, 1, exitPartial, 6, 3, 4} }
 
 // Job is one command that wrote to a folder.
 type Job struct {
@@ -142,7 +137,7 @@ func (j *Job) Entry(device Device, run int) Capture {
 func (j *Job) NeverMade(device Device, run int, why string) Capture {
 	c := j.Entry(device, run)
 	c.Errors = []Error{{ID: NotMade, Message: "the run was not made: " + why, Retryable: true}}
-	c.ExitCodes = []int{exitPartial}
+	c.ExitCodes = []int{exit.Partial}
 	if j.Plan.Launch != "" {
 		c.Launch = &Launch{Requested: j.Plan.Launch}
 	}
@@ -198,5 +193,5 @@ func exitCodesOf(jobs []Job) []int {
 			all = append(all, job.ExitCodes...)
 		}
 	}
-	return slices.DeleteFunc(ExitPrecedence(), func(code int) bool { return !slices.Contains(all, code) })
+	return exit.Ranked(all)
 }

@@ -149,9 +149,6 @@ type Device struct {
 
 func (d Device) fileName() string { return safeName(d.Model) + "-" + safeName(d.Serial) }
 
-// Window is the part of a trace that was measured.
-type Window = trace.Window
-
 // Launch is an app launch that the capture made.
 type Launch struct {
 	Activity  string      `json:"activity,omitempty"`

@@ -30,8 +30,8 @@ type Scene struct {
 func At(millis float64) int64 { return 100*tracegen.Sec + int64(millis*tracegen.Ms) }
 
 // Between is the window from one of a scene's times to another.
-func Between(from, to time.Duration) analysis.Window {
-	return analysis.Window{From: trace.MomentAfter(from), To: trace.MomentAfter(to)}
+func Between(from, to time.Duration) trace.Window {
+	return trace.Window{From: trace.MomentAfter(from), To: trace.MomentAfter(to)}
 }
 
 // New returns a scene of an API level, in which nothing has happened.

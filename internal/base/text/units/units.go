@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"strings"
+	"time"
 
 	"github.com/dustin/go-humanize"
 )
@@ -146,4 +148,9 @@ func (d Duration) Clock() string {
 		}
 	}
 	return d.String()
+}
+
+// Short writes a time as a flag takes it: 12h rather than 12h0m0s.
+func Short(d time.Duration) string {
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/capture/capture/internal/diagnose/analysis"
 	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/diagnose/metric"
+	"github.com/capture/capture/internal/model/trace"
 	"github.com/capture/capture/internal/sim/tracegen"
 	"github.com/capture/capture/internal/testkit/scene"
 )
@@ -142,7 +143,7 @@ func TestAdjoiningWindowsAddUp(t *testing.T) {
 	wakelock(s, 40, ours, "upload", false)
 	for _, edge := range []time.Duration{12 * time.Minute, 33 * time.Minute} {
 		sums := metric.Values{}
-		for _, window := range []analysis.Window{scene.Between(0, edge), scene.Between(edge, time.Hour)} {
+		for _, window := range []trace.Window{scene.Between(0, edge), scene.Between(edge, time.Hour)} {
 			r := s.AnalyzeWith(t, analysis.Options{Apps: []string{scene.App}, Window: window})
 			for _, name := range []string{"battery.suspended_ms", "battery.wakelock_ms", "battery.wakelock_count"} {
 				sums[name] += r.Metrics[name]

@@ -1,11 +1,12 @@
 package javaheap_test
 
 import (
-	"encoding/json"
 	"os"
 	"slices"
 	"strings"
 	"testing"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"github.com/capture/capture/internal/diagnose/analysis"
 	"github.com/capture/capture/internal/diagnose/metric"
