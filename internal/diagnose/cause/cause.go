@@ -89,14 +89,16 @@ func (n *Node) child(key Key) *Node {
 
 // at returns the child with a key, and makes it if there is none.
 func (n *Node) at(key Key) *Node {
-	const many = 16
-	child := n.child(key)
-	if child != nil {
+	if child := n.child(key); child != nil {
 		return child
 	}
-	child = &Node{Key: key}
+	return n.adopt(&Node{Key: key})
+}
+
+func (n *Node) adopt(child *Node) *Node {
+	const many = 32
 	if n.Children = append(n.Children, child); n.byKey != nil {
-		n.byKey[key] = child
+		n.byKey[child.Key] = child
 	} else if len(n.Children) == many {
 		n.byKey = map[Key]*Node{}
 		for _, each := range n.Children {
@@ -131,11 +133,14 @@ func (n *Node) rebuilt(self units.Duration, rebuild func(child *Node) *Node) *No
 
 // Diff returns the time that each node has beyond the same one of a base, which may be nil.
 func Diff(n, base *Node) *Node {
-	self := n.Self
-	if base != nil {
-		self = max(0, self-base.Self)
+	return n.rebuilt(n.selfBeyond(base), func(child *Node) *Node { return Diff(child, base.child(child.Key)) })
+}
+
+func (n *Node) selfBeyond(base *Node) units.Duration {
+	if base == nil {
+		return n.Self
 	}
-	return n.rebuilt(self, func(child *Node) *Node { return Diff(child, base.child(child.Key)) })
+	return max(0, n.Self-base.Self)
 }
 
 // Scaled returns a tree with each time multiplied.

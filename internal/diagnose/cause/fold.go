@@ -1,6 +1,8 @@
 package cause
 
 import (
+	"cmp"
+
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/path"
 	"github.com/capture/capture/internal/model/android"
@@ -13,7 +15,9 @@ type Folder struct {
 	paths       *path.Paths
 	processName func(trace.ProcessID) string
 	// threads has a key with the names of each thread that has been seen.
-	threads map[trace.ThreadID]Key
+	threads map[trace.ThreadID]*Key
+	// spare nodes come from trees that are done with.
+	spare []*Node
 
 	// levels lead to the last segment. Neighbours share most of them.
 	levels []level
@@ -29,7 +33,7 @@ type level struct {
 
 // NewFolder returns a folder. processName may be given NoProcess.
 func NewFolder(t *trace.Trace, paths *path.Paths, processName func(trace.ProcessID) string) *Folder {
-	return &Folder{t: t, paths: paths, processName: processName, threads: map[trace.ThreadID]Key{}}
+	return &Folder{t: t, paths: paths, processName: processName, threads: map[trace.ThreadID]*Key{}}
 }
 
 // Fold returns the tree of some legs. Its top has no key.
@@ -102,7 +106,7 @@ func (f *Folder) enterPlace(place path.Place, s *path.Segment) {
 	}
 	for _, id := range place.Slices {
 		if f.depth >= len(f.levels) || f.levels[f.depth].slice != id {
-			f.levels = append(f.levels[:f.depth], level{f.levels[f.depth-1].node.at(f.key(Slice, f.paths.WorkName(id), place.Thread)), id})
+			f.levels = append(f.levels[:f.depth], level{f.below(f.key(Slice, f.paths.WorkName(id), place.Thread)), id})
 		}
 		f.count(Occasion{Thread: place.Thread, since: f.t.Slices.Start(id)}, s)
 	}
@@ -110,7 +114,7 @@ func (f *Folder) enterPlace(place path.Place, s *path.Segment) {
 
 func (f *Folder) enter(key Key, occasion Occasion, s *path.Segment) {
 	if f.depth >= len(f.levels) || f.levels[f.depth].node.Key != key {
-		f.levels = append(f.levels[:f.depth], level{f.levels[f.depth-1].node.at(key), trace.NoSlice})
+		f.levels = append(f.levels[:f.depth], level{f.below(key), trace.NoSlice})
 	}
 	f.count(occasion, s)
 }
@@ -131,18 +135,41 @@ func (f *Folder) count(occasion Occasion, s *path.Segment) {
 }
 
 func (f *Folder) key(kind path.Kind, name string, id trace.ThreadID) Key {
-	key, isKnown := f.threads[id]
-	if !isKnown && id != trace.NoThread {
-		key = Key{Thread: android.PoolOf(f.t.Threads[id].Name), Process: f.processName(f.t.Threads[id].Process)}
-		if f.t.IsMainThread(id) {
-			key.Thread = MainThread
-		} else if key.Thread == "" {
-			key.Thread = "unnamed"
-		}
-		f.threads[id] = key
+	if id == trace.NoThread {
+		return Key{Kind: kind, Name: name}
 	}
-	key.Kind, key.Name = kind, name
-	return key
+	names := f.threads[id]
+	if names == nil {
+		thread := &f.t.Threads[id]
+		names = &Key{Thread: cmp.Or(android.PoolOf(thread.Name), "unnamed"), Process: f.processName(thread.Process)}
+		if f.threads[id] = names; f.t.IsMainThread(id) {
+			names.Thread = MainThread
+		}
+	}
+	return Key{kind, name, names.Thread, names.Process}
+}
+
+// below returns the child that has a key, of the node that the segment has reached.
+func (f *Folder) below(key Key) *Node {
+	parent := f.levels[f.depth-1].node
+	if child := parent.child(key); child != nil {
+		return child
+	}
+	if len(f.spare) == 0 {
+		return parent.adopt(&Node{Key: key})
+	}
+	child := f.spare[len(f.spare)-1]
+	f.spare, *child = f.spare[:len(f.spare)-1], Node{Key: key, Children: child.Children[:0]}
+	return parent.adopt(child)
+}
+
+// Recycle takes back the nodes of a tree that nothing refers to any more. A report may fold thousands of frames.
+func (f *Folder) Recycle(tree *Node) {
+	f.levels = f.levels[:0]
+	for _, child := range tree.Children {
+		f.Recycle(child)
+		f.spare = append(f.spare, child)
+	}
 }
 
 // Top returns the key for the top of a tree: a slice that stands for an episode of a thread.

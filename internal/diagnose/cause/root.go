@@ -2,8 +2,8 @@ package cause
 
 import (
 	"slices"
+	"sync"
 
-	"github.com/capture/capture/internal/base/tally"
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/path"
 	"github.com/capture/capture/internal/model/android"
@@ -48,19 +48,21 @@ func (r Root) Family() Key {
 
 // RootOf sets a tree against the usual one, which may be nil. Its Kind is "" if nothing took longer than usual.
 func RootOf(tree, usual *Node) Root {
-	excess := Diff(tree, usual)
-	c := contest{slowness: slownessOf(tree, usual, excess)}
-	for _, child := range excess.Children {
-		c.enter(child)
+	c := contests.Get().(*contest)
+	defer contests.Put(c)
+	clear(c.rows)
+	c.candidates, c.slowness = c.candidates[:0], slownessOf(tree, usual)
+	for _, child := range tree.Children {
+		c.enter(child, usual.child(child.Key))
 	}
 	best := candidate{}
-	for _, each := range c.candidates.Rows {
+	for _, each := range c.candidates {
 		if each.score > best.score {
-			best = *each
+			best = each
 		}
 	}
-	if best.Kind == path.Running && (best.Name == "" || best.IsStep()) {
-		return sampledIn(excess, best.Root)
+	if best.Kind == path.Running && (best.Name == "" || best.IsStep()) && tree.TimeOf(Key{Kind: Function}.Covers) > 0 {
+		return sampledIn(Diff(tree, usual), best.Root)
 	}
 	return best.Root
 }
@@ -70,92 +72,107 @@ type candidate struct {
 	score float64
 }
 
-// contest scores the keys of a tree.
+// contest scores the keys of a tree by their time in its Diff, which it spares making.
 type contest struct {
-	candidates tally.ByKey[Key, candidate]
+	candidates []candidate
+	rows       map[Key]int
 	// slowness has, for a thread's SlowCore or LowClock, the share that is not the price of more work.
 	slowness map[Key]float64
 	// open has the keys around the node being entered, so that recursion counts once.
 	open []Key
 }
 
+var contests = sync.Pool{New: func() any { return &contest{rows: map[Key]int{}} }}
+
 func (c *contest) add(key Key, time units.Duration, weight float64) {
-	row, _ := c.candidates.At(key)
-	row.Key, row.Excess, row.score = key, row.Excess+time, row.score+weight*float64(time)
+	if time <= 0 {
+		return
+	}
+	i, isKnown := c.rows[key]
+	if !isKnown {
+		i, c.candidates = len(c.candidates), append(c.candidates, candidate{Root: Root{Key: key}})
+		c.rows[key] = i
+	}
+	c.candidates[i].Excess += time
+	c.candidates[i].score += weight * float64(time)
 }
 
-// enter scores a node and all in it. It returns how many slices and hops lie on its heaviest way down.
-func (c *contest) enter(n *Node) (height int) {
+// enter scores a node and all in it. It returns their excess, and how many slices and hops lie on the heaviest way down.
+func (c *contest) enter(n, usual *Node) (excess units.Duration, height int) {
 	if n.Kind != Slice && !n.Kind.IsHop() {
-		c.enterState(n)
-		return 0
+		return c.enterState(n, usual), 0
 	}
-	isOutermost, heaviest := !slices.Contains(c.open, n.Key), n.Self
+	self, isOutermost := n.selfBeyond(usual), !slices.Contains(c.open, n.Key)
+	heaviest := self
 	c.open = append(c.open, n.Key)
 	for _, child := range n.Children {
-		if below := c.enter(child); child.Time > heaviest {
-			height, heaviest = below, child.Time
+		time, below := c.enter(child, usual.child(child.Key))
+		if excess += time; time > heaviest {
+			height, heaviest = below, time
 		}
 	}
 	c.open = c.open[:len(c.open)-1]
-	// Its own time has no state, or is that of a wait that could not be followed.
 	weight := max(widest, wide-outward*float64(height))
-	if n.IsStep() || height > 0 && heaviest > n.Time*9/10 {
+	if height > 0 && heaviest > (self+excess)*9/10 || n.IsStep() {
 		weight = step
 	}
-	if c.add(n.Key, n.Self, exact); isOutermost {
-		c.add(n.Key, n.Time-n.Self, weight)
+	// Its own time has no state, or is that of a wait that could not be followed.
+	if c.add(n.Key, self, exact); isOutermost {
+		c.add(n.Key, excess, weight)
 	}
-	return height + 1
+	return self + excess, height + 1
 }
 
-func (c *contest) enterState(n *Node) {
-	switch n.Kind {
-	case path.Running:
-		time := n.Time
-		for chain := range n.Chains(func(k Key) bool { return c.slowness[k] > 0 }) {
-			slow := units.Duration(c.slowness[chain.End().Key] * float64(chain.End().Time))
-			c.add(chain.End().Key, slow, exact)
-			time -= slow
-		}
+func (c *contest) enterState(n, usual *Node) units.Duration {
+	time, slow := c.enterDetails(n, usual)
+	switch all := (Key{Kind: n.Kind}); {
+	case n.Kind == path.Idle || n.Kind == path.Unknown:
+		c.add(n.Key, time, vague)
+	case n.Kind == path.Running || n.Key == all:
+		c.add(n.Key, time-slow, exact)
+	case n.Kind == path.Throttled || n.Kind == path.Reclaim || n.Kind == path.GPU:
 		c.add(n.Key, time, exact)
-	case path.Idle, path.Unknown:
-		c.add(n.Key, n.Time, vague)
+		c.add(all, time, shared)
 	default:
-		c.add(n.Key, n.Time, exact)
+		c.add(n.Key, time, exact)
+		c.add(all, time, wide)
 		if n.Kind == path.Runnable && n.Process != "" {
-			c.add(Key{Kind: n.Kind, Process: n.Process}, n.Time, shared)
-		}
-		switch all := (Key{Kind: n.Kind}); {
-		case all == n.Key:
-		case n.Kind == path.Throttled || n.Kind == path.Reclaim || n.Kind == path.GPU:
-			c.add(all, n.Time, shared)
-		default:
-			c.add(all, n.Time, wide)
+			c.add(Key{Kind: n.Kind, Process: n.Process}, time, shared)
 		}
 	}
+	return time
+}
+
+// enterDetails returns the excess of a state with its functions and speeds, and the part that is a slower CPU's.
+func (c *contest) enterDetails(n, usual *Node) (time, slow units.Duration) {
+	if time = n.selfBeyond(usual); n.Kind.IsSpeed() {
+		slow = units.Duration(c.slowness[n.Key] * float64(time))
+		c.add(n.Key, slow, exact)
+	}
+	for _, child := range n.Children {
+		more, slower := c.enterDetails(child, usual.child(child.Key))
+		time, slow = time+more, slow+slower
+	}
+	return time, slow
 }
 
 // slownessOf tells a slower CPU from more work. A thread that does twice as much loses twice as much to
 // the same core and clock, and without a usual tree all that it loses is taken for that.
-func slownessOf(tree, usual, excess *Node) map[Key]float64 {
-	if usual == nil {
+func slownessOf(tree, usual *Node) map[Key]float64 {
+	isSpeed := func(k Key) bool { return k.Kind.IsSpeed() }
+	if usual == nil || tree.TimeOf(isSpeed) == 0 {
 		return nil
 	}
 	shares := map[Key]float64{}
-	for chain := range excess.Chains(func(k Key) bool { return k.Kind.IsSpeed() }) {
-		key := chain.End().Key
-		if _, isKnown := shares[key]; isKnown {
-			continue
-		}
+	for _, lost := range tree.ByKey(isSpeed) {
 		work := func(n *Node) float64 {
-			onThread := func(k Key) bool { return k.Thread == key.Thread && k.Process == key.Process }
+			onThread := func(k Key) bool { return k.Thread == lost.Thread && k.Process == lost.Process }
 			return float64(n.TimeOf(func(k Key) bool { return k.Kind == path.Running && onThread(k) }) -
-				n.TimeOf(func(k Key) bool { return k.Kind.IsSpeed() && onThread(k) }))
+				n.TimeOf(func(k Key) bool { return isSpeed(k) && onThread(k) }))
 		}
-		if shares[key] = 0; work(usual) > 0 {
-			beyond := float64(tree.TimeOf(key.Covers)) - float64(usual.TimeOf(key.Covers))*max(1, work(tree)/work(usual))
-			shares[key] = min(1, max(0, beyond/float64(excess.TimeOf(key.Covers))))
+		if usuallyLost, usualWork := usual.TimeOf(lost.Covers), work(usual); usualWork > 0 && lost.Time > usuallyLost {
+			beyond := float64(lost.Time) - float64(usuallyLost)*max(1, work(tree)/usualWork)
+			shares[lost.Key] = max(0, beyond/float64(lost.Time-usuallyLost))
 		}
 	}
 	return shares

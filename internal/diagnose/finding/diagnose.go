@@ -30,6 +30,9 @@ type Stage struct {
 // Folder returns a new folder of the stage's paths.
 func (s *Stage) Folder() *cause.Folder { return cause.NewFolder(s.Trace, s.Paths, s.ProcessName) }
 
+// mostSegments bounds the work on an episode that nobody felt. Many threads that wait for one have its path many times.
+const mostSegments = 100_000
+
 // diagnosis groups episodes.
 type diagnosis struct {
 	*Stage
@@ -47,6 +50,9 @@ func (s *Stage) Diagnose(episodes []*Episode, others []Finding) []Finding {
 		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Span.Start, b.Span.Start))
 	})
 	for i, e := range episodes {
+		if e.dur = TimeOf(e.Legs); len(e.Legs) == 0 {
+			e.dur = units.Duration(e.Span.Dur())
+		}
 		if i > 0 && e.Kind != episodes[i-1].Kind { // what is too small to show leaves its time to smaller kinds
 			d.claims.release(func(g *group) bool { return !g.isWorthShowing() })
 		}
@@ -67,11 +73,12 @@ func (s *Stage) Diagnose(episodes []*Episode, others []Finding) []Finding {
 func (d *diagnosis) add(e *Episode) {
 	rule := rules[e.Kind]
 	tree, claimant, claimed := d.fold(e)
+	defer d.folder.Recycle(tree)
 	usual := d.usualOf(e.Routine)
 	root := cause.RootOf(tree, usual)
 	key := groupKey{process: d.ProcessName(e.Process), family: root.Family()}
 	switch {
-	case e.Kind == Start && !e.IsQuiet:
+	case e.Kind == Start && !e.IsQuiet && e.dur >= e.Budget:
 		key.budget = e.Budget
 	case !rule.isMerged:
 		key.alone = e
@@ -109,6 +116,9 @@ func (d *diagnosis) add(e *Episode) {
 // fold returns the tree of an episode's time that no other has claimed, the group that has claimed most, and
 // how much all have.
 func (d *diagnosis) fold(e *Episode) (tree *cause.Node, claimant *group, all units.Duration) {
+	if e.IsQuiet {
+		return &cause.Node{}, nil, 0
+	}
 	if rules[e.Kind].isWhole {
 		return d.folder.Fold(e.Legs...), nil, 0
 	}
@@ -139,12 +149,17 @@ func (d *diagnosis) fold(e *Episode) (tree *cause.Node, claimant *group, all uni
 			whereFree(hop.To, span, func(part trace.Span) { addFrom(s, hop.From.Via, part) })
 		}
 	}
+	segments := 0
 	add := func(s *path.Segment) {
-		if !e.IsCPUTime || s.Kind == path.Running || s.Kind.IsSpeed() {
+		if segments++; !e.IsCPUTime || s.Kind == path.Running || s.Kind.IsSpeed() {
 			addFrom(s, s.Via, s.Span)
 		}
 	}
 	for _, leg := range e.Legs {
+		if segments > mostSegments && rules[e.Kind].reach < Felt {
+			e.IsPartial = true
+			break
+		}
 		if leg.As != "" { // the thread is free for the next frame meanwhile
 			d.Paths.Walk(leg, add)
 			continue
@@ -199,7 +214,7 @@ func (d *diagnosis) withoutScatter(groups []*group) []*group {
 	scatter := map[*Routine]*group{}
 	return slices.DeleteFunc(groups, func(g *group) bool {
 		routine := g.episodes[0].Routine
-		if routine == nil || len(g.episodes) >= jankFrames || g.severity(d.Length) != Low {
+		if g.episodes[0].Kind != Frame || len(g.episodes) >= jankFrames || g.severity(d.Length) != Low {
 			return false
 		}
 		all := scatter[routine]

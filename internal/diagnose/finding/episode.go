@@ -64,7 +64,7 @@ const (
 // rules is the table of budgets and severities. It decides what is shown, never what the cause is.
 var rules = [...]rule{
 	ANR:     {noun: "ANR", reach: Fatal},
-	Start:   {noun: "start", reach: Felt}, // medium from its budget, and high from slowStart times that
+	Start:   {noun: "slow start", reach: Felt}, // medium from its budget, and high from slowStart times that
 	Capped:  {noun: "frame", reach: Felt},
 	Frame:   {noun: "janky frame", reach: Felt, medium: 50 * ms, high: 200 * ms, isMerged: true},
 	Touch:   {noun: "slow input event", reach: Felt, budget: SlowTouch, medium: 100 * ms, high: FrozenFrame, isMerged: true},
@@ -114,14 +114,17 @@ type Episode struct {
 	Routine *Routine
 	// IsCPUTime leaves out of its tree all but the time for which the threads ran.
 	IsCPUTime bool
+	// IsPartial reports that only the first of its legs are given, or were followed.
+	IsPartial bool
 	// IsQuiet makes no finding of it, and only keeps those within it from making any.
 	IsQuiet bool
 
 	// Outcome is set by the diagnosis.
 	Outcome Outcome
+	dur     units.Duration
 }
 
-// Routine is the frames of one process.
+// Routine is the frames of one process, or the starts.
 type Routine struct {
 	// Count counts them all, and Late those that were.
 	Count, Late int
@@ -144,13 +147,6 @@ func (e *Episode) budget() units.Duration {
 		return e.Budget
 	}
 	return rules[e.Kind].budget
-}
-
-func (e *Episode) dur() units.Duration {
-	if len(e.Legs) == 0 {
-		return units.Duration(e.Span.Dur())
-	}
-	return TimeOf(e.Legs)
 }
 
 // TimeOf sums some legs.

@@ -34,7 +34,7 @@ type group struct {
 func (g *group) add(e *Episode, tree *cause.Node, cost units.Duration) {
 	own := tree.Time
 	if len(e.Legs) == 0 {
-		own = e.dur()
+		own = e.dur
 	}
 	lost := max(0, own-e.budget())
 	if e.Kind == Frame { // the screen shows a frame that is a little late a whole refresh later
@@ -59,7 +59,7 @@ func (g *group) isWorthShowing() bool { return g.isLongEnough }
 // of lists the episodes of a kind, the longest first.
 func (g *group) of(kind Kind) []*Episode {
 	own := slices.DeleteFunc(slices.Clone(g.episodes), func(e *Episode) bool { return e.Kind != kind })
-	return tally.GreatestFirst(own, len(own), (*Episode).dur)
+	return tally.GreatestFirst(own, len(own), func(e *Episode) units.Duration { return e.dur })
 }
 
 // leadingKind is the one that took the most time.

@@ -79,7 +79,7 @@ func (d *diagnosis) place(f *Finding, e *Episode) {
 
 func (d *diagnosis) attachTree(f *Finding, g *group, worst *Episode) {
 	f.Tree = g.tree.Prune(units.Duration(leastShare * float64(g.tree.Time)))
-	f.Tree.Key, f.Tree.Count = d.folder.Top(rules[worst.Kind].noun, worst.Legs[0].Thread), len(g.episodes)
+	f.Tree.Key, f.Tree.Count = d.folder.Top(string(f.ID), worst.Legs[0].Thread), len(g.episodes)
 	root, chain := g.tree.Sum(g.root)
 	f.Cause = &Cause{
 		Kind: root.Kind, Name: root.Name, Thread: root.Thread, Process: root.Process,
@@ -128,7 +128,9 @@ func (d *diagnosis) putInWords(f *Finding, g *group, worst *Episode) {
 func (d *diagnosis) title(g *group, worst *Episode) string {
 	if len(g.episodes) == 1 {
 		// Shares are of the tree, which may hold a little more than the episode, or less.
-		switch dur, all := worst.dur(), g.tree.Time; {
+		switch dur, all := worst.dur, g.tree.Time; {
+		case worst.IsPartial:
+			return fmt.Sprintf("%s, of which the first %v were followed", worst.Title(), all)
 		case worst.IsCPUTime:
 		case all > dur+dur/100:
 			return fmt.Sprintf("%s, in a delay of %v", worst.Title(), all)
@@ -170,7 +172,7 @@ func (d *diagnosis) toll(g *group, worst *Episode, root, usual *cause.Node) stri
 		sentences = append(sentences, fmt.Sprintf("It took %v a frame, against %v in a smooth one.", root.Time/each, smooth/each))
 	}
 	if len(g.episodes) > 1 {
-		sentences = append(sentences, fmt.Sprintf("The worst, at %s, took %v.", d.At(worst.Span.Start), worst.dur()))
+		sentences = append(sentences, fmt.Sprintf("The worst, at %s, took %v.", d.At(worst.Span.Start), worst.dur))
 	}
 	if frames >= jankFrames {
 		all := g.episodes[0].Routine.Count

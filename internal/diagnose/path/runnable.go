@@ -8,9 +8,10 @@ import (
 func (w *walker) waitForCPU(p piece) {
 	since, done := w.t.States.Start(p.state), p.Start
 	emit := func(kind Kind, rival trace.ThreadID, end trace.Nanos) {
-		s := p.during(done, end).segment(kind, since)
-		s.Rival, done = rival, max(done, s.Span.End)
-		w.emit(s)
+		if end = min(end, p.End); end > done {
+			w.emit(Segment{Span: trace.Span{Start: done, End: end}, Kind: kind, Place: p.Place, Since: since, Rival: rival})
+			done = end
+		}
 	}
 	cpu, isKnown := w.queueOf(p)
 	if !isKnown {
@@ -18,12 +19,17 @@ func (w *walker) waitForCPU(p piece) {
 		return
 	}
 	states := &w.t.States
-	for id := w.lastRun(cpu, p.state); int(id) < states.Len() && states.Start(id) < p.End; id++ {
-		if run := states.At(id); run.State == trace.Running && run.CPU == cpu && run.Thread != trace.IdleThread {
-			if span := w.t.SpanOf(run.TS, run.Dur); span.End > done && (run.Dur != trace.Unfinished || w.t.NextState(id) == trace.NoState) {
-				emit(Throttled, trace.NoThread, span.Start)
-				emit(Runnable, run.Thread, span.End)
-			}
+	for id := w.lastRun(cpu, p.state); int(id) < states.Len() && done < p.End; id++ {
+		run := states.At(id)
+		if run.TS >= p.End {
+			break
+		}
+		if run.State != trace.Running || run.CPU != cpu || run.Thread == trace.IdleThread {
+			continue
+		}
+		if run.Dur != trace.Unfinished || w.t.NextState(id) == trace.NoState { // or its end was lost
+			emit(Throttled, trace.NoThread, run.TS)
+			emit(Runnable, run.Thread, w.t.SpanOf(run.TS, run.Dur).End)
 		}
 	}
 	emit(Throttled, trace.NoThread, p.End)

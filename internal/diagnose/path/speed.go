@@ -95,11 +95,12 @@ func (p *Paths) Cluster(cpu uint16) string {
 // speedPieces cuts a part of a run into the time that the biggest core would have needed at its top
 // clock, and the rest.
 func (w *walker) speedPieces(run trace.ThreadState, span trace.Span, visit func(Kind, trace.Span)) {
-	c := core{size: 1}
-	if int(run.CPU) < len(w.cores()) {
-		c = w.cores()[run.CPU]
+	cores := w.cores()
+	if int(run.CPU) >= len(cores) || span.Dur() <= 0 {
+		visit(Running, span)
+		return
 	}
-	counters := &w.t.Counters
+	c, counters := &cores[run.CPU], &w.t.Counters
 	next := sort.Search(len(c.clock), func(i int) bool { return counters.At(c.clock[i]).TS > span.Start })
 	for start := span.Start; start < span.End; next++ {
 		end, clock := span.End, 1.0

@@ -67,24 +67,30 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 
 // occasions is the times at which one thing happened.
 type occasions struct {
+	// legs has the first mostLegs of them.
 	legs  []path.Leg
+	count int
 	total units.Duration
 }
 
-func (o *occasions) add(thread trace.ThreadID, span trace.Span) {
-	o.legs, o.total = append(o.legs, path.On(thread, span)), o.total+units.Duration(span.Dur())
+const mostLegs = 20_000
+
+func (o *occasions) add(thread trace.ThreadID, span trace.Span, time trace.Nanos) {
+	if o.count, o.total = o.count+1, o.total+units.Duration(time); o.count <= mostLegs {
+		o.legs = append(o.legs, path.On(thread, span))
+	}
 }
 
-func (o *occasions) addUp() bool { return len(o.legs) >= fewest && o.total >= leastTotal }
+func (o *occasions) addUp() bool { return o.count >= fewest && o.total >= leastTotal }
 
-func (o *occasions) mean() units.Duration { return o.total / units.Duration(len(o.legs)) }
+func (o *occasions) mean() units.Duration { return o.total / units.Duration(o.count) }
 
 // cost makes one episode of them all.
 func (o *occasions) cost(s *analysis.Scope, kind finding.Kind, id finding.ID, what, title string) Cost {
 	thread := o.legs[0].Thread
-	return Cost{id, s.ThreadRef(thread), what, len(o.legs), o.total, &finding.Episode{
+	return Cost{id, s.ThreadRef(thread), what, o.count, o.total, &finding.Episode{
 		Kind: kind, Finding: finding.Finding{ID: id}, Process: s.Trace.Threads[thread].Process, Legs: o.legs,
-		IsCPUTime: kind == finding.Chore, Title: func() string { return title },
+		IsCPUTime: kind == finding.Chore, IsPartial: o.count > mostLegs, Title: func() string { return title },
 	}}
 }
 

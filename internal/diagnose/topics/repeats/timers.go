@@ -60,7 +60,7 @@ func timerWakeups(s *analysis.Scope, thread trace.ThreadID, drawing []trace.Span
 		if asleep != trace.NoState {
 			isStill := trace.Span{Start: state.TS, End: state.TS + 1}.OverlapAll(drawing) == 0
 			if isCounted = isStill && s.Paths.MayBeTimer(asleep); isCounted {
-				woken.add(thread, trace.Span{Start: state.TS, End: state.TS})
+				woken.add(thread, trace.Span{Start: state.TS, End: state.TS}, 0)
 			} else if isStill {
 				byOthers++
 			}
@@ -70,11 +70,12 @@ func timerWakeups(s *analysis.Scope, thread trace.ThreadID, drawing []trace.Span
 		}
 		if isCounted && state.State == trace.Running && state.Dur > 0 {
 			run := s.Clip(t.SpanOf(state.TS, state.Dur))
-			woken.legs[len(woken.legs)-1].Span.End = run.End
-			woken.total += units.Duration(run.Dur())
+			if woken.total += units.Duration(run.Dur()); woken.count <= mostLegs {
+				woken.legs[woken.count-1].Span.End = run.End
+			}
 		}
 	}
-	if byOthers > len(woken.legs)/2 {
+	if byOthers > woken.count/2 {
 		return &occasions{}
 	}
 	return woken
@@ -103,7 +104,7 @@ func wakeupsCost(s *analysis.Scope, woken *occasions, period units.Duration) Cos
 		still = " while the app drew nothing"
 	}
 	title := fmt.Sprintf("Thread %s%s woke %s%s, once every %v, and ran for %v",
-		thread.ThreadLabel(), s.Of(thread.ProcessRef()), units.Count(len(woken.legs), "time"), still, period, woken.total)
+		thread.ThreadLabel(), s.Of(thread.ProcessRef()), units.Count(woken.count, "time"), still, period, woken.total)
 	cost := woken.cost(s, finding.Chore, "idle_wakeups", fmt.Sprintf("a wakeup every %v", period), title)
 	cost.episode.Advice = "Wait for the event instead of polling, or stop the timer while nothing is shown."
 	return cost

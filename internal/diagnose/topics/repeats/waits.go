@@ -28,7 +28,7 @@ func shortWaits(s *analysis.Scope) (costs []Cost) {
 	}
 	for _, group := range all {
 		if group.addUp() && group.total >= s.Length()/200 {
-			title := fmt.Sprintf("%s lost %v in %s short %s", subject(s, group.legs[0].Thread), group.total, units.Number(len(group.legs)), group.what)
+			title := fmt.Sprintf("%s lost %v in %s short %s", subject(s, group.legs[0].Thread), group.total, units.Number(group.count), group.what)
 			costs = append(costs, group.cost(s, finding.Habit, "repeated_wait", group.what, title))
 		}
 	}
@@ -52,7 +52,7 @@ func binderCalls(s *analysis.Scope, threads []trace.ThreadID) []*waits {
 			if isNew {
 				group.what = "binder calls to " + android.ProgramName(s.BinderServer(android.TransactionOf(s.Trace, call)).ProcessName())
 			}
-			group.add(client, s.PartOf(call.Client))
+			group.add(client, s.PartOf(call.Client), int64(s.TimeOf(call.Client)))
 		}
 	}
 	return groups.Rows
@@ -75,10 +75,10 @@ func blockedAndAsleep(s *analysis.Scope, thread trace.ThreadID) []*waits {
 		switch slice := t.SliceAt(t.Threads[thread].Track, state.TS); {
 		case span.Dur() == 0 || s.Paths.Marks(slice) != "":
 		case isBlocked:
-			blocked.add(thread, span)
+			blocked.add(thread, span, span.Dur())
 		case slice == trace.NoSlice || android.IsFramePhase(s.Paths.WorkName(slice)) || s.LostItsEnd(slice) || t.Slices.At(slice).Dur == trace.Unfinished:
 		case i+1 == len(states) || !isRenderThread(t, t.States.At(states[i+1]).Waker()):
-			asleep.add(thread, span)
+			asleep.add(thread, span, span.Dur())
 		}
 	}
 	return []*waits{&blocked, &asleep}

@@ -7,7 +7,6 @@ import (
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
 	"github.com/capture/capture/internal/diagnose/finding"
-	"github.com/capture/capture/internal/diagnose/path"
 	"github.com/capture/capture/internal/model/android"
 	"github.com/capture/capture/internal/model/trace"
 )
@@ -19,7 +18,7 @@ func shortWork(s *analysis.Scope) (costs []Cost) {
 		for _, id := range s.Outermost(thread) {
 			if dur := units.Duration(s.Trace.Slices.At(id).Dur); dur > 0 && dur < finding.OneFrame && !android.IsFramePhase(s.Paths.WorkName(id)) && s.Paths.Marks(id) == "" {
 				group, _ := groups.At(s.Paths.WorkName(id))
-				group.add(thread, s.PartOf(id))
+				group.add(thread, s.PartOf(id), int64(s.TimeOf(id)))
 			}
 		}
 		for _, group := range tally.GreatestFirst(groups.Rows, 1, func(o *occasions) units.Duration { return o.total }) {
@@ -33,7 +32,7 @@ func shortWork(s *analysis.Scope) (costs []Cost) {
 
 func workCost(s *analysis.Scope, thread trace.ThreadID, group *occasions) Cost {
 	name := s.Paths.WorkName(s.Paths.OutermostAt(thread, group.legs[0].Span.Start))
-	title := fmt.Sprintf("%s spent %v on %s of one kind", subject(s, thread), group.total, units.Count(len(group.legs), "short task"))
+	title := fmt.Sprintf("%s spent %v on %s of one kind", subject(s, thread), group.total, units.Count(group.count, "short task"))
 	return group.cost(s, finding.Habit, "repeated_work", name, title)
 }
 
@@ -53,8 +52,7 @@ func busyWorkers(s *analysis.Scope) (costs []Cost) {
 			if !android.IsRuntimeSlice(s.Trace.SliceName(id)) {
 				span := s.PartOf(id)
 				group, _ := groups.At(key{s.Trace.Threads[thread].Process, s.Paths.WorkName(id)})
-				group.legs = append(group.legs, path.On(thread, span))
-				group.total += units.Duration(s.Trace.TimeIn(thread, span, trace.State.IsRunning))
+				group.add(thread, span, s.Trace.TimeIn(thread, span, trace.State.IsRunning))
 			}
 		}
 	}

@@ -26,16 +26,20 @@ func goalOf(kind android.StartupType) units.Duration {
 	return 500 * units.Millisecond
 }
 
-// explainStarts makes an episode of each launch. Of those within their goal, only the slowest of its type is told.
+// explainStarts makes an episode of each launch. The slowest of each type is told, and the next few that missed their goal.
 func explainStarts(s *analysis.Scope, out *analysis.Output, launches []android.Startup) {
-	told := map[[2]string]bool{}
+	told, routine := map[[2]string]int{}, &finding.Routine{Count: len(launches)}
 	for _, launch := range tally.GreatestFirst(slices.Clone(launches), len(launches), func(l android.Startup) trace.Nanos { return l.Span.Dur() }) {
 		e := &finding.Episode{
 			Kind: finding.Start, Finding: finding.Finding{ID: "startup"}, Process: launch.Process,
-			Legs: legsOf(s, launch), Span: launch.Span, Budget: goalOf(launch.Type), Title: func() string { return title(s, launch) },
+			Legs: legsOf(s, launch), Span: launch.Span, Budget: goalOf(launch.Type), Routine: routine,
+			Title: func() string { return title(s, launch) },
 		}
 		kind, isSlow := [2]string{launch.Package, string(launch.Type)}, units.Duration(launch.Span.Dur()) >= e.Budget
-		e.IsQuiet, told[kind] = told[kind] && !isSlow, true
+		e.IsQuiet = told[kind] >= maxLaunches || told[kind] > 0 && !isSlow
+		if told[kind]++; isSlow {
+			routine.Late++
+		}
 		if launch.Process != trace.NoProcess {
 			if unborn := s.Trace.Processes[launch.Process].Start - launch.Span.Start; unborn > launch.Span.Dur()/4 {
 				e.Causes = append(e.Causes, fmt.Sprintf("The app's process was created only %v into the start.", units.Duration(unborn)))
