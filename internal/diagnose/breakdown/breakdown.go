@@ -89,13 +89,14 @@ func Of(s *analysis.Scope, legs ...path.Leg) Breakdown {
 		own := folder.Fold(leg)
 		own.Key = folder.Top("", leg.Thread)
 		sums.add(own)
-		if tree.Merge(own); !slices.Contains(threads, own.Thread) {
+		tree.Children, tree.Time = append(tree.Children, own), tree.Time+own.Time
+		if !slices.Contains(threads, own.Thread) {
 			threads = append(threads, own.Thread)
 		}
 	}
 	b := Breakdown{States: StatesOf(s, legs...), Slices: sums.longestSlices(), threads: prose.JoinAnd(threads)}
-	for _, wait := range tally.GreatestFirst(sums.waits.Rows, maxWaits, func(w *waitSum) units.Duration { return w.Time }) {
-		if wait.Time >= tree.Time/100 {
+	for _, wait := range tally.GreatestFirst(sums.waits.Rows, maxWaits, func(w *waitSum) units.Duration { return w.time }) {
+		if wait.time >= tree.Time/100 {
 			b.Waits = append(b.Waits, wait.describe(s, s.Trace.Threads[legs[0].Thread].Process))
 		}
 	}
@@ -120,7 +121,8 @@ type sliceSum struct {
 }
 
 type waitSum struct {
-	cause.Node
+	nodes []*cause.Node
+	time  units.Duration
 	// heaviest is the most time that it took in one slice, which in names.
 	heaviest units.Duration
 	in       string
@@ -144,8 +146,8 @@ func (s *sums) add(slice *cause.Node) {
 		share.byKind[child.Kind] += child.Time
 		if child.Kind != path.Running && child.Kind != path.Idle && child.Longest.Stop != path.NoStates {
 			wait, _ := s.waits.At(child.Key)
-			if wait.Merge(child); child.Time > wait.heaviest {
-				wait.Key, wait.heaviest, wait.in = child.Key, child.Time, slice.Name
+			if wait.nodes, wait.time = append(wait.nodes, child), wait.time+child.Time; child.Time > wait.heaviest {
+				wait.heaviest, wait.in = child.Time, slice.Name
 			}
 		}
 	}
@@ -165,9 +167,10 @@ func (s *sums) longestSlices() (shares []SliceShare) {
 	return shares
 }
 
-func (w *waitSum) describe(s *analysis.Scope, home trace.ProcessID) Wait {
-	words, tree := s.Stage.Words(home), &cause.Node{Children: []*cause.Node{&w.Node}}
-	wait := Wait{Kind: w.Kind, Dur: w.Time, Count: w.Count, Longest: w.Longest.Dur, Ts: w.Longest.Ts, In: w.in}
+func (sum *waitSum) describe(s *analysis.Scope, home trace.ProcessID) Wait {
+	w, _ := (&cause.Node{Children: sum.nodes}).Sum(sum.nodes[0].Key)
+	words, tree := s.Stage.Words(home), &cause.Node{Children: []*cause.Node{w}}
+	wait := Wait{Kind: w.Kind, Dur: w.Time, Count: w.Count, Longest: w.Longest.Dur, Ts: w.Longest.Ts, In: sum.in}
 	wait.Description = fmt.Sprintf("%v went to %s", w.Time, words.Phrase(tree, w.Key))
 	if w.Count > 1 {
 		wait.Description += fmt.Sprintf(" (%d times; the longest was %v)", w.Count, w.Longest.Dur)
