@@ -50,29 +50,6 @@ type Report struct {
 	whole *analysis.Report
 }
 
-// Severity says how much a finding matters to the app's user.
-type Severity string
-
-// The severities, worst first.
-const (
-	High   Severity = "high"   // a user would complain: a crash, a freeze, a slow start
-	Medium Severity = "medium" // a user could notice, or resources are plainly wasted
-	Low    Severity = "low"    // worth knowing
-)
-
-// Finding is one thing that was slow or went wrong.
-type Finding struct {
-	// ID names the kind of finding, such as "slow_frame". It is stable, unlike the sentences.
-	ID       string
-	Severity Severity
-	// Summary is one sentence that says what happened.
-	Summary string
-	// Causes are a few sentences that say why, the weightiest first.
-	Causes []string
-	// Advice is one sentence on what to try, or "" where the cause implies nothing.
-	Advice string
-}
-
 // File reports on the trace in a file. A trace that can be read gives no error, whatever its verdict,
 // unless it lacks the window that was asked for.
 //
@@ -94,7 +71,7 @@ func File(ctx context.Context, path string, o Options) (*Report, error) {
 	}
 	r := &Report{Verdict: whole.FullVerdict(), Metrics: whole.Metrics, NotMeasured: whole.NotMeasured, whole: whole}
 	for _, f := range whole.Findings {
-		r.Findings = append(r.Findings, Finding{string(f.ID), Severity(f.Severity), f.Summary, f.Causes, f.Advice})
+		r.Findings = append(r.Findings, findingOf(f))
 	}
 	return r, nil
 }

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/capture/capture/internal/testkit/scene"
 )
@@ -17,7 +18,8 @@ func TestFindingsAndMetricsOfOneTopic(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if f := r.Findings[0]; f.ID != "startup" || f.Severity != High || !strings.Contains(f.Causes[0], "Database.open") {
+	if f := r.Findings[0]; f.ID != "startup" || f.Severity != High || f.Cause.Name != "Database.open" || f.Cost.Milliseconds() != 800 ||
+		f.Tree.Time != 2*time.Second || f.Tree.Children[0].Name != "bindApplication" {
 		t.Errorf("%+v", f)
 	}
 	if _, ok := r.Metrics["cpu.app_ms"]; ok || r.Metrics["startup.duration_ms"] != 2000 {

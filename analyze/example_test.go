@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"time"
 
 	"github.com/capture/capture/analyze"
 	"github.com/capture/capture/verdict"
@@ -18,7 +19,9 @@ func ExampleFile() {
 		log.Fatal(report.Verdict.Problems[0].Message)
 	}
 	for _, finding := range report.Findings {
-		fmt.Println(finding.Severity, finding.Summary, finding.Advice)
+		if cause := finding.Cause; cause != nil {
+			fmt.Println(finding.Severity, finding.Cost.Round(time.Millisecond), cause.Kind, "in", cause.Name)
+		}
 	}
 	for _, name := range []string{"cpu.app_ms", "slices.long_count", "frames.jank_pct"} {
 		if value, ok := report.Metrics[name]; ok {
@@ -28,7 +31,7 @@ func ExampleFile() {
 		}
 	}
 	// Output:
-	// medium The main thread lost 471 ms in 38 short sleeps in inflate. Replace the sleep or timed wait with a callback.
+	// low 230ms sleep in inflate
 	// cpu.app_ms: 170
 	// slices.long_count: 16
 	// frames.jank_pct: the trace has no frames, although its config asked for that

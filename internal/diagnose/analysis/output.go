@@ -69,7 +69,7 @@ func (out *Output) ExplainWaits(s *Scope, f finding.Finding, waits []path.Leg, t
 		out.Explain(&finding.Episode{
 			Kind: finding.Wait, Finding: f, Process: process, Span: wait.Span, Legs: []path.Leg{wait},
 			Title: func() string {
-				return fmt.Sprintf("%s waited %v at %s %s", subject, dur, s.At(wait.Span.Start), target)
+				return fmt.Sprintf("%s was held for %v at %s", subject, dur, s.At(wait.Span.Start))
 			},
 		})
 	}

@@ -144,7 +144,7 @@ func (s *sums) add(slice *cause.Node) {
 		}
 		share.Self, share.Ts = share.Self+child.Time, cmp.Or(share.Ts, child.Longest.Ts)
 		share.byKind[child.Kind] += child.Time
-		if child.Kind != path.Running && child.Kind != path.Idle && child.Longest.Stop != path.NoStates {
+		if child.Kind != path.Running && child.Kind != path.Idle && (child.Kind != path.Unknown || child.Longest.Stop != path.NoStates) {
 			wait, _ := s.waits.At(child.Key)
 			if wait.nodes, wait.time = append(wait.nodes, child), wait.time+child.Time; child.Time > wait.heaviest {
 				wait.heaviest, wait.in = child.Time, slice.Name

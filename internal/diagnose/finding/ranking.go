@@ -33,11 +33,15 @@ func (f Finding) isToldBy(other Finding) bool {
 func (f Finding) weight() units.Duration { return max(f.Cost, f.Lost) }
 
 // raiseSeverities makes each delay as severe as any that cost less. Otherwise one loud stall would come
-// before a quiet cost that adds up to more. A start is graded by its length, so it raises nothing.
+// before a quiet cost that adds up to more. A start is graded by its length, so that is what it costs here.
 func raiseSeverities(findings []Finding) {
 	for _, cheaper := range findings {
+		cost := cheaper.weight()
+		if cheaper.ID == "startup" {
+			cost = max(cost, cheaper.Dur)
+		}
 		for i, f := range findings {
-			if cheaper.Reach == Felt && cheaper.ID != "startup" && f.Reach == Felt && f.weight() > cheaper.weight() {
+			if cheaper.Reach == Felt && f.Reach == Felt && f.weight() >= cost {
 				findings[i].Severity = Worst(f.Severity, cheaper.Severity)
 			}
 		}

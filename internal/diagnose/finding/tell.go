@@ -65,7 +65,7 @@ func (d *diagnosis) place(f *Finding, e *Episode) {
 		leg := e.Legs[0]
 		if span == (trace.Span{}) { // many occasions, of which the longest stands for all
 			leg = slices.MaxFunc(e.Legs, func(a, b path.Leg) int { return cmp.Compare(a.Span.Dur(), b.Span.Dur()) })
-			span, f.Typical = leg.Span, []path.Leg{leg}
+			span, f.Typical, f.IsRepeated = leg.Span, []path.Leg{leg}, len(e.Legs) >= jankFrames && e.Kind == Habit
 		}
 		f.Tid = int(d.Trace.Threads[leg.Thread].TID)
 	}
@@ -111,7 +111,7 @@ func (d *diagnosis) putInWords(f *Finding, g *group, worst *Episode) {
 		return
 	}
 	root, chain := g.tree.Sum(g.root)
-	if root.Longest.Stop == path.NoStates && root.Time == g.tree.Time {
+	if root.Kind == path.Unknown && root.Longest.Stop == path.NoStates && root.Time > g.tree.Time*9/10 {
 		f.Summary, f.Cost, f.Cause, f.Tree = title+".", 0, nil, nil
 		f.Causes = append([]string{"The trace has neither slices nor thread states for it, so it cannot say why."}, f.Causes...)
 		return

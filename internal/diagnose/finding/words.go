@@ -181,6 +181,7 @@ var stops = map[path.Stop]string{
 	path.Deadlock:       "That is a deadlock: each thread waits for the next, and none of the waits ends.",
 	path.TooDeep:        "The chain is not followed further.",
 	path.NoThread:       "The chain stops there: the trace does not show which thread it waited for.",
+	path.NoStates:       "The chain stops there: the trace has neither slices nor states of that thread.",
 	path.NoWaker:        "The chain stops there: the trace does not say what ended the sleep, or how soon the thread then ran.",
 	path.NeverWoken:     "The chain stops there: nothing had woken the thread when the trace ended.",
 	path.MaybeInterrupt: "The chain stops there: this trace does not tell a waking by another process from an interrupt.",
@@ -295,6 +296,7 @@ func (w Words) parts(lead string, tree, usual *cause.Node, told cause.Key) strin
 		least = min(least, tree.TimeOf(told.Covers)/3)
 	}
 	var parts []cause.Root
+	first := told
 	phrases := map[cause.Key]string{}
 	for left := tree.Without(told); len(parts) < most; left = left.Without(told) {
 		next := cause.RootOf(left, usual)
@@ -304,6 +306,8 @@ func (w Words) parts(lead string, tree, usual *cause.Node, told cause.Key) strin
 		parts, phrases[told] = append(parts, cause.Root{Key: told, Excess: left.TimeOf(told.Covers)}), w.shortPhrase(left, told)
 		if left.TimeOf(told.Covers) < tree.TimeOf(told.Covers) {
 			phrases[told] = "the rest of " + phrases[told]
+		} else if told.Kind == path.Running && told.Name != "" && told.Name == first.Name {
+			phrases[told] = "running in " + phrases[told]
 		}
 	}
 	var text string

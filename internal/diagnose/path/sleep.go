@@ -93,9 +93,12 @@ func (w *walker) sleep(p piece) {
 		s.waker = w.drawerAt(p.Thread, s.End)
 	}
 	if p.state == trace.NoState && (isBusy || s.stop == NeverWoken || s.stop == NoWaker || p.Start >= s.End) {
-		if len(p.Slices) > 0 {
+		switch {
+		case len(p.Slices) > 0:
 			end(InSlice, 0)
-		} else {
+		case p.Via != nil:
+			end(p.Via.Kind, NoStates)
+		default:
 			end(Unknown, NoStates)
 		}
 		return

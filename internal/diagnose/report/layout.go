@@ -43,7 +43,7 @@ func (l layout) linear() *doc.Document {
 		Opening: slices.Concat(
 			warnings(l.Report), []doc.Block{verdictNotice(l.FullVerdict(), l.verbose)}, l.app(), l.window()),
 	}
-	d.Opening = append(d.Opening, l.findings())
+	d.Opening = append(d.Opening, l.unlessVoid(l.findings()))
 	if !l.full && len(l.Metrics) > 0 {
 		d.Opening = append(d.Opening, doc.Space{})
 	}
@@ -135,11 +135,8 @@ func (l layout) window() []doc.Block {
 func (l layout) searched() string {
 	searched := slices.DeleteFunc(slices.Clone(l.Searched), l.IsWithheld)
 	text := "nothing stands out in " + topicList(searched)
-	switch {
-	case len(searched) == 0:
+	if len(searched) == 0 {
 		text = "there was nothing to look in"
-	case l.Verdict.Status == verdict.Bad:
-		text = "the trace is bad, so that clears nothing. It looked in " + topicList(searched)
 	}
 	if l.Trace.Format == trace.PerfettoFormat || l.Trace.Format == trace.SystraceFormat {
 		text += prose.After(". The trace has no data for ", topicList(l.NotSearched))
@@ -156,6 +153,14 @@ func topicList(topics []analysis.TopicName) string {
 		names = append(names, string(name))
 	}
 	return prose.JoinAnd(names)
+}
+
+// unlessVoid keeps a bad trace without findings from looking like an all-clear.
+func (l layout) unlessVoid(list doc.Findings) doc.Block {
+	if len(list.Items) == 0 && l.Verdict.Status == verdict.Bad {
+		return doc.Paragraph{Text: "So it gives no finding, and clears nothing."}
+	}
+	return list
 }
 
 // findings gives a short report the worst few, and only the first of them with all their causes.

@@ -42,7 +42,7 @@ func (l layout) page(links []string) *doc.Document {
 			list.Items[i].Link = links[i]
 		}
 	}
-	d.Opening = append(d.Opening, list)
+	d.Opening = append(d.Opening, l.unlessVoid(list))
 	if l.App != nil {
 		d.Facts = slices.Insert(d.Facts, 0, d.Title)
 		d.Title = strings.Join(l.App.Names, ", ")

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/capture/capture/internal/base/tally"
 	"github.com/capture/capture/internal/base/text/prose"
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
@@ -59,6 +60,9 @@ func (s subject) moments(room int) []doc.Moment {
 	slow, smooth, isRepeated := s.finding.Span(), spanOf(s.finding.Smooth), s.finding.IsRepeated
 	if len(s.finding.Typical) > 0 && len(s.finding.Lanes) == 0 {
 		slow = spanOf(s.finding.Typical)
+	}
+	if isRepeated && smooth.Dur() == 0 {
+		slow, smooth = s.withSmoothCase(slow)
 	}
 	shown, actors := s.surroundings(slow), s.castOf(slow)
 	if smooth.Dur() > 0 {
@@ -127,6 +131,27 @@ func spanOf(legs []path.Leg) trace.Span {
 		return trace.Span{}
 	}
 	return trace.Span{Start: legs[0].Span.Start, End: legs[len(legs)-1].Span.End}
+}
+
+// withSmoothCase finds the same work done without the cause, and widens slow to all of that work.
+// smooth is empty if there is none.
+func (s subject) withSmoothCase(slow trace.Span) (whole, smooth trace.Span) {
+	work := s.Paths.OutermostAt(s.thread, (slow.Start+slow.End)/2)
+	if work == trace.NoSlice || s.Trace.SliceSpan(work).Dur() > 10*slow.Dur() {
+		return slow, trace.Span{}
+	}
+	own, affected := s.Trace.SliceSpan(work), s.finding.Spans
+	whole = trace.Span{Start: min(slow.Start, own.Start), End: max(slow.End, own.End)}
+	var others []trace.Span
+	for _, id := range s.Outermost(s.thread) {
+		if span := s.Trace.SliceSpan(id); s.Paths.WorkName(id) == s.Paths.WorkName(work) && span.Dur() < own.Dur() && span.OverlapAll(affected) == 0 {
+			others = append(others, span)
+		}
+	}
+	if len(others) == 0 {
+		return whole, trace.Span{}
+	}
+	return whole, tally.GreatestFirst(others, len(others), trace.Span.Dur)[len(others)/2]
 }
 
 // surroundings adds what led up to a span, and what followed.

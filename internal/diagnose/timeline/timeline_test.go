@@ -55,11 +55,11 @@ func TestARepeatedWaitStandsBesideTheSameWorkWithoutIt(t *testing.T) {
 		scene.Slice(s.Main, start, start+wait+2, "Feed.refresh")
 		scene.Slice(s.Main, start+1, start+1+wait, heldByWorker)
 	}
-	moments := scene.WantFinding(t, s.Analyze(t, scene.App), "main_thread_lock").Moments
+	moments := scene.WantFinding(t, s.Analyze(t, scene.App), "long_slice").Moments
 	if len(moments) != 2 {
 		t.Fatalf("there are %d moments", len(moments))
 	}
-	scene.Equal(t, "the slow case", moments[0].Title, "A typical case: 17.0 ms at 2.100 s")
+	scene.Equal(t, "the slow case", moments[0].Title, "A typical case: 18.0 ms at 2.500 s")
 	scene.Equal(t, "the smooth case", moments[1].Focus.Dur, 2*scene.Ms)
 	scene.Equal(t, "its scale", moments[1].Shown.Dur, moments[0].Shown.Dur)
 	scene.Equal(t, "its lanes", outline(moments[1]), "main (100)")

@@ -18,13 +18,13 @@ func TestWithoutSchedulingNoThreadHasAState(t *testing.T) {
 	s.Worker.Wake(scene.At(150), s.Main)
 	r := s.Analyze(t, scene.App)
 	scene.WantUnmeasured(t, r, "cpu.app_ms")
-	scene.Equal(t, "causes", scene.WantFinding(t, r, "long_slice").Causes, []string{"Most time went to load (800 ms)."})
+	scene.WantCause(t, r, "long_slice", "slice load", 800)
 }
 
 func TestWakeupsServeWhereThereAreNoWakings(t *testing.T) {
 	for want, wake := range map[string]func(scene.Scene){
-		"600 ms runnable":           func(s scene.Scene) { s.Wakeup(scene.At(200), s.Main) },
-		"690 ms asleep or runnable": func(scene.Scene) {},
+		"600 ms (75%) went to being held off an idle CPU":             func(s scene.Scene) { s.Wakeup(scene.At(200), s.Main) },
+		"690 ms (86%) went to a wait that the trace does not explain": func(scene.Scene) {},
 	} {
 		s := scene.New(30)
 		scene.Slice(s.Main, 100, 900, "load")
@@ -56,7 +56,7 @@ func TestASliceThatLostItsEndIsNoStall(t *testing.T) {
 	stuck := scene.New(34)
 	stuck.Main.Begin(scene.At(100), "onClick")
 	scene.Slice(stuck.Worker, 100, 101, "other")
-	scene.WantFinding(t, stuck.Analyze(t, scene.App), "long_slice", "onClick held the main thread for 9900 ms", "did not end")
+	scene.WantFinding(t, stuck.Analyze(t, scene.App), "long_slice", "held for 9900 ms at 0.100 s, by onClick", "did not end")
 }
 
 func TestCallsThatAreNeverReceivedAreNotCounted(t *testing.T) {

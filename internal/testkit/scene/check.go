@@ -2,6 +2,8 @@ package scene
 
 import (
 	"bytes"
+	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -97,7 +99,7 @@ func WantFinding(t testing.TB, r *analysis.Report, id string, texts ...string) f
 	t.Helper()
 	i := slices.Index(FindingIDs(r), id)
 	if i < 0 {
-		t.Fatalf("no %s finding among %+v", id, r.Findings)
+		t.Fatalf("no %s finding among:\n%s", id, Summaries(r))
 	}
 	said := r.Findings[i].Summary + "\n" + strings.Join(r.Findings[i].Causes, "\n")
 	for _, text := range texts {
@@ -118,12 +120,37 @@ func AnalyzeBytes(t testing.TB, data []byte, o analysis.Options) *analysis.Repor
 	return Analyze(t, loaded, o)
 }
 
-// AnalyzePublic reports on a trace of ../shared/traces, and skips the test without it.
-func AnalyzePublic(t testing.TB, name string, apps ...string) *analysis.Report {
+// AnalyzeFile reports on the apps in a file.
+func AnalyzeFile(t testing.TB, path string, apps ...string) *analysis.Report {
 	t.Helper()
-	data, err := os.ReadFile(testenv.Shared(t, "traces/"+name+".pftrace"))
+	data, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return AnalyzeBytes(t, data, analysis.Options{Apps: apps})
+}
+
+// AnalyzePublic reports on a trace of ../shared/traces, and skips the test without it.
+func AnalyzePublic(t testing.TB, name string, apps ...string) *analysis.Report {
+	t.Helper()
+	return AnalyzeFile(t, testenv.Shared(t, "traces/"+name+".pftrace"), apps...)
+}
+
+// Summaries has a line for each finding.
+func Summaries(r *analysis.Report) (lines string) {
+	for _, f := range r.Findings {
+		lines += fmt.Sprintf("[%s] %s: %s\n", f.Severity, f.ID, f.Summary)
+	}
+	return lines
+}
+
+// WantCause returns the worst finding of a kind. Its root must have a kind and a name, as in "io Db.query", and
+// cost a time in milliseconds.
+func WantCause(t testing.TB, r *analysis.Report, id, root string, cost float64) finding.Finding {
+	t.Helper()
+	f := WantFinding(t, r, id)
+	if f.Cause == nil || string(f.Cause.Kind)+" "+f.Cause.Name != root || math.Abs(f.Cost.Millis()-cost) > cost/100 {
+		t.Fatalf("the cause is %+v at a cost of %v, not %s at %v ms: %s", f.Cause, f.Cost, root, cost, f.Summary)
+	}
+	return f
 }

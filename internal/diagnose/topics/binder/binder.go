@@ -2,14 +2,11 @@
 package binder
 
 import (
-	"cmp"
-
 	"github.com/capture/capture/internal/diagnose/breakdown"
 	"github.com/capture/capture/internal/diagnose/evidence"
 	"github.com/capture/capture/internal/diagnose/finding"
 
 	"github.com/capture/capture/internal/base/tally"
-	"github.com/capture/capture/internal/base/text/prose"
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
 	"github.com/capture/capture/internal/diagnose/metric"
@@ -99,9 +96,8 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 		transaction := android.TransactionOf(s.Trace, call)
 		server, name := s.BinderServer(transaction).ProcessName(), transaction.Method(s.Trace)
 		method, _ := methods.At([2]string{server, name})
-		if client := transaction.ClientThread; dur(call) >= finding.OneFrame { // package repeats adds up the short ones
-			target := "for " + cmp.Or(prose.After("binder call ", name), "a binder call") + " to " + android.ProgramName(server)
-			out.ExplainWaits(s, finding.Finding{ID: "slow_binder_call"}, []path.Leg{path.On(client, s.PartOf(call.Client))}, target)
+		if dur(call) >= finding.OneFrame { // package repeats adds up the short ones
+			out.ExplainWaits(s, finding.Finding{ID: "slow_binder_call"}, []path.Leg{path.On(transaction.ClientThread, s.PartOf(call.Client))}, "")
 		}
 		*method = Method{server, name, method.Count + 1, method.Total + dur(call), max(method.Max, dur(call))}
 	}

@@ -19,6 +19,6 @@ func TestSlowBinderCallsSayWhatTheServerDid(t *testing.T) {
 	r := s.Analyze(t, scene.App)
 	scene.WantMetrics(t, r, metric.Values{"binder.count": 3, "binder.main_thread_count": 2, "binder.main_thread_ms": 62, "binder.main_thread_max_ms": 60})
 	scene.Equal(t, "findings", scene.FindingIDs(r), []string{"slow_binder_call"})
-	scene.WantFinding(t, r, "slow_binder_call", "60.0 ms at 0.100 s for binder call IActivityManager.broadcastIntent to system_server",
-		"The server waited 50.0 ms", "a lock in Am.update (Am.java:7) held by")
+	scene.WantCause(t, r, "slow_binder_call", "lock Am.update (Am.java:7)", 50)
+	scene.WantFinding(t, r, "slow_binder_call", "60.0 ms at 0.100 s", "binder call IActivityManager.broadcastIntent to system_server")
 }

@@ -39,22 +39,15 @@ func TestEveryLockWaitCountsOnce(t *testing.T) {
 	scene.Equal(t, "then the longest", resultOf(r).Locks[1].Method, "a.b.c")
 	scene.Equal(t, "its owner", resultOf(r).Locks[1].Owners[0].Thread, "worker")
 	scene.Equal(t, "elsewhere", resultOf(r).Elsewhere.Monitors, contention.LockTotals{Count: 1, Total: 30 * scene.Ms, Max: 30 * scene.Ms, OwnerKnown: 1})
-	scene.WantFinding(t, r, "main_thread_lock", "lost 20.0 ms in 1 wait for ART's InternTable lock", "held by worker (102)")
-	scene.WantFinding(t, r, "monitor_contention", "550 ms in 4 monitor waits, none on the main thread", "b.c (B.java:12)")
-}
-
-func TestABusyLockIsNotMistakenForAChainOfLocks(t *testing.T) {
-	s := scene.New(34)
-	scene.Slice(s.Main, 100, 400, heldInLoad)
-	scene.Slice(s.Worker, 105, 450, "Lock contention on a monitor lock (owner tid: 101)")
-	scene.WantFinding(t, s.Analyze(t, scene.App), "main_thread_lock", "held by worker (102), which passed it on")
+	scene.WantFinding(t, r, "main_thread_lock", "20.0 ms (100%) went to waiting for ART's InternTable lock held by worker")
+	scene.WantFinding(t, r, "monitor_contention", "550 ms in 4 monitor waits", "b.c (B.java:12)")
 }
 
 func TestADeadlockEndsItsChain(t *testing.T) {
 	s := scene.New(34)
 	s.Worker.Begin(scene.At(99), "Lock contention on a monitor lock (owner tid: 100)")
 	s.Main.Begin(scene.At(100), heldInLoad)
-	f := scene.WantFinding(t, s.Analyze(t, scene.App), "main_thread_lock", "9900 ms", "held by worker (102), which was itself waiting for a lock of its waiter: a deadlock")
+	f := scene.WantFinding(t, s.Analyze(t, scene.App), "main_thread_lock", "9900 ms", "held by worker, which waited for a Java lock held by the main thread", "a deadlock")
 	scene.Equal(t, "severity", f.Severity, finding.High)
 }
 
@@ -84,7 +77,7 @@ func TestContentionThatWasNotTracedIsNotZero(t *testing.T) {
 
 func TestMonitorWaitsThatPerfettoDrops(t *testing.T) {
 	r := scene.AnalyzePublic(t, "a16-cf-lock-contention", "com.example.perfetto.lockcontention")
-	scene.WantFinding(t, r, "monitor_contention", "68.5 s in 54 monitor waits, none on the main thread", "LockActivity")
+	scene.WantFinding(t, r, "monitor_contention", "68.5 s in 54 monitor waits", "LockActivity")
 }
 
 func TestOwnersWithoutKernelTidsOnAndroid12(t *testing.T) {

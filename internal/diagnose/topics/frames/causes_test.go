@@ -28,18 +28,18 @@ func scroll(s scene.Scene, extra func(i int, from float64)) {
 
 func TestTheCauseIsWhatJankyFramesHaveAndSmoothOnesLack(t *testing.T) {
 	for want, extra := range map[string]func(s scene.Scene, i int, from float64){
-		"30 of 30 janky frames: bindPrice, 8.0 ms each.": func(s scene.Scene, _ int, from float64) {
+		"240 ms (31%) went to bindPrice.": func(s scene.Scene, _ int, from float64) {
 			scene.Slice(s.Main, from, from+8, "bindPrice") // shorter than measure, which every frame has
 		},
-		"30 of 30 janky frames: toggle#N, 12.0 ms each.": func(s scene.Scene, i int, from float64) {
+		"360 ms (46%) went to toggle#N.": func(s scene.Scene, i int, from float64) {
 			scene.Slice(s.Main, from, from+12, fmt.Sprintf("toggle#%d", i))
 		},
-		"It ran 12 times a frame.": func(s scene.Scene, _ int, from float64) {
+		"It ran 360 times, 0.90 ms each.": func(s scene.Scene, _ int, from float64) {
 			for call := range 12 {
 				scene.Slice(s.Main, from+float64(call), from+float64(call)+0.9, "format")
 			}
 		},
-		"Grid.bind, 12.0 ms each.": func(s scene.Scene, _ int, from float64) {
+		"360 ms (46%) went to Grid.bind, with all that it called.": func(s scene.Scene, _ int, from float64) {
 			scene.Slice(s.Main, from, from+12, "Grid.bind")
 			for step, name := range []string{"a", "b", "c", "d", "e", "f"} {
 				scene.Slice(s.Main, from+2*float64(step), from+2*float64(step+1), name)
@@ -62,7 +62,7 @@ func TestWhatAddsUpComesBeforeALouderStall(t *testing.T) {
 	scene.Run(s.Main, 8000, 8248)
 	r := s.Analyze(t, scene.App)
 	scene.Equal(t, "findings", scene.FindingIDs(r), []string{"jank", "slow_frame"})
-	scene.Equal(t, "advice", scene.WantFinding(t, r, "jank", "30 of 31 janky frames: bindPrice").Advice,
+	scene.Equal(t, "advice", scene.WantFinding(t, r, "jank", "30 of 31 janky frames", "bindPrice").Advice,
 		"Do less in bindPrice: cache its result, split it up, or move it to a background thread.")
 	scene.WantFinding(t, r, "slow_frame", "openDialog")
 }
@@ -77,7 +77,7 @@ func TestAFrameThatOnlyFollowedASlowOneIsNoSecondFinding(t *testing.T) {
 	scene.Run(s.Main, 100, 203)
 	r := s.Analyze(t, scene.App)
 	scene.Equal(t, "findings", scene.FindingIDs(r), []string{"slow_frame"})
-	scene.WantFinding(t, r, "slow_frame", "decode", "1 frame began late only because of the one before")
+	scene.WantFinding(t, r, "slow_frame", "decode", "held up 1 later frame")
 }
 
 func TestSamplesNameWhatRanInAGap(t *testing.T) {

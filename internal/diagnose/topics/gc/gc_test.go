@@ -100,7 +100,7 @@ func TestGCNestedInAnAppSlice(t *testing.T) {
 
 	r := a.Analyze(t, analysis.Options{})
 	scene.WantMetrics(t, r, metric.Values{"gc.count": 2, "gc.main_wait_ms": 60, "gc.wait_ms": 180, "gc.overlapping_frames": 1})
-	scene.WantFinding(t, r, "gc_blocked_main", "ran a garbage collection itself for 60.0 ms", "main (100) in Choreographer#doFrame 1 > decodeBitmap (measured)")
+	scene.WantFinding(t, r, "gc_blocked_main", "held for 60.0 ms", "decodeBitmap > Alloc concurrent copying GC", "main (100) in Choreographer#doFrame 1 > decodeBitmap (measured)")
 	process := resultOf(r).Processes[0]
 	if caller := process.Collections[1].Caller; caller.Basis != gc.Measured || caller.Tid != 102 || !slices.Equal(caller.Slices, []string{"trimCache"}) {
 		t.Errorf("the explicit collection's caller is %+v", caller)

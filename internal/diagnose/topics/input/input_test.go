@@ -36,7 +36,8 @@ func TestSlowTouchesAndWhatTheyWaitedFor(t *testing.T) {
 		"input.count": 10, "input.slow_count": 3, "input.wait_p50_ms": 1, "input.handled_p50_ms": 5, "input.handled_p90_ms": 124, "input.shown_p50_ms": 15,
 	})
 	scene.Equal(t, "findings", scene.FindingIDs(r), []string{"slow_input"})
-	scene.WantFinding(t, r, "slow_input", "3 of 10 touch events", "124 ms", "Prefs.save")
+	scene.WantFinding(t, r, "slow_input", "3 slow input events", "124 ms")
+	scene.WantCause(t, r, "slow_input", "slice Prefs.save", 357)
 }
 
 func TestQuickTouchesAreNoFinding(t *testing.T) {
@@ -55,5 +56,5 @@ func TestAnOlderPhoneGivesTheTimeOnAnotherClock(t *testing.T) {
 	scene.Slice(s.Main, 180, 183, fmt.Sprintf("deliverInputEvent src=0x101 eventTimeNano=%d id=0x1", scene.At(100)-asleep))
 	r := s.Analyze(t, scene.App)
 	scene.WantMetrics(t, r, metric.Values{"input.wait_p50_ms": 80, "input.handled_p50_ms": 83})
-	scene.WantFinding(t, r, "slow_input", "1 of 1 input event")
+	scene.WantFinding(t, r, "slow_input", "A key at 0.100 s took 83.0 ms", "cannot say why")
 }

@@ -78,7 +78,8 @@ func TestAnANRIsExplainedByTheMainThread(t *testing.T) {
 			report(s)
 			r := s.Analyze(t, scene.App)
 			scene.Equal(t, "worst finding", r.Findings[0].ID, "anr")
-			scene.WantFinding(t, r, "anr", "(ANR) at 7.000 s: "+reason+".", "waited 5000 ms in onClick for a lock in b.c (B.java:12) held by worker (102)")
+			scene.WantFinding(t, r, "anr", "(ANR) at 7.000 s", reason, "waited in onClick for the lock in b.c (B.java:12) held by worker")
+			scene.WantCause(t, r, "anr", "lock b.c (B.java:12)", 5000)
 			scene.WantMetrics(t, r, metric.Values{"lifecycle.anr_count": 1})
 		})
 	}

@@ -24,7 +24,8 @@ func TestLongSlicesAreToldOnceByCause(t *testing.T) {
 	r := s.Analyze(t, scene.App)
 	scene.WantMetrics(t, r, metric.Values{"slices.long_count": 3, "slices.long_ms": 200, "slices.main_thread_max_ms": 120})
 	scene.Equal(t, "findings", scene.FindingIDs(r), []string{"long_slice"})
-	scene.WantFinding(t, r, "long_slice", "onClick held the main thread for 120 ms at 0.100 s", "1 other occasion", "sort (100 ms)")
+	scene.WantFinding(t, r, "long_slice", "2 stalls", "The worst, at 0.100 s, took 120 ms")
+	scene.WantCause(t, r, "long_slice", "slice sort", 150)
 }
 
 func TestSliceTotalsAreTheSameFromRunToRun(t *testing.T) {
@@ -45,7 +46,7 @@ func TestSliceTotalsAreTheSameFromRunToRun(t *testing.T) {
 func TestUnfinishedSlices(t *testing.T) {
 	stuck := scene.New(34)
 	stuck.Main.Begin(scene.At(8000), "onResume")
-	scene.WantFinding(t, stuck.Analyze(t, scene.App), "long_slice", "onResume held the main thread for 2000 ms", "did not end")
+	scene.WantFinding(t, stuck.Analyze(t, scene.App), "long_slice", "held for 2000 ms at 8.000 s, by onResume", "did not end")
 
 	lostEnd := scene.New(34)
 	lostEnd.Main.Begin(scene.At(100), "onResume")
@@ -64,13 +65,13 @@ func TestReactNativesScriptThreadCanStall(t *testing.T) {
 	scene.Slice(s.Worker, 100, 400, "decode")
 	r := s.Analyze(t, scene.App)
 	scene.Equal(t, "findings", scene.FindingIDs(r), []string{"long_slice"})
-	scene.WantFinding(t, r, "long_slice", "JSON.parse held the JavaScript thread for 300 ms")
+	scene.WantFinding(t, r, "long_slice", "The JavaScript thread was held for 300 ms", "JSON.parse")
 }
 
 func TestAFindingSaysWhoseCopyOfTheAppItIs(t *testing.T) {
 	s := scene.New(34)
 	scene.Slice(s.ProcessWith(tracegen.ProcessInfo{PID: 200, PPID: 1, UID: 1010123, Name: scene.App}), 100, 400, "sync")
-	scene.WantFinding(t, s.Analyze(t, scene.App), "long_slice", "the main thread of com.example (user 10)")
+	scene.WantFinding(t, s.Analyze(t, scene.App), "long_slice", "The main thread of com.example (user 10)")
 }
 
 func TestAKillableWaitIsPartOfAStall(t *testing.T) {

@@ -58,11 +58,14 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 		return nil
 	}
 	costs := slices.Concat(shortWaits(s), shortWork(s), busyWorkers(s))
-	costs = tally.GreatestFirst(append(costs, idleWakeups(s, costs)...), analysis.MaxRows, func(c Cost) units.Duration { return c.Total })
-	for _, cost := range costs {
-		out.Explain(cost.episode)
+	costs = append(costs, idleWakeups(s, costs)...)
+	listed := tally.GreatestFirst(slices.Clone(costs), analysis.MaxRows, func(c Cost) units.Duration { return c.Total })
+	for _, cost := range costs { // of two with one root the first is told, and a wait says more than the work around it
+		if slices.Contains(listed, cost) {
+			out.Explain(cost.episode)
+		}
 	}
-	return &Result{costs, composables(s)}
+	return &Result{listed, composables(s)}
 }
 
 // occasions is the times at which one thing happened.

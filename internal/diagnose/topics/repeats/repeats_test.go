@@ -19,13 +19,13 @@ func every(period float64, count int, do func(at float64)) {
 
 func TestWhatAddsUp(t *testing.T) {
 	tests := map[string]struct {
-		play     func(scene.Scene)
-		id, says string
-		severity finding.Severity
+		play            func(scene.Scene)
+		id, says, cause string
+		cost            float64
 	}{
 		"binder calls": {func(s scene.Scene) {
 			every(20, 200, func(at float64) { s.Main.Binder(scene.At(at), 4*tracegen.Ms, s.Server) })
-		}, "repeated_wait", "The main thread lost 800 ms in 200 short binder calls to system_server.", finding.Medium},
+		}, "repeated_wait", "800 ms in 200 short binder calls to system_server", "binder ", 800},
 		"disk writes": {func(s scene.Scene) {
 			every(40, 100, func(at float64) {
 				scene.Slice(s.Main, at, at+8, "Prefs.commit")
@@ -33,7 +33,7 @@ func TestWhatAddsUp(t *testing.T) {
 				s.Main.Blocked(scene.At(at+2), true, "")
 				scene.Run(s.Main, at+7, at+8)
 			})
-		}, "repeated_wait", "lost 600 ms in 100 short waits for disk IO in Prefs.commit.", finding.Medium},
+		}, "repeated_wait", "600 ms in 100 short", "io Prefs.commit", 600},
 		"sleeps": {func(s scene.Scene) {
 			every(40, 20, func(at float64) {
 				scene.Slice(s.Main, at, at+7, "retry")
@@ -41,21 +41,24 @@ func TestWhatAddsUp(t *testing.T) {
 				s.Idle(0).Wake(scene.At(at+6), s.Main)
 				scene.Run(s.Main, at+6, at+7)
 			})
-		}, "repeated_wait", "lost 100 ms in 20 short sleeps in retry.", finding.Low},
+		}, "repeated_wait", "100 ms in 20 short sleeps", "sleep retry", 100},
 		"messages": {func(s scene.Scene) {
 			every(12, 500, func(at float64) { scene.Slice(s.Main, at, at+8, "onLocation") })
-		}, "repeated_work", "The main thread ran onLocation 500 times, 8.0 ms each and 4000 ms in all.", finding.Medium},
+		}, "repeated_work", "4000 ms on 500 short tasks", "slice onLocation", 4000},
 		"a worker": {func(s scene.Scene) {
 			every(100, 90, func(at float64) {
 				scene.Slice(s.Worker, at, at+70, "job")
 				scene.Slice(s.Worker, at+5, at+65, "hash")
 				scene.Run(s.Worker, at, at+70)
 			})
-		}, "busy_worker", "hash used 5400 ms of CPU time on worker (102), 54% of a core, in 90 calls of 60.0 ms each.", finding.Medium},
+		}, "busy_worker", "It ran 90 times, 60.0 ms each", "running hash", 5400},
 		"a poll": {func(s scene.Scene) {
 			s.Frame(1, 9800, 9808, tracegen.JankNone)
 			every(10, 501, func(at float64) { scene.Run(s.Worker, at, at+0.1) })
-		}, "idle_wakeups", "Thread worker (102) woke 500 times, once every 10.0 ms, while the app drew nothing.", finding.Medium},
+		}, "idle_wakeups", "woke 500 times while the app drew nothing, once every 10.0 ms", "running ", 50},
+		"a slow and costly poll": {func(s scene.Scene) {
+			every(250, 31, func(at float64) { scene.Run(s.Worker, at, at+20) })
+		}, "idle_wakeups", "once every 250 ms", "running ", 600},
 	}
 	for name, test := range tests {
 		t.Run(name, func(t *testing.T) {
@@ -64,7 +67,8 @@ func TestWhatAddsUp(t *testing.T) {
 			r := s.Analyze(t, scene.App)
 			f := scene.WantFinding(t, r, test.id, test.says)
 			scene.Equal(t, "findings", scene.FindingIDs(r), []string{test.id})
-			scene.Equal(t, "severity", f.Severity, test.severity)
+			scene.Equal(t, "severity", f.Severity, finding.Low)
+			scene.WantCause(t, r, test.id, test.cause, test.cost)
 			scene.Equal(t, "has advice", f.Advice != "", true)
 		})
 	}

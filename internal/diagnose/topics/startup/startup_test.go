@@ -6,7 +6,7 @@ import (
 
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
-	"github.com/capture/capture/internal/diagnose/blame"
+	"github.com/capture/capture/internal/diagnose/breakdown"
 	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/diagnose/metric"
 	"github.com/capture/capture/internal/diagnose/topics/startup"
@@ -22,7 +22,8 @@ func TestStartupIsBlamedOnTheSlicesThatTookItsTime(t *testing.T) {
 		s.ColdStart(sdk)
 		r := s.Analyze(t)
 		scene.Equal(t, "app", [2]string{r.App.Names[0], string(r.App.Source)}, [2]string{scene.App, "startup"})
-		f := scene.WantFinding(t, r, "startup", "cold start of com.example at 0.100 s took 2000 ms", "Database.open (900 ms), Fonts.load (500 ms)")
+		f := scene.WantFinding(t, r, "startup", "cold start of com.example at 0.100 s took 2000 ms", "500 ms went to Fonts.load")
+		scene.WantCause(t, r, "startup", "running Database.open", 800)
 		scene.Equal(t, "severity", f.Severity, finding.High)
 		scene.Equal(t, "worst finding", r.Findings[0].ID, "startup")
 		for _, id := range scene.FindingIDs(r) {
@@ -86,7 +87,7 @@ func TestALaunchThatOutlastsTheTraceHasNoDuration(t *testing.T) {
 	s.System.AsyncBegin(scene.At(9000), "launching: "+scene.App, 1)
 	s.Main.Begin(scene.At(9100), "bindApplication")
 	r := s.Analyze(t, scene.App)
-	scene.WantFinding(t, r, "startup", "had not finished when the trace ended, 1000 ms later", "bindApplication (900 ms)")
+	scene.WantFinding(t, r, "startup", "had not finished when the trace ended, 1000 ms later", "900 ms (90%) went to bindApplication")
 	scene.WantUnmeasured(t, r, "startup.duration_ms")
 }
 
@@ -97,14 +98,14 @@ func TestAWarmStartIsNotBlamedOnTheSleepBeforeIt(t *testing.T) {
 	scene.Slice(s.Main, 1200, 1290, "activityStart")
 	scene.Run(s.Main, 1200, 1300)
 	launch := resultOf(s.Analyze(t, scene.App)).Launches[0]
-	scene.Equal(t, "states", *launch.States, blame.States{Running: 100 * scene.Ms})
+	scene.Equal(t, "states", *launch.States, breakdown.States{Running: 100 * scene.Ms})
 	scene.Equal(t, "before the app ran", launch.Phases[0].Dur, 200*scene.Ms)
 }
 
 func TestSlowInitializersOnAndroid16(t *testing.T) {
 	r := scene.AnalyzePublic(t, "a16-cf-startup-before")
 	scene.Equal(t, "worst finding", r.Findings[0].ID, "startup")
-	scene.WantFinding(t, r, "startup", "cold start", "took 3469 ms", "ImageLoader.init (1201 ms), CrashReporter.init (801 ms) and Analytics.init (551 ms)")
+	scene.WantFinding(t, r, "startup", "cold start", "took 3469 ms", "1200 ms (35%) went to sleep in ImageLoader.init", "CrashReporter.init", "Analytics.init")
 }
 
 func TestColdStartThatNeverResumesOnAndroid7(t *testing.T) {
@@ -117,7 +118,7 @@ func TestTheWaitForContentIsExplained(t *testing.T) {
 	scene.Slice(s.Worker, 2100, 3300, "Feed.fetch")
 	scene.Slice(s.Main, 3350, 3351, "reportFullyDrawn() for com.example/.Main")
 	s.Frame(2, 3380, 3390, tracegen.JankNone)
-	f := scene.WantFinding(t, s.Analyze(t, scene.App), "full_display", "fully drawn 1300 ms after its first frame", "Feed.fetch (1200 ms)")
+	f := scene.WantFinding(t, s.Analyze(t, scene.App), "full_display", "1300 ms after its first frame", "Feed.fetch (1200 ms)")
 	scene.Equal(t, "advice", f.Advice, "Start that work earlier, or show cached content first.")
 }
 
@@ -129,7 +130,7 @@ func TestAStartInATraceOfTheAppAlone(t *testing.T) {
 	scene.Slice(s.Main, 900, 950, "activityStart")
 	s.Frame(1, 990, 1000, tracegen.JankNone)
 	r := s.Analyze(t, scene.App)
-	scene.WantFinding(t, r, "startup", "took 900 ms from bindApplication to its first frame", "Ads.init (700 ms)")
+	scene.WantFinding(t, r, "startup", "took 900 ms from bindApplication to its first frame", "700 ms (78%) went to Ads.init")
 	scene.WantMetrics(t, r, metric.Values{"startup.from_bind_ms": 900})
 	scene.WantUnmeasured(t, r, "startup.duration_ms")
 }
