@@ -26,7 +26,7 @@ func (d *diagnosis) tell(g *group) Finding {
 		f.Severity, f.Reach = Low, Elsewhere
 	case kind == Start && f.Severity == Low:
 		f.Reach = OnUIThread
-	case f.Reach == Felt:
+	case f.Reach == Felt && !g.isScattered:
 		f.Lost = max(f.Lost, g.lost)
 	}
 	shown := worst
@@ -151,7 +151,11 @@ func (d *diagnosis) title(g *group, worst *Episode) string {
 	for _, own := range g.owns {
 		all += own
 	}
-	return fmt.Sprintf("%s%s took %v in all", prose.JoinAnd(counts), d.Of(worst.Process), max(all, g.tree.Time))
+	subject := prose.JoinAnd(counts) + d.Of(worst.Process)
+	if g.isScattered {
+		subject += ", with no cause in common,"
+	}
+	return fmt.Sprintf("%s took %v in all", subject, max(all, g.tree.Time))
 }
 
 // toll says how many episodes there were, and how they differ from smooth ones.
@@ -162,9 +166,7 @@ func (d *diagnosis) toll(g *group, worst *Episode, root, usual *cause.Node) stri
 	}
 	frames := len(g.of(Frame))
 	switch smooth := usual.TimeOf(g.root.Covers); {
-	case g.isScattered:
-		sentences = append(sentences, "They have no cause in common.")
-	case usual == nil || frames < len(g.episodes):
+	case usual == nil || g.isScattered || frames < len(g.episodes):
 	case smooth < root.Time/100:
 		sentences = append(sentences, "Smooth frames have next to none of it.")
 	default:

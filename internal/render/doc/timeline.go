@@ -44,8 +44,6 @@ const Deadline Colour = "deadline"
 type Arrow struct {
 	From, To int
 	During   Band
-	// IsUncertain marks one that the trace only suggests.
-	IsUncertain bool
 }
 
 // Marks is rows of spans on one axis.

@@ -45,12 +45,11 @@ type row struct {
 }
 
 type arrow struct {
-	From      int    `json:"from"`
-	To        int    `json:"to"`
-	Ts        int64  `json:"ts"`
-	Dur       int64  `json:"dur"`
-	Label     string `json:"label"`
-	Uncertain bool   `json:"uncertain,omitempty"`
+	From  int    `json:"from"`
+	To    int    `json:"to"`
+	Ts    int64  `json:"ts"`
+	Dur   int64  `json:"dur"`
+	Label string `json:"label"`
 }
 
 // timelineData returns JSON that is safe in a script element, since Marshal escapes <, > and &.
@@ -66,7 +65,7 @@ func timelineData(moments []doc.Moment, traceStart int64) template.JS {
 			m.Lanes = append(m.Lanes, lane{pageText(l.Name), t.rows(l, from.Shown)})
 		}
 		for _, a := range from.Arrows {
-			m.Arrows = append(m.Arrows, arrow{a.From, a.To, a.During.Ts - start, int64(a.During.Dur), pageText(a.During.Label), a.IsUncertain})
+			m.Arrows = append(m.Arrows, arrow{a.From, a.To, a.During.Ts - start, int64(a.During.Dur), pageText(a.During.Label)})
 		}
 		t.Moments = append(t.Moments, m)
 	}

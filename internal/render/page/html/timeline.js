@@ -53,11 +53,11 @@
       return Math.min(first, this.lines);
     }
 
-    addArrow({ from, to, ts, dur, label, uncertain }, firstLines) {
+    addArrow({ from, to, ts, dur, label }, firstLines) {
       const line = append(this.grid, "div", "arrows");
       const [a, b] = [firstLines[from], firstLines[to]];
       line.style.gridRow = a < b ? `${a} / ${b}` : `${b + 1} / ${a + 1}`;
-      const element = append(line, "div", `arrow ${a < b ? "down" : "up"}${uncertain ? " uncertain" : ""}`);
+      const element = append(line, "div", `arrow ${a < b ? "down" : "up"}`);
       append(element, "span", "", label);
       this.place(element, ts, dur);
     }
