@@ -177,6 +177,9 @@ func appendKeys(keys []string, path string, t reflect.Type) []string {
 	if t == reflect.TypeFor[trace.Moment]() { // it is written as text
 		return append(keys, path+" string")
 	}
+	if strings.HasSuffix(path, ".children[]") { // a tree's nodes are all alike
+		return keys
+	}
 	switch t.Kind() {
 	case reflect.Pointer:
 		return appendKeys(keys, path, t.Elem())

@@ -14,7 +14,8 @@ import (
 const (
 	// exact is the weight of a state in one slice, or of one pool of rivals.
 	exact = 1.0
-	// shared is that of all of one process's rivals, and of a state that the device is in for any slice.
+	// shared is that of all of one process's rivals, of a whole collection, and of a state that the device is
+	// in for any slice.
 	shared = 0.8
 	// vague is that of what the trace does not explain.
 	vague = 0.6
@@ -113,7 +114,10 @@ func (c *contest) enter(n, usual *Node) (excess units.Duration, height int) {
 	}
 	c.open = c.open[:len(c.open)-1]
 	weight := max(widest, wide-outward*float64(height))
-	if height > 0 && heaviest > (self+excess)*9/10 || n.IsStep() {
+	switch {
+	case android.IsCollection(n.Name):
+		weight = shared
+	case height > 0 && heaviest > (self+excess)*9/10 || n.IsStep():
 		weight = step
 	}
 	// Its own time has no state, or is that of a wait that could not be followed.

@@ -194,3 +194,11 @@ func TestAdviceFitsTheRoot(t *testing.T) {
 		}
 	}
 }
+
+func TestSlicesNestedWithoutEndStillGiveAReport(t *testing.T) {
+	s := scene.New(34)
+	for i := range int64(12_000) {
+		s.Main.Slice(scene.At(100)+i, 200*tracegen.Ms-2*i, "recurse")
+	}
+	scene.WantCause(t, s.Analyze(t, scene.App), "long_slice", "slice recurse", 200)
+}

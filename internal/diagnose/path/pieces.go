@@ -59,6 +59,9 @@ func (w *stateWalk) pieces(span trace.Span, visit func(trace.StateID, trace.Span
 	}
 }
 
+// maxWorkDepth bounds a Place's slices. Deeper ones count as the last of those, so no tree is too deep for JSON.
+const maxWorkDepth = 128
+
 // nesting is what the slices that are open on a thread say together.
 type nesting struct {
 	// innermost may be any slice, and marker is the one that marks a wait. Either may be NoSlice.
@@ -84,7 +87,7 @@ func (n *Names) slicePieces(thread trace.ThreadID, span trace.Span, visit func(_
 				visit(trace.Span{Start: done, End: end}, work[:top.depth], top.nesting)
 				done = end
 			}
-			if top.end > to {
+			if top.end > to || len(open) == 1 {
 				return
 			}
 			open = open[:len(open)-1]
@@ -106,7 +109,7 @@ func (n *Names) slicePieces(thread trace.ThreadID, span trace.Span, visit func(_
 		case next.marker != trace.NoSlice, kind.isPlumbing:
 		case kind.marks != "":
 			next.marker = id
-		case kind.isDetail && next.depth > 0 && n.kindOf(work[next.depth-1]).takesDetails:
+		case next.depth == maxWorkDepth, kind.isDetail && next.depth > 0 && n.kindOf(work[next.depth-1]).takesDetails:
 		default:
 			work = append(work[:next.depth], id)
 			next.depth++
