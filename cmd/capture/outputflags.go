@@ -97,7 +97,7 @@ func (s *saveFlags) declareOutput() {
 
 func (s *saveFlags) declareAfterSaving() {
 	c := s.command
-	s.reportFlags.declare(c)
+	s.declare(c)
 	declareViewer(c, s.opener)
 	noAnalyze := c.Section(reportHeading).
 		Switch(&s.noAnalyze, "no-analyze", "only check that the trace is whole and holds what was asked for")

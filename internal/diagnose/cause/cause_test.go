@@ -75,6 +75,10 @@ func TestTheRoot(t *testing.T) {
 		"more work on the same little core": {
 			top(state(path.Running, "a", 10, little(30))), top(state(path.Running, "a", 2, little(6))), key(path.Running, "a"), 32,
 		},
+		"a collection, whatever its phases": {
+			top(in("Background concurrent copying GC", run("MarkingPhase", 60), run("CopyingPhase", 40))), nil,
+			key(cause.Slice, "Background concurrent copying GC"), 100,
+		},
 		"a sampled function outside any slice": {
 			top(node(key(path.Running, ""), 10, node(key(cause.Function, "sort"), 30))), nil, key(cause.Function, "sort"), 30,
 		},

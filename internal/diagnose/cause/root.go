@@ -14,7 +14,7 @@ import (
 const (
 	// exact is the weight of a state in one slice, or of one pool of rivals.
 	exact = 1.0
-	// shared is that of all of one process's rivals, of a whole collection, and of a state that the device is
+	// shared is that of all of one process's rivals, of a collection's runs, and of a state that the device is
 	// in for any slice.
 	shared = 0.8
 	// vague is that of what the trace does not explain.
@@ -86,7 +86,11 @@ type contest struct {
 var contests = sync.Pool{New: func() any { return &contest{rows: map[Key]int{}} }}
 
 func (c *contest) add(key Key, time units.Duration, weight float64) {
-	if time <= 0 {
+	c.score(key, time, weight*float64(time))
+}
+
+func (c *contest) score(key Key, time units.Duration, score float64) {
+	if score <= 0 {
 		return
 	}
 	i, isKnown := c.rows[key]
@@ -95,7 +99,7 @@ func (c *contest) add(key Key, time units.Duration, weight float64) {
 		c.rows[key] = i
 	}
 	c.candidates[i].Excess += time
-	c.candidates[i].score += weight * float64(time)
+	c.candidates[i].score += score
 }
 
 // enter scores a node and all in it. It returns their excess, and how many slices and hops lie on the heaviest way down.
@@ -114,15 +118,18 @@ func (c *contest) enter(n, usual *Node) (excess units.Duration, height int) {
 	}
 	c.open = c.open[:len(c.open)-1]
 	weight := max(widest, wide-outward*float64(height))
-	switch {
-	case android.IsCollection(n.Name):
-		weight = shared
-	case height > 0 && heaviest > (self+excess)*9/10 || n.IsStep():
+	if height > 0 && heaviest > (self+excess)*9/10 || n.IsStep() {
 		weight = step
 	}
+	if android.IsCollection(n.Name) { // its phases are one job, unlike its waits
+		ran := n.TimeOf(func(k Key) bool { return k.Kind == path.Running && k.Thread == n.Thread })
+		weight = max(weight, shared*float64(ran)/float64(n.Time))
+	}
 	// Its own time has no state, or is that of a wait that could not be followed.
-	if c.add(n.Key, self, exact); isOutermost {
-		c.add(n.Key, excess, weight)
+	if isOutermost {
+		c.score(n.Key, self+excess, exact*float64(self)+weight*float64(excess))
+	} else {
+		c.score(n.Key, 0, exact*float64(self))
 	}
 	return self + excess, height + 1
 }

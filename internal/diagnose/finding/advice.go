@@ -1,6 +1,7 @@
 package finding
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -59,7 +60,7 @@ func frameworkAdviceFor(slice string) string {
 	return ""
 }
 
-// stateAdvice is for the app's own code. That for the device is good wherever the root lies.
+// stateAdvice is for the app's own code, deviceAdvice for any in its process, and hopAdvice for its waits.
 var (
 	stateAdvice = map[path.Kind]string{
 		path.IO:        "Read and write on a background thread, and batch the writes.",
@@ -82,16 +83,17 @@ var (
 
 // advice says what the app's author can do about a root, or is "" if the table has nothing.
 func (w Words) advice(root *cause.Node, chain cause.Chain) string {
+	isHome, isPlatforms := root.Process == w.home, android.IsPlatformThread(root.Thread)
 	switch {
 	case root.Longest.Stop == path.Deadlock:
 		return "Take these locks in the same order on every thread."
-	case root.Kind == path.Runnable && root.Process == w.home && !android.IsPlatformThread(root.Thread):
+	case root.Kind == path.Runnable && isHome && !isPlatforms:
 		return "Run fewer of those threads at once, or lower their priority."
-	case root.Kind.IsSpeed() && android.IsPlatformThread(root.Thread):
+	case root.Kind.IsSpeed() && isHome && isPlatforms:
 		return "The system chooses the core and its clock. Draw less, so that a frame fits on a slow one."
-	case root.Kind.IsSpeed() && root.Process == w.home:
+	case root.Kind.IsSpeed() && isHome:
 		return "Tell the system how long this thread's work may take, with a PerformanceHintManager session."
-	case deviceAdvice[root.Kind] != "":
+	case deviceAdvice[root.Kind] != "" && (root.Kind == path.Reclaim || isHome || root.Process == ""):
 		return deviceAdvice[root.Kind]
 	}
 	// What the app can change is its first wait, or else the last stretch of the chain.
@@ -100,51 +102,64 @@ func (w Words) advice(root *cause.Node, chain cause.Chain) string {
 		switch {
 		case n.Kind == cause.Slice && android.IsCollection(n.Name) && n.Process == w.home:
 			return allocateLess
-		case !n.Kind.IsHop():
-		case n.Thread == android.RenderThread && n.Process == w.home:
+		case n.Kind.IsHop() && n.Thread == android.RenderThread && n.Process == w.home:
 			start = i + 1
-		case n.Kind == path.Thread && (n.Process != w.home || android.IsBinderThread(n.Thread)), n.Kind == path.Lock && strings.HasPrefix(LockWords(n.Name), "ART"),
-			n.Kind != path.GC && i > 0 && !w.isOwnCode(chain[i-1]) && n.Process != w.home:
-			return ""
-		default:
-			return hopAdvice[n.Kind]
+		case n.Kind.IsHop():
+			return w.adviceForWait(chain[:i+1])
 		}
+	}
+	if !isHome {
+		return ""
 	}
 	return w.adviceForWork(root, chain[start:])
 }
 
-// adviceForWork is for a root on a thread that the user waits for.
+// adviceForWait is for the hop in which a chain ends, if the app chose to wait there.
+func (w Words) adviceForWait(chain cause.Chain) string {
+	hop := chain.End()
+	isInFramework := len(chain) > 1 && !w.isOwnCode(chain[len(chain)-2])
+	switch {
+	case hop.Kind == path.Thread && (hop.Process != w.home || android.IsBinderThread(hop.Thread)):
+	case hop.Kind == path.Lock && isRuntimeLock(hop.Name):
+	case hop.Process != w.home && isInFramework:
+	default:
+		return hopAdvice[hop.Kind]
+	}
+	return ""
+}
+
+// adviceForWork is for a root that the episode's own threads reached without waiting.
 func (w Words) adviceForWork(root *cause.Node, chain cause.Chain) string {
-	isWork := root.Kind == path.Running || root.Kind == cause.Slice || root.Kind == cause.Function
-	switch {
-	case root.Process != w.home && root.Process != "":
-		return ""
-	case android.Composable(root.Name) != "" && isWork:
-		return recomposeLess
-	}
-	known := frameworkAdviceFor(root.Name)
-	for _, n := range slices.Backward(chain) {
-		if known == "" && n.Kind == cause.Slice && !w.isOwnCode(root) {
-			known = frameworkAdviceFor(n.Name)
-		}
-	}
-	switch {
-	case known != "" && root.Kind != path.Runnable:
+	isWork, isOwn := root.Kind == path.Running || root.Kind == cause.Slice || root.Kind == cause.Function, w.isOwnCode(root)
+	hidesOwnCode := (root.Name == "" || android.CallsApp(root.Name)) && !android.IsPlatformThread(root.Thread)
+	if known := nearestFrameworkAdvice(root, chain); known != "" && !isOwn && root.Kind != path.Runnable {
 		return known
-	case isWork && root.Thread == android.RenderThread:
-		return drawLess
-	case android.IsPlatformThread(root.Thread):
-	case !isWork && (root.Name == "" || android.CallsApp(root.Name) || w.isOwnCode(root)):
+	}
+	switch {
+	case !isWork && (isOwn || hidesOwnCode):
 		return stateAdvice[root.Kind]
 	case !isWork:
-	case w.isOwnCode(root) && !w.Paths.Draws(root.Longest.Thread):
-		return "Make " + root.Name + " cheaper, or run it less often."
-	case w.isOwnCode(root):
+	case android.Composable(root.Name) != "":
+		return recomposeLess
+	case root.Thread == android.RenderThread:
+		return drawLess
+	case isOwn && w.Paths.Draws(root.Longest.Thread):
 		return "Do less in " + root.Name + ": cache its result, split it up, or move it to a background thread."
-	case root.Name == "" || android.CallsApp(root.Name):
+	case isOwn:
+		return "Make " + root.Name + " cheaper, or run it less often."
+	case hidesOwnCode:
 		return "To see which of the app's code ran, put Trace.beginSection around it" + prose.After(", or ", w.HowToSample) + "."
 	}
 	return ""
+}
+
+// nearestFrameworkAdvice is that for a root's slice, or else for the innermost one around it that has any.
+func nearestFrameworkAdvice(root *cause.Node, chain cause.Chain) string {
+	advice := frameworkAdviceFor(root.Name)
+	for _, n := range slices.Backward(chain) {
+		advice = cmp.Or(advice, frameworkAdviceFor(n.Name))
+	}
+	return advice
 }
 
 func (w Words) isOwnCode(n *cause.Node) bool {

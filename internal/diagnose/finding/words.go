@@ -120,11 +120,14 @@ func LockWords(name string) string {
 	switch {
 	case name == "":
 		return "a Java lock"
-	case strings.HasSuffix(name, " lock") || !strings.Contains(name, "."):
+	case isRuntimeLock(name):
 		return "ART's " + name
 	}
 	return "the lock in " + name
 }
+
+// isRuntimeLock tells the name of one of ART's own locks from that of a method.
+func isRuntimeLock(name string) bool { return name != "" && !strings.Contains(name, ".") }
 
 // Target says what a hop waited for.
 func (w Words) Target(hop *cause.Node) string {
@@ -143,7 +146,9 @@ func (w Words) Target(hop *cause.Node) string {
 	case path.BinderQueue:
 		target := "for a free binder thread of " + process
 		if caller := hop.Longest.Caller; caller != trace.NoThread {
-			target += prose.After(", queued behind calls from ", android.ProgramName(w.ProcessName(w.Trace.Threads[caller].Process)))
+			if name := android.ProgramName(w.ProcessName(w.Trace.Threads[caller].Process)); name != "" {
+				target += " (queued behind calls from " + name + ")"
+			}
 		}
 		return target
 	case path.GC:

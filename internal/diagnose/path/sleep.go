@@ -83,47 +83,59 @@ func marksInterrupts(t *trace.Trace) bool {
 // sleep explains a piece that is neither running nor runnable, and that no slice marks as a wait.
 func (w *walker) sleep(p piece) {
 	s := w.sleepOf(p.Thread, p.state)
-	end := func(kind Kind, stop Stop) {
-		segment := p.segment(kind, s.Start)
-		segment.Stop = stop
-		w.emit(segment)
-	}
-	isBusy := p.innermost != trace.NoSlice
-	if s.stop == NoWaker && p.state != trace.NoState && android.WaitsForRenderThread(w.WorkName(p.innermost)) {
-		s.waker = w.drawerAt(p.Thread, s.End)
-	}
-	if p.state == trace.NoState && (isBusy || s.stop == NeverWoken || s.stop == NoWaker || p.Start >= s.End) {
-		switch {
-		case len(p.Slices) > 0:
-			end(InSlice, 0)
-		case p.Via != nil:
-			end(p.Via.Kind, NoStates)
-		default:
-			end(Unknown, NoStates)
-		}
+	isBeforeFirstWaking := p.Start < s.End && s.stop != NeverWoken && s.stop != NoWaker && p.innermost == trace.NoSlice
+	if p.state == trace.NoState && !isBeforeFirstWaking {
+		w.emit(p.withoutState(s.Start))
 		return
+	}
+	if s.stop == NoWaker && android.WaitsForRenderThread(w.WorkName(p.innermost)) {
+		s.waker = w.drawerAt(p.Thread, s.End)
 	}
 	if collection := w.events.CollectionDuring(p.Thread, s.Span); collection != nil && isStoppedBy(collection, p.Thread, s) {
 		w.follow(p, Hop{Kind: GC, To: collection.Thread, Wait: s.Span})
 		return
 	}
-	isWokenByThread := s.waker > trace.IdleThread
-	switch {
-	case !isBusy && p.Via == nil && !w.leg.IsDue && w.t.Threads[p.Thread].Track == trace.NoTrack:
-		end(Unknown, s.stop) // without any slice, idleness and a wait look the same
-	case !isBusy && p.Via == nil && !w.leg.IsDue:
-		end(Idle, 0)
-	case !isBusy && isWokenByThread && android.SendsVsync(w.t, s.waker):
-		end(Idle, AwaitsVsync)
-	case p.inFence && (!isWokenByThread || w.t.Threads[s.waker].Process != w.t.Threads[p.Thread].Process):
-		end(GPU, 0) // whatever signalled the fence only passed on the GPU's interrupt
-	case isWokenByThread:
+	kind, stop := w.kindOfSleep(p, s)
+	if kind == Thread {
 		w.follow(p, Hop{Kind: Thread, To: s.waker, Wait: s.Span})
-	case s.waker == trace.IdleThread:
-		end(Sleep, 0)
-	default:
-		end(Unknown, s.stop)
+		return
 	}
+	segment := p.segment(kind, s.Start)
+	segment.Stop = stop
+	w.emit(segment)
+}
+
+// withoutState is the segment of a piece for which the trace has no state.
+func (p piece) withoutState(since trace.Nanos) Segment {
+	if len(p.Slices) > 0 {
+		return p.segment(InSlice, since)
+	}
+	s := p.segment(Unknown, since)
+	if s.Stop = NoStates; p.Via != nil {
+		s.Kind = p.Via.Kind
+	}
+	return s
+}
+
+func (w *walker) kindOfSleep(p piece, s sleep) (Kind, Stop) {
+	thread, isWokenByThread := &w.t.Threads[p.Thread], s.waker > trace.IdleThread
+	isBetweenSlices := p.innermost == trace.NoSlice
+	hasNothingDue := isBetweenSlices && p.Via == nil && !w.leg.IsDue
+	switch {
+	case hasNothingDue && thread.Track == trace.NoTrack: // without any slice, idleness and a wait look the same
+		return Unknown, s.stop
+	case hasNothingDue:
+		return Idle, 0
+	case isBetweenSlices && isWokenByThread && android.SendsVsync(w.t, s.waker):
+		return Idle, AwaitsVsync
+	case p.inFence && (!isWokenByThread || w.t.Threads[s.waker].Process != thread.Process):
+		return GPU, 0 // whatever signalled the fence only passed on the GPU's interrupt
+	case isWokenByThread:
+		return Thread, 0
+	case s.waker == trace.IdleThread:
+		return Sleep, 0
+	}
+	return Unknown, s.stop
 }
 
 // drawerAt returns the RenderThread of a thread's process if that was at work at a time, or else NoThread.

@@ -35,8 +35,8 @@ func (l layout) page(links []string) *doc.Document {
 	list := l.findings()
 	list.Overview, list.TraceStart = l.overview(), l.Trace.Start
 	for i, f := range l.Findings {
-		if slices.ContainsFunc(chapters, func(c doc.Chapter) bool { return c.ID == string(f.Topic) }) {
-			list.Items[i].Chapter = string(f.Topic)
+		if slices.ContainsFunc(chapters, func(c doc.Chapter) bool { return c.ID == f.Topic }) {
+			list.Items[i].Chapter = f.Topic
 		}
 		if i < len(links) {
 			list.Items[i].Link = links[i]

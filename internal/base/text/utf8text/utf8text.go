@@ -11,7 +11,9 @@ import (
 )
 
 // NewReader decodes what starts with a byte order mark, and leaves the mark out. All else passes unchanged.
-func NewReader(r io.Reader) io.Reader { return transform.NewReader(r, unicode.BOMOverride(transform.Nop)) }
+func NewReader(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
 
 // Decode is NewReader for bytes in memory.
 func Decode(data []byte) []byte {

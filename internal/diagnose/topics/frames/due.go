@@ -56,11 +56,10 @@ func (r *requests) askedBy(thread trace.ThreadID, tick, began, period trace.Nano
 			continue
 		}
 		isRest := r.Paths.OutermostAt(thread, state.TS) == trace.NoSlice
-		isWokenFromOutside := !r.Paths.IsWokenFromWithin(id)
-		switch {
-		case isRest && isWokenFromOutside && (state.TS > tick || state.TS+state.Dur > tick+period):
+		switch awaitedVsync := isRest && !r.Paths.IsWokenFromWithin(id); {
+		case awaitedVsync && (state.TS > tick || state.TS+state.Dur > tick+period):
 			return 0, false
-		case state.TS < tick && !(isRest && isWokenFromOutside):
+		case !awaitedVsync && state.TS < tick:
 			asked = state.TS
 		}
 	}
