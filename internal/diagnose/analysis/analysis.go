@@ -228,7 +228,7 @@ func (r *Report) diagnose(s *Scope, runs []topicRun) {
 		episodes = append(episodes, run.out.episodes...)
 	}
 	err := Contain(func() {
-		r.Findings = s.Stage.Diagnose(episodes, r.Findings)
+		r.Findings = s.Diagnoser.Diagnose(episodes, r.Findings)
 		for _, run := range runs {
 			if run.out.afterDiagnosis != nil {
 				run.out.afterDiagnosis()

@@ -58,7 +58,7 @@ func (out *Output) ExplainWaits(s *Scope, f finding.Finding, waits []path.Leg, t
 		return
 	}
 	process := s.Trace.Threads[waits[0].Thread].Process
-	subject := "The main thread" + s.Stage.Of(process)
+	subject := "The main thread" + s.Diagnoser.Of(process)
 	var short []path.Leg
 	for _, wait := range waits {
 		dur := units.Duration(wait.Span.Dur())
@@ -75,7 +75,7 @@ func (out *Output) ExplainWaits(s *Scope, f finding.Finding, waits []path.Leg, t
 	}
 	if total := finding.TimeOf(short); total >= finding.OneFrame/2 {
 		out.Explain(&finding.Episode{
-			Kind: finding.Habit, Finding: f, Process: process, Legs: short,
+			Kind: finding.ShortHolds, Finding: f, Process: process, Legs: short,
 			Title: func() string {
 				return fmt.Sprintf("%s lost %v in %s %s", subject, total, units.Count(len(short), "short wait"), target)
 			},

@@ -36,7 +36,7 @@ type Scope struct {
 	GCThreshold units.Duration
 	Evidence    evidence.Evidence
 	Paths       *path.Paths
-	Stage       *finding.Stage
+	Diagnoser   *finding.Diagnoser
 	// Sections, Budgets and Answers are for the topics that answer the user's own questions.
 	Sections []string
 	Budgets  []metric.Budget
@@ -77,7 +77,7 @@ func newScope(t *trace.Trace, o Options) *Scope {
 		subject.Window = &s.Window
 	}
 	s.Evidence = evidence.Of(t, s.Events, subject)
-	s.Stage = &finding.Stage{
+	s.Diagnoser = &finding.Diagnoser{
 		Trace: t, Paths: s.Paths, Length: s.Length(), At: s.At, HowToSample: s.Evidence.HowToRecord(evidence.CPUSamples),
 		ProcessName: func(id trace.ProcessID) string { return s.ProcessRef(id).Process },
 		Of:          func(id trace.ProcessID) string { return s.Of(s.ProcessRef(id)) },

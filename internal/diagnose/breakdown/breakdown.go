@@ -82,7 +82,7 @@ func Of(s *analysis.Scope, legs ...path.Leg) Breakdown {
 	if len(legs) == 0 {
 		return Breakdown{}
 	}
-	tree, folder := &cause.Node{}, s.Stage.Folder()
+	tree, folder := &cause.Node{}, s.Diagnoser.Folder()
 	var sums sums
 	var threads []string
 	for _, leg := range legs {
@@ -144,9 +144,11 @@ func (s *sums) add(slice *cause.Node) {
 		}
 		share.Self, share.Ts = share.Self+child.Time, cmp.Or(share.Ts, child.Longest.Ts)
 		share.byKind[child.Kind] += child.Time
-		if child.Kind != path.Running && child.Kind != path.Idle && (child.Kind != path.Unknown || child.Longest.Stop != path.NoStates) {
+		isUntraced := child.Kind == path.Unknown && child.Longest.Stop == path.NoStates
+		if child.Kind != path.Running && child.Kind != path.Idle && !isUntraced {
 			wait, _ := s.waits.At(child.Key)
-			if wait.nodes, wait.time = append(wait.nodes, child), wait.time+child.Time; child.Time > wait.heaviest {
+			wait.nodes, wait.time = append(wait.nodes, child), wait.time+child.Time
+			if child.Time > wait.heaviest {
 				wait.heaviest, wait.in = child.Time, slice.Name
 			}
 		}
@@ -169,7 +171,7 @@ func (s *sums) longestSlices() (shares []SliceShare) {
 
 func (sum *waitSum) describe(s *analysis.Scope, home trace.ProcessID) Wait {
 	w, _ := (&cause.Node{Children: sum.nodes}).Sum(sum.nodes[0].Key)
-	words, tree := s.Stage.Words(home), &cause.Node{Children: []*cause.Node{w}}
+	words, tree := s.Diagnoser.Words(home), &cause.Node{Children: []*cause.Node{w}}
 	wait := Wait{Kind: w.Kind, Dur: w.Time, Count: w.Count, Longest: w.Longest.Dur, Ts: w.Longest.Ts, In: sum.in}
 	wait.Description = fmt.Sprintf("%v went to %s", w.Time, words.Phrase(tree, w.Key))
 	if w.Count > 1 {

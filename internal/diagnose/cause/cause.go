@@ -97,7 +97,8 @@ func (n *Node) at(key Key) *Node {
 
 func (n *Node) adopt(child *Node) *Node {
 	const many = 32
-	if n.Children = append(n.Children, child); n.byKey != nil {
+	n.Children = append(n.Children, child)
+	if n.byKey != nil {
 		n.byKey[child.Key] = child
 	} else if len(n.Children) == many {
 		n.byKey = map[Key]*Node{}
@@ -178,7 +179,8 @@ func (n *Node) Prune(least units.Duration) *Node {
 // Covers reports whether another key is this one. One without a name and a thread covers all of its kind, in
 // its process if it has one.
 func (k Key) Covers(other Key) bool {
-	return k == other || k.Kind == other.Kind && k.Name == "" && k.Thread == "" && (k.Process == "" || k.Process == other.Process)
+	isGeneral := k.Name == "" && k.Thread == ""
+	return k == other || isGeneral && k.Kind == other.Kind && (k.Process == "" || k.Process == other.Process)
 }
 
 // Chain leads from a child of a tree's top down to a node.

@@ -53,19 +53,22 @@ func (f *Folder) Add(tree *Node, s *path.Segment) {
 	f.depth = 1
 	tree.Time += units.Duration(s.Span.Dur())
 	f.enterPlace(s.Place, s)
-	state, occasion := f.key(s.Kind, f.paths.WorkName(s.Slice()), s.Thread), Occasion{Thread: s.Thread, Stop: s.Stop, since: s.Since}
+	state := f.key(s.Kind, f.paths.WorkName(s.Slice()), s.Thread)
+	occasion := Occasion{Thread: s.Thread, Stop: s.Stop, since: s.Since}
 	switch {
 	case s.Kind.IsHop():
 		hop := f.levels[f.depth-1].node
-		if hop.latest.Stop = s.Stop; hop.Longest.since == hop.latest.since {
+		hop.latest.Stop = s.Stop
+		if hop.Longest.since == hop.latest.since {
 			hop.Longest.Stop = s.Stop
 		}
 	case s.Kind == path.InSlice:
 	case s.Kind == path.Runnable:
 		occasion.Thread = s.Rival
 		f.enter(f.key(s.Kind, "", s.Rival), occasion, s)
-	case s.Kind == path.Running || s.Kind.IsSpeed():
-		if state.Kind = path.Running; s.Slice() != trace.NoSlice { // a slice's runs are one occasion
+	case s.Kind.IsRun():
+		state.Kind = path.Running
+		if s.Slice() != trace.NoSlice { // a slice's runs are one occasion
 			occasion.since = f.t.Slices.Start(s.Slice())
 		}
 		fallthrough
@@ -129,7 +132,8 @@ func (f *Folder) count(occasion Occasion, s *path.Segment) {
 		n.latest.Ts = s.Span.Start
 	}
 	n.Time += dur
-	if n.latest.Dur += dur; n.latest.Dur > n.Longest.Dur {
+	n.latest.Dur += dur
+	if n.latest.Dur > n.Longest.Dur {
 		n.Longest = n.latest
 	}
 }
@@ -142,7 +146,8 @@ func (f *Folder) key(kind path.Kind, name string, id trace.ThreadID) Key {
 	if names == nil {
 		thread := &f.t.Threads[id]
 		names = &Key{Thread: cmp.Or(android.PoolOf(thread.Name), "unnamed"), Process: f.processName(thread.Process)}
-		if f.threads[id] = names; f.t.IsMainThread(id) {
+		f.threads[id] = names
+		if f.t.IsMainThread(id) {
 			names.Thread = MainThread
 		}
 	}

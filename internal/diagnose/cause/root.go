@@ -112,7 +112,8 @@ func (c *contest) enter(n, usual *Node) (excess units.Duration, height int) {
 	c.open = append(c.open, n.Key)
 	for _, child := range n.Children {
 		time, below := c.enter(child, usual.child(child.Key))
-		if excess += time; time > heaviest {
+		excess += time
+		if time > heaviest {
 			height, heaviest = below, time
 		}
 	}
@@ -156,7 +157,8 @@ func (c *contest) enterState(n, usual *Node) units.Duration {
 
 // enterDetails returns the excess of a state with its functions and speeds, and the part that is a slower CPU's.
 func (c *contest) enterDetails(n, usual *Node) (time, slow units.Duration) {
-	if time = n.selfBeyond(usual); n.Kind.IsSpeed() {
+	time = n.selfBeyond(usual)
+	if n.Kind.IsSpeed() {
 		slow = units.Duration(c.slowness[n.Key] * float64(time))
 		c.add(n.Key, slow, exact)
 	}

@@ -19,7 +19,8 @@ type claims map[trace.ThreadID][]claim
 // cut visits the parts of a span in order, each with the group that has claimed it, or nil.
 func (c claims) cut(thread trace.ThreadID, span trace.Span, visit func(trace.Span, *group)) {
 	own, done := c[thread], span.Start
-	for i := sort.Search(len(own), func(i int) bool { return own[i].End > span.Start }); i < len(own) && own[i].Start < span.End; i++ {
+	first := sort.Search(len(own), func(i int) bool { return own[i].End > span.Start })
+	for i := first; i < len(own) && own[i].Start < span.End; i++ {
 		if own[i].Start > done {
 			visit(trace.Span{Start: done, End: own[i].Start}, nil)
 		}
@@ -41,7 +42,8 @@ func (c claims) add(thread trace.ThreadID, span trace.Span, by *group) {
 	})
 	for _, part := range free {
 		own := c[thread]
-		c[thread] = slices.Insert(own, sort.Search(len(own), func(i int) bool { return own[i].Start >= part.End }), claim{part, by})
+		next := sort.Search(len(own), func(i int) bool { return own[i].Start >= part.End })
+		c[thread] = slices.Insert(own, next, claim{part, by})
 	}
 }
 

@@ -27,9 +27,9 @@ const (
 	Journey
 	// Window is the time that the user asked about.
 	Window
-	// Habit is short holds of a thread that a user waits for, and Chore the work of any other.
-	Habit
-	Chore
+	// ShortHolds is short holds of a thread that a user waits for, and BackgroundWork the work of any other.
+	ShortHolds
+	BackgroundWork
 )
 
 // Durations by which episodes are chosen.
@@ -63,18 +63,18 @@ const (
 
 // rules is the table of budgets and severities. It decides what is shown, never what the cause is.
 var rules = [...]rule{
-	ANR:     {noun: "ANR", reach: Fatal},
-	Start:   {noun: "slow start", reach: Felt}, // medium from its budget, and high from slowStart times that
-	Capped:  {noun: "frame", reach: Felt},
-	Frame:   {noun: "janky frame", reach: Felt, medium: 50 * ms, high: 200 * ms, isMerged: true},
-	Touch:   {noun: "slow input event", reach: Felt, budget: SlowTouch, medium: 100 * ms, high: FrozenFrame, isMerged: true},
-	Stall:   {noun: "stall", reach: Felt, budget: OneFrame, least: 50 * ms, medium: 100 * ms, high: FrozenFrame, isMerged: true},
-	Wait:    {noun: "wait", reach: Felt, budget: OneFrame, medium: 100 * ms, high: FrozenFrame, isMerged: true},
-	Loading: {noun: "load", reach: Felt, least: 200 * ms, medium: 500 * ms, high: 2000 * ms, isWhole: true},
-	Journey: {noun: "journey", reach: Felt, least: 200 * ms, medium: 500 * ms, high: 2000 * ms, isWhole: true},
-	Window:  {noun: "window", reach: OnUIThread, medium: never, high: never, isWhole: true},
-	Habit:   {noun: "occasion", reach: OnUIThread, medium: never, high: never},
-	Chore:   {noun: "occasion", reach: Background, medium: never, high: never},
+	ANR:            {noun: "ANR", reach: Fatal},
+	Start:          {noun: "slow start", reach: Felt}, // medium from its budget, and high from slowStart times that
+	Capped:         {noun: "frame", reach: Felt},
+	Frame:          {noun: "janky frame", reach: Felt, medium: 50 * ms, high: 200 * ms, isMerged: true},
+	Touch:          {noun: "slow input event", reach: Felt, budget: SlowTouch, medium: 100 * ms, high: FrozenFrame, isMerged: true},
+	Stall:          {noun: "stall", reach: Felt, budget: OneFrame, least: 50 * ms, medium: 100 * ms, high: FrozenFrame, isMerged: true},
+	Wait:           {noun: "wait", reach: Felt, budget: OneFrame, medium: 100 * ms, high: FrozenFrame, isMerged: true},
+	Loading:        {noun: "load", reach: Felt, least: 200 * ms, medium: 500 * ms, high: 2000 * ms, isWhole: true},
+	Journey:        {noun: "journey", reach: Felt, least: 200 * ms, medium: 500 * ms, high: 2000 * ms, isWhole: true},
+	Window:         {noun: "window", reach: OnUIThread, medium: never, high: never, isWhole: true},
+	ShortHolds:     {noun: "occasion", reach: OnUIThread, medium: never, high: never},
+	BackgroundWork: {noun: "occasion", reach: Background, medium: never, high: never},
 }
 
 const (
@@ -104,14 +104,14 @@ type Episode struct {
 	// Process is whose episode it is. It may be NoProcess, and there may be no Legs.
 	Process trace.ProcessID
 	Legs    []path.Leg
-	// Span runs from its start to its end. A Habit or a Chore has none.
+	// Span runs from its start to its end. A ShortHolds or a BackgroundWork has none.
 	Span trace.Span
 	// Budget replaces that of the kind.
 	Budget units.Duration
 	// Title says what happened and for how long, as a sentence without its full stop.
 	Title func() string
-	// Routine, if not nil, is what such an episode is like when all is well.
-	Routine *Routine
+	// Population, if not nil, is what such an episode is like when all is well.
+	Population *Population
 	// IsCPUTime leaves out of its tree all but the time for which the threads ran.
 	IsCPUTime bool
 	// IsPartial reports that only the first of its legs are given, or were followed.
@@ -124,8 +124,8 @@ type Episode struct {
 	dur     units.Duration
 }
 
-// Routine is the frames of one process, or the starts.
-type Routine struct {
+// Population is the frames of one process, or the starts.
+type Population struct {
 	// Count counts them all, and Late those that were.
 	Count, Late int
 	// Smooth has the legs of some that were not, from the quickest.

@@ -28,7 +28,9 @@ type group struct {
 	// cost is the root's time beyond the usual, and lost the episodes' beyond their budgets.
 	cost, lost units.Duration
 	// isScattered reports that they have no cause in common.
-	isScattered, isLongEnough bool
+	isScattered bool
+	// isLongEnough reports that they reached the least that their kind is shown for.
+	isLongEnough bool
 }
 
 func (g *group) add(e *Episode, tree *cause.Node, cost units.Duration) {
@@ -54,7 +56,7 @@ func (g *group) merge(other *group) {
 	}
 }
 
-func (g *group) isWorthShowing() bool { return g.isLongEnough }
+func (g *group) isShown() bool { return g.isLongEnough && !g.episodes[0].IsQuiet }
 
 // of lists the episodes of a kind, the longest first.
 func (g *group) of(kind Kind) []*Episode {
@@ -67,7 +69,8 @@ func (g *group) leadingKind() Kind {
 	var times [len(rules)]units.Duration
 	leading := g.episodes[0].Kind
 	for i, e := range g.episodes {
-		if times[e.Kind] += g.owns[i]; times[e.Kind] > times[leading] {
+		times[e.Kind] += g.owns[i]
+		if times[e.Kind] > times[leading] {
 			leading = e.Kind
 		}
 	}
@@ -88,7 +91,7 @@ func (g *group) severity(window units.Duration) Severity {
 	}
 	if frames := len(g.of(Frame)); frames >= jankFrames {
 		frames += g.followers[Frame]
-		if share := units.Share(frames, first.Routine.Count); frames >= highJankFrames && share >= highJankShare {
+		if share := units.Share(frames, first.Population.Count); frames >= highJankFrames && share >= highJankShare {
 			return High
 		} else if share >= jankShare {
 			return Worst(severity, Medium)

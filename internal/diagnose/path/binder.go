@@ -28,7 +28,8 @@ func (w *walker) waitForReply(p piece, state trace.ThreadState) {
 		return
 	}
 	transaction, served := android.TransactionOf(w.t, call), trace.Span{Start: hop.Wait.End, End: hop.Wait.End}
-	hop.Name, hop.To, hop.Process = transaction.Method(w.t), transaction.ServerThread, w.events.ProcessByPID(call.ToPID, hop.Wait.Start)
+	hop.Name, hop.To = transaction.Method(w.t), transaction.ServerThread
+	hop.Process = w.events.ProcessByPID(call.ToPID, hop.Wait.Start)
 	if call.Server != trace.NoSlice {
 		served = w.t.SliceSpan(call.Server).Clip(hop.Wait)
 	}

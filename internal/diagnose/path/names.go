@@ -91,10 +91,11 @@ func (n *Names) classify(id trace.SliceID) sliceKind {
 	for len(words) > 1 && words[len(words)-1] == "N" { // as in "Drawing 0.00 0.00 1080.00 2400.00"
 		words = words[:len(words)-1]
 	}
-	kind := sliceKind{name: strings.Join(words, " "), isPlumbing: name == "binder reply" || android.IsClientMethod(name) || android.RunsLooper(name)}
+	kind := sliceKind{name: strings.Join(words, " ")}
+	kind.isPlumbing = name == "binder reply" || android.IsClientMethod(name) || android.RunsLooper(name)
 	kind.isFence = android.WaitsForGPU(kind.name)
 	if android.Composable(kind.name) != "" || n.t.Format == trace.MethodTraceFormat {
-		kind.isDetail = android.IsPlatformMethod(kind.name) || strings.HasPrefix(kind.name, "androidx.") || strings.HasPrefix(kind.name, "kotlin")
+		kind.isDetail = android.IsLibraryMethod(kind.name)
 		kind.takesDetails = !kind.isDetail
 	} else if android.CompilesShader(kind.name) {
 		kind.isDetail, kind.takesDetails = true, true

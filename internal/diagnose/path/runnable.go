@@ -8,7 +8,8 @@ import (
 func (w *walker) waitForCPU(p piece) {
 	since, done := w.t.States.Start(p.state), p.Start
 	emit := func(kind Kind, rival trace.ThreadID, end trace.Nanos) {
-		if end = min(end, p.End); end > done {
+		end = min(end, p.End)
+		if end > done {
 			w.emit(Segment{Span: trace.Span{Start: done, End: end}, Kind: kind, Place: p.Place, Since: since, Rival: rival})
 			done = end
 		}

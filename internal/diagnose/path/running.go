@@ -39,11 +39,13 @@ func samplesOf(t *trace.Trace, mapping *r8.Mapping) samples {
 	if t.Samples.Len() == 0 || t.Format == trace.MethodTraceFormat || profile.SampledEvent(t) != "" {
 		return samples{}
 	}
-	all, sites := samples{map[trace.ThreadID][]sample{}, cmp.Or(profile.SamplePeriod(t), usualPeriod)}, profile.NewSites(t, mapping)
+	all := samples{map[trace.ThreadID][]sample{}, cmp.Or(profile.SamplePeriod(t), usualPeriod)}
+	sites := profile.NewSites(t, mapping)
 	for _, taken := range t.Samples.All() {
 		if taken.Callsite != trace.NoCallsite {
 			site := sites.Of(taken.Callsite)
-			all.byThread[taken.Thread] = append(all.byThread[taken.Thread], sample{taken.TS, cmp.Or(site.AppFrame, site.Allocator, site.Frames[0])})
+			function := cmp.Or(site.AppFrame, site.Allocator, site.Frames[0])
+			all.byThread[taken.Thread] = append(all.byThread[taken.Thread], sample{taken.TS, function})
 		}
 	}
 	return all
@@ -54,7 +56,8 @@ func samplesOf(t *trace.Trace, mapping *r8.Mapping) samples {
 func (w *walker) samplePieces(p piece, visit func(trace.Span, string)) {
 	all := w.samples()
 	own, done := all.byThread[p.Thread], p.Start
-	for i := sort.Search(len(own), func(i int) bool { return own[i].ts+all.period > p.Start }); i < len(own) && own[i].ts-all.period < p.End; i++ {
+	first := sort.Search(len(own), func(i int) bool { return own[i].ts+all.period > p.Start })
+	for i := first; i < len(own) && own[i].ts-all.period < p.End; i++ {
 		span := trace.Span{Start: own[i].ts - all.period, End: own[i].ts + all.period}
 		if i > 0 {
 			span.Start = max(span.Start, (own[i-1].ts+own[i].ts)/2)
@@ -62,7 +65,8 @@ func (w *walker) samplePieces(p piece, visit func(trace.Span, string)) {
 		if i+1 < len(own) {
 			span.End = min(span.End, (own[i].ts+own[i+1].ts)/2)
 		}
-		if span = span.Clip(p.Span); span.Dur() > 0 && w.nestingAt(p.Thread, own[i].ts).innermost == p.innermost {
+		span = span.Clip(p.Span)
+		if span.Dur() > 0 && w.nestingAt(p.Thread, own[i].ts).innermost == p.innermost {
 			visit(trace.Span{Start: done, End: span.Start}, "")
 			visit(span, own[i].function)
 			done = span.End

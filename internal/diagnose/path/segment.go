@@ -45,6 +45,9 @@ func (k Kind) IsHop() bool {
 // IsSpeed reports whether the kind is a part of a run that a faster CPU would have saved.
 func (k Kind) IsSpeed() bool { return k == SlowCore || k == LowClock }
 
+// IsRun reports whether the thread was on a CPU.
+func (k Kind) IsRun() bool { return k == Running || k.IsSpeed() }
+
 // Stop says why a path ends before its cause.
 type Stop int
 

@@ -72,7 +72,8 @@ func marksInterrupts(t *trace.Trace) bool {
 			return true
 		}
 		if state.Waker() == trace.IdleThread {
-			if unmarked++; unmarked == 100 {
+			unmarked++
+			if unmarked == 100 {
 				break
 			}
 		}
@@ -111,7 +112,8 @@ func (p piece) withoutState(since trace.Nanos) Segment {
 		return p.segment(InSlice, since)
 	}
 	s := p.segment(Unknown, since)
-	if s.Stop = NoStates; p.Via != nil {
+	s.Stop = NoStates
+	if p.Via != nil {
 		s.Kind = p.Via.Kind
 	}
 	return s
@@ -150,11 +152,12 @@ func (w *walker) drawerAt(waiter trace.ThreadID, ts trace.Nanos) trace.ThreadID 
 	return trace.NoThread
 }
 
-// isStoppedBy reports whether a sleep was the collector's doing: it lay mostly in a pause, or it began
-// during the collection and the collecting thread ended it.
+// isStoppedBy reports whether a sleep was the collector's doing: it lay mostly in a pause, or it lay
+// in the collection and the collecting thread ended it.
 func isStoppedBy(collection *android.Collection, thread trace.ThreadID, s sleep) bool {
-	return thread != collection.Thread &&
-		(2*s.OverlapAll(collection.Pauses) > s.Dur() || s.waker == collection.Thread && s.Start >= collection.Span.Start && s.End <= collection.Span.End)
+	isPaused := 2*s.OverlapAll(collection.Pauses) > s.Dur()
+	isWithin := s.Clip(collection.Span) == s.Span
+	return thread != collection.Thread && (isPaused || isWithin && s.waker == collection.Thread)
 }
 
 func (w *walker) waitForCollection(p piece) {

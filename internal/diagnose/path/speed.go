@@ -78,7 +78,8 @@ func sizeByClock(cores []core) {
 	little := slices.IndexFunc(cores, func(c core) bool { return c.topKHz != cores[0].topKHz })
 	isSlowest := !slices.ContainsFunc(cores, func(c core) bool { return c.topKHz < cores[0].topKHz })
 	for i := range cores {
-		if cores[i].size = cores[i].topKHz; i < little && little > 1 && isSlowest {
+		cores[i].size = cores[i].topKHz
+		if i < little && little > 1 && isSlowest {
 			cores[i].size *= inOrderShare
 		}
 	}

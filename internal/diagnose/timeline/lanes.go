@@ -17,7 +17,7 @@ import (
 // maxDepth bounds the rows of a thread's slices.
 const maxDepth = 24
 
-func (s subject) threadLane(thread trace.ThreadID, shown trace.Span, actors cast, mostStates int, omitted *omissions) doc.Lane {
+func (s subject) threadLane(thread trace.ThreadID, shown trace.Span, actors involved, mostStates int, omitted *omissions) doc.Lane {
 	ref := s.ThreadRef(thread)
 	lane := doc.Lane{Name: ref.ThreadLabel(), Pieces: s.slices(thread, shown, actors, omitted)}
 	if s.Trace.Threads[thread].Process != s.process {
@@ -36,7 +36,7 @@ func (s subject) threadLane(thread trace.ThreadID, shown trace.Span, actors cast
 	return lane
 }
 
-func (s subject) slices(thread trace.ThreadID, shown trace.Span, actors cast, omitted *omissions) (pieces []doc.Piece) {
+func (s subject) slices(thread trace.ThreadID, shown trace.Span, actors involved, omitted *omissions) (pieces []doc.Piece) {
 	var openUntil []trace.Nanos
 	for id := range s.Trace.SlicesOverlapping(s.Trace.Threads[thread].Track, shown) {
 		span := s.Trace.SliceSpan(id)

@@ -61,10 +61,10 @@ func (s subject) moments(room int) []doc.Moment {
 	if len(s.finding.Typical) > 0 && len(s.finding.Lanes) == 0 {
 		slow = spanOf(s.finding.Typical)
 	}
-	if isRepeated && smooth.Dur() == 0 {
+	if isRepeated && smooth.Dur() == 0 && s.thread != trace.NoThread {
 		slow, smooth = s.withSmoothCase(slow)
 	}
-	shown, actors := s.surroundings(slow), s.castOf(slow)
+	shown, actors := s.surroundings(slow), s.involvedIn(slow)
 	if smooth.Dur() > 0 {
 		room /= 2
 	}
@@ -82,12 +82,12 @@ func (s subject) moments(room int) []doc.Moment {
 		return []doc.Moment{first}
 	}
 	shift := smooth.Start - slow.Start
-	second := s.draw(smooth, trace.Span{Start: shown.Start + shift, End: shown.End + shift}, cast{threads: actors.threads}, room)
+	second := s.draw(smooth, trace.Span{Start: shown.Start + shift, End: shown.End + shift}, involved{threads: actors.threads}, room)
 	second.Title = "A smooth one: " + second.Title
 	return []doc.Moment{first, second}
 }
 
-func (s subject) draw(focus, shown trace.Span, actors cast, room int) doc.Moment {
+func (s subject) draw(focus, shown trace.Span, actors involved, room int) doc.Moment {
 	m := doc.Moment{Title: "at " + s.At(focus.Start), Shown: doc.BandOf(shown.Start, shown.End), Focus: doc.BandOf(focus.Start, focus.End)}
 	if focus.Dur() > 0 {
 		m.Title = fmt.Sprintf("%v %s", units.Duration(focus.Dur()), m.Title)

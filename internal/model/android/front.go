@@ -36,7 +36,8 @@ func (e *Events) findFront() map[trace.ProcessID]bool {
 		if signs := t.Contents.Process(process.PID); signs != nil && signs.Window != "" {
 			front[frame.Process] = true
 		}
-		if frames[frame.Process]++; frames[frame.Process] > frames[busiest] && !strings.HasSuffix(process.Name, "systemui") {
+		frames[frame.Process]++
+		if frames[frame.Process] > frames[busiest] && !strings.HasSuffix(process.Name, "systemui") {
 			busiest = frame.Process
 		}
 	}

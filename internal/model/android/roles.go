@@ -55,10 +55,9 @@ func findRoles(t *trace.Trace, frames []Frame) []Role {
 
 // IsPlatformThread reports whether ART or the graphics stack runs a thread of this name in every app.
 func IsPlatformThread(name string) bool {
-	return slices.ContainsFunc([]string{
+	return startsWithAny(name,
 		RenderThread, "hwuiTask", "GPU completion", "HWC release", "Jit thread pool", "HeapTaskDaemon", "Profile Saver",
-		"Finalizer", "ReferenceQueue", "Signal Catcher", "Runtime worker", "Verification th", "perfetto_hprof",
-	}, func(start string) bool { return strings.HasPrefix(name, start) })
+		"Finalizer", "ReferenceQueue", "Signal Catcher", "Runtime worker", "Verification th", "perfetto_hprof")
 }
 
 // IsBinderThread reports whether a thread of this name serves binder calls.

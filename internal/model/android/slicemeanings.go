@@ -15,6 +15,11 @@ func IsPlatformMethod(name string) bool {
 		"android.", "com.android.", "dalvik.", "java.", "javax.", "jdk.", "libcore.", "sun.", "org.json.", "org.xml")
 }
 
+// IsLibraryMethod reports whether a method is Android's, Jetpack's or Kotlin's.
+func IsLibraryMethod(name string) bool {
+	return IsPlatformMethod(name) || startsWithAny(name, "androidx.", "kotlin")
+}
+
 // RunsLooper reports whether a traced method is one of those that lie around each of the main thread's messages.
 func RunsLooper(name string) bool {
 	return startsWithAny(name,
@@ -70,11 +75,11 @@ func CallsApp(name string) bool {
 // IsFrameworkSlice reports whether Android or one of its libraries is known to write a slice of this name, so
 // that an app's author cannot change the code in it.
 func IsFrameworkSlice(name string) bool {
-	return CallsApp(name) || IsRuntimeSlice(name) || BinderMethod(name) != "" || IsPlatformMethod(name) || WaitsForGPU(name) ||
+	return CallsApp(name) || IsRuntimeSlice(name) || BinderMethod(name) != "" || IsLibraryMethod(name) || WaitsForGPU(name) ||
 		startsWithAny(name,
 			"ActivityThreadMain", "ZygoteInit", "PostFork", "setupGraphicsSupport", "createClassloaderNamespace",
 			"setCoreSettings", "Setup proxies", "setupListItem", "dispatchApplyInsets", "getAndroidPixels",
-			"Constructing StaticLayout", "JIT compilation", "relayoutWindow", "VRI[", "RV ", "androidx.", "kotlin", "Compose:",
+			"Constructing StaticLayout", "JIT compilation", "relayoutWindow", "VRI[", "RV ", "Compose:",
 			"AndroidOwner:", "TextLayout:", "ResourcesManager#", "AssetManager::", "LoadApkAssets", "Open oat file",
 			"madvising ", "IMM.", "MSG_", "base.apk", "sys_")
 }

@@ -46,7 +46,7 @@ func (s Scene) Path(t testing.TB, from, to float64, isDue bool) (shares Shares) 
 	t.Helper()
 	s.AnalyzeWith(t, analysis.Options{Apps: []string{App}, Inspect: func(scope *analysis.Scope, _ *analysis.Report) {
 		main := scope.Trace.Processes[scope.Processes[0]].MainThread
-		shares = SharesOf(scope.Stage.Folder().Fold(path.Leg{Thread: main, Span: trace.Span{Start: At(from), End: At(to)}, IsDue: isDue}))
+		shares = SharesOf(scope.Diagnoser.Folder().Fold(path.Leg{Thread: main, Span: trace.Span{Start: At(from), End: At(to)}, IsDue: isDue}))
 	}})
 	return shares
 }

@@ -34,9 +34,9 @@ func findBusyMonitors(s *analysis.Scope, out *analysis.Output, sums []*lockSum) 
 		}
 		process := s.Trace.Threads[legs[0].Thread].Process
 		out.Explain(&finding.Episode{
-			Kind: finding.Chore, Finding: finding.Finding{ID: "monitor_contention"}, Process: process, Legs: legs,
+			Kind: finding.BackgroundWork, Finding: finding.Finding{ID: "monitor_contention"}, Process: process, Legs: legs,
 			Title: func() string {
-				return fmt.Sprintf("Background threads%s spent %v in %s", s.Stage.Of(process), total, units.Count(len(legs), "monitor wait"))
+				return fmt.Sprintf("Background threads%s spent %v in %s", s.Diagnoser.Of(process), total, units.Count(len(legs), "monitor wait"))
 			},
 		})
 	}

@@ -51,7 +51,7 @@ func findBusyThread(s *analysis.Scope, out *analysis.Output, cpu *Result) {
 		whole = "window"
 	}
 	out.Explain(&finding.Episode{
-		Kind: finding.Chore, Finding: finding.Finding{ID: "busy_thread"}, Process: s.Trace.Threads[thread.id].Process,
+		Kind: finding.BackgroundWork, Finding: finding.Finding{ID: "busy_thread"}, Process: s.Trace.Threads[thread.id].Process,
 		Legs: []path.Leg{path.On(thread.id, s.Window)}, IsCPUTime: true,
 		Title: func() string {
 			return fmt.Sprintf("Thread %s%s ran for %v, %v of the %s", thread.ThreadLabel(), s.Of(thread.ProcessRef()), thread.Time, thread.Share, whole)

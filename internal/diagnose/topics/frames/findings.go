@@ -37,14 +37,14 @@ type JankCause struct {
 
 // explain makes an episode of each frame that the app drew late, and fills the table of causes afterwards.
 func (r *Result) explain(s *analysis.Scope, out *analysis.Output, frames []judgedFrame) {
-	routines := routinesOf(s.Trace, frames)
+	populations := populationsOf(s.Trace, frames)
 	episodes := map[int]*finding.Episode{}
 	var missed tally.ByKey[trace.ProcessID, []judgedFrame]
 	for i, frame := range frames {
 		switch {
 		case frame.kinds == "":
 		case frame.byApp || frame.lateness() > 0:
-			episodes[i] = frame.episode(s, routines[frame.Process])
+			episodes[i] = frame.episode(s, populations[frame.Process])
 			out.Explain(episodes[i])
 		default:
 			own, _ := missed.At(frame.Process)
@@ -52,18 +52,19 @@ func (r *Result) explain(s *analysis.Scope, out *analysis.Output, frames []judge
 		}
 	}
 	for _, own := range missed.List() {
-		out.Find(missedScreen(s, own, routines[own[0].Process]))
+		out.Find(missedScreen(s, own, populations[own[0].Process]))
 	}
 	out.AfterDiagnosis(func() { r.Causes = causesOf(s, frames, episodes) })
 }
 
-// routinesOf takes each process's smooth frames from all over the window.
-func routinesOf(t *trace.Trace, frames []judgedFrame) map[trace.ProcessID]*finding.Routine {
-	routines, smooth := map[trace.ProcessID]*finding.Routine{}, map[trace.ProcessID][]judgedFrame{}
+// populationsOf takes each process's smooth frames from all over the window.
+func populationsOf(t *trace.Trace, frames []judgedFrame) map[trace.ProcessID]*finding.Population {
+	populations, smooth := map[trace.ProcessID]*finding.Population{}, map[trace.ProcessID][]judgedFrame{}
 	for _, frame := range frames {
-		routine := cmp.Or(routines[frame.Process], &finding.Routine{})
-		if routines[frame.Process], routine.Count = routine, routine.Count+1; frame.kinds != "" {
-			routine.Late++
+		population := cmp.Or(populations[frame.Process], &finding.Population{})
+		populations[frame.Process], population.Count = population, population.Count+1
+		if frame.kinds != "" {
+			population.Late++
 		} else {
 			smooth[frame.Process] = append(smooth[frame.Process], frame)
 		}
@@ -75,19 +76,19 @@ func routinesOf(t *trace.Trace, frames []judgedFrame) map[trace.ProcessID]*findi
 		}
 		for _, frame := range tally.GreatestFirst(some, len(some), judgedFrame.took) {
 			if legs := frame.legs(t); len(legs) > 0 {
-				routines[process].Smooth = append(routines[process].Smooth, legs)
+				populations[process].Smooth = append(populations[process].Smooth, legs)
 			}
 		}
 	}
-	return routines
+	return populations
 }
 
-func (f judgedFrame) episode(s *analysis.Scope, routine *finding.Routine) *finding.Episode {
+func (f judgedFrame) episode(s *analysis.Scope, population *finding.Population) *finding.Episode {
 	e := &finding.Episode{
 		Kind: finding.Frame, Finding: finding.Finding{ID: "slow_frame"},
-		Process: f.Process, Legs: f.legs(s.Trace), Span: f.whole(), Budget: f.budget, Routine: routine,
+		Process: f.Process, Legs: f.legs(s.Trace), Span: f.whole(), Budget: f.budget, Population: population,
 		Title: func() string {
-			return fmt.Sprintf("A frame%s at %s took %v from its vsync, with a budget of %v", s.Stage.Of(f.Process), s.At(f.due), f.took(), f.budget)
+			return fmt.Sprintf("A frame%s at %s took %v from its vsync, with a budget of %v", s.Diagnoser.Of(f.Process), s.At(f.due), f.took(), f.budget)
 		},
 	}
 	for _, journey := range s.Events.Journeys() {
@@ -99,18 +100,19 @@ func (f judgedFrame) episode(s *analysis.Scope, routine *finding.Routine) *findi
 }
 
 // missedScreen tells of one process's frames that it drew in time.
-func missedScreen(s *analysis.Scope, frames []judgedFrame, routine *finding.Routine) finding.Finding {
+func missedScreen(s *analysis.Scope, frames []judgedFrame, population *finding.Population) finding.Finding {
 	const habit, mediumShare = 5, 20
 	first, process, kinds := frames[0], s.ProcessRef(frames[0].Process), jankKinds(frames)
 	f := finding.Finding{
 		ID: "slow_frame", Severity: finding.Low, Reach: finding.OnUIThread, Ts: first.due, Dur: first.took(), Pid: process.Pid, Tid: process.Pid,
 		Summary: fmt.Sprintf("%s of %s%s: drawn in time, but missed the screen (%s).",
-			units.Number(len(frames)), units.Count(routine.Late, "janky frame"), s.Of(process), kinds[0].Kind),
+			units.Number(len(frames)), units.Count(population.Late, "janky frame"), s.Of(process), kinds[0].Kind),
 	}
-	share := units.Share(len(frames), routine.Count)
-	f.Causes = []string{fmt.Sprintf("That is %v of the %s drawn. The fault is SurfaceFlinger's or the display's.", share, units.Count(routine.Count, "frame"))}
+	share := units.Share(len(frames), population.Count)
+	f.Causes = []string{fmt.Sprintf("That is %v of the %s drawn. The fault is SurfaceFlinger's or the display's.", share, units.Count(population.Count, "frame"))}
 	if len(frames) >= habit {
-		if f.ID = "jank"; s.Stage.IsInFront(first.Process) {
+		f.ID = "jank"
+		if s.Diagnoser.IsInFront(first.Process) {
 			f.Severity, f.Reach = finding.Grade(share, mediumShare, math.MaxFloat64), finding.Felt
 		}
 	}
@@ -136,7 +138,8 @@ func causesOf(s *analysis.Scope, frames []judgedFrame, episodes map[int]*finding
 		if isNew {
 			cause.ProcessRef, cause.Cause, cause.Ts = s.ProcessRef(frame.Process), phrase, frame.Span.Start
 		}
-		switch cause.Count++; {
+		cause.Count++
+		switch {
 		case e == nil:
 		case e.Outcome.IsFollower:
 			cause.Followers++
@@ -145,7 +148,7 @@ func causesOf(s *analysis.Scope, frames []judgedFrame, episodes map[int]*finding
 			if cause.time > 0 {
 				cause.Each = new(cause.time / units.Duration(cause.Count-cause.Followers))
 			}
-			if cause.time > 0 && len(e.Routine.Smooth) > 0 {
+			if cause.time > 0 && len(e.Population.Smooth) > 0 {
 				cause.Smooth = new(e.Outcome.Usual)
 			}
 		}

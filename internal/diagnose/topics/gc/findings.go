@@ -45,7 +45,8 @@ func findGC(s *analysis.Scope, out *analysis.Output, gc *Result) {
 			if f == nil || f.ID == "gc_long" && slices.Contains(told, f.Ts) {
 				continue
 			}
-			if f.Pid, f.Severity = p.Pid, finding.Low; !p.Covered {
+			f.Pid, f.Severity = p.Pid, finding.Low
+			if !p.Covered {
 				f.Reach = finding.Elsewhere
 			}
 			candidates = append(candidates, *f)

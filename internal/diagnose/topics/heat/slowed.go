@@ -33,15 +33,15 @@ type Slowed struct {
 	byCPU []float64
 }
 
-// loser reckons what threads lost to caps.
-type loser struct {
+// capLosses reckons what threads lost to caps.
+type capLosses struct {
 	*analysis.Scope
 	cores []*core
 }
 
 // lose adds a thread's losses within a span to byCPU. Without thread states, it takes the thread to run
 // throughout, on the CPU that lost the most.
-func (l loser) lose(byCPU []float64, thread trace.ThreadID, span trace.Span) {
+func (l capLosses) lose(byCPU []float64, thread trace.ThreadID, span trace.Span) {
 	t := l.Trace
 	if t.States.Len() == 0 {
 		losses := make([]float64, len(l.cores))
@@ -54,7 +54,7 @@ func (l loser) lose(byCPU []float64, thread trace.ThreadID, span trace.Span) {
 		return
 	}
 	l.Paths.Walk(path.Leg{Thread: thread, Span: span, IsOwnTime: true}, func(s *path.Segment) {
-		if isRun := s.Kind == path.Running || s.Kind.IsSpeed(); isRun && int(s.CPU) < len(l.cores) && l.cores[s.CPU] != nil {
+		if s.Kind.IsRun() && int(s.CPU) < len(l.cores) && l.cores[s.CPU] != nil {
 			byCPU[s.CPU] += l.cores[s.CPU].lost(t, s.Span)
 		}
 	})
@@ -68,7 +68,7 @@ func sum(losses []float64) (total units.Duration) {
 }
 
 func findSlowed(s *analysis.Scope, cores []*core, capped []trace.Span) (all []*Slowed) {
-	l := loser{s, cores}
+	l := capLosses{s, cores}
 	for _, launch := range s.Launches() {
 		if launch.Process == trace.NoProcess || s.Trace.States.Len() == 0 || s.Trace.Processes[launch.Process].MainThread == trace.NoThread {
 			continue
@@ -95,7 +95,7 @@ func findSlowed(s *analysis.Scope, cores []*core, capped []trace.Span) (all []*S
 }
 
 // slowedFrames is nil unless the frames did slow down under the caps, as far as others show.
-func (l loser) slowedFrames(frames []android.Frame, capped []trace.Span) *Slowed {
+func (l capLosses) slowedFrames(frames []android.Frame, capped []trace.Span) *Slowed {
 	const enough = 5
 	t := l.Trace
 	slowed := &Slowed{ProcessRef: l.ProcessRef(frames[0].Process), process: frames[0].Process, byCPU: make([]float64, len(l.cores))}
@@ -108,7 +108,8 @@ func (l loser) slowedFrames(frames []android.Frame, capped []trace.Span) *Slowed
 		losses := make([]float64, len(l.cores))
 		var legs []path.Leg
 		for _, slice := range append([]trace.SliceID{frame.DoFrame}, frame.Draws...) {
-			if legs = append(legs, path.On(t.SliceThread(slice), t.SliceSpan(slice))); frame.Span.OverlapAll(capped) > 0 {
+			legs = append(legs, path.On(t.SliceThread(slice), t.SliceSpan(slice)))
+			if frame.Span.OverlapAll(capped) > 0 {
 				l.lose(losses, t.SliceThread(slice), t.SliceSpan(slice))
 			}
 		}

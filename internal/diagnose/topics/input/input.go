@@ -120,7 +120,7 @@ func episodeOf(s *analysis.Scope, input android.Input) *finding.Episode {
 			if input.IsKey {
 				noun = "key"
 			}
-			return fmt.Sprintf("A %s%s at %s took %v to be handled", noun, s.Stage.Of(process), s.At(input.Sent), latency(input))
+			return fmt.Sprintf("A %s%s at %s took %v to be handled", noun, s.Diagnoser.Of(process), s.At(input.Sent), latency(input))
 		},
 	}
 }

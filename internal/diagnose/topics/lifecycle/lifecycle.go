@@ -236,7 +236,8 @@ func anrEpisode(s *analysis.Scope, event Event) *finding.Episode {
 	}
 	if process != trace.NoProcess && s.Trace.Processes[process].MainThread != trace.NoThread && span.Dur() > 0 {
 		main := s.Trace.Processes[process].MainThread
-		e.Legs = []path.Leg{{Thread: main, Span: span, IsDue: isStuck(s.Trace, main, span) && !strings.Contains(event.Detail, "focused window")}}
+		sentNothing := strings.Contains(event.Detail, "focused window")
+		e.Legs = []path.Leg{{Thread: main, Span: span, IsDue: !sentNothing && isStuck(s.Trace, main, span)}}
 		e.Causes = append(e.Causes, fmt.Sprintf("That covers the main thread over %s that the system waited.", waited))
 	}
 	return e

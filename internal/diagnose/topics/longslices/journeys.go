@@ -21,7 +21,7 @@ func explainJourneys(s *analysis.Scope, out *analysis.Output) {
 			Kind: finding.Journey, Finding: finding.Finding{ID: "slow_journey"}, Process: journey.Process, Span: journey.Span,
 			Title: func() string {
 				return fmt.Sprintf("The journey %s%s at %s took %v",
-					journey.Name, s.Stage.Of(journey.Process), s.At(journey.Span.Start), units.Duration(journey.Span.Dur()))
+					journey.Name, s.Diagnoser.Of(journey.Process), s.At(journey.Span.Start), units.Duration(journey.Span.Dur()))
 			},
 		}
 		if ender := android.RunningAt(s.Trace, journey.Process, journey.Span.End); ender != trace.NoThread {
@@ -35,13 +35,13 @@ func explainJourneys(s *analysis.Scope, out *analysis.Output) {
 func explainWindow(s *analysis.Scope, out *analysis.Output) {
 	for _, process := range s.Processes {
 		main := s.Trace.Processes[process].MainThread
-		if !s.Narrowed || main == trace.NoThread || !s.IsUIThread(main) || !s.Stage.IsInFront(process) {
+		if !s.Narrowed || main == trace.NoThread || !s.IsUIThread(main) || !s.Diagnoser.IsInFront(process) {
 			continue
 		}
 		out.Explain(&finding.Episode{
 			Kind: finding.Window, Finding: finding.Finding{ID: "window"}, Process: process, Span: s.Window, Legs: []path.Leg{path.On(main, s.Window)},
 			Title: func() string {
-				return fmt.Sprintf("The window is %v of the main thread%s", s.Length(), s.Stage.Of(process))
+				return fmt.Sprintf("The window is %v of the main thread%s", s.Length(), s.Diagnoser.Of(process))
 			},
 		})
 	}

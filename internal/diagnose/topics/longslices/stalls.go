@@ -68,7 +68,7 @@ func (s stalls) add(thread trace.ThreadID, role android.Role, span trace.Span, s
 	e := &finding.Episode{
 		Kind: finding.Stall, Finding: finding.Finding{ID: "long_slice"}, Process: process, Span: span, Legs: []path.Leg{path.On(thread, span)},
 		Title: func() string {
-			title := fmt.Sprintf("%s%s was held for %v at %s", prose.Capital(string(role)), s.Stage.Of(process), units.Duration(span.Dur()), s.At(span.Start))
+			title := fmt.Sprintf("%s%s was held for %v at %s", prose.Capital(string(role)), s.Diagnoser.Of(process), units.Duration(span.Dur()), s.At(span.Start))
 			if slice != trace.NoSlice && s.Trace.Slices.At(slice).Dur == trace.Unfinished {
 				title += ", by " + s.Paths.PhaseName(slice) + ", which did not end in the trace"
 			}

@@ -79,7 +79,8 @@ type occasions struct {
 const mostLegs = 20_000
 
 func (o *occasions) add(thread trace.ThreadID, span trace.Span, time trace.Nanos) {
-	if o.count, o.total = o.count+1, o.total+units.Duration(time); o.count <= mostLegs {
+	o.count, o.total = o.count+1, o.total+units.Duration(time)
+	if o.count <= mostLegs {
 		o.legs = append(o.legs, path.On(thread, span))
 	}
 }
@@ -93,7 +94,7 @@ func (o *occasions) cost(s *analysis.Scope, kind finding.Kind, id finding.ID, wh
 	thread := o.legs[0].Thread
 	return Cost{id, s.ThreadRef(thread), what, o.count, o.total, &finding.Episode{
 		Kind: kind, Finding: finding.Finding{ID: id}, Process: s.Trace.Threads[thread].Process, Legs: o.legs,
-		IsCPUTime: kind == finding.Chore, IsPartial: o.count > mostLegs, Title: func() string { return title },
+		IsCPUTime: kind == finding.BackgroundWork, IsPartial: o.count > mostLegs, Title: func() string { return title },
 	}}
 }
 

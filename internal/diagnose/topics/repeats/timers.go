@@ -59,18 +59,21 @@ func timerWakeups(s *analysis.Scope, thread trace.ThreadID, drawing []trace.Span
 	for id, state := range t.States.Each(t.StatesOverlapping(thread, s.Window)) {
 		if asleep != trace.NoState {
 			isStill := trace.Span{Start: state.TS, End: state.TS + 1}.OverlapAll(drawing) == 0
-			if isCounted = isStill && s.Paths.MayBeTimer(asleep); isCounted {
+			isCounted = isStill && s.Paths.MayBeTimer(asleep)
+			if isCounted {
 				woken.add(thread, trace.Span{Start: state.TS, End: state.TS}, 0)
 			} else if isStill {
 				byOthers++
 			}
 		}
-		if asleep = trace.NoState; state.State == trace.Sleeping {
+		asleep = trace.NoState
+		if state.State == trace.Sleeping {
 			asleep = id
 		}
 		if isCounted && state.State == trace.Running && state.Dur > 0 {
 			run := s.Clip(t.SpanOf(state.TS, state.Dur))
-			if woken.total += units.Duration(run.Dur()); woken.count <= mostLegs {
+			woken.total += units.Duration(run.Dur())
+			if woken.count <= mostLegs {
 				woken.legs[woken.count-1].Span.End = run.End
 			}
 		}
@@ -105,7 +108,7 @@ func wakeupsCost(s *analysis.Scope, woken *occasions, period units.Duration) Cos
 	}
 	title := fmt.Sprintf("Thread %s%s woke %s%s, once every %v, and ran for %v",
 		thread.ThreadLabel(), s.Of(thread.ProcessRef()), units.Count(woken.count, "time"), still, period, woken.total)
-	cost := woken.cost(s, finding.Chore, "idle_wakeups", fmt.Sprintf("a wakeup every %v", period), title)
+	cost := woken.cost(s, finding.BackgroundWork, "idle_wakeups", fmt.Sprintf("a wakeup every %v", period), title)
 	cost.episode.Advice = "Wait for the event instead of polling, or stop the timer while nothing is shown."
 	return cost
 }

@@ -29,7 +29,7 @@ func shortWaits(s *analysis.Scope) (costs []Cost) {
 	for _, group := range all {
 		if group.addUp() && group.total >= s.Length()/200 {
 			title := fmt.Sprintf("%s lost %v in %s short %s", subject(s, group.legs[0].Thread), group.total, units.Number(group.count), group.what)
-			costs = append(costs, group.cost(s, finding.Habit, "repeated_wait", group.what, title))
+			costs = append(costs, group.cost(s, finding.ShortHolds, "repeated_wait", group.what, title))
 		}
 	}
 	return costs

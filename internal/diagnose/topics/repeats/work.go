@@ -16,7 +16,9 @@ func shortWork(s *analysis.Scope) (costs []Cost) {
 	for _, thread := range threadsWhere(s, android.Role.TakesEvents) {
 		var groups tally.ByKey[string, occasions]
 		for _, id := range s.Outermost(thread) {
-			if dur := units.Duration(s.Trace.Slices.At(id).Dur); dur > 0 && dur < finding.OneFrame && !android.IsFramePhase(s.Paths.WorkName(id)) && s.Paths.Marks(id) == "" {
+			dur := units.Duration(s.Trace.Slices.At(id).Dur)
+			isTask := !android.IsFramePhase(s.Paths.WorkName(id)) && s.Paths.Marks(id) == ""
+			if isTask && dur > 0 && dur < finding.OneFrame {
 				group, _ := groups.At(s.Paths.WorkName(id))
 				group.add(thread, s.PartOf(id), int64(s.TimeOf(id)))
 			}
@@ -33,7 +35,7 @@ func shortWork(s *analysis.Scope) (costs []Cost) {
 func workCost(s *analysis.Scope, thread trace.ThreadID, group *occasions) Cost {
 	name := s.Paths.WorkName(s.Paths.OutermostAt(thread, group.legs[0].Span.Start))
 	title := fmt.Sprintf("%s spent %v on %s of one kind", subject(s, thread), group.total, units.Count(group.count, "short task"))
-	return group.cost(s, finding.Habit, "repeated_work", name, title)
+	return group.cost(s, finding.ShortHolds, "repeated_work", name, title)
 }
 
 // busyWorkers finds the outermost slices in which other threads of the app used much CPU time.
@@ -64,7 +66,7 @@ func busyWorkers(s *analysis.Scope) (costs []Cost) {
 		name := s.Paths.WorkName(s.Paths.OutermostAt(first.Thread, first.Span.Start))
 		title := fmt.Sprintf("Background work%s used %v of CPU time, %v of a core",
 			s.Of(s.ThreadRef(first.Thread).ProcessRef()), group.total, units.Share(group.total, s.Length()))
-		costs = append(costs, group.cost(s, finding.Chore, "busy_worker", name, title))
+		costs = append(costs, group.cost(s, finding.BackgroundWork, "busy_worker", name, title))
 	}
 	return costs
 }

@@ -28,17 +28,18 @@ func goalOf(kind android.StartupType) units.Duration {
 
 // explainStarts makes an episode of each launch. The slowest of each type is told, and the next few that missed their goal.
 func explainStarts(s *analysis.Scope, out *analysis.Output, launches []android.Startup) {
-	told, routine := map[[2]string]int{}, &finding.Routine{Count: len(launches)}
+	told, population := map[[2]string]int{}, &finding.Population{Count: len(launches)}
 	for _, launch := range tally.GreatestFirst(slices.Clone(launches), len(launches), func(l android.Startup) trace.Nanos { return l.Span.Dur() }) {
 		e := &finding.Episode{
 			Kind: finding.Start, Finding: finding.Finding{ID: "startup"}, Process: launch.Process,
-			Legs: legsOf(s, launch), Span: launch.Span, Budget: goalOf(launch.Type), Routine: routine,
+			Legs: legsOf(s, launch), Span: launch.Span, Budget: goalOf(launch.Type), Population: population,
 			Title: func() string { return title(s, launch) },
 		}
 		kind, isSlow := [2]string{launch.Package, string(launch.Type)}, units.Duration(launch.Span.Dur()) >= e.Budget
 		e.IsQuiet = told[kind] >= maxLaunches || told[kind] > 0 && !isSlow
-		if told[kind]++; isSlow {
-			routine.Late++
+		told[kind]++
+		if isSlow {
+			population.Late++
 		}
 		if launch.Process != trace.NoProcess {
 			if unborn := s.Trace.Processes[launch.Process].Start - launch.Span.Start; unborn > launch.Span.Dur()/4 {

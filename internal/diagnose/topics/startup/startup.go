@@ -116,7 +116,8 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 			until = own[i+1+next].Span.Start
 		}
 		launch := explainLaunch(s, startup, until)
-		if result.Launches = append(result.Launches, launch); launch.Loading != nil {
+		result.Launches = append(result.Launches, launch)
+		if launch.Loading != nil {
 			out.Explain(launch.Loading.episode(s, startup, *launch.FullDisplay))
 		}
 	}

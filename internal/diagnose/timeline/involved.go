@@ -9,8 +9,8 @@ import (
 	"github.com/capture/capture/internal/model/trace"
 )
 
-// cast is the threads of a moment, and what they are to blame for.
-type cast struct {
+// involved is the threads of a moment, and what they are to blame for.
+type involved struct {
 	threads   []trace.ThreadID
 	handovers []handover
 	// The cause is these slices, and these times of each thread.
@@ -32,8 +32,8 @@ var waitLabels = map[path.Kind]string{
 	path.GC: "waits for the collector", path.Runnable: "waits for its CPU", path.Thread: "waits for",
 }
 
-func (s subject) castOf(focus trace.Span) cast {
-	c := cast{slices: map[trace.SliceID]bool{}, times: map[trace.ThreadID][]trace.Span{}}
+func (s subject) involvedIn(focus trace.Span) involved {
+	c := involved{slices: map[trace.SliceID]bool{}, times: map[trace.ThreadID][]trace.Span{}}
 	if s.thread == trace.NoThread {
 		if len(s.finding.Lanes) == 0 {
 			c.threads = s.busiestThreads(focus)
@@ -51,7 +51,7 @@ func (s subject) castOf(focus trace.Span) cast {
 }
 
 // follow adds the waits that took a fair part of the typical occasion, and marks the segments of its root.
-func (s subject) follow(c *cast, focus trace.Span) {
+func (s subject) follow(c *involved, focus trace.Span) {
 	const mostWaits, leastShare = 12, 10
 	type wait struct {
 		handover
@@ -73,7 +73,7 @@ func (s subject) follow(c *cast, focus trace.Span) {
 			note(handover{from: hop.From.Thread, to: hop.To, kind: hop.Kind, start: hop.Wait.Start}, span)
 		}
 	}
-	folder, tree := s.Stage.Folder(), &cause.Node{}
+	folder, tree := s.Diagnoser.Folder(), &cause.Node{}
 	for _, leg := range s.finding.Typical {
 		s.Paths.Walk(leg, func(segment *path.Segment) {
 			noteHop(segment.Via, segment.Span)
@@ -98,7 +98,7 @@ func (s subject) follow(c *cast, focus trace.Span) {
 }
 
 // blame marks a segment's own state and slice, and on each thread before it the wait that led there.
-func (c *cast) blame(paths *path.Paths, segment *path.Segment, root cause.Key) {
+func (c *involved) blame(paths *path.Paths, segment *path.Segment, root cause.Key) {
 	c.slices[segment.Slice()] = c.slices[segment.Slice()] || root.Kind != cause.Slice
 	for place := &segment.Place; ; place = &place.Via.From {
 		c.times[place.Thread] = append(c.times[place.Thread], segment.Span)
@@ -112,19 +112,19 @@ func (c *cast) blame(paths *path.Paths, segment *path.Segment, root cause.Key) {
 	}
 }
 
-func (c *cast) add(thread trace.ThreadID) {
+func (c *involved) add(thread trace.ThreadID) {
 	if !slices.Contains(c.threads, thread) {
 		c.threads = append(c.threads, thread)
 	}
 }
 
 // waits reports whether an arrow begins or ends at a thread.
-func (c *cast) waits(thread trace.ThreadID) bool {
+func (c *involved) waits(thread trace.ThreadID) bool {
 	return slices.ContainsFunc(c.handovers, func(h handover) bool { return h.from == thread || h.to == thread })
 }
 
 // isCause reports whether most of a state went to the root.
-func (c *cast) isCause(thread trace.ThreadID, state trace.Span) bool {
+func (c *involved) isCause(thread trace.ThreadID, state trace.Span) bool {
 	return 2*state.OverlapAll(c.times[thread]) > state.Dur()
 }
 
@@ -156,7 +156,8 @@ func (s subject) busiestThreads(focus trace.Span) []trace.ThreadID {
 	ran := map[trace.ThreadID]trace.Nanos{}
 	for i, thread := range s.Trace.Threads {
 		if id := trace.ThreadID(i); id > trace.IdleThread && (s.process == trace.NoProcess || thread.Process == s.process) {
-			if ran[id] = s.Trace.TimeIn(id, focus, trace.State.IsRunning); ran[id] > 0 {
+			ran[id] = s.Trace.TimeIn(id, focus, trace.State.IsRunning)
+			if ran[id] > 0 {
 				threads = append(threads, id)
 			}
 		}

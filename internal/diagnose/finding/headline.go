@@ -1,0 +1,109 @@
+package finding
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/capture/capture/internal/base/text/prose"
+	"github.com/capture/capture/internal/base/text/units"
+	"github.com/capture/capture/internal/diagnose/cause"
+	"github.com/capture/capture/internal/diagnose/path"
+)
+
+// putInWords gives the root first, then how it reached the user, and then the rest of the time.
+func (d *diagnosis) putInWords(f *Finding, g *group, worst *Episode) {
+	w, title := d.Words(worst.Process), d.title(g, worst)
+	if g.root.Kind == "" {
+		f.Summary = title + "."
+		if len(worst.Legs) == 0 && worst.Kind != ANR {
+			f.Causes = append(f.Causes, "The trace does not show which thread did the work, so it cannot say why.")
+		}
+		return
+	}
+	root, chain := g.tree.Sum(g.root)
+	if root.Kind == path.Unknown && root.Longest.Stop == path.NoStates && root.Time > g.tree.Time*9/10 {
+		f.Summary, f.Cost, f.Cause, f.Tree = title+".", 0, nil, nil
+		f.Causes = slices.Insert(f.Causes, 0, "The trace has neither slices nor states for it, so it cannot say why.")
+		return
+	}
+	share, usual := units.Share(root.Time, g.tree.Time), d.usualIn(g)
+	f.Summary = fmt.Sprintf("%s: %v (%v) went to %s.", title, root.Time, share, w.Phrase(g.tree, g.root))
+	lines := append(w.account(g.tree, root, chain), w.parts("Beside that", g.tree, usual, g.root))
+	lines = append(append(lines, d.howOften(g, worst, root, usual)), f.Causes...)
+	f.Causes = slices.DeleteFunc(lines, func(line string) bool { return line == "" })
+	if f.Advice == "" && (worst.Kind != Start || f.Reach == Felt) && !g.isScattered {
+		f.Advice = w.advice(root, chain)
+	}
+}
+
+func (d *diagnosis) title(g *group, worst *Episode) string {
+	if len(g.episodes) == 1 {
+		// Shares are of the tree, which may hold a little more than the episode, or less.
+		switch dur, all := worst.dur, g.tree.Time; {
+		case worst.IsPartial:
+			return fmt.Sprintf("%s, of which the first %v were followed", worst.Title(), all)
+		case worst.IsCPUTime:
+		case all > dur+dur/100:
+			return fmt.Sprintf("%s, in a delay of %v", worst.Title(), all)
+		case all < dur-dur/100 && len(worst.Legs) > 0:
+			return fmt.Sprintf("%s, of which %v is not told elsewhere", worst.Title(), all)
+		}
+		return worst.Title()
+	}
+	var counts []string
+	for kind, rule := range rules {
+		switch own := g.of(Kind(kind)); {
+		case len(own) == 0:
+		case own[0].Population != nil:
+			late := units.Count(own[0].Population.Late, rule.noun)
+			counts = append(counts, units.Number(len(own)+g.followers[kind])+" of "+late)
+		default:
+			counts = append(counts, units.Count(len(own), rule.noun))
+		}
+	}
+	var all units.Duration
+	for _, own := range g.owns {
+		all += own
+	}
+	subject := prose.JoinAnd(counts) + d.Of(worst.Process)
+	if g.isScattered {
+		subject += ", with no cause in common,"
+	}
+	return fmt.Sprintf("%s took %v in all", subject, max(all, g.tree.Time))
+}
+
+// howOften says how many episodes there were, and how they differ from smooth ones.
+func (d *diagnosis) howOften(g *group, worst *Episode, root, usual *cause.Node) string {
+	var said sentences
+	slow := root.TimeOf(func(k cause.Key) bool { return k.Kind.IsSpeed() })
+	if slow > root.Time/2 && !worst.IsCPUTime {
+		said.add("The biggest core at its top clock would have saved up to %v of the %v.", slow, root.Time)
+	}
+	frames := len(g.of(Frame))
+	switch smooth := usual.TimeOf(g.root.Covers); {
+	case usual == nil || g.isScattered || frames < len(g.episodes):
+	case smooth < root.Time/100:
+		said.add("Smooth frames have next to none of it.")
+	default:
+		count := units.Duration(frames)
+		said.add("It took %v a frame, against %v in a smooth one.", root.Time/count, smooth/count)
+	}
+	if len(g.episodes) > 1 {
+		said.add("The worst, at %s, took %v.", d.At(worst.Span.Start), worst.dur)
+	}
+	if frames >= jankFrames {
+		all := g.episodes[0].Population.Count
+		said.add("The frames are %v of the %s drawn.", units.Share(frames+g.followers[Frame], all), units.Number(all))
+	}
+	var held []string
+	if g.followers[Frame] > 0 {
+		held = append(held, units.Count(g.followers[Frame], "later frame"))
+	}
+	if g.followers[Touch] > 0 {
+		held = append(held, units.Count(g.followers[Touch], "input event"))
+	}
+	if len(held) > 0 && rules[worst.Kind].isMerged {
+		said.add("That also held up %s.", prose.JoinAnd(held))
+	}
+	return said.String()
+}
