@@ -81,6 +81,7 @@ func newScope(t *trace.Trace, o Options) *Scope {
 		Trace: t, Paths: s.Paths, Length: s.Length(), At: s.At, HowToSample: s.Evidence.HowToRecord(evidence.CPUSamples),
 		ProcessName: func(id trace.ProcessID) string { return s.ProcessRef(id).Process },
 		Of:          func(id trace.ProcessID) string { return s.Of(s.ProcessRef(id)) },
+		Draws:       func(id trace.ProcessID) bool { return id != trace.NoProcess && s.Events.Draws(id) },
 		IsInFront:   func(id trace.ProcessID) bool { return s.App != nil || s.Events.IsInFront(id) },
 	}
 	return s

@@ -67,7 +67,7 @@ func TestTheRoot(t *testing.T) {
 		"much that is unknown":                   {top(run("a", 30), state(path.Unknown, "b", 70)), nil, key(path.Unknown, "b"), 70},
 		"a pool of rivals":                       {top(behind("dex-N", "dex2oat", 85), behind("main", "dex2oat", 15)), nil, cause.Key{Kind: path.Runnable, Thread: "dex-N", Process: "dex2oat"}, 85},
 		"a process of rivals":                    {top(behind("a", "sync", 60), behind("b", "sync", 40)), nil, cause.Key{Kind: path.Runnable, Process: "sync"}, 100},
-		"any rival":                              {top(behind("a", "a", 35), behind("b", "b", 35), behind("c", "c", 30)), nil, cause.Key{Kind: path.Runnable}, 100},
+		"any rival":                              {top(behind("a", "a", 45), behind("b", "b", 35), behind("c", "c", 20)), nil, cause.Key{Kind: path.Runnable}, 100},
 		"a quota, in any slice":                  {top(state(path.Throttled, "a", 60), state(path.Throttled, "b", 40)), nil, cause.Key{Kind: path.Throttled}, 100},
 		"the same work on a little core": {
 			top(state(path.Running, "a", 5, little(15))), top(state(path.Running, "a", 5)), key(path.SlowCore, "cpu0-3"), 15,

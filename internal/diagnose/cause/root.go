@@ -17,8 +17,8 @@ const (
 	// shared is that of all of one process's rivals, of a collection's runs, and of a state that the device is
 	// in for any slice.
 	shared = 0.8
-	// vague is that of what the trace does not explain.
-	vague = 0.6
+	// vague is that of what the trace does not explain, and of all rivals together.
+	vague = 0.5
 	// wide is that of a slice or a hop with all in it, and of a kind of state in any slice.
 	wide = 0.4
 	// Each further slice or hop between it and a state takes outward off that, down to widest.
@@ -145,12 +145,13 @@ func (c *contest) enterState(n, usual *Node) units.Duration {
 	case n.Kind == path.Throttled || n.Kind == path.Reclaim || n.Kind == path.GPU:
 		c.add(n.Key, time, exact)
 		c.add(all, time, shared)
+	case n.Kind == path.Runnable && n.Process != "":
+		c.add(n.Key, time, exact)
+		c.add(Key{Kind: n.Kind, Process: n.Process}, time, shared)
+		c.add(all, time, vague)
 	default:
 		c.add(n.Key, time, exact)
 		c.add(all, time, wide)
-		if n.Kind == path.Runnable && n.Process != "" {
-			c.add(Key{Kind: n.Kind, Process: n.Process}, time, shared)
-		}
 	}
 	return time
 }

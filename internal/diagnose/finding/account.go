@@ -30,7 +30,11 @@ func (w Words) account(tree, root *cause.Node, chain cause.Chain) []string {
 	if clause := w.Route(chain); clause != "" && (len(chain) > 1 || !root.Kind.IsHop()) {
 		route = w.first(chain) + " " + clause + "."
 	}
-	rest := sentences{w.within(root, chain), w.inside(tree, root, chain), stops[root.Longest.Stop]}
+	where := w.within(root, chain)
+	if root.Thread == "" && !root.Kind.IsHop() {
+		where = w.members(tree, root)
+	}
+	rest := sentences{where, w.inside(root), stops[root.Longest.Stop]}
 	return []string{route, rest.String()}
 }
 
@@ -70,7 +74,7 @@ func (w Words) within(root *cause.Node, chain cause.Chain) string {
 }
 
 // inside says what the trace shows within a root: a rival's work, its functions, or its largest parts.
-func (w Words) inside(tree, root *cause.Node, chain cause.Chain) string {
+func (w Words) inside(root *cause.Node) string {
 	var said sentences
 	var functions []string
 	for _, function := range tally.First(root.Functions(), 3) {
@@ -87,10 +91,12 @@ func (w Words) inside(tree, root *cause.Node, chain cause.Chain) string {
 	case root.Kind.IsSpeed():
 		said.add("That is the most that the biggest core at its top clock would have saved.")
 	case root.Kind == path.Idle && root.Longest.Stop == 0:
-		said.add("Nothing held the thread, so the cause lies elsewhere.")
-	case root.Kind == path.Runnable && root.Thread == "":
-		return w.rivals(tree, root)
-	case root.Kind == path.Runnable:
+		said.add("It slept outside any slice with no work known to be due, so nothing shows that it was held.")
+	case root.Longest.Stop == path.AwaitsVsync:
+		said.add("The app kept asking for frames, so it was waiting for something that the trace does not tie to it.")
+	case root.Kind == path.Sleep:
+		said.add("A timer ended the sleep, or another interrupt, such as the network's.")
+	case root.Kind == path.Runnable && root.Thread != "":
 		if work := w.Paths.WorkAt(root.Longest.Thread, root.Longest.Ts); work != "" {
 			said.add("During the longest wait the rival was in %s.", sliceWords(work))
 		}
@@ -102,25 +108,28 @@ func (w Words) inside(tree, root *cause.Node, chain cause.Chain) string {
 	default:
 		said.add("The kernel blocked in %s.", prose.JoinAnd(functions))
 	}
-	// Through a wait, only the parts of its runs that were waited for are counted.
-	if root.Kind == path.Running && root.Count > 1 && root.Name != "" && !slices.ContainsFunc(chain, isHop) {
-		said.add("It ran %s, %v each.", units.Count(root.Count, "time"), root.Time/units.Duration(root.Count))
-	}
 	return said.String()
 }
 
-// rivals names those that had the CPU for longest, where no one pool stands out.
-func (w Words) rivals(tree, root *cause.Node) string {
+// members names the largest of the rivals or the slices that a root stands for together.
+func (w Words) members(tree, root *cause.Node) string {
 	var names []string
-	for _, rival := range tally.First(tree.ByKey(root.Covers), 3) {
-		if rival.Thread != "" {
-			names = append(names, fmt.Sprintf("%s (%v)", w.thread(rival), rival.Time))
+	for _, n := range tally.First(tree.ByKey(root.Covers), 3) {
+		name := w.thread(n)
+		if root.Kind != path.Runnable && n.Name != "" {
+			name = sliceWords(n.Name) + w.on(n)
+		}
+		if name != "" {
+			names = append(names, fmt.Sprintf("%s (%v)", name, n.Time))
 		}
 	}
-	if len(names) == 0 {
+	switch {
+	case len(names) == 0:
 		return "The trace does not show who had the CPU."
+	case root.Kind == path.Runnable:
+		return "The CPU went most to " + prose.JoinAnd(names) + "."
 	}
-	return "The CPU went most to " + prose.JoinAnd(names) + "."
+	return "That was most in " + prose.JoinAnd(names) + "."
 }
 
 func isHop(n *cause.Node) bool { return n.Kind.IsHop() }
@@ -155,6 +164,8 @@ func (w Words) parts(lead string, tree, usual *cause.Node, told cause.Key) strin
 		switch {
 		case p.time < tree.TimeOf(next.Covers):
 			p.phrase = "the rest of " + p.phrase
+		case next.Kind == path.Running && next.Name != "" && next.Name == tree.Name:
+			p.phrase = "its own code"
 		case next.Kind == path.Running && next.Name != "" && next.Name == told.Name:
 			p.phrase = "running in " + p.phrase
 		}

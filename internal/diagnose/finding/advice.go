@@ -35,12 +35,15 @@ var frameworkAdvice = []struct {
 		"Inflate less: reuse views, simplify the layout, or defer parts with ViewStub.",
 		[]string{"inflate", "RV CreateView", "RV onCreateViewHolder*"},
 	},
-	{"Do less in onBindViewHolder, and prepare its data on a background thread.", []string{"RV OnBindView", "RV onBindViewHolder*"}},
+	{"Do less in onBindViewHolder, and prepare its data on a background thread.", []string{"RV OnBindView", "RV onBind*"}},
 	{"Avoid asking for a new layout in every frame, and nesting views that measure twice.", []string{"measure", "layout"}},
 	{
 		"Decode images on a background thread, at the size at which they are shown.",
 		[]string{"decodeBitmap", "ImageDecoder#*", "ImageDecoder_*", "Decoding NxN bitmap", "BitmapFactory_*"},
 	},
+	{drawLess, []string{"android.view.ThreadedRenderer.nSync*", "android.graphics.HardwareRenderer.nSync*"}},
+	{"Rebuild fewer widgets: use const ones, and keep state near where it is used.", []string{"BUILD"}},
+	{"Lay out and paint fewer widgets: build lists lazily, and add RepaintBoundary.", []string{"LAYOUT*", "PAINT*"}},
 	{"Use smaller bitmaps, or call prepareToDraw on them beforehand.", []string{"Upload NxN Texture", "Texture upload*"}},
 }
 
@@ -132,7 +135,8 @@ func (w Words) adviceForWait(chain cause.Chain) string {
 func (w Words) adviceForWork(root *cause.Node, chain cause.Chain) string {
 	isWork, isOwn := root.Kind == path.Running || root.Kind == cause.Slice || root.Kind == cause.Function, w.isOwnCode(root)
 	hidesOwnCode := (root.Name == "" || android.CallsApp(root.Name)) && !android.IsPlatformThread(root.Thread)
-	if known := nearestFrameworkAdvice(root, chain); known != "" && !isOwn && root.Kind != path.Runnable {
+	known := nearestFrameworkAdvice(root, chain)
+	if known != "" && root.Kind != path.Runnable && (!isOwn || isWork && known == recomposeLess) {
 		return known
 	}
 	switch {
@@ -141,10 +145,10 @@ func (w Words) adviceForWork(root *cause.Node, chain cause.Chain) string {
 	case !isWork:
 	case android.Composable(root.Name) != "":
 		return recomposeLess
-	case root.Thread == android.RenderThread:
+	case root.Thread == android.RenderThread && root.Name != "":
 		return drawLess
 	case isOwn && w.Paths.Draws(root.Longest.Thread):
-		return "Do less in " + root.Name + ": cache its result, split it up, or move it to a background thread."
+		return "Do less in " + root.Name + ": cache its result, split it up, or move what you can off this thread."
 	case isOwn:
 		return "Make " + root.Name + " cheaper, or run it less often."
 	case hidesOwnCode:
@@ -163,6 +167,6 @@ func nearestFrameworkAdvice(root *cause.Node, chain cause.Chain) string {
 }
 
 func (w Words) isOwnCode(n *cause.Node) bool {
-	return n.Name != "" && n.Process == w.home && !android.IsPlatformThread(n.Thread) &&
+	return n.Name != "" && n.Process == w.home && !android.IsPlatformThread(n.Thread) && !android.IsMediaThread(n.Thread) &&
 		!android.IsFrameworkSlice(n.Name) && frameworkAdviceFor(n.Name) == ""
 }

@@ -23,6 +23,8 @@ type Diagnoser struct {
 	ProcessName, Of func(trace.ProcessID) string
 	// IsInFront reports whether a user was looking at a process.
 	IsInFront func(trace.ProcessID) bool
+	// Draws reports whether the trace shows a process's frames.
+	Draws func(trace.ProcessID) bool
 	// HowToSample says how to record CPU samples, as a clause. It is "" if the trace has them.
 	HowToSample string
 }
@@ -74,20 +76,21 @@ func (d *diagnosis) add(e *Episode) {
 	usual := d.usualOf(e.Population)
 	root := cause.RootOf(own.tree, usual)
 	key := d.keyOf(e, root)
-	if own.onlyFollows() {
-		leader := own.claimant
+	leader := own.claimant
+	// A stall that a frame came to wait for is one delay with it.
+	isRest := leader != nil && leader.groupKey == key && usual == nil && e.Kind != Start
+	if isRest {
+		leader.join(e, own.tree, root.Excess)
+	}
+	if isRest || own.onlyFollows() {
 		leader.followers[e.Kind]++
 		e.Outcome = Outcome{Phrase: leader.episodes[0].Outcome.Phrase, IsFollower: true}
-		if leader.groupKey == key && usual == nil { // the rest of the same delay
-			leader.tree.Merge(own.tree)
-			leader.cost += root.Excess
-		}
 		d.claim(e, leader)
 		return
 	}
 	rule := rules[e.Kind]
 	yields := rule.isWhole || rule.reach < Felt
-	if yields && d.isTold(root.Key) || e.Kind == Window && isIdle(root.Kind) {
+	if yields && d.isTold(root.Key) || e.Kind == Window && isIdle(root.Kind) || e.Kind == Stall && root.Kind == path.Idle {
 		return
 	}
 	e.Outcome = Outcome{Time: own.tree.TimeOf(root.Covers), Usual: usual.TimeOf(root.Covers)}

@@ -91,7 +91,11 @@ func TestTheAppInFrontLeads(t *testing.T) {
 }
 
 func TestAnANROfAnIdleThreadSaysSo(t *testing.T) {
-	for reason, want := range map[string]string{"Input dispatching timed out": "running query", "Application does not have a focused window": "idle "} {
+	for reason, want := range map[string]string{
+		"Input dispatching timed out": "running query",
+		"Input dispatching timed out (Application does not have a focused window)": "idle ",
+		"Broadcast of Intent { act=SYNC }, waited 5000ms":                          "idle ",
+	} {
 		s := scene.New(34)
 		scene.Work(s.Main, 900, 1000, "onClick")
 		scene.Work(s.Worker, 1000, 8000, "query")
@@ -201,4 +205,56 @@ func TestSlicesNestedWithoutEndStillGiveAReport(t *testing.T) {
 		s.Main.Slice(scene.At(100)+i, 200*tracegen.Ms-2*i, "recurse")
 	}
 	scene.WantCause(t, s.Analyze(t, scene.App), "long_slice", "slice recurse", 200)
+}
+
+func TestAStallThatAFrameCameToWaitForIsOneDelay(t *testing.T) {
+	s := scene.New(34)
+	scene.Work(s.Main, 100, 900, "query")
+	scene.Work(s.Main, 900, 903, "Choreographer#doFrame 1")
+	scene.Work(s.Render, 903, 905, "DrawFrames 1")
+	s.Trace.Frame(tracegen.Frame{
+		PID: 100, Token: 1, Start: scene.At(900), Dur: 5 * tracegen.Ms, Budget: 16 * tracegen.Ms, Delay: 60 * tracegen.Ms, Jank: tracegen.JankApp,
+	})
+	r := s.Analyze(t, scene.App)
+	scene.Equal(t, "findings", scene.FindingIDs(r), []string{"slow_frame"})
+	f := scene.WantCause(t, r, "slow_frame", "running query", 800)
+	scene.Equal(t, "severity", f.Severity, finding.High)
+	scene.Equal(t, "counts its runs", strings.Contains(strings.Join(f.Causes, " "), "It ran"), false)
+}
+
+func TestAStallThatNothingWaitedForFollowsJank(t *testing.T) {
+	s := scene.New(34)
+	frame(s, 100, 60)
+	for i, name := range []string{"a", "b", "c", "d"} {
+		scene.Work(s.Main, float64(1000+1000*i), float64(1800+1000*i), name)
+	}
+	r := s.Analyze(t, scene.App)
+	scene.Equal(t, "findings", scene.FindingIDs(r), []string{"slow_frame", "long_slice", "long_slice", "long_slice", "long_slice"})
+	scene.Equal(t, "a stall's severity", r.Findings[1].Severity, finding.Medium)
+}
+
+func TestALoopersPollIsNoStall(t *testing.T) {
+	s := scene.New(34)
+	scene.Slice(s.Main, 100, 3000, "ALooper_pollOnce")
+	scene.Run(s.Main, 100, 101)
+	scene.Wake(s.Idle(0), 2999, s.Main)
+	scene.Run(s.Main, 2999, 3000)
+	scene.Equal(t, "findings", scene.FindingIDs(s.Analyze(t, scene.App)), nil)
+}
+
+func TestAStartThatKeepsItsSplashScreenNamesWhatWentOnMeanwhile(t *testing.T) {
+	s := scene.New(34)
+	vsync := s.Process(70, "/system/bin/surfaceflinger").Thread(71, "app")
+	vsync.CPU = 5
+	s.System.Launch(scene.At(100), tracegen.Sec, 34, scene.App, "cold")
+	scene.Work(s.Main, 100, 116, "activityResume")
+	for at := 132.0; at < 1100; at += 16 {
+		scene.Run(vsync, at-0.1, at+0.1)
+		scene.Wake(vsync, at, s.Main)
+		scene.Work(s.Main, at, at+1, "Choreographer#doFrame")
+	}
+	scene.Work(s.Worker, 110, 1080, "restore")
+	r := s.Analyze(t, scene.App)
+	scene.Equal(t, "findings", scene.FindingIDs(r), []string{"startup"})
+	scene.WantFinding(t, r, "startup", "the next vsync, while the app was in restore (970 ms)")
 }

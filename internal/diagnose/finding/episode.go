@@ -110,6 +110,8 @@ type Episode struct {
 	Budget units.Duration
 	// Title says what happened and for how long, as a sentence without its full stop.
 	Title func() string
+	// Meanwhile, if not nil, lists what the app's other threads did. It is told where the path leads to no work.
+	Meanwhile func() []Work
 	// Population, if not nil, is what such an episode is like when all is well.
 	Population *Population
 	// IsCPUTime leaves out of its tree all but the time for which the threads ran.
@@ -122,6 +124,12 @@ type Episode struct {
 	// Outcome is set by the diagnosis.
 	Outcome Outcome
 	dur     units.Duration
+}
+
+// Work is the time in the slices of one name.
+type Work struct {
+	Name string         `json:"name"`
+	Dur  units.Duration `json:"duration_ms"`
 }
 
 // Population is the frames of one process, or the starts.

@@ -54,6 +54,8 @@ const (
 	Background
 	// OnUIThread took the time of a thread that a user waits for, but made nothing late.
 	OnUIThread
+	// Unnoticed held such a thread for long, while the trace shows no frame or touch waiting for it.
+	Unnoticed
 	Felt
 	// Fatal ended the app, or would have.
 	Fatal

@@ -1,6 +1,7 @@
 package finding
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/capture/capture/internal/base/tally"
@@ -31,6 +32,9 @@ type group struct {
 	isScattered bool
 	// isLongEnough reports that they reached the least that their kind is shown for.
 	isLongEnough bool
+	// isJoined reports that the tree has the rest of followers too, and joined is the severity of those.
+	isJoined bool
+	joined   Severity
 }
 
 func (g *group) add(e *Episode, tree *cause.Node, cost units.Duration) {
@@ -45,6 +49,14 @@ func (g *group) add(e *Episode, tree *cause.Node, cost units.Duration) {
 	g.merge(&group{episodes: []*Episode{e}, owns: []units.Duration{own}, tree: tree, cost: cost, lost: lost})
 	least := rules[e.Kind].least
 	g.isLongEnough = g.isLongEnough || own >= least || g.tree.Time >= 2*least
+}
+
+// join adds the rest of an episode that shares its time and its cause with the group's.
+func (g *group) join(e *Episode, tree *cause.Node, cost units.Duration) {
+	rule := rules[e.Kind]
+	g.tree.Merge(tree)
+	g.cost, g.lost, g.isJoined = g.cost+cost, g.lost+tree.Time, true
+	g.joined = Worst(cmp.Or(g.joined, Low), Grade(e.dur, rule.medium, rule.high))
 }
 
 func (g *group) merge(other *group) {
@@ -78,7 +90,7 @@ func (g *group) leadingKind() Kind {
 }
 
 func (g *group) severity(window units.Duration) Severity {
-	severity, first := Low, g.episodes[0]
+	severity, first := cmp.Or(g.joined, Low), g.episodes[0]
 	for i, e := range g.episodes {
 		rule := rules[e.Kind]
 		if e.Kind == Start {

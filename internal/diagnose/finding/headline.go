@@ -26,37 +26,57 @@ func (d *diagnosis) putInWords(f *Finding, g *group, worst *Episode) {
 		f.Causes = slices.Insert(f.Causes, 0, "The trace has neither slices nor states for it, so it cannot say why.")
 		return
 	}
-	share, usual := units.Share(root.Time, g.tree.Time), d.usualIn(g)
-	f.Summary = fmt.Sprintf("%s: %v (%v) went to %s.", title, root.Time, share, w.Phrase(g.tree, g.root))
-	lines := append(w.account(g.tree, root, chain), w.parts("Beside that", g.tree, usual, g.root))
-	lines = append(append(lines, d.howOften(g, worst, root, usual)), f.Causes...)
-	f.Causes = slices.DeleteFunc(lines, func(line string) bool { return line == "" })
+	whole, usual := g.tree.Time, d.usualIn(g)
+	var elsewhere sentences
+	if len(g.episodes) == 1 && worst.dur > whole+whole/100 && !worst.IsCPUTime && !worst.IsPartial {
+		whole = worst.dur
+		elsewhere.add("Another %v of it is told elsewhere.", whole-g.tree.Time)
+	}
+	if root.Time < whole/5 && whole == g.tree.Time {
+		title += ", spread over many things"
+	}
+	phrase := w.Phrase(g.tree, g.root)
+	lines := append(w.account(g.tree, root, chain), w.parts("Beside that", g.tree, usual, g.root), elsewhere.String())
 	if f.Advice == "" && (worst.Kind != Start || f.Reach == Felt) && !g.isScattered {
 		f.Advice = w.advice(root, chain)
 	}
+	if isIdle(root.Kind) && worst.Meanwhile != nil {
+		phrase += meanwhile(f, worst)
+	}
+	f.Summary = fmt.Sprintf("%s: %v (%v) went to %s.", title, root.Time, units.Share(root.Time, whole), phrase)
+	lines = append(append(lines, d.howOften(g, worst, root, usual, slices.ContainsFunc(chain, isHop))), f.Causes...)
+	f.Causes = slices.DeleteFunc(lines, func(line string) bool { return line == "" })
+}
+
+// meanwhile names, as a clause, the work that an idle thread may have been waiting for. An app that polls a flag, or
+// shows a spinner, leaves no waking that leads there.
+func meanwhile(f *Finding, e *Episode) string {
+	var texts []string
+	for _, work := range e.Meanwhile() {
+		texts, f.Culprits = append(texts, fmt.Sprintf("%s (%v)", work.Name, work.Dur)), append(f.Culprits, work.Name)
+	}
+	if len(texts) > 0 && e.Kind != ANR {
+		f.Advice = "If the app waits for that work, start it earlier, or show cached content first."
+	}
+	return prose.After(", while the app was in ", prose.JoinAnd(texts))
 }
 
 func (d *diagnosis) title(g *group, worst *Episode) string {
-	if len(g.episodes) == 1 {
-		// Shares are of the tree, which may hold a little more than the episode, or less.
-		switch dur, all := worst.dur, g.tree.Time; {
-		case worst.IsPartial:
-			return fmt.Sprintf("%s, of which the first %v were followed", worst.Title(), all)
-		case worst.IsCPUTime:
-		case all > dur+dur/100:
-			return fmt.Sprintf("%s, in a delay of %v", worst.Title(), all)
-		case all < dur-dur/100 && len(worst.Legs) > 0:
-			return fmt.Sprintf("%s, of which %v is not told elsewhere", worst.Title(), all)
-		}
+	switch {
+	case len(g.episodes) > 1:
+	case worst.IsPartial:
+		return fmt.Sprintf("%s, of which the first %v were followed", worst.Title(), g.tree.Time)
+	case g.tree.Time > worst.dur+worst.dur/100:
+		return fmt.Sprintf("%s, within a delay of %v", worst.Title(), g.tree.Time)
+	default:
 		return worst.Title()
 	}
 	var counts []string
 	for kind, rule := range rules {
 		switch own := g.of(Kind(kind)); {
 		case len(own) == 0:
-		case own[0].Population != nil:
-			late := units.Count(own[0].Population.Late, rule.noun)
-			counts = append(counts, units.Number(len(own)+g.followers[kind])+" of "+late)
+		case own[0].Population != nil && own[0].Population.Late > len(own):
+			counts = append(counts, units.Number(len(own))+" of "+units.Count(own[0].Population.Late, rule.noun))
 		default:
 			counts = append(counts, units.Count(len(own), rule.noun))
 		}
@@ -73,11 +93,15 @@ func (d *diagnosis) title(g *group, worst *Episode) string {
 }
 
 // howOften says how many episodes there were, and how they differ from smooth ones.
-func (d *diagnosis) howOften(g *group, worst *Episode, root, usual *cause.Node) string {
+func (d *diagnosis) howOften(g *group, worst *Episode, root, usual *cause.Node, isWaitedFor bool) string {
 	var said sentences
 	slow := root.TimeOf(func(k cause.Key) bool { return k.Kind.IsSpeed() })
 	if slow > root.Time/2 && !worst.IsCPUTime {
 		said.add("The biggest core at its top clock would have saved up to %v of the %v.", slow, root.Time)
+	}
+	// Through a wait, or across two episodes, only parts of a slice's runs are counted.
+	if root.Kind == path.Running && root.Name != "" && root.Count > 1 && !g.isJoined && !isWaitedFor {
+		said.add("It ran %s, %v each.", units.Count(root.Count, "time"), root.Time/units.Duration(root.Count))
 	}
 	frames := len(g.of(Frame))
 	switch smooth := usual.TimeOf(g.root.Covers); {
@@ -91,10 +115,6 @@ func (d *diagnosis) howOften(g *group, worst *Episode, root, usual *cause.Node) 
 	if len(g.episodes) > 1 {
 		said.add("The worst, at %s, took %v.", d.At(worst.Span.Start), worst.dur)
 	}
-	if frames >= jankFrames {
-		all := g.episodes[0].Population.Count
-		said.add("The frames are %v of the %s drawn.", units.Share(frames+g.followers[Frame], all), units.Number(all))
-	}
 	var held []string
 	if g.followers[Frame] > 0 {
 		held = append(held, units.Count(g.followers[Frame], "later frame"))
@@ -104,6 +124,10 @@ func (d *diagnosis) howOften(g *group, worst *Episode, root, usual *cause.Node) 
 	}
 	if len(held) > 0 && rules[worst.Kind].isMerged {
 		said.add("That also held up %s.", prose.JoinAnd(held))
+	}
+	if frames >= jankFrames {
+		late, all := frames+g.followers[Frame], g.episodes[0].Population.Count
+		said.add("That makes %v of the %s drawn.", units.Share(late, all), units.Count(all, "frame"))
 	}
 	return said.String()
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/capture/capture/internal/base/text/units"
 )
 
-// maxOfAKind bounds the findings with one id.
-const maxOfAKind = 3
+// These bound the findings with one id, and the low ones among them.
+const mostOfAKind, mostLow = 10, 3
 
 // ranked leaves one finding for each cause, and puts the worst first.
 func ranked(findings []Finding) []Finding {
@@ -16,7 +16,8 @@ func ranked(findings []Finding) []Finding {
 	Rank(findings)
 	distinct, counts := []Finding{}, map[ID]int{}
 	for _, f := range findings {
-		if counts[f.ID] < maxOfAKind && !slices.ContainsFunc(distinct, f.isToldBy) {
+		hasRoom := counts[f.ID] < mostLow || counts[f.ID] < mostOfAKind && f.Severity != Low && f.Cause != nil
+		if hasRoom && !slices.ContainsFunc(distinct, f.isToldBy) {
 			distinct = append(distinct, f)
 			counts[f.ID]++
 		}
@@ -25,7 +26,7 @@ func ranked(findings []Finding) []Finding {
 }
 
 func (f Finding) isToldBy(other Finding) bool {
-	return f.Reach < Felt && len(f.Culprits) > 0 && f.Culprits[0] != "" && slices.Contains(other.Culprits, f.Culprits[0]) &&
+	return f.Reach < Unnoticed && len(f.Culprits) > 0 && f.Culprits[0] != "" && slices.Contains(other.Culprits, f.Culprits[0]) &&
 		(f.Pid == other.Pid || f.Pid == 0)
 }
 
@@ -41,7 +42,7 @@ func raiseSeverities(findings []Finding) {
 			cost = max(cost, cheaper.Dur)
 		}
 		for i, f := range findings {
-			if cheaper.Reach == Felt && f.Reach == Felt && f.weight() >= cost {
+			if cheaper.Reach == f.Reach && f.Reach >= Unnoticed && f.Reach < Fatal && f.weight() >= cost {
 				findings[i].Severity = Worst(f.Severity, cheaper.Severity)
 			}
 		}

@@ -24,6 +24,11 @@ func (d *diagnosis) tell(g *group) Finding {
 		f.Severity, f.Reach = Low, Elsewhere
 	case kind == Start && f.Severity == Low:
 		f.Reach = OnUIThread
+	case g.episodes[0].Kind >= Stall && rules[kind].isMerged && d.Draws(worst.Process):
+		f.Reach, f.Lost = Unnoticed, g.lost
+		if f.Severity == High {
+			f.Severity = Medium
+		}
 	case f.Reach == Felt && !g.isScattered:
 		f.Lost = max(f.Lost, g.lost)
 	}
@@ -96,7 +101,10 @@ func (d *diagnosis) attachTree(f *Finding, g *group, worst *Episode) {
 		}
 	}
 	f.Culprits = append(slices.Clip(f.Culprits), root.Name)
-	for _, n := range slices.Concat(chain, tally.First(root.Functions(), 1)) {
+	work := slices.DeleteFunc(g.tree.ByKey(cause.Key{Kind: path.Running}.Covers), func(n *cause.Node) bool {
+		return n.Time < g.tree.Time/20
+	})
+	for _, n := range slices.Concat(chain, tally.First(root.Functions(), 1), work) {
 		f.Culprits = append(f.Culprits, n.Name)
 	}
 }

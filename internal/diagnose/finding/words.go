@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/capture/capture/internal/base/text/prose"
+	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/cause"
 	"github.com/capture/capture/internal/diagnose/path"
 	"github.com/capture/capture/internal/model/android"
@@ -153,7 +154,7 @@ func (w Words) Target(hop *cause.Node) string {
 		return "for the garbage collector"
 	}
 	if hop.Thread == android.RenderThread && w.Trace.Threads[hop.Longest.Waiter].Name == hop.Thread {
-		return "for another thread of that name, as those of a GPU driver are"
+		return "for another thread named RenderThread"
 	}
 	return "for " + w.thread(hop)
 }
@@ -163,13 +164,17 @@ func (w Words) Route(chain cause.Chain) string {
 	const mostAtEachEnd = 3
 	var waits []string
 	for i, n := range chain {
-		switch {
-		case !n.Kind.IsHop():
-		case len(waits) == 0 && i > 0 && !android.IsInputStage(chain[i-1].Name):
-			waits = append(waits, "waited in "+sliceWords(chain[i-1].Name)+" "+w.Target(n))
-		default:
-			waits = append(waits, "waited "+w.Target(n))
+		if !n.Kind.IsHop() {
+			continue
 		}
+		verb := "waited"
+		if len(waits) == 0 && n.Count > 1 {
+			verb += " " + units.Count(n.Count, "time")
+		}
+		if len(waits) == 0 && i > 0 && !android.IsInputStage(chain[i-1].Name) {
+			verb += " in " + sliceWords(chain[i-1].Name)
+		}
+		waits = append(waits, verb+" "+w.Target(n))
 	}
 	if skipped := len(waits) - 2*mostAtEachEnd; skipped > 1 {
 		after := mostAtEachEnd + skipped

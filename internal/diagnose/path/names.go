@@ -45,6 +45,8 @@ type sliceKind struct {
 	// isPlumbing marks a slice that only carries a binder call or a message.
 	isPlumbing bool
 	isFence    bool
+	// isPoll marks a wait for work, in which a thread is between two pieces of it.
+	isPoll bool
 	// The time of a detail goes to the slice around it, if that takes details. So a library's composable or
 	// method counts as the app's that called it.
 	takesDetails, isDetail bool
@@ -93,7 +95,7 @@ func (n *Names) classify(id trace.SliceID) sliceKind {
 	}
 	kind := sliceKind{name: strings.Join(words, " ")}
 	kind.isPlumbing = name == "binder reply" || android.IsClientMethod(name) || android.RunsLooper(name)
-	kind.isFence = android.WaitsForGPU(kind.name)
+	kind.isFence, kind.isPoll = android.WaitsForGPU(kind.name), android.IsLooperPoll(name)
 	if android.Composable(kind.name) != "" || n.t.Format == trace.MethodTraceFormat {
 		kind.isDetail = android.IsLibraryMethod(kind.name)
 		kind.takesDetails = !kind.isDetail

@@ -27,6 +27,11 @@ func TestEachKindOfWait(t *testing.T) {
 			scene.Work(s.System, 100, 170, "unrelated")
 			scene.Wake(s.System, 170, s.Main)
 		}, scene.Shares{"bind > unknown": 60}},
+		"a signal for its stack": {tracegen.Sleeping, func(s scene.Scene) {
+			catcher := s.Thread(103, "Signal Catcher")
+			scene.Run(catcher, 160, 171)
+			scene.Wake(catcher, 170, s.Main)
+		}, scene.Shares{"bind > unknown": 60}},
 		"the disk":     {tracegen.Uninterruptible, blockedIn(true, "folio_wait_bit"), scene.Shares{"bind > io > folio_wait_bit()": 60}},
 		"a page fault": {tracegen.Uninterruptible, blockedIn(true, "filemap_fault"), scene.Shares{"bind > page_fault > filemap_fault()": 60}},
 		"the kernel":   {tracegen.Uninterruptible, func(scene.Scene) {}, scene.Shares{"bind > kernel": 60}},

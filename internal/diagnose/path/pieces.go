@@ -101,6 +101,9 @@ func (n *Names) slicePieces(thread trace.ThreadID, span trace.Span, visit func(_
 		}
 		advance(slice.TS)
 		next, kind := open[len(open)-1], n.kindOf(id)
+		if kind.isPoll && next.innermost == trace.NoSlice {
+			continue
+		}
 		next.innermost, next.end, next.inFence = id, n.t.SpanOf(slice.TS, slice.Dur).End, next.inFence || kind.isFence
 		if n.Marks(next.marker) == Binder { // what nests in a call is a call back into this thread
 			next.marker = trace.NoSlice

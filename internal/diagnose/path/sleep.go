@@ -31,7 +31,7 @@ func (p *Paths) sleepOf(thread trace.ThreadID, state trace.StateID) sleep {
 	woken := t.States.At(next)
 	s.End, s.stop = woken.TS, 0
 	switch waker := woken.Waker(); {
-	case waker == trace.NoThread:
+	case waker == trace.NoThread || android.DumpsStacks(t.Threads[waker].Name):
 		s.stop = NoWaker
 	case waker == trace.IdleThread || waker == thread || woken.FromIRQ == trace.Yes:
 		s.waker = trace.IdleThread
@@ -51,9 +51,10 @@ func (p *Paths) isPlausibleWaker(waker, woken trace.ThreadID, state trace.StateI
 		android.IsBinderThread(thread.Name) || android.IsZygote(p.t, thread.Process) || android.SendsVsync(p.t, waker)
 }
 
-// MayBeTimer reports whether a timer may have ended the sleep that a state is.
+// MayBeTimer reports whether a timer or a vsync may have ended the sleep that a state is.
 func (p *Paths) MayBeTimer(state trace.StateID) bool {
-	return p.sleepOf(p.t.States.Thread(state), state).waker <= trace.IdleThread
+	waker := p.sleepOf(p.t.States.Thread(state), state).waker
+	return waker <= trace.IdleThread || android.SendsVsync(p.t, waker)
 }
 
 // IsWokenFromWithin reports whether another thread of its process ended the sleep that a state is.

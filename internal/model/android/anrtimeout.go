@@ -31,3 +31,10 @@ func ANRTimeout(reason string) time.Duration {
 	}
 	return 5 * time.Second
 }
+
+// ANRAwaitsMainThread reports whether an ANR's reason proves that the main thread had a message to handle. A
+// broadcast may be waiting for goAsync instead, and a missing window or startForeground for anything.
+func ANRAwaitsMainThread(reason string) bool {
+	isInput := strings.Contains(reason, "Input dispatching") && !strings.Contains(reason, "focused window")
+	return isInput || strings.Contains(reason, "executing service")
+}

@@ -79,6 +79,12 @@ func PoolOf(name string) string {
 	return pool
 }
 
+// DumpsStacks reports whether a thread of this name signals others for their stacks, as after an ANR. That wakes
+// them, but gives them nothing that they waited for.
+func DumpsStacks(name string) bool {
+	return name == "Signal Catcher" || strings.HasPrefix(name, "crash_dump")
+}
+
 // IsZygote reports whether a process is one that forks apps. It may be given NoProcess.
 func IsZygote(t *trace.Trace, id trace.ProcessID) bool {
 	return id != trace.NoProcess && strings.HasPrefix(t.Processes[id].Name, "zygote")

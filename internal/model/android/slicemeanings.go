@@ -23,8 +23,13 @@ func IsLibraryMethod(name string) bool {
 // RunsLooper reports whether a traced method is one of those that lie around each of the main thread's messages.
 func RunsLooper(name string) bool {
 	return startsWithAny(name,
-		"com.android.internal.os.ZygoteInit", "com.android.internal.os.RuntimeInit", "java.lang.reflect.Method.invoke",
+		"com.android.internal.os.Zygote", "com.android.internal.os.RuntimeInit", "java.lang.reflect.Method.invoke",
 		"android.app.ActivityThread.main", "android.os.Looper.loop", DispatchMessage, "android.os.Handler.handleCallback")
+}
+
+// IsLooperPoll reports whether a slice is a Looper's wait for its next message.
+func IsLooperPoll(name string) bool {
+	return startsWithAny(name, "ALooper_poll", "Looper::poll", "sys_epoll_", "android.os.MessageQueue.nativePollOnce")
 }
 
 // DispatchMessage is the method that runs one of a Looper's messages.
@@ -66,7 +71,7 @@ func IsInputStage(name string) bool {
 
 // CallsApp reports whether Android runs an app's own code in a slice of this name.
 func CallsApp(name string) bool {
-	return IsFramePhase(name) || IsInputStage(name) || startsWithAny(name,
+	return IsFramePhase(name) || IsInputStage(name) || strings.Contains(name, "Handler: ") || startsWithAny(name,
 		bindApplication, "makeApplication", "clientTransactionExecuted", activityStart, activityResume, "activityRestart",
 		"activityPause", "activityStop", "activityDestroy", "performCreate:", "performStart:", "performResume:",
 		"serviceCreate", "serviceStart", "serviceBind", "broadcastReceive", "obtainView")

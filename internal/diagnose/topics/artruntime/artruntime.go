@@ -271,6 +271,7 @@ func (scan *runtimeScan) find(out *analysis.Output, all []Events) {
 	if f.Ts == 0 {
 		f.Ts, f.Dur = scan.Window.Start, scan.Length()
 	}
+	f.Culprits = titles
 	if wantsProfile {
 		f.Advice = finding.BaselineProfileAdvice
 	}

@@ -63,7 +63,7 @@ func TestWhatAddsUpComesBeforeALouderStall(t *testing.T) {
 	r := s.Analyze(t, scene.App)
 	scene.Equal(t, "findings", scene.FindingIDs(r), []string{"jank", "slow_frame"})
 	scene.Equal(t, "advice", scene.WantFinding(t, r, "jank", "30 of 31 janky frames", "bindPrice").Advice,
-		"Do less in bindPrice: cache its result, split it up, or move it to a background thread.")
+		"Do less in bindPrice: cache its result, split it up, or move what you can off this thread.")
 	scene.WantFinding(t, r, "slow_frame", "openDialog")
 }
 

@@ -25,7 +25,7 @@ func TestEachOfFluttersThreadsHasAWholePeriod(t *testing.T) {
 	scene.WantMetrics(t, r, metric.Values{"frames.count": 40, "frames.janky_count": 10})
 	scene.Equal(t, "caveat", resultOf(r).Caveat(), "")
 	scene.Equal(t, "engine", resultOf(r).Engine, android.Flutter)
-	scene.WantFinding(t, r, "jank", "10 of 10 janky frames", "200 ms (45%) went to saveLayer")
+	scene.WantFinding(t, r, "jank", "10 janky frames", "200 ms (45%) went to saveLayer")
 }
 
 func TestAGameIsHeldToItsOwnPace(t *testing.T) {
@@ -43,7 +43,7 @@ func TestAGameIsHeldToItsOwnPace(t *testing.T) {
 	}
 	r := s.Analyze(t, scene.App)
 	scene.WantMetrics(t, r, metric.Values{"frames.count": 100, "frames.janky_count": 10})
-	scene.WantFinding(t, r, "jank", "10 of 10 janky frames", "400 ms (55%) went to Pathfinder.Update")
+	scene.WantFinding(t, r, "jank", "10 janky frames", "400 ms (55%) went to Pathfinder.Update")
 }
 
 // swapping has a game queue a buffer every 33 ms, with none of its own marks.

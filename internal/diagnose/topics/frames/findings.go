@@ -9,6 +9,7 @@ import (
 	"github.com/capture/capture/internal/base/text/prose"
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/evidence"
 	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/model/trace"
 )
@@ -91,6 +92,8 @@ func (f judgedFrame) episode(s *analysis.Scope, population *finding.Population) 
 			return fmt.Sprintf("A frame%s at %s took %v from its vsync, with a budget of %v", s.Diagnoser.Of(f.Process), s.At(f.due), f.took(), f.budget)
 		},
 	}
+	// SurfaceFlinger may report a frame from long before the recording.
+	e.IsQuiet = s.Evidence.Has(evidence.Scheduling) && e.Span.End < s.Trace.FtraceSpan().Start-int64(units.Second)
 	for _, journey := range s.Events.Journeys() {
 		if !journey.IsLatency() && journey.Process == f.Process && journey.Span.Overlap(e.Span) > 0 {
 			e.Causes = []string{"The user was in the journey " + journey.Name + "."}

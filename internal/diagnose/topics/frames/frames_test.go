@@ -30,7 +30,7 @@ func TestFrameFigures(t *testing.T) {
 	})
 	scene.Equal(t, "commonest kind", resultOf(r).Kinds[0], frames.JankKind{Kind: "App Deadline Missed", Count: 3})
 	scene.Equal(t, "worst frame", resultOf(r).Worst[0].ID, 100)
-	scene.WantFinding(t, r, "jank", "5 of 5 janky frames", "5.0% of the 100 drawn")
+	scene.WantFinding(t, r, "jank", "5 janky frames", "5.0% of the 100 frames drawn")
 }
 
 func TestFramesWithoutATimelineAreHeldToTheRefreshRate(t *testing.T) {

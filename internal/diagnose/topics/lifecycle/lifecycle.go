@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capture/capture/internal/diagnose/breakdown"
 	"github.com/capture/capture/internal/diagnose/evidence"
 	"github.com/capture/capture/internal/diagnose/finding"
 
@@ -236,18 +237,20 @@ func anrEpisode(s *analysis.Scope, event Event) *finding.Episode {
 	}
 	if process != trace.NoProcess && s.Trace.Processes[process].MainThread != trace.NoThread && span.Dur() > 0 {
 		main := s.Trace.Processes[process].MainThread
-		sentNothing := strings.Contains(event.Detail, "focused window")
-		e.Legs = []path.Leg{{Thread: main, Span: span, IsDue: !sentNothing && isStuck(s.Trace, main, span)}}
+		isDue := android.ANRAwaitsMainThread(event.Detail) && sleptThrough(s.Trace, main, span)
+		e.Legs = []path.Leg{{Thread: main, Span: span, IsDue: isDue}}
+		e.Meanwhile = func() []finding.Work { return breakdown.Meanwhile(s, main, span, s.Trace.Span) }
 		e.Causes = append(e.Causes, fmt.Sprintf("That covers the main thread over %s that the system waited.", waited))
 	}
 	return e
 }
 
-// isStuck reports whether a thread spent most of a span in one sleep. The message that the system waited for
-// would have woken an idle Looper, so it was not in one.
-func isStuck(t *trace.Trace, thread trace.ThreadID, span trace.Span) (isStuck bool) {
+// sleptThrough reports whether a thread spent nearly all of a span in one sleep. A message would have woken an
+// idle Looper.
+func sleptThrough(t *trace.Trace, thread trace.ThreadID, span trace.Span) (did bool) {
 	path.StatePieces(t, thread, span, func(id trace.StateID, piece trace.Span) {
-		isStuck = isStuck || piece.Dur() > span.Dur()/2 && (id == trace.NoState || t.States.At(id).State == trace.Sleeping)
+		isAsleep := id == trace.NoState || t.States.At(id).State == trace.Sleeping
+		did = did || isAsleep && piece.Dur() > span.Dur()*9/10
 	})
-	return isStuck
+	return did
 }

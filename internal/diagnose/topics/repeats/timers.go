@@ -110,5 +110,11 @@ func wakeupsCost(s *analysis.Scope, woken *occasions, period units.Duration) Cos
 		thread.ThreadLabel(), s.Of(thread.ProcessRef()), units.Count(woken.count, "time"), still, period, woken.total)
 	cost := woken.cost(s, finding.BackgroundWork, "idle_wakeups", fmt.Sprintf("a wakeup every %v", period), title)
 	cost.episode.Advice = "Wait for the event instead of polling, or stop the timer while nothing is shown."
+	last := woken.legs[len(woken.legs)-1]
+	if slices.ContainsFunc(s.Trace.SlicesStartingIn(s.Trace.Threads[last.Thread].Track, last.Span), func(id trace.SliceID) bool {
+		return android.IsFramePhase(s.Paths.PhaseName(id))
+	}) {
+		cost.episode.Advice = "Stop the animator or the frame callback that keeps running while nothing changes."
+	}
 	return cost
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/capture/capture/internal/base/tally"
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/breakdown"
 	"github.com/capture/capture/internal/diagnose/evidence"
 	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/diagnose/path"
@@ -34,6 +35,9 @@ func explainStarts(s *analysis.Scope, out *analysis.Output, launches []android.S
 			Kind: finding.Start, Finding: finding.Finding{ID: "startup"}, Process: launch.Process,
 			Legs: legsOf(s, launch), Span: launch.Span, Budget: goalOf(launch.Type), Population: population,
 			Title: func() string { return title(s, launch) },
+		}
+		if len(e.Legs) > 0 {
+			e.Meanwhile = func() []finding.Work { return breakdown.Meanwhile(s, e.Legs[0].Thread, launch.Span, launch.Span) }
 		}
 		kind, isSlow := [2]string{launch.Package, string(launch.Type)}, units.Duration(launch.Span.Dur()) >= e.Budget
 		e.IsQuiet = told[kind] >= maxLaunches || told[kind] > 0 && !isSlow

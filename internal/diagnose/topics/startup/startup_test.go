@@ -119,7 +119,7 @@ func TestTheWaitForContentIsExplained(t *testing.T) {
 	scene.Slice(s.Main, 3350, 3351, "reportFullyDrawn() for com.example/.Main")
 	s.Frame(2, 3380, 3390, tracegen.JankNone)
 	f := scene.WantFinding(t, s.Analyze(t, scene.App), "full_display", "1300 ms after its first frame", "Feed.fetch (1200 ms)")
-	scene.Equal(t, "advice", f.Advice, "Start that work earlier, or show cached content first.")
+	scene.Equal(t, "advice", f.Advice, "If the app waits for that work, start it earlier, or show cached content first.")
 }
 
 func TestAStartInATraceOfTheAppAlone(t *testing.T) {
