@@ -32,11 +32,12 @@ func (d *diagnosis) putInWords(f *Finding, g *group, worst *Episode) {
 		whole = worst.dur
 		elsewhere.add("Another %v of it is told elsewhere.", whole-g.tree.Time)
 	}
-	if root.Time < whole/5 && whole == g.tree.Time {
+	if root.Time < whole/5 && whole == g.tree.Time && !g.isScattered {
 		title += ", spread over many things"
 	}
 	phrase := w.Phrase(g.tree, g.root)
-	lines := append(w.account(g.tree, root, chain), w.parts("Beside that", g.tree, usual, g.root), elsewhere.String())
+	lines := append(w.account(g.tree, root, chain), g.measures(worst, root, usual, chain))
+	lines = append(lines, w.parts("Beside that", g.tree, usual, g.root), elsewhere.String(), d.howOften(g, worst))
 	if f.Advice == "" && (worst.Kind != Start || f.Reach == Felt) && !g.isScattered {
 		f.Advice = w.advice(root, chain)
 	}
@@ -44,8 +45,7 @@ func (d *diagnosis) putInWords(f *Finding, g *group, worst *Episode) {
 		phrase += meanwhile(f, worst)
 	}
 	f.Summary = fmt.Sprintf("%s: %v (%v) went to %s.", title, root.Time, units.Share(root.Time, whole), phrase)
-	lines = append(append(lines, d.howOften(g, worst, root, usual, slices.ContainsFunc(chain, isHop))), f.Causes...)
-	f.Causes = slices.DeleteFunc(lines, func(line string) bool { return line == "" })
+	f.Causes = slices.DeleteFunc(append(lines, f.Causes...), func(line string) bool { return line == "" })
 }
 
 // meanwhile names, as a clause, the work that an idle thread may have been waiting for. An app that polls a flag, or
@@ -92,15 +92,15 @@ func (d *diagnosis) title(g *group, worst *Episode) string {
 	return fmt.Sprintf("%s took %v in all", subject, max(all, g.tree.Time))
 }
 
-// howOften says how many episodes there were, and how they differ from smooth ones.
-func (d *diagnosis) howOften(g *group, worst *Episode, root, usual *cause.Node, isWaitedFor bool) string {
+// measures says how often a root ran, how fast, and how that differs from smooth frames.
+func (g *group) measures(worst *Episode, root, usual *cause.Node, chain cause.Chain) string {
 	var said sentences
 	slow := root.TimeOf(func(k cause.Key) bool { return k.Kind.IsSpeed() })
 	if slow > root.Time/2 && !worst.IsCPUTime {
 		said.add("The biggest core at its top clock would have saved up to %v of the %v.", slow, root.Time)
 	}
 	// Through a wait, or across two episodes, only parts of a slice's runs are counted.
-	if root.Kind == path.Running && root.Name != "" && root.Count > 1 && !g.isJoined && !isWaitedFor {
+	if root.Kind == path.Running && root.Name != "" && root.Count > 1 && !g.isJoined && !slices.ContainsFunc(chain, isHop) {
 		said.add("It ran %s, %v each.", units.Count(root.Count, "time"), root.Time/units.Duration(root.Count))
 	}
 	frames := len(g.of(Frame))
@@ -112,6 +112,12 @@ func (d *diagnosis) howOften(g *group, worst *Episode, root, usual *cause.Node, 
 		count := units.Duration(frames)
 		said.add("It took %v a frame, against %v in a smooth one.", root.Time/count, smooth/count)
 	}
+	return said.String()
+}
+
+// howOften says how bad the worst episode was, and what else they held up.
+func (d *diagnosis) howOften(g *group, worst *Episode) string {
+	var said sentences
 	if len(g.episodes) > 1 {
 		said.add("The worst, at %s, took %v.", d.At(worst.Span.Start), worst.dur)
 	}
@@ -123,11 +129,11 @@ func (d *diagnosis) howOften(g *group, worst *Episode, root, usual *cause.Node, 
 		held = append(held, units.Count(g.followers[Touch], "input event"))
 	}
 	if len(held) > 0 && rules[worst.Kind].isMerged {
-		said.add("That also held up %s.", prose.JoinAnd(held))
+		said.add("The delay also held up %s.", prose.JoinAnd(held))
 	}
-	if frames >= jankFrames {
+	if frames := len(g.of(Frame)); frames >= jankFrames {
 		late, all := frames+g.followers[Frame], g.episodes[0].Population.Count
-		said.add("That makes %v of the %s drawn.", units.Share(late, all), units.Count(all, "frame"))
+		said.add("That is %v of the %s drawn.", units.Share(late, all), units.Count(all, "frame"))
 	}
 	return said.String()
 }
