@@ -83,7 +83,7 @@ func (s States) shown(e evidence.Evidence) *States {
 		return nil
 	}
 	s.NoWakeups = !e.Has(evidence.Wakeups) && s.Sleeping+s.IO+s.Uninterruptible > 0
-	s.NoReasons = !e.Has(evidence.BlockedReasons) && s.Uninterruptible > 0
+	s.NoReasons = !e.Has(evidence.BlockedReasons) && s.Uninterruptible > 0 && s.IO == 0
 	return &s
 }
 

@@ -34,7 +34,11 @@ func TestEachKindOfWait(t *testing.T) {
 		}, scene.Shares{"bind > unknown": 60}},
 		"the disk":     {tracegen.Uninterruptible, blockedIn(true, "folio_wait_bit"), scene.Shares{"bind > io > folio_wait_bit()": 60}},
 		"a page fault": {tracegen.Uninterruptible, blockedIn(true, "filemap_fault"), scene.Shares{"bind > page_fault > filemap_fault()": 60}},
-		"the kernel":   {tracegen.Uninterruptible, func(scene.Scene) {}, scene.Shares{"bind > kernel": 60}},
+		"the disk, by its request alone": {tracegen.Uninterruptible, func(s scene.Scene) {
+			const blockRequestIssue = 45
+			s.Main.Event(scene.At(109), blockRequestIssue, tracegen.Msg{})
+		}, scene.Shares{"bind > io": 60}},
+		"the kernel": {tracegen.Uninterruptible, func(scene.Scene) {}, scene.Shares{"bind > kernel": 60}},
 		"reclaim": {tracegen.Uninterruptible, func(s scene.Scene) {
 			scene.Slice(s.Main, 110, 150, "mm_vmscan_direct_reclaim")
 		}, scene.Shares{"bind > reclaim": 40, "bind > kernel": 20}},

@@ -26,14 +26,15 @@ const (
 	extension eventKind = iota
 
 	// Ftrace.
-	ignoredFtrace   // counts only towards the bounds
-	rawFtrace       // comes before the event that it repeats; aux: its number; arg: its payload's
-	compactSwitch   // tid, name: next task; arg: state and priority; aux: CPU
-	compactWaking   // tid, name: woken; arg: target CPU and priority; aux: CPU; flag: from an interrupt
-	fullSwitch      // as compactSwitch [tid, name: previous task]
-	fullWaking      // arg, name: woken
-	wakeup          // arg: woken
-	blockedReason   // arg: blocked thread; name: function; flag: io_wait as a Maybe
+	ignoredFtrace // counts only towards the bounds
+	rawFtrace     // comes before the event that it repeats; aux: its number; arg: its payload's
+	compactSwitch // tid, name: next task; arg: state and priority; aux: CPU
+	compactWaking // tid, name: woken; arg: target CPU and priority; aux: CPU; flag: from an interrupt
+	fullSwitch    // as compactSwitch [tid, name: previous task]
+	fullWaking    // arg, name: woken
+	wakeup        // arg: woken
+	blockedReason // arg: blocked thread; name: function; flag: io_wait as a Maybe
+	diskRequest
 	newTask         // arg, name: the task; flag: is a thread
 	renameTask      // arg, name: the task
 	exitTask        // counted, but makes no row

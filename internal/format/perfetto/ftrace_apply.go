@@ -108,6 +108,8 @@ func (b *ftraceImporter) applyEmitted(e *event, emitter *trace.Task) {
 		b.Sched.Woken(e.ts, e.arg)
 	case blockedReason:
 		b.Sched.Blocked(e.arg, trace.Maybe(e.flag), e.name)
+	case diskRequest:
+		b.Sched.RequestDisk(emitter)
 	case newTask:
 		b.Sched.Spawn(e.ts, emitter, e.arg, e.name, e.flag != 0)
 	case renameTask:

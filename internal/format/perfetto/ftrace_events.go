@@ -25,6 +25,7 @@ var ftraceEvents = [...]ftraceRow{
 	17:  {name: "sched_wakeup", decode: packed{kind: wakeup, arg: 2}.decode, kind: trace.Wakeups},
 	18:  {name: "sched_blocked_reason", decode: decodeBlockedReason, kind: trace.BlockedReasons},
 	20:  {name: "sched_waking", decode: decodeWaking, kind: trace.Wakings},
+	45:  {name: "block_rq_issue", decode: packed{kind: diskRequest}.decode},
 	235: {name: "task_newtask", decode: decodeNewTask, inSurvey: true},
 	236: {name: "task_rename", decode: decodeRename, inSurvey: true},
 	238: {name: "sched_process_exit", decode: packed{kind: exitTask}.decode, inSurvey: true},

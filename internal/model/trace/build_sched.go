@@ -85,6 +85,10 @@ func (b *SchedBuilder) apply(ts Nanos, s Switch, cpu *cpuState, previous, next *
 		if s.EndState != Runnable {
 			previous.blocked = previous.row
 		}
+		if previous.hasAskedDisk && s.EndState.IsUninterruptible() {
+			b.Trace.States.setReason(previous.row, Yes, NoString)
+		}
+		previous.hasAskedDisk = previous.hasAskedDisk && s.EndState.IsRunnable()
 	}
 	if next.ID != IdleThread {
 		b.closeState(ts, next)
@@ -154,3 +158,7 @@ func (b *SchedBuilder) Blocked(tid int32, ioWait Maybe, function StringID) {
 		b.Trace.States.setReason(t.blocked, ioWait, function)
 	}
 }
+
+// RequestDisk notes that a thread sent the disk a request. If it then blocks, that is for the disk, unless the
+// kernel gives another reason. Only Android's kernels give any.
+func (b *SchedBuilder) RequestDisk(t *Task) { t.hasAskedDisk = b.Options.Corrected }

@@ -41,7 +41,9 @@ type Task struct {
 	rank    NameRank
 	isDead  bool
 	inWrite bool // in the write system call
-	lock    LockStep
+	// hasAskedDisk says that it has sent the disk a request since it last slept.
+	hasAskedDisk bool
+	lock         LockStep
 	// previous is the thread that had the tid before, or NoThread.
 	previous ThreadID
 	track    TrackID
