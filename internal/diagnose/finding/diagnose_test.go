@@ -258,3 +258,24 @@ func TestAStartThatKeepsItsSplashScreenNamesWhatWentOnMeanwhile(t *testing.T) {
 	scene.Equal(t, "findings", scene.FindingIDs(r), []string{"startup"})
 	scene.WantFinding(t, r, "startup", "the next vsync, while the app was in restore (970 ms)")
 }
+
+func TestTrackEventsHaveStalls(t *testing.T) {
+	const descriptor, event, begin, end = 60, 11, 1, 2
+	for _, isApartFromAtrace := range []bool{false, true} {
+		g := tracegen.New()
+		g.Packet(1, descriptor, tracegen.Msg{}.Int(1, 1).Sub(3, tracegen.Msg{}.Int(1, 100).Str(6, scene.App)))
+		g.Packet(1, descriptor, tracegen.Msg{}.Int(1, 2).Sub(4, tracegen.Msg{}.Int(1, 100).Int(2, 100)).Bool(9, isApartFromAtrace))
+		g.Packet(scene.At(100), event, tracegen.Msg{}.Int(11, 2).Int(9, begin).Str(23, "load"))
+		g.Packet(scene.At(400), event, tracegen.Msg{}.Int(11, 2).Int(9, end))
+		scene.WantCause(t, scene.AnalyzeBytes(t, g.Bytes(), analysis.Options{}), "long_slice", "slice load", 300)
+	}
+}
+
+func TestSmallPartsOfATreeAreSummed(t *testing.T) {
+	s := scene.New(34)
+	scene.Slice(s.Main, 100, 1100, "load")
+	scene.Slice(s.Main, 100, 106, "kept")
+	scene.Slice(s.Main, 200, 204, "small")
+	scene.Equal(t, "shares", scene.SharesOf(scene.WantFinding(t, s.Analyze(t, scene.App), "long_slice").Tree),
+		scene.Shares{"load": 990, "load > kept": 6, "load > other": 4})
+}
