@@ -303,7 +303,7 @@ func TestOnlyAnEarlyEndIsAnInterruption(t *testing.T) {
 	expectProblem(t, b.collect(b.list()[0]), "ended by itself")
 
 	session := b.start(request)
-	session.Wait(t.Context())
+	b.awaitItsEnd(t, session)
 	b.Phone().Reboot()
 	if verdict := b.collect(b.list()[0]).Verdict; verdict.Fails(true) {
 		t.Errorf("a reboot after the end gave %+v", verdict)
@@ -314,8 +314,17 @@ func TestAForgottenCaptureEndsAndSaysSo(t *testing.T) {
 	b := newBench(t, simulator.DeviceSpec{})
 	b.options.MaxDuration = 200 * time.Millisecond
 	session := b.start(presets.Request{})
-	session.Wait(t.Context())
+	b.awaitItsEnd(t, session)
 	expectProblem(t, b.collect(session), "--max-time")
+}
+
+// awaitItsEnd also waits for the device's own timer, which a busy machine may serve after the host's.
+func (b *bench) awaitItsEnd(t *testing.T, session *recorder.Session) {
+	t.Helper()
+	session.Wait(t.Context())
+	testenv.Eventually(t, "the session's end", func() bool {
+		return !slices.ContainsFunc(b.Phone().Sessions(), func(s simulator.Session) bool { return s.Running })
+	})
 }
 
 func TestANearlyFullDeviceCapsTheFile(t *testing.T) {
