@@ -32,9 +32,8 @@ type group struct {
 	isScattered bool
 	// isLongEnough reports that they reached the least that their kind is shown for.
 	isLongEnough bool
-	// isJoined reports that the tree has the rest of followers too, and joined is the severity of those.
-	isJoined bool
-	joined   Severity
+	// joined is the severity of the followers whose rest is in the tree too, or empty if there are none.
+	joined Severity
 }
 
 func (g *group) add(e *Episode, tree *cause.Node, cost units.Duration) {
@@ -55,7 +54,7 @@ func (g *group) add(e *Episode, tree *cause.Node, cost units.Duration) {
 func (g *group) join(e *Episode, tree *cause.Node, cost units.Duration) {
 	rule := rules[e.Kind]
 	g.tree.Merge(tree)
-	g.cost, g.lost, g.isJoined = g.cost+cost, g.lost+tree.Time, true
+	g.cost, g.lost = g.cost+cost, g.lost+tree.Time
 	g.joined = Worst(cmp.Or(g.joined, Low), Grade(e.dur, rule.medium, rule.high))
 }
 

@@ -100,7 +100,7 @@ func (g *group) measures(worst *Episode, root, usual *cause.Node, chain cause.Ch
 		said.add("The biggest core at its top clock would have saved up to %v of the %v.", slow, root.Time)
 	}
 	// Through a wait, or across two episodes, only parts of a slice's runs are counted.
-	if root.Kind == path.Running && root.Name != "" && root.Count > 1 && !g.isJoined && !slices.ContainsFunc(chain, isHop) {
+	if root.Kind == path.Running && root.Name != "" && root.Count > 1 && g.joined == "" && !slices.ContainsFunc(chain, isHop) {
 		said.add("It ran %s, %v each.", units.Count(root.Count, "time"), root.Time/units.Duration(root.Count))
 	}
 	frames := len(g.of(Frame))
