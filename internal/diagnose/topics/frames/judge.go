@@ -54,8 +54,10 @@ func judgeFrames(s *analysis.Scope) (frames []judgedFrame, usual units.Duration)
 		}
 		frames = append(frames, frame)
 	}
-	expected, display, paces := medianBudget(frames), displayOf(s.Trace), surfacePaces(frames)
-	asked := requests{s, ticksOf(s.Trace, trace.VsyncCounter), map[trace.ThreadID]trace.SliceID{}}
+	expected, paces := medianBudget(frames), surfacePaces(frames)
+	appTicks := ticksOf(s.Trace, trace.VsyncCounter)
+	display := display{vsyncsBetween(appTicks), vsyncsBetween(ticksOf(s.Trace, trace.DisplayVsyncCounter))}
+	asked := requests{s, appTicks, map[trace.ThreadID]trace.SliceID{}}
 	for i := range frames {
 		frame := &frames[i]
 		if frame.budget == 0 {

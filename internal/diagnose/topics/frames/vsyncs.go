@@ -13,10 +13,6 @@ import (
 // display is the vsyncs that apps were sent, and those that SurfaceFlinger was.
 type display struct{ apps, own vsyncs }
 
-func displayOf(t *trace.Trace) display {
-	return display{vsyncsOf(t, trace.VsyncCounter), vsyncsOf(t, trace.DisplayVsyncCounter)}
-}
-
 // refreshAt returns the time between refreshes. Each kind of vsync ticks only when it is asked for, so
 // that of an app that draws at every second refresh is a multiple of the display's.
 func (d display) refreshAt(ts trace.Nanos) units.Duration {
@@ -43,8 +39,7 @@ func ticksOf(t *trace.Trace, counter string) (ticks []trace.Nanos) {
 	return ticks
 }
 
-func vsyncsOf(t *trace.Trace, counter string) (intervals vsyncs) {
-	ticks := ticksOf(t, counter)
+func vsyncsBetween(ticks []trace.Nanos) (intervals vsyncs) {
 	for i := 1; i < len(ticks); i++ {
 		// Vsyncs pause while nothing draws; displays run at 24 to 250 Hz.
 		if dur := units.Duration(ticks[i] - ticks[i-1]); dur >= units.Second/250 && dur <= units.Second/24 {
