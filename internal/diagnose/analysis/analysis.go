@@ -198,8 +198,7 @@ func newReport(s *Scope, o Options) *Report {
 		r.Event = event
 	}
 	r.AppDied = s.App != nil && slices.ContainsFunc(s.Processes, func(id trace.ProcessID) bool {
-		process := &s.Trace.Processes[id]
-		return process.End > 0 || process.MainThread != trace.NoThread && s.Trace.ThreadEnd(process.MainThread) > 0
+		return s.Trace.ProcessEnd(id) > 0
 	})
 	for _, launch := range s.Launches() {
 		r.Launches = append(r.Launches, launch.Span)

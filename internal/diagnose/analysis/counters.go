@@ -60,10 +60,7 @@ func (v View) endedBefore(id trace.ProcessID) bool {
 	if id == trace.NoProcess {
 		return false
 	}
-	end := v.Trace.Processes[id].End
-	if main := v.Trace.Processes[id].MainThread; main != trace.NoThread {
-		end = v.Trace.ThreadEnd(main)
-	}
+	end := v.Trace.ProcessEnd(id)
 	return end != 0 && end <= v.Window.Start
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/capture/capture/internal/base/tally"
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/model/android"
 	"github.com/capture/capture/internal/model/trace"
@@ -51,16 +52,11 @@ func Within[Row any](v View, rows []Row, moment func(Row) trace.Nanos) []Row {
 	return where(v, rows, func(row Row) bool { return v.Holds(moment(row)) })
 }
 
-func where[Row any](v View, rows []Row, isInWindow func(Row) bool) (kept []Row) {
+func where[Row any](v View, rows []Row, isInWindow func(Row) bool) []Row {
 	if !v.Narrowed {
 		return rows
 	}
-	for _, row := range rows {
-		if isInWindow(row) {
-			kept = append(kept, row)
-		}
-	}
-	return kept
+	return tally.Only(rows, isInWindow)
 }
 
 // Frames lists the frames of all processes that touch the window, each of them whole.

@@ -38,6 +38,9 @@ type Root struct {
 // but not on what.
 func (k Key) IsStep() bool { return android.IsFramePhase(k.Name) || android.IsInputStage(k.Name) }
 
+// IsWork reports whether a key's time is the thread's own work, and no wait.
+func (k Key) IsWork() bool { return k.Kind == path.Running || k.Kind == Slice || k.Kind == Function }
+
 // Family is the key that the roots of one cause share. A CPU that is taken, or memory that is short, holds
 // up whatever slice happens to be running.
 func (r Root) Family() Key {

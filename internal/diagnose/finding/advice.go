@@ -142,7 +142,7 @@ func (w Words) adviceForWait(chain cause.Chain) string {
 
 // adviceForWork is for a root that the episode's own threads reached without waiting.
 func (w teller) adviceForWork(root *cause.Node, chain cause.Chain) string {
-	isWork, isOwn := root.Kind == path.Running || root.Kind == cause.Slice || root.Kind == cause.Function, w.isOwnCode(root)
+	isWork, isOwn := root.IsWork(), w.isOwnCode(root)
 	hidesOwnCode := (root.Name == "" || android.CallsApp(root.Name)) && !android.IsPlatformThread(root.Thread)
 	known := nearestFrameworkAdvice(root, chain)
 	if known != "" && root.Kind != path.Runnable && (!isOwn || isWork && known == recomposeLess) {

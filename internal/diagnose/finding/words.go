@@ -113,12 +113,11 @@ func (w Words) Reason(tree *cause.Node, key cause.Key) string {
 			waits = append(waits, w.Target(hop))
 		}
 	}
-	isWork := n.Kind == path.Running || n.Kind == cause.Slice || n.Kind == cause.Function
 	switch phrase := w.shortPhrase(tree, key); {
 	case len(waits) > 0:
 	case strings.HasPrefix(phrase, "waiting"):
 		return phrase
-	case isWork && n.Name != "":
+	case n.IsWork() && n.Name != "":
 		return "in " + phrase
 	default:
 		return "of " + phrase
@@ -126,7 +125,7 @@ func (w Words) Reason(tree *cause.Node, key cause.Key) string {
 	route := "waiting " + strings.Join(waits, ", which waited ")
 	if n.Kind.IsHop() {
 		return route
-	} else if isWork {
+	} else if n.IsWork() {
 		return route + prose.After(" in ", sliceWords(n.Name))
 	}
 	// The route has named the thread.

@@ -9,6 +9,7 @@ import (
 	"github.com/capture/capture/internal/diagnose/path"
 	"github.com/capture/capture/internal/model/android"
 	"github.com/capture/capture/internal/model/dump"
+	"github.com/capture/capture/internal/model/heap"
 )
 
 // activity is what a thread was doing.
@@ -200,9 +201,9 @@ func isIdle(stack dump.Stack) bool {
 // itself, with no call of Object.wait.
 func awaitedClass(t *dump.Thread) string {
 	for _, lock := range t.Locks {
-		class, isClass := strings.CutPrefix(lock.Class, "java.lang.Class<")
+		class, isClass := heap.DescribedClass(lock.Class)
 		if lock.Relation == dump.WaitsOn && isClass && lock.Frame != nil && lock.Frame.Function != "java.lang.Object.wait" {
-			return strings.TrimSuffix(class, ">")
+			return class
 		}
 	}
 	return ""

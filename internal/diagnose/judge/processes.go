@@ -22,7 +22,6 @@ const (
 )
 
 const (
-	commBytes   = 15 // the kernel keeps no more of a thread's name
 	firstAppUID = 10000
 	uidsPerUser = 100000
 )
@@ -90,10 +89,10 @@ func isUnnamed(p *trace.ProcessSigns) bool {
 // isCommOf reports whether a main thread's name fits the app. The kernel keeps the start of a long
 // name and Android the end; two names can share either, so it counts only where there is no better.
 func isCommOf(app string, p *trace.ProcessSigns) bool {
-	if len(app) < commBytes {
+	if len(app) < trace.CommLength {
 		return p.Comm == app
 	}
-	return isUnnamed(p) && (p.Comm == app[:commBytes] || p.Comm == app[len(app)-commBytes:])
+	return isUnnamed(p) && trace.IsCutFrom(p.Comm, app)
 }
 
 func (f appFinder) packageNamed(name string) (trace.Package, bool) {
@@ -149,7 +148,7 @@ func (f appFinder) knownNames(except string) []string {
 			names = append(names, name)
 		}
 		names = append(names, p.Window)
-		if len(p.Comm) < commBytes && p.Markers > 0 {
+		if len(p.Comm) < trace.CommLength && p.Markers > 0 {
 			names = append(names, p.Comm)
 		}
 	}

@@ -12,9 +12,6 @@ import (
 	"github.com/capture/capture/internal/model/trace"
 )
 
-// commLength is how much of a thread's name the kernel keeps.
-const commLength = 15
-
 // Filter selects part of a trace. The zero value selects all of it.
 type Filter struct {
 	// Processes are pids, or globs for names. A package also selects its "package:name" processes.
@@ -116,7 +113,7 @@ func (f Filter) threads(t *trace.Trace, processes map[trace.ProcessID]bool) (map
 			if processes != nil && !processes[thread.Process] {
 				continue
 			}
-			wasCut := len(thread.Name) == commLength && (strings.HasPrefix(pattern, thread.Name) || strings.HasSuffix(pattern, thread.Name))
+			wasCut := trace.IsCutFrom(thread.Name, pattern)
 			if pattern == strconv.Itoa(int(thread.TID)) || glob.MatchString(thread.Name) || wasCut || pattern == "main" && t.IsMainThread(id) {
 				selected[id], found = true, true
 			}

@@ -110,7 +110,6 @@ func isAllocator(name string) bool {
 // isRuntimeGlue reports whether a function only carries a Java call or allocation through ART.
 func isRuntimeGlue(name string) bool {
 	return anyof.HasPrefix(name, "art_quick_", "art_jni_", "artQuick", "artAlloc", "artInterpreter", "nterp_", "Nterp",
-		"ExecuteNterp",
-		"Mterp", "mterp_", "ExecuteSwitchImpl", "art::interpreter::", "art::ArtMethod::Invoke", "art::gc::Heap::Alloc",
-		"art::gc::Heap::JHP", "art::HeapSampler::", "art::mirror::")
+		"ExecuteNterp", "Mterp", "mterp_", "ExecuteSwitchImpl", "art::interpreter::", "art::ArtMethod::Invoke",
+		"art::gc::Heap::Alloc", "art::gc::Heap::JHP", "art::HeapSampler::", "art::mirror::")
 }

@@ -56,7 +56,11 @@ func (p *Profile) writeTop(w *bufio.Writer, view View) {
 // a table by self cost leaves them out.
 func (p *Profile) narrowestCallers(functions []*Function) (names []string) {
 	const most = 3
-	holders := tally.Only(functions, func(f *Function) bool { return !p.isDifference && f.Total.Value > p.Total().Value/2 })
+	if p.isDifference {
+		return nil
+	}
+	half := p.Total().Value / 2
+	holders := tally.Only(functions, func(f *Function) bool { return f.Total.Value > half })
 	slices.SortFunc(holders, func(a, b *Function) int { return byTotal(b, a) })
 	for _, f := range tally.First(holders, most) {
 		names = append(names, f.Name)

@@ -70,9 +70,6 @@ func followOneAnother(s *analysis.Scope, threads []trace.ThreadID) bool {
 	return true
 }
 
-// commLength is how much of a thread's name the kernel keeps.
-const commLength = 15
-
 // isCalled reports whether a user means a thread by its id, its name, a pattern, or "main".
 func isCalled(s *analysis.Scope, id trace.ThreadID, name string) bool {
 	thread := &s.Trace.Threads[id]
@@ -80,8 +77,7 @@ func isCalled(s *analysis.Scope, id trace.ThreadID, name string) bool {
 		return int(thread.TID) == tid
 	}
 	own, name := strings.ToLower(thread.Name), strings.ToLower(name)
-	isCutShort := len(own) == commLength && (strings.HasPrefix(name, own) || strings.HasSuffix(name, own))
-	return metric.Matches(name, own) || isCutShort || name == cause.MainThread && s.Trace.IsMainThread(id)
+	return metric.Matches(name, own) || trace.IsCutFrom(own, name) || name == cause.MainThread && s.Trace.IsMainThread(id)
 }
 
 // findThread prefers a thread of the app's, and one that existed in the window. It gives several only if they

@@ -62,9 +62,12 @@ func (e *Explanation) opening(name func(path string) string) *doc.Document {
 func (e *Explanation) WriteText(w io.Writer, screen doc.Screen) error {
 	d := e.opening(report.AsGiven)
 	if e.Finding.Tree != nil {
-		tree, isWhole := e.view().Whole(), true
+		var tree doc.Tree
+		isWhole := true
 		if e.depth == 0 {
 			tree, isWhole = e.view().Fit(max(leastLines, screenLines-strings.Count(d.Text(screen), "\n")))
+		} else {
+			tree = e.view().Whole()
 		}
 		if d.Opening = append(d.Opening, doc.Space{}, tree); !isWhole || len(d.Closing) > 0 {
 			d.Opening = append(d.Opening, doc.Space{})

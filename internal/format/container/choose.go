@@ -74,11 +74,9 @@ func (in *Input) choose(kind string, entries []Entry) ([]Entry, error) {
 			return slices.ContainsFunc(traces, file.is) && (len(traces) == 1 ||
 				strings.HasPrefix(path.Base(file.Name), "systrace.pf"))
 		}
-	}
-	preferred, readable := tally.Only(byRole[Preferred], isChosen), tally.Only(byRole[Readable], isChosen)
-	if isBugReport && name == "" {
 		in.Unread = namesOf(slices.DeleteFunc(slices.Clone(traces), isChosen))
 	}
+	preferred, readable := tally.Only(byRole[Preferred], isChosen), tally.Only(byRole[Readable], isChosen)
 	switch named := tally.Only(dumps, isChosen); {
 	case len(preferred) == 1:
 		in.Beside = dumps

@@ -2,7 +2,6 @@
 package ingest
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -11,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/capture/capture/internal/base/headroom"
-	"github.com/capture/capture/internal/base/text/utf8text"
 	"github.com/capture/capture/internal/format/chromejson"
 	"github.com/capture/capture/internal/format/container"
 	"github.com/capture/capture/internal/model/trace"
@@ -104,7 +102,7 @@ func read(ctx context.Context, path string, in *container.Input, b *trace.Builde
 	t := b.Trace
 	if format := formatOf(in.Head); format != nil {
 		err = format.read(ctx, in, b)
-	} else if textKind(bytes.TrimSpace(utf8text.Decode(in.Head))).name == otherJSON {
+	} else if textKind(textOf(in.Head)).name == otherJSON {
 		err = chromejson.Read(ctx, in, b)
 	} else {
 		t.Format, err = readDump(ctx, in, b)

@@ -56,7 +56,7 @@ var textKinds = []otherKind{
 
 // whatIsIt says what a file that holds nothing to read is, and what to do with it.
 func whatIsIt(head []byte) error {
-	text := bytes.TrimSpace(utf8text.Decode(head))
+	text := textOf(head)
 	switch {
 	case len(head) == 0:
 		return errors.New("the file is empty; the recording failed, was killed, " +
@@ -87,6 +87,8 @@ func whatIsIt(head []byte) error {
 	return fmt.Errorf(notATrace, kind.name, kind.remedy)
 }
 
+func textOf(head []byte) []byte { return bytes.TrimSpace(utf8text.Decode(head)) }
+
 // textKind is zero for text of no known kind.
 func textKind(text []byte) otherKind {
 	for _, kind := range textKinds {
@@ -99,6 +101,6 @@ func textKind(text []byte) otherKind {
 
 // isPlainText reports whether data starts as text of no known kind.
 func isPlainText(head []byte) bool {
-	text := bytes.TrimSpace(utf8text.Decode(head))
+	text := textOf(head)
 	return len(text) > 0 && container.IsText(text) && textKind(text).name == ""
 }

@@ -29,8 +29,17 @@ func (g *Group) explain(gate *GateResult) {
 		return m.Outcome == Worse || m.Outcome == Better || isUntested
 	})
 	weight := func(m *Metric) int {
-		flag := func(isSo bool, weight int) int { return map[bool]int{true: weight}[isSo] }
-		return flag(hasFailed(m), 400) + flag(m.isMajor(), 200) + flag(m.worsening(m.change()) > 0, 100) + Prominence(m.Name)
+		sum := Prominence(m.Name)
+		if hasFailed(m) {
+			sum += 400
+		}
+		if m.isMajor() {
+			sum += 200
+		}
+		if m.worsening(m.change()) > 0 {
+			sum += 100
+		}
+		return sum
 	}
 	slices.SortStableFunc(g.news, func(a, b *Metric) int {
 		return cmp.Or(cmp.Compare(weight(b), weight(a)), cmp.Compare(math.Abs(b.change()), math.Abs(a.change())))

@@ -12,9 +12,6 @@ import (
 	"github.com/capture/capture/internal/model/trace"
 )
 
-// commLength is how much of a thread's name the kernel keeps.
-const commLength = 15
-
 // slicesCalled lists the slices that have exactly this name, by start time.
 func slicesCalled(t *trace.Trace, name string) []trace.SliceID {
 	id, ok := t.FindString(name)

@@ -204,7 +204,7 @@ func TestInApp(t *testing.T) {
 	}
 	child := g.Unlisted(105, 105, "main")
 	g.Process(10, "zygote").Spawn(origin, child)
-	child.Rename(origin+milli, long[len(long)-commLength:])
+	child.Rename(origin+milli, long[len(long)-trace.CommLength:])
 	want[105] = true
 	loaded := load(t, g)
 	for id, process := range loaded.Processes {

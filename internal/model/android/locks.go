@@ -166,11 +166,9 @@ func (l *Locks) sibling(wait LockWait, threads []trace.ThreadID, matches func(*t
 	return found
 }
 
-// isThreadCalled compares a thread's name in the kernel with its name in Java. ART keeps the end
-// of a long dotted name, and the start of any other.
+// isThreadCalled compares a thread's name in the kernel with its name in Java.
 func isThreadCalled(comm, name string) bool {
-	return comm != "" && comm == name ||
-		len(comm) == commLength && (strings.HasPrefix(name, comm) || strings.HasSuffix(name, comm))
+	return comm != "" && comm == name || trace.IsCutFrom(comm, name)
 }
 
 // lastWaker returns the last thread of its own process to wake a thread during the span, or NoThread.

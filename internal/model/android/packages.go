@@ -39,7 +39,7 @@ func inPackageForPerfetto(t *trace.Trace, id trace.ProcessID, name string) bool 
 	if len(t.Packages) == 0 {
 		process := &t.Processes[id]
 		// A late rename leaves a process with only the end of its command line for a name.
-		if len(process.Name) == commLength && strings.HasSuffix(process.Cmdline, process.Name) {
+		if len(process.Name) == trace.CommLength && strings.HasSuffix(process.Cmdline, process.Name) {
 			return strings.HasPrefix(process.Cmdline, name)
 		}
 		return strings.HasPrefix(process.Name, name)
@@ -47,9 +47,6 @@ func inPackageForPerfetto(t *trace.Trace, id trace.ProcessID, name string) bool 
 	owner := PackageOf(t, id)
 	return owner != nil && owner.Name == name
 }
-
-// firstAppUID is where the uids of installed apps begin. Many unrelated daemons share those below.
-const firstAppUID = 10000
 
 // InApp reports whether a process is an app's, given the app's package or process name. Unlike
 // Perfetto it needs no uid, and does not take com.example.other for a part of com.example.
@@ -65,14 +62,11 @@ func InApp(t *trace.Trace, id trace.ProcessID, app string) bool {
 	if signs := t.Contents.Process(process.PID); process.Cmdline == "" && signs != nil && signs.Window == app && app != "" {
 		return true
 	}
-	// Without a command line there is only the kernel's name, for which ART keeps the end of a
-	// package's name, and the kernel the start of a program's.
-	if process.Cmdline == "" || process.Cmdline == name && process.UID == trace.NoUID {
-		if len(name) == commLength && (strings.HasSuffix(app, name) || strings.HasPrefix(app, name)) {
-			return true
-		}
+	// Without a command line there is only the kernel's name.
+	if (process.Cmdline == "" || process.Cmdline == name && process.UID == trace.NoUID) && trace.IsCutFrom(name, app) {
+		return true
 	}
-	if process.AppID() < firstAppUID {
+	if !trace.IsAppUID(process.UID) {
 		return false
 	}
 	owner := PackageOf(t, id)
@@ -119,7 +113,7 @@ func MayBeApp(t *trace.Trace, id trace.ProcessID) bool {
 	}
 	process := &t.Processes[id]
 	if process.UID > 0 {
-		return process.AppID() >= firstAppUID
+		return trace.IsAppUID(process.UID)
 	}
 	name := process.Name
 	if name == "" && process.MainThread != trace.NoThread {

@@ -236,7 +236,7 @@ func (g *Graph) IsObfuscated() bool {
 		if class.Name == "androidx.lifecycle.LifecycleRegistry" || class.Name == "android.arch.lifecycle.LifecycleRegistry" {
 			return false
 		}
-		if !IsPlatformClass(class.Name) && !strings.HasPrefix(class.Name, "java.lang.Class<") {
+		if _, isClassObject := DescribedClass(class.Name); !isClassObject && !IsPlatformClass(class.Name) {
 			name, _, _ := strings.Cut(class.Name[strings.LastIndexByte(class.Name, '.')+1:], "$")
 			if all++; len(name) <= longestShort && name != "R" || len(name) == longestShort+1 && strings.ToLower(name) == name {
 				short++

@@ -190,6 +190,14 @@ func (t *Trace) ThreadEnd(id ThreadID) Nanos {
 	return thread.End
 }
 
+// ProcessEnd returns when a process's main thread exited, or 0 if the trace does not show that it did.
+func (t *Trace) ProcessEnd(id ProcessID) Nanos {
+	if main := t.Processes[id].MainThread; main != NoThread {
+		return t.ThreadEnd(main)
+	}
+	return t.Processes[id].End
+}
+
 // TimeIn is how long within a span a thread was in the states that match. One that never ended does not count.
 func (t *Trace) TimeIn(thread ThreadID, span Span, matches func(State) bool) (total Nanos) {
 	for _, state := range t.States.Each(t.StatesOverlapping(thread, span)) {

@@ -1,5 +1,7 @@
 package trace
 
+import "strings"
+
 // ThreadID is Perfetto's utid: one lifetime of a tid.
 type ThreadID int32
 
@@ -42,6 +44,21 @@ type Process struct {
 	Start, End Nanos
 	MainThread ThreadID // or NoThread
 	Threads    []ThreadID
+}
+
+// CommLength is how much of a thread's name the kernel keeps.
+const CommLength = 15
+
+// IsCutFrom reports whether the kernel's name may be what is left of a longer one. ART keeps the end of a dotted name,
+// and the kernel the start of any other.
+func IsCutFrom(comm, name string) bool {
+	return len(comm) == CommLength && (strings.HasPrefix(name, comm) || strings.HasSuffix(name, comm))
+}
+
+// IsAppUID reports whether a uid is an installed app's, for any Android user. Many unrelated daemons share the others.
+func IsAppUID(uid int32) bool {
+	const firstApp = 10000
+	return uid%usersRange >= firstApp
 }
 
 // usersRange is how many uids Android gives each user.

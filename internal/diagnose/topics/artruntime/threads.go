@@ -103,11 +103,7 @@ func threadChurn(s *analysis.Scope, out *analysis.Output, startups startupSpans)
 }
 
 func addThreads(s *analysis.Scope, churn *ThreadChurn, id trace.ProcessID, startups startupSpans) {
-	process := &s.Trace.Processes[id]
-	death := process.End
-	if process.MainThread != trace.NoThread {
-		death = s.Trace.ThreadEnd(process.MainThread)
-	}
+	process, death := &s.Trace.Processes[id], s.Trace.ProcessEnd(id)
 	groups := map[string]int{}
 	for _, threadID := range process.Threads {
 		thread := &s.Trace.Threads[threadID]

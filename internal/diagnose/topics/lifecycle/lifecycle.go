@@ -181,20 +181,12 @@ func birthsAndDeaths(s *analysis.Scope, failures []Event) []Event {
 				events[len(events)-1].Kind = Restarted
 			}
 		}
-		if end := endOf(s.Trace, id); end > 0 {
+		if end := s.Trace.ProcessEnd(id); end > 0 {
 			events = append(events, Event{Kind: Died, ProcessRef: ref, Ts: end, Detail: causeOfDeath(s, id, failures)})
 			ended[ref.Process] = true
 		}
 	}
 	return events
-}
-
-// endOf is 0 for a process that outlives the trace.
-func endOf(t *trace.Trace, id trace.ProcessID) trace.Nanos {
-	if main := t.Processes[id].MainThread; main != trace.NoThread {
-		return t.ThreadEnd(main)
-	}
-	return t.Processes[id].End
 }
 
 const diedOfCrash = "it crashed"

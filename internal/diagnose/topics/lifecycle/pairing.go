@@ -66,7 +66,7 @@ func placeWithin(s *analysis.Scope, d *Dump) (trace.Nanos, bool) {
 		if at.HasZone {
 			return ts, ts >= s.Trace.Span.Start && ts <= s.Trace.Span.End
 		}
-		end := endOf(s.Trace, id)
+		end := s.Trace.ProcessEnd(id)
 		if delay := withoutZone(time.Duration(ts-end), at); d.Kind == dump.Crash && end > 0 && delay.Abs() < latestDump {
 			return end, true
 		}

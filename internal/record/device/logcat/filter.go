@@ -13,6 +13,7 @@ import (
 
 	"github.com/capture/capture/internal/model/android"
 	"github.com/capture/capture/internal/model/dump"
+	"github.com/capture/capture/internal/model/trace"
 	"github.com/capture/capture/until"
 )
 
@@ -92,8 +93,7 @@ func (f *Filter) SetProcesses(listing string) {
 }
 
 func (f *Filter) noteProcess(pid, uid int32, name string) {
-	const firstAppUID, uidsPerUser = 10000, 100000
-	if delete(f.names, pid); uid%uidsPerUser >= firstAppUID || len(f.apps) > 0 && f.isOurs(name) {
+	if delete(f.names, pid); trace.IsAppUID(uid) || len(f.apps) > 0 && f.isOurs(name) {
 		f.names[pid] = name
 	}
 }

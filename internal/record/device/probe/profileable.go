@@ -54,10 +54,9 @@ func AskProfileable(ctx context.Context, device *adb.Device, apps []string) Prof
 
 // Refusal says why a user build would not let an app be profiled, or is "" if it would or that is unknown.
 func (p Profileable) Refusal(app string) string {
-	const firstAppUID, uidsPerUser = 10000, 100000
 	name, isPackage := PackageOf(app)
 	switch found, isKnown := p[name]; {
-	case !isPackage, isKnown && found.UID%uidsPerUser < firstAppUID:
+	case !isPackage, isKnown && !trace.IsAppUID(found.UID):
 		return "only a userdebug build lets a process of the system be profiled."
 	case isKnown && !found.Profileable && !found.Debuggable:
 		return "it is not profileable. To allow them, add this inside <application> in its manifest:\n  " + ProfileableLine
