@@ -1,6 +1,7 @@
 package main
 
 import (
+	"archive/zip"
 	"bufio"
 	"bytes"
 	"io"
@@ -125,4 +126,47 @@ func TestOpenSaysWhatIsWrong(t *testing.T) {
 	} {
 		runCapture(t, append([]string{"open", "--no-browser", "--ui-wait=20ms", absentUI}, tc.args...)...).expect(t, tc.code, tc.want)
 	}
+}
+
+func TestOpenHandsOverATraceInAnArchiveAndWhatOnlyTheUIReads(t *testing.T) {
+	dir := t.TempDir()
+	trace, _ := os.ReadFile(traceWithTwoLongSlices(t))
+	const gecko = `{"meta": {"version": 24}, "threads": []}`
+	var zipped bytes.Buffer
+	archive := zip.NewWriter(&zipped)
+	for name, data := range map[string][]byte{"runs/a.pb": trace, "runs/b.pb": tracegen.New().Bytes(), "runs/c.pb": trace, "firefox.json": []byte(gecko)} {
+		w, _ := archive.Create(name)
+		_, _ = w.Write(data)
+	}
+	archive.Close()
+	files := map[string]string{
+		"runs.zip": zipped.String(), "firefox.json": gecko, "stacks.folded": "main;draw 12\nmain;load 3\n", "build.ninja_log": "# ninja log v5\n",
+		"perf.txt": "app 100 [001] 12.345678: 250000 cpu-clock:\n\t    7f00 draw+0x1 (/lib/libapp.so)\n", "zircon.fxt": "\x10\x00\x04FxT\x16\x00",
+		"logcat.txt": "03-01 10:00:00.100  5  5 I Wifi    : no buffers left\n", "cpu.pprof": "\n\x04\x08\x01\x10\x02",
+	}
+	want := map[string]string{"runs.zip#a.pb": string(trace), "runs.zip#firefox.json": gecko}
+	for name, data := range files {
+		if want[name] = data; os.WriteFile(filepath.Join(dir, name), []byte(data), 0o600) != nil {
+			t.Fatal("cannot write", name)
+		}
+	}
+	scratch := t.TempDir()
+	t.Setenv("TMPDIR", scratch)
+	for name, data := range want {
+		address, end := startOpen(t, filepath.Join(dir, name))
+		says := "opening it without findings"
+		if page := fetchOpened(t, address); data == string(trace) {
+			says = "finding 1"
+			page.expect(t, exitOK, "ts=100000000000", "<title>a.pb")
+		}
+		if served := fetchOpened(t, strings.Replace(address, "/view/", "/", 1)).stdout; served != data {
+			t.Errorf("%s was served as %.40q", name, served)
+		}
+		end(false).expect(t, exitOK, says)
+	}
+	if left, _ := os.ReadDir(scratch); len(left) > 0 {
+		t.Errorf("%v is left behind", left)
+	}
+	runCapture(t, "open", "--no-browser", absentUI, filepath.Join(dir, "runs.zip#d.pb")).expect(t, exitUsage, "no trace named")
+	runCapture(t, "open", "--no-browser", absentUI, "--report", filepath.Join(dir, "firefox.json")).expect(t, exitUsage, "firefox.json")
 }

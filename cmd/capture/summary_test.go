@@ -50,6 +50,9 @@ func TestAFolderRanksItsCauses(t *testing.T) {
 			t.Errorf("%s lacks the example", file)
 		}
 	}
+	if page, _ := os.ReadFile("farm.html"); !regexp.MustCompile(`its findings in 5 runs(.|\n)*branch cause"><span[^>]*>Fonts.load, running</span><span>2010 ms`).Match(page) {
+		t.Error("the page lacks the cause's tree")
+	}
 	runCapture(t, "analyze", "farm", "--strict").expect(t, exitBadTrace, "Fonts.load", "2 runs left out")
 	runCapture(t, "analyze", "farm/notes.pb", "farm/empty.pb").expect(t, exitBadTrace, "every run is left out")
 	if several := analyzeJSON(t, "farm/slow-00.pb", "farm/slow-01.pb", "./farm/slow-01.pb"); several.Runs != 2 || several.Causes[0].ParticularTo != nil {

@@ -115,7 +115,7 @@ func (all Topics) Analyze(ctx context.Context, t *trace.Trace, o Options) (*Repo
 	}
 	for i, run := range runs {
 		r.add(topics[i], run)
-		s.Lanes = append(s.Lanes, run.out.lanes...)
+		s.Lanes, s.Itemizers = append(s.Lanes, run.out.lanes...), append(s.Itemizers, run.out.itemizers...)
 		r.spoil(s, topics[i], run.out)
 	}
 	r.spoilIfUncovered(s, topics)

@@ -18,6 +18,7 @@ import (
 type Output struct {
 	topic          TopicName
 	lanes          []LaneMaker
+	itemizers      []Itemizer
 	findings       []finding.Finding
 	episodes       []*finding.Episode
 	afterDiagnosis func()
@@ -107,6 +108,12 @@ type LaneMaker func(process trace.ProcessID, span trace.Span) doc.Lane
 
 // Draw adds a lane to the timelines of all findings, those of other topics too.
 func (out *Output) Draw(lane LaneMaker) { out.lanes = append(out.lanes, lane) }
+
+// Itemizer explains, one by one, the episodes that a topic lists on a page.
+type Itemizer func() []*finding.Finding
+
+// Itemize has each of some episodes drawn as a finding is. They are asked for only where a page is written.
+func (out *Output) Itemize(each Itemizer) { out.itemizers = append(out.itemizers, each) }
 
 // Measure sets a metric.
 func (out *Output) Measure(name string, value float64) {

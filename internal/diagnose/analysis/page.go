@@ -1,8 +1,10 @@
 package analysis
 
 import (
+	"fmt"
 	"slices"
 
+	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/diagnose/metric"
 	"github.com/capture/capture/internal/model/android"
 	"github.com/capture/capture/internal/model/trace"
@@ -18,6 +20,8 @@ type Page struct {
 	// App is nil when the report covers the whole device.
 	App     *App
 	Metrics metric.Values
+	// IsHTML says that there is room for what text would drown in.
+	IsHTML bool
 	// Tiles are the headline figures for the top of an HTML page.
 	Tiles doc.Tiles
 }
@@ -34,6 +38,15 @@ func (p *Page) Axis() doc.Axis {
 // Tile adds a headline figure.
 func (p *Page) Tile(label, value, detail string) {
 	p.Tiles = append(p.Tiles, doc.Tile{Label: label, Value: value, Detail: detail})
+}
+
+// TableAnchor is the place on a page of the table behind one process's findings of a kind.
+func TableAnchor(id finding.ID, pid int) string { return fmt.Sprint("table-", id, "-", pid) }
+
+// AddTableOf adds the table to which such findings link, instead of to the start of their topic.
+func (p *Page) AddTableOf(id finding.ID, pid int, table doc.Table) {
+	table.Anchor = TableAnchor(id, pid)
+	p.Add(table)
 }
 
 // OneProcess reports whether the report is about a single process, which rows then need not name.

@@ -45,8 +45,9 @@ type Scope struct {
 	Sections []string
 	Budgets  []metric.Budget
 	Answers  []Answer
-	// Lanes are those that the topics draw. They are set once all topics have ended.
-	Lanes []LaneMaker
+	// Lanes and Itemizers are the topics', for a page. They are set once all topics have ended.
+	Lanes     []LaneMaker
+	Itemizers []Itemizer
 
 	// asked is the window as the user gave it, and openSlice names a --during that outlasts the trace.
 	asked       trace.Span

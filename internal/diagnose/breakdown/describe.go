@@ -11,11 +11,7 @@ import (
 // Describe writes all that is known of where a span's time went. A page folds it up behind a bar of
 // the states.
 func (b Breakdown) Describe(p *doc.Writer) {
-	p.Group().Fold = doc.Folded
-	if b.States != nil {
-		label := "States of " + b.threads
-		p.Add(doc.Split{Sentence: label + ": " + b.States.String(), Bar: doc.Bar{Label: label, Segments: b.States.Segments()}})
-	}
+	b.DescribeStates(p)
 	var waits []string
 	for _, wait := range b.Waits {
 		waits = append(waits, wait.Description)
@@ -34,6 +30,15 @@ func (b Breakdown) Describe(p *doc.Writer) {
 	p.Add(doc.NewTable(shares, []string{">self time", ">count", "mostly", "thread", "slice"}, func(s SliceShare) []string {
 		return []string{s.Self.Precise(), units.Number(s.Count), cmp.Or(string(s.Mostly), "-"), s.Thread, s.Name}
 	}))
+}
+
+// DescribeStates writes only the states.
+func (b Breakdown) DescribeStates(p *doc.Writer) {
+	p.Group().Fold = doc.Folded
+	if b.States != nil {
+		label := "States of " + b.threads
+		p.Add(doc.Split{Sentence: label + ": " + b.States.String(), Bar: doc.Bar{Label: label, Segments: b.States.Segments()}})
+	}
 }
 
 // StateHeaders head the columns that split a span by thread state.

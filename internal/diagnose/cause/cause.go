@@ -62,9 +62,9 @@ type Node struct {
 
 // Occasion is one slice, wait or state. It refers to a trace.
 type Occasion struct {
-	// Ts is when it came onto the path, and Dur its time there.
-	Ts  trace.Nanos
-	Dur units.Duration
+	// Ts is when it came onto the path, End when it last left it, and Dur its time there.
+	Ts, End trace.Nanos
+	Dur     units.Duration
 	// Thread is that of the node's key. It may be NoThread.
 	Thread trace.ThreadID
 	// Waiter is that of a hop, and Caller that of a BinderQueue. Either may be nil.
@@ -74,6 +74,9 @@ type Occasion struct {
 	// since tells it from the next one.
 	since trace.Nanos
 }
+
+// Span runs from its start to its end.
+func (o Occasion) Span() trace.Span { return trace.Span{Start: o.Ts, End: o.End} }
 
 // Thread has a thread's names: those that a key has, and a node's Member.
 type Thread struct{ Pool, Process, Member string }

@@ -135,7 +135,7 @@ func (f *Folder) count(occasion Occasion, s *path.Segment) {
 		n.latest.Ts = s.Span.Start
 	}
 	n.Time += dur
-	n.latest.Dur += dur
+	n.latest.Dur, n.latest.End = n.latest.Dur+dur, s.Span.End
 	if n.latest.Dur > n.Longest.Dur {
 		n.Longest = n.latest
 	}

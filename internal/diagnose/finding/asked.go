@@ -4,8 +4,12 @@ import "github.com/capture/capture/internal/diagnose/cause"
 
 // Answer explains one episode that the user asked about, whatever its length and whatever else tells of its
 // time. One that IsQuiet was in good time, so it gets no advice, and its root is simply its largest part.
-func (s *Diagnoser) Answer(e *Episode) Finding {
-	d := s.newDiagnosis()
+func (s *Diagnoser) Answer(e *Episode) Finding { return s.Answerer()(e) }
+
+// Answerer returns Answer for many episodes, whose smooth ones it folds only once.
+func (s *Diagnoser) Answerer() func(*Episode) Finding { return s.newDiagnosis().answer }
+
+func (d *diagnosis) answer(e *Episode) Finding {
 	e.measure()
 	tree, usual := d.folder.Fold(e.Legs...), d.usualOf(e.Population)
 	root := cause.RootOf(tree, usual)

@@ -2,6 +2,7 @@ package finding
 
 import (
 	"math"
+	"slices"
 
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/path"
@@ -166,6 +167,14 @@ func (e *Episode) measure() {
 	if e.dur = TimeOf(e.Legs); len(e.Legs) == 0 {
 		e.dur = units.Duration(e.Span.Dur())
 	}
+}
+
+// cases parts the legs of an episode that stands for many occasions.
+func (e *Episode) cases() [][]path.Leg {
+	if e.Span == (trace.Span{}) {
+		return slices.Collect(slices.Chunk(e.Legs, 1))
+	}
+	return [][]path.Leg{e.Legs}
 }
 
 func (e *Episode) budget() units.Duration {

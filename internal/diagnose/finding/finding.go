@@ -99,12 +99,14 @@ type Finding struct {
 	Spans []trace.Span `json:"-"`
 	// Worst is the longest of its episodes.
 	Worst trace.Span `json:"-"`
+	// Cases are its episodes, each as its legs.
+	Cases [][]path.Leg `json:"-"`
 	// Typical and Smooth are the occasions to draw side by side. Lanes are evidence to draw that no thread has.
 	Typical, Smooth []path.Leg `json:"-"`
 	IsRepeated      bool       `json:"-"`
 	Lanes           []doc.Lane `json:"-"`
-	// Moments are set by package timeline, for a page.
-	Moments []doc.Moment `json:"-"`
+	// Picture is set by package timeline, for a page.
+	Picture doc.Picture `json:"-"`
 }
 
 // Span is the time to look at.
@@ -116,6 +118,16 @@ func (f Finding) Occasions() []trace.Span {
 		return f.Spans
 	}
 	return []trace.Span{f.Span()}
+}
+
+// CaseAt returns the first of its cases that was under way at a time, or nil.
+func (f Finding) CaseAt(ts trace.Nanos) []path.Leg {
+	for _, legs := range f.Cases {
+		if slices.ContainsFunc(legs, func(leg path.Leg) bool { return leg.Span.Start <= ts && ts < leg.Span.End }) {
+			return legs
+		}
+	}
+	return nil
 }
 
 // Sketch returns the tree with only its largest parts, and the way to its cause.
@@ -140,5 +152,6 @@ type Cause struct {
 	Dur units.Duration `json:"duration_ms,omitempty"`
 
 	// Key covers its nodes in the tree.
-	Key cause.Key `json:"-"`
+	Key     cause.Key      `json:"-"`
+	Longest cause.Occasion `json:"-"`
 }

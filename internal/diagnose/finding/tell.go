@@ -50,6 +50,7 @@ func (d *diagnosis) tell(g *group) Finding {
 		for _, leg := range e.Legs {
 			f.Spans = append(f.Spans, leg.Span)
 		}
+		f.Cases = append(f.Cases, e.cases()...)
 	}
 	f.Spans = slices.Clone(trace.Union(f.Spans))
 	if kind == Capped && g.tree.TimeOf(cause.Key{Kind: path.LowClock}.Covers) > 0 {
@@ -107,7 +108,7 @@ func (d *diagnosis) attachTree(f *Finding, g *group, worst *Episode) {
 	root, chain := g.tree.Sum(g.root)
 	f.Cause = &Cause{
 		Kind: root.Kind, Name: root.Name, Thread: root.Thread, Process: root.Process,
-		Ts: root.Longest.Ts, Dur: root.Longest.Dur, Key: root.Key,
+		Ts: root.Longest.Ts, Dur: root.Longest.Dur, Key: root.Key, Longest: root.Longest,
 	}
 	if id := root.Longest.Thread; id != trace.NoThread {
 		thread := &d.Trace.Threads[id]

@@ -90,6 +90,25 @@ func Due(thread trace.ThreadID, span trace.Span) Leg {
 	return Leg{Thread: thread, Span: span, IsDue: true}
 }
 
+// SpanOf runs from the first of some legs to the last.
+func SpanOf(legs []Leg) trace.Span {
+	if len(legs) == 0 {
+		return trace.Span{}
+	}
+	return trace.Span{Start: legs[0].Span.Start, End: legs[len(legs)-1].Span.End}
+}
+
+// Within returns the parts of some legs that lie in a span.
+func Within(legs []Leg, span trace.Span) (parts []Leg) {
+	for _, leg := range legs {
+		if leg.Span.Overlap(span) > 0 {
+			leg.Span = leg.Span.Clip(span)
+			parts = append(parts, leg)
+		}
+	}
+	return parts
+}
+
 // Place is a thread on a path.
 type Place struct {
 	Thread trace.ThreadID

@@ -57,10 +57,11 @@ func (p *Profile) writeFlameGraph(w *bufio.Writer) {
 <title>%[1]s</title>
 <style>
 :root { color-scheme: light dark; font: 14px/1.4 system-ui, sans-serif; }
-body { margin: 20px 24px; }
+body { margin: 20px min(24px, 3vw); }
+h1, p { overflow-wrap: anywhere; }
 h1 { font-size: 18px; margin: 0 0 2px; }
 body > p { margin: 0; opacity: .72; }
-:root { --flame-height: calc(100vh - 220px); }
+:root { --flame-height: calc(100vh - 330px); }
 %[2]s</style>
 <h1>%[1]s</h1>
 <p>%[3]s</p>

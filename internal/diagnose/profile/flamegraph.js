@@ -13,7 +13,8 @@ document.querySelectorAll(".flame").forEach((host) => {
   const hasKinds = functions.some((f) => f.kind);
   let zoomed = root;
   let current = root;
-  let drawn = new Map();
+  // rows has what is drawn at each depth, from left to right.
+  let rows = [];
   let matches = [];
 
   const head = add(host, "div", "flame-head");
@@ -25,12 +26,13 @@ document.querySelectorAll(".flame").forEach((host) => {
   const reset = Object.assign(add(tools, "button", "flame-reset", "Reset zoom"), { type: "button" });
   const matched = Object.assign(add(tools, "span", "flame-matched"), { role: "status" });
   const legend = add(tools, "span", "flame-legend");
-  const detail = add(head, "div", "flame-detail");
-  const [detailName, detailCost] = [add(detail, "div"), add(detail, "div")];
   const view = add(host, "div", "flame-view");
   const frames = Object.assign(add(view, "div", "flame-frames"), {
     tabIndex: 0, ariaLabel: "Flame graph. Arrow keys move, Enter zooms, Escape resets.",
   });
+  // The reading comes after the frames, so that a long name can make it grow without moving them.
+  const detail = Object.assign(add(host, "div", "flame-detail"), { role: "status" });
+  const [detailName, detailCost] = [add(detail, "div"), add(detail, "div")];
   add(host, "p", "flame-note", [
     "Callers are above their callees, the widest first. Click a frame to zoom.",
     data.difference ? "Each stack is as wide as the larger of its two values." : "",
@@ -40,6 +42,8 @@ document.querySelectorAll(".flame").forEach((host) => {
   for (const [key, label] of Object.entries(data.difference ? CHANGES : KINDS)) {
     if (data.difference || functions.some((f) => f.kind === key)) add(legend, "span", "flame-" + key, label);
   }
+
+  listHottest();
 
   function add(parent, tag, className = "", text = "") {
     return parent.appendChild(Object.assign(document.createElement(tag), { className, textContent: text }));
@@ -84,6 +88,25 @@ document.querySelectorAll(".flame").forEach((host) => {
     ].filter(Boolean).join("  ·  ");
   }
 
+  // Each leads to the widest of its frames, and marks them all.
+  function listHottest() {
+    const list = Object.assign(add(host, "details", "flame-hottest"), { open: !host.closest("figure") });
+    add(list, "summary", "", data.difference ? "The functions whose own cost changed most" : "The hottest functions, by their own cost");
+    for (const [id, self] of data.hottest ?? []) {
+      const fn = functions[id];
+      const row = Object.assign(add(list, "button"), { type: "button" });
+      add(row, "b", "", fn.name);
+      add(row, "span", "", [`self ${cost(self)}`, `total ${cost(fn.total)}`, fn.library].filter(Boolean).join("  ·  "));
+      row.addEventListener("click", () => {
+        search.value = fn.name;
+        mark((other) => other === fn);
+        showNextMatch();
+        frames.focus({ preventScroll: true });
+        head.scrollIntoView({ block: "nearest" });
+      });
+    }
+  }
+
   function hash(text) {
     let sum = 0;
     for (let i = 0; i < text.length; i++) sum = (sum * 31 + text.charCodeAt(i)) >>> 0;
@@ -121,17 +144,14 @@ document.querySelectorAll(".flame").forEach((host) => {
   function draw() {
     const scale = frames.clientWidth / (zoomed.width || 1);
     const elements = document.createDocumentFragment();
-    let rows = 0;
-    drawn = new Map();
+    rows = [];
     const place = (node, left, width) => {
       const element = add(elements, "div", "flame-frame", width > 28 ? node.fn.name : "");
       Object.assign(element.style, { left: `${left}px`, top: `${node.depth * ROW}px`, width: `${Math.max(width - 1, 1)}px` });
       paint(element, node);
       element.classList.toggle("flame-match", node.fn.matches);
       element.classList.toggle("flame-caller", node.depth < zoomed.depth);
-      element.classList.toggle("flame-current", node === current);
-      drawn.set(element, node);
-      rows = Math.max(rows, node.depth + 1);
+      (rows[node.depth] ??= []).push({ node, element, left, right: left + width });
     };
     for (let node = zoomed.standsIn ? zoomed.parent : zoomed; node; node = node.parent) place(node, 0, frames.clientWidth);
     for (const pending = [zoomed]; pending.length;) {
@@ -144,11 +164,43 @@ document.querySelectorAll(".flame").forEach((host) => {
         if (!node.standsIn) pending.push(node);
       }
     }
+    for (const row of rows) row.sort((a, b) => a.left - b.left);
     frames.replaceChildren(elements);
-    frames.style.height = `${rows * ROW}px`;
+    frames.style.height = `${rows.length * ROW}px`;
     reset.disabled = zoomed === root;
-    describe(current);
+    select(drawnAs(current)?.node ?? rows[zoomed.depth - (zoomed.standsIn ? 1 : 0)][0].node);
     tellMatches();
+  }
+
+  const drawnAs = (node) => rows[node.depth]?.find((each) => each.node === node);
+
+  function select(node) {
+    current = node;
+    frames.querySelector(".flame-current")?.classList.remove("flame-current");
+    drawnAs(node).element.classList.add("flame-current");
+    describe(node);
+  }
+
+  // frameAt goes by place rather than by element, so the gaps between frames count as theirs.
+  function frameAt({ clientX, clientY }) {
+    const box = frames.getBoundingClientRect();
+    const x = clientX - box.left;
+    return rows[Math.floor((clientY - box.top) / ROW)]?.find(({ left, right }) => left <= x && x < right)?.node;
+  }
+
+  // The arrow keys go from one drawn frame to another, and never change the zoom.
+  function press(event) {
+    const row = rows[current.depth];
+    const index = row.findIndex(({ node }) => node === current);
+    const moves = {
+      ArrowUp: current.parent, ArrowDown: rows[current.depth + 1]?.find(({ node }) => node.parent === current)?.node,
+      ArrowLeft: row[index - 1]?.node, ArrowRight: row[index + 1]?.node,
+    };
+    if (event.key === "Enter" || event.key === "Escape") zoom(event.key === "Enter" ? current : root);
+    else if (Object.hasOwn(moves, event.key)) select(moves[event.key] ?? current);
+    else return;
+    event.preventDefault();
+    reveal(current);
   }
 
   // reveal scrolls a frame into view, with a few of its callers above it.
@@ -209,34 +261,30 @@ document.querySelectorAll(".flame").forEach((host) => {
 
   const showNextMatch = () => matches.length > 0 && zoom(matches[(matches.indexOf(zoomed) + 1) % matches.length]);
 
-  search.addEventListener("input", () => {
-    const test = matcher(search.value);
-    for (const f of functions) f.matches = f !== root.fn && (test(f.name) || test(f.library));
+  function mark(test) {
+    for (const f of functions) f.matches = f !== root.fn && test(f);
     matches = outermost(root, (f) => f.matches);
     frames.classList.toggle("flame-searching", search.value !== "");
     draw();
     if (matches.length > 0) reveal(matches[0]);
+  }
+
+  search.addEventListener("input", () => {
+    const test = matcher(search.value);
+    mark((f) => test(f.name) || test(f.library));
   });
   search.addEventListener("keydown", (event) => event.key === "Enter" && showNextMatch());
   next.addEventListener("click", showNextMatch);
   reset.addEventListener("click", () => zoom(root));
-  frames.addEventListener("click", (event) => drawn.has(event.target) && zoom(drawn.get(event.target)));
-  frames.addEventListener("mouseover", (event) => drawn.has(event.target) && describe(drawn.get(event.target)));
-  frames.addEventListener("mouseleave", () => describe(current));
-  frames.addEventListener("keydown", (event) => {
-    const siblings = current.parent?.children ?? [];
-    const index = siblings.indexOf(current.standsIn ? current.children[0] : current);
-    const moves = {
-      ArrowUp: current.parent, ArrowDown: current.children[0], ArrowLeft: siblings[index - 1], ArrowRight: siblings[index + 1],
-      Enter: current, Escape: root,
-    };
-    if (!Object.hasOwn(moves, event.key)) return;
-    event.preventDefault();
-    current = moves[event.key] ?? current;
-    if (!event.key.startsWith("Arrow") || ![...drawn.values()].includes(current)) zoomed = current;
-    draw();
-    reveal(current);
+  frames.addEventListener("click", (event) => frameAt(event) && zoom(frameAt(event)));
+  // A browser also sends a move when frames scroll under a pointer at rest, which must not displace the keyboard's reading.
+  let pointer = "";
+  frames.addEventListener("pointermove", (event) => {
+    if (pointer !== `${event.clientX} ${event.clientY}`) describe(frameAt(event) ?? current);
+    pointer = `${event.clientX} ${event.clientY}`;
   });
+  frames.addEventListener("pointerleave", () => describe(current));
+  frames.addEventListener("keydown", press);
 
   // Only a change of width needs a new drawing, and drawing itself changes the height.
   let drawnWidth = frames.clientWidth;

@@ -125,3 +125,43 @@ func TestFragmentFoldsNarrowFramesToFit(t *testing.T) {
 		t.Errorf("%d bytes, with %d frames folded, hold %s", len(fragment), data.Folded, data.Frames)
 	}
 }
+
+func TestFlameGraphListsItsHottestFunctions(t *testing.T) {
+	stacks := slices.Repeat([]string{"main;idle"}, 300)
+	for i := range 500 { // copy is the hottest, though each of its frames is left out
+		stacks = append(stacks, fmt.Sprintf("main;caller%d;copy", i))
+	}
+	page := flamePage(t, 2000, stacks...)
+	want := "The hottest functions, by their own cost\ncopy\nself 500 samples (62.5%) · total 500 samples (62.5%) · libapp.so\nidle\nself 300 samples (37.5%) · total 300 samples (37.5%) · libapp.so"
+	if got := page.Text(".flame-hottest"); got != want {
+		t.Errorf("the list is %q", got)
+	}
+	page.Click(".flame-hottest button:last-child")
+	if got := page.Text(".flame-match") + " " + page.Text(".flame-detail div"); got != "idle idle" {
+		t.Errorf("the list leads to %q", got)
+	}
+}
+
+func TestFlameGraphIsReadByPointerAndKeyboardInTurn(t *testing.T) {
+	long := strings.Repeat("VeryLongName", 20)
+	page := flamePage(t, 1<<20, "main;a;a1", "main;a;a1", "main;b;"+long)
+	want := func(how, name string) {
+		t.Helper()
+		if got := page.Text(".flame-detail div"); got != name {
+			t.Errorf("%s reads %q, want %q", how, got, name)
+		}
+	}
+	top := page.Find(".flame-frames", 0.9)
+	top.Y = browsertest.Eval[float64](page, `document.querySelector(".flame-frames").getBoundingClientRect().top`)
+	page.Hover(browsertest.Point{X: top.X, Y: top.Y + 2*19 + 18.5})
+	want("the gap under a frame", "b")
+	page.Press(".flame-frames", strings.Repeat(kb.ArrowDown, 3))
+	page.Hover(browsertest.Point{X: top.X, Y: top.Y + 2*19 + 18.5})
+	want("the keyboard, with the pointer at rest", "a1")
+	page.Press(".flame-frames", kb.ArrowRight)
+	want("a step to a cousin", long)
+	page.BePhone()
+	if isCut := browsertest.Eval[bool](page, `[...document.querySelectorAll(".flame-detail, .flame-detail *")].some((e) => e.scrollHeight > e.clientHeight + 1 || e.scrollWidth > e.clientWidth + 1)`); isCut {
+		t.Error("the name is cut on a phone")
+	}
+}

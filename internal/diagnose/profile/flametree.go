@@ -7,11 +7,15 @@ import (
 
 	json "github.com/go-json-experiment/json/v1"
 
+	"github.com/capture/capture/internal/base/tally"
 	"github.com/capture/capture/internal/base/text/safetext"
 )
 
 // maxFlameName bounds the length of one frame's name.
 const maxFlameName = 400
+
+// hottestListed is the length of the list of functions under a flame graph.
+const hottestListed = 10
 
 // flameTree is a profile's stacks, sorted so that those under one frame are neighbours. Its frames are
 // never built, since there can be millions and a page shows few.
@@ -20,6 +24,8 @@ type flameTree struct {
 	stacks []flameStack
 	// functions are numbered as stacks refer to them. The first is the root.
 	functions []flameFunction
+	// hottest are those with the most cost of their own, or in a difference the most change in it.
+	hottest []int32
 	// libraries has the cost of the stacks that hold each one.
 	libraries map[string]*heldCost
 }
@@ -32,6 +38,7 @@ type flameStack struct {
 type flameFunction struct {
 	name, file string
 	heldCost
+	self Cost
 }
 
 // heldCost counts a stack once, however often it holds the thing.
@@ -71,8 +78,19 @@ func (p *Profile) flameTree() *flameTree {
 			tree.functions[at.function].add(len(tree.stacks), s.cost)
 			at.library.add(len(tree.stacks), s.cost)
 		}
+		if len(functions) > 0 {
+			tree.functions[functions[len(functions)-1]].self.add(s.cost)
+		}
 	}
 	slices.SortFunc(tree.stacks, func(a, b flameStack) int { return slices.Compare(a.functions, b.functions) })
+	heat := func(function int32) int64 {
+		return max(tree.functions[function].self.Net(), -tree.functions[function].self.Net())
+	}
+	for function := range int32(len(tree.functions)) {
+		if last := len(tree.hottest) - 1; heat(function) > 0 && (last < hottestListed-1 || heat(function) > heat(tree.hottest[last])) {
+			tree.hottest = tally.GreatestFirst(append(tree.hottest, function), hottestListed, heat)
+		}
+	}
 	return tree
 }
 
@@ -135,6 +153,8 @@ type flameData struct {
 	// Totals has each function's cost, and Libraries each library's, with the frames that are left out.
 	Totals    []int64          `json:"totals"`
 	Libraries map[string]int64 `json:"libraries"`
+	// Hottest has a function and its own cost, for those with the most, the frames that are left out included.
+	Hottest [][2]int64 `json:"hottest"`
 	// Frames is the tree in preorder. Each is depth, function, width, total, self and calls,
 	// followed in a difference by the base's total, self and calls.
 	Frames json.RawMessage `json:"frames"`
@@ -174,6 +194,9 @@ func (t *flameTree) data(narrowest int64, maxBytes int) (data flameData, fits bo
 		if f.total.larger() >= narrowest {
 			idOf(int32(function))
 		}
+	}
+	for _, function := range t.hottest {
+		data.Hottest = append(data.Hottest, [2]int64{idOf(function), t.functions[function].self.Net()})
 	}
 	for library, held := range t.libraries {
 		if library != "" && held.total.larger() >= narrowest {

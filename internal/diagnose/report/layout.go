@@ -26,8 +26,8 @@ const mostRows = 5
 type layout struct {
 	*analysis.Report
 	// full asks for all of each topic, as --verbose and --only do. Otherwise a table has at most rows.
-	full, verbose bool
-	rows          int
+	full, verbose, isHTML bool
+	rows                  int
 }
 
 func newLayout(r *analysis.Report, verbose bool, rows int) layout {
@@ -63,7 +63,7 @@ func (l layout) chapters() (chapters []doc.Chapter, tiles doc.Tiles) {
 		if !l.Shows(topic.Name) || !l.full && l.isAside(topic.Name) {
 			continue
 		}
-		p := &analysis.Page{Writer: l.writer(), TraceInfo: l.Trace, Window: l.Window, App: l.App, Metrics: l.Metrics}
+		p := &analysis.Page{Writer: l.writer(), TraceInfo: l.Trace, Window: l.Window, App: l.App, Metrics: l.Metrics, IsHTML: l.isHTML}
 		if err := analysis.Contain(func() { topic.Result.Describe(p) }); err != nil {
 			p.Heading(topic.Title, "is not shown in full: %v.", err)
 		}
@@ -187,7 +187,7 @@ func (l layout) findings() doc.Findings {
 	for i, f := range shown {
 		item := doc.Finding{
 			Severity: string(f.Severity), Tone: tones[f.Severity], Summary: f.Summary, Causes: f.Causes,
-			Moments: f.Moments,
+			Picture: f.Picture,
 		}
 		if i >= explained {
 			item.Causes = tally.First(f.Causes, 1)

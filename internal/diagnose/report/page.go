@@ -19,6 +19,7 @@ import (
 // page is the document that is skimmed and passed on. It has the trace's file name but not its folder.
 func (l layout) page(links []string) *doc.Document {
 	const tilesInARow = 6
+	l.isHTML = true
 	chapters, tiles := l.chapters()
 	contents := l.writer()
 	contents.Heading("What the trace holds", "")
@@ -34,10 +35,12 @@ func (l layout) page(links []string) *doc.Document {
 	}
 	d.Closing = l.nextStep(filepath.Base)
 	list := l.findings()
-	list.Overview, list.TraceStart = l.overview(), l.Trace.Start
+	list.Overview = l.overview()
 	for i, f := range l.Findings {
-		if slices.ContainsFunc(chapters, func(c doc.Chapter) bool { return c.ID == f.Topic }) {
-			list.Items[i].Chapter = f.Topic
+		if own := analysis.TableAnchor(f.ID, f.Pid); d.HasTable(own) {
+			list.Items[i].Table = own
+		} else if slices.ContainsFunc(chapters, func(c doc.Chapter) bool { return c.ID == f.Topic }) {
+			list.Items[i].Table = f.Topic
 		}
 		if i < len(links) {
 			list.Items[i].Link = links[i]

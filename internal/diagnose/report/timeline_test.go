@@ -37,8 +37,8 @@ func causeWidth(page *browsertest.Page) float64 {
 
 func TestATimelineByPointerAndKeyboard(t *testing.T) {
 	page := opened(t, jankyList().Analyze(t, scene.App))
-	wantText(t, page, ".moment:first-child", "A typical case: 36.0 ms", "janky frame", "main (100)", "RenderThread (101)")
-	wantText(t, page, ".moment:last-child", "A smooth one: 8.0 ms", "Feed.bind")
+	wantText(t, page, "#finding-1 .moment:first-child", "A typical case: 36.0 ms", "janky frame", "main (100)", "RenderThread (101)")
+	wantText(t, page, "#finding-1 .moment:last-child", "A smooth one: 8.0 ms", "Feed.bind")
 	scene.Equal(t, "the cause", page.Text(cause), "Feed.bind")
 	scene.Equal(t, "causes and deadlines", [2]int{page.Count(cause), page.Count(".timeline .due")}, [2]int{1, 2})
 
@@ -97,7 +97,8 @@ func TestFindingsLinkToTheirEvidence(t *testing.T) {
 	}
 	scene.Equal(t, "links", page.Count(".finding .links a"), 2*page.Count(".finding"))
 	page.ExpectNothingCutOff("the page")
-	page.WaitFor(`[...document.querySelectorAll(".arrow")].some((arrow) => arrow.innerText === "waits for its lock" && arrow.offsetHeight > 10)`)
+	page.WaitFor(`[...document.querySelectorAll(".lanes")].some((lanes) => lanes.querySelector(".arrow")?.offsetHeight > 10 &&
+		lanes.querySelector(".lane span").innerText === "main (100) waits for its lock")`)
 }
 
 func TestTimelinesGiveWayToThePagesSize(t *testing.T) {
@@ -107,7 +108,7 @@ func TestTimelinesGiveWayToThePagesSize(t *testing.T) {
 		pieces = append(pieces, doc.Piece{Ts: int64(i), Dur: 1, Name: fmt.Sprint(i, strings.Repeat("<", 190))})
 	}
 	for i := range r.Findings {
-		r.Findings[i].Moments = []doc.Moment{{Lanes: []doc.Lane{{Pieces: pieces}}}}
+		r.Findings[i].Picture = doc.Picture{Timelines: []doc.Timeline{{{Lanes: []doc.Lane{{Pieces: pieces}}}}}}
 	}
 	page := htmlOf(t, r)
 	if len(page) > 2e6 || !bytes.Contains(page, []byte(`id="finding-1-timeline"`)) || !bytes.Contains(page, []byte("Its timeline is left out")) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/capture/capture/internal/base/tally"
+	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/cause"
 	"github.com/capture/capture/internal/diagnose/path"
 	"github.com/capture/capture/internal/model/trace"
@@ -12,28 +13,21 @@ import (
 // involved is the threads of a moment, and what they are to blame for.
 type involved struct {
 	threads   []trace.ThreadID
-	handovers []handover
+	handovers []Handover
 	// The cause is these slices, and these times of each thread.
 	slices map[trace.SliceID]bool
 	times  map[trace.ThreadID][]trace.Span
-}
-
-// handover is one thread's wait for another.
-type handover struct {
-	from, to trace.ThreadID
-	kind     path.Kind
-	start    trace.Nanos
-	// span runs from the first to the last of its segments.
-	span trace.Span
+	// worked is the cause's time on each thread at the end of a chain of waits.
+	worked map[trace.ThreadID]units.Duration
 }
 
 var waitLabels = map[path.Kind]string{
-	path.Lock: "waits for its lock", path.Binder: "binder call", path.BinderQueue: "waits for a binder thread",
-	path.GC: "waits for the collector", path.Runnable: "waits for its CPU", path.Thread: "waits for",
+	path.Lock: "waits for its lock", path.Binder: "calls it by binder", path.BinderQueue: "waits for it to take a call",
+	path.GC: "waits for its collection", path.Runnable: "waits for its CPU", path.Thread: "waits for it",
 }
 
-func (s subject) involvedIn(focus trace.Span) involved {
-	c := involved{slices: map[trace.SliceID]bool{}, times: map[trace.ThreadID][]trace.Span{}}
+func (s subject) involvedIn(focus trace.Span, legs []path.Leg) involved {
+	c := involved{slices: map[trace.SliceID]bool{}, times: map[trace.ThreadID][]trace.Span{}, worked: map[trace.ThreadID]units.Duration{}}
 	if s.thread == trace.NoThread {
 		if len(s.finding.Lanes) == 0 {
 			c.threads = s.busiestThreads(focus)
@@ -44,62 +38,27 @@ func (s subject) involvedIn(focus trace.Span) involved {
 		c.add(thread)
 	}
 	c.add(s.thread)
-	if s.finding.Tree != nil {
-		s.follow(&c, focus)
+	if s.finding.Tree == nil {
+		return c
 	}
-	return c
-}
-
-// follow adds the waits that took a fair part of the typical occasion, and marks the segments of its root.
-func (s subject) follow(c *involved, focus trace.Span) {
-	const mostWaits, leastShare = 12, 10
-	type wait struct {
-		handover
-		time trace.Nanos
-	}
-	var waits tally.ByKey[handover, wait]
-	note := func(key handover, span trace.Span) {
-		w, isNew := waits.At(key)
-		if isNew {
-			w.handover = key
-			w.span = span
-		}
-		w.span.End, w.time = span.End, w.time+span.Dur()
-	}
-	var noteHop func(*path.Hop, trace.Span)
-	noteHop = func(hop *path.Hop, span trace.Span) {
-		if hop != nil {
-			noteHop(hop.From.Via, span)
-			note(handover{from: hop.From.Thread, to: hop.To, kind: hop.Kind, start: hop.Wait.Start}, span)
-		}
-	}
-	folder, tree := s.Diagnoser.Folder(), &cause.Node{}
-	for _, leg := range s.finding.Typical {
-		s.Paths.Walk(leg, func(segment *path.Segment) {
-			noteHop(segment.Via, segment.Span)
-			if segment.Kind == path.Runnable {
-				note(handover{from: segment.Thread, to: segment.Rival, kind: path.Runnable}, segment.Span)
-			}
-			if folder.Add(tree, segment); folder.LastLayIn(s.finding.Cause.Key) && leg.As == "" {
-				c.blame(s.Paths, segment, s.finding.Cause.Key)
-			}
-		})
-	}
-	for _, w := range waits.Rows {
-		if w.time >= focus.Dur()/leastShare && w.to != trace.NoThread && len(c.handovers) < mostWaits {
-			c.add(w.from)
-			c.add(w.to)
-			c.handovers = append(c.handovers, w.handover)
-		}
+	root := s.finding.Cause.Key
+	c.handovers = Follow(s.Scope, legs, root, func(segment *path.Segment) { c.blame(s.Paths, segment, root) })
+	for _, wait := range c.handovers {
+		c.add(wait.From)
+		c.add(wait.To)
 	}
 	for thread, spans := range c.times {
 		c.times[thread] = trace.Union(spans)
 	}
+	return c
 }
 
 // blame marks a segment's own state and slice, and on each thread before it the wait that led there.
 func (c *involved) blame(paths *path.Paths, segment *path.Segment, root cause.Key) {
 	c.slices[segment.Slice()] = c.slices[segment.Slice()] || root.Kind != cause.Slice
+	if segment.Via != nil && segment.Kind.IsRun() {
+		c.worked[segment.Thread] += units.Duration(segment.Span.Dur())
+	}
 	for place := &segment.Place; ; place = &place.Via.From {
 		c.times[place.Thread] = append(c.times[place.Thread], segment.Span)
 		for _, id := range place.Slices {
@@ -120,7 +79,7 @@ func (c *involved) add(thread trace.ThreadID) {
 
 // waits reports whether an arrow begins or ends at a thread.
 func (c *involved) waits(thread trace.ThreadID) bool {
-	return slices.ContainsFunc(c.handovers, func(h handover) bool { return h.from == thread || h.to == thread })
+	return slices.ContainsFunc(c.handovers, func(h Handover) bool { return h.From == thread || h.To == thread })
 }
 
 // isCause reports whether most of a state went to the root.

@@ -23,6 +23,9 @@ func (s subject) threadLane(thread trace.ThreadID, shown trace.Span, actors invo
 	if s.Trace.Threads[thread].Process != s.process {
 		lane.Name += prose.After(" of ", android.ProgramName(ref.Process))
 	}
+	if time := actors.worked[thread]; time > 0 {
+		lane.Aside = fmt.Sprintf("did %v of the work", time)
+	}
 	if breakdown.StatesOf(s.Scope, path.On(thread, shown)) == nil {
 		return lane
 	}

@@ -1,4 +1,4 @@
-// Package timeline draws the moment of each finding: its threads, their waits, and what else went on.
+// Package timeline draws each finding: its threads, their waits, what else went on, and where its tree's parts lie.
 package timeline
 
 import (
@@ -18,13 +18,29 @@ import (
 // The findings of a report share allPieces, and each gets from fewestPieces to mostPieces.
 const allPieces, fewestPieces, mostPieces = 20_000, 600, 4000
 
-// Draw gives each finding of a report its moments. It is for analysis.Options.Inspect.
+// The episodes that the topics itemize share allPieces too, and allLines of trees.
+const fewestItemPieces, allLines, fewestLines, mostLines = 60, 2000, 8, 150
+
+// Draw gives a picture to each finding of a report, and to each episode that a topic itemizes. It is for
+// analysis.Options.Inspect.
 func Draw(s *analysis.Scope, r *analysis.Report) {
 	for i := range r.Findings {
 		f := &r.Findings[i]
-		room := min(max(allPieces/len(r.Findings), fewestPieces), mostPieces)
-		if err := analysis.Contain(func() { f.Moments = newSubject(s, f).moments(room) }); err != nil {
+		room := Room{Pieces: min(max(allPieces/len(r.Findings), fewestPieces), mostPieces), Lines: mostLines}
+		if err := analysis.Contain(func() { f.Picture = PictureOf(s, f, TreeOf(f, "all of it"), room) }); err != nil {
 			r.Warnings = append(r.Warnings, fmt.Sprintf("Finding %d has no timeline: %v.", i+1, err))
+		}
+	}
+	for _, itemize := range s.Itemizers {
+		err := analysis.Contain(func() {
+			items := itemize()
+			for _, f := range items {
+				room := Room{min(max(allPieces/len(items), fewestItemPieces), fewestPieces), min(max(allLines/len(items), fewestLines), mostLines)}
+				f.Picture = PictureOf(s, f, TreeOf(f, "all of it"), room)
+			}
+		})
+		if err != nil {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("Some episodes have no timeline: %v.", err))
 		}
 	}
 }
@@ -35,6 +51,12 @@ type subject struct {
 	finding *finding.Finding
 	process trace.ProcessID
 	thread  trace.ThreadID
+}
+
+// drawing is a timeline, with the lane that each thread has in its first moment.
+type drawing struct {
+	doc.Timeline
+	laneOf map[trace.ThreadID]int
 }
 
 func newSubject(scope *analysis.Scope, f *finding.Finding) subject {
@@ -51,43 +73,56 @@ func newSubject(scope *analysis.Scope, f *finding.Finding) subject {
 	return s
 }
 
-// moments returns the slow case and, of a repeated cause, a smooth one. It returns none if there is
-// nothing to draw.
-func (s subject) moments(room int) []doc.Moment {
+// ThreadOf returns the thread that a finding names, or NoThread.
+func ThreadOf(s *analysis.Scope, f *finding.Finding) trace.ThreadID { return newSubject(s, f).thread }
+
+// typical draws the slow case and, of a repeated cause, a smooth one. It is empty if there is nothing to draw.
+func (s subject) typical(room int) drawing {
 	if s.thread == trace.NoThread && s.finding.Dur == 0 && len(s.finding.Lanes) == 0 {
-		return nil
+		return drawing{}
 	}
-	slow, smooth, isRepeated := s.finding.Span(), spanOf(s.finding.Smooth), s.finding.IsRepeated
+	slow, smooth, isRepeated := s.finding.Span(), path.SpanOf(s.finding.Smooth), s.finding.IsRepeated
 	if len(s.finding.Typical) > 0 && len(s.finding.Lanes) == 0 {
-		slow = spanOf(s.finding.Typical)
+		slow = path.SpanOf(s.finding.Typical)
 	}
 	if isRepeated && smooth.Dur() == 0 && s.thread != trace.NoThread {
 		slow, smooth = s.withSmoothCase(slow)
 	}
-	shown, actors := s.surroundings(slow), s.involvedIn(slow)
+	shown, actors := s.surroundings(slow), s.involvedIn(slow, s.finding.Typical)
 	if smooth.Dur() > 0 {
 		room /= 2
 	}
-	first := s.draw(slow, shown, actors, room)
+	d := s.draw(slow, shown, actors, room)
+	first := &d.Timeline[0]
 	switch {
 	case len(first.Lanes) == 0:
-		return nil
+		return drawing{}
 	case !isRepeated:
 		first.Title = prose.Capital(first.Title)
-		return []doc.Moment{first}
+		return d
 	}
 	first.Title = "A typical case: " + first.Title
 	if smooth.Dur() <= 0 {
 		first.Note = "The trace has no smooth case to set beside it." + prose.After(" ", first.Note)
-		return []doc.Moment{first}
+		return d
 	}
 	shift := smooth.Start - slow.Start
-	second := s.draw(smooth, trace.Span{Start: shown.Start + shift, End: shown.End + shift}, involved{threads: actors.threads}, room)
+	second := s.draw(smooth, trace.Span{Start: shown.Start + shift, End: shown.End + shift}, involved{threads: actors.threads}, room).Timeline[0]
 	second.Title = "A smooth one: " + second.Title
-	return []doc.Moment{first, second}
+	d.Timeline = append(d.Timeline, second)
+	return d
 }
 
-func (s subject) draw(focus, shown trace.Span, actors involved, room int) doc.Moment {
+// another draws one more of the finding's cases.
+func (s subject) another(legs []path.Leg, room int) drawing {
+	focus := path.SpanOf(legs)
+	s.thread = legs[0].Thread
+	d := s.draw(focus, s.surroundings(focus), s.involvedIn(focus, legs), room)
+	d.Timeline[0].Title = "Another case: " + d.Timeline[0].Title
+	return d
+}
+
+func (s subject) draw(focus, shown trace.Span, actors involved, room int) drawing {
 	m := doc.Moment{Title: "at " + s.At(focus.Start), Shown: doc.BandOf(shown.Start, shown.End), Focus: doc.BandOf(focus.Start, focus.End)}
 	if focus.Dur() > 0 {
 		m.Title = fmt.Sprintf("%v %s", units.Duration(focus.Dur()), m.Title)
@@ -118,19 +153,11 @@ func (s subject) draw(focus, shown trace.Span, actors involved, room int) doc.Mo
 	for _, wait := range actors.handovers {
 		during := doc.BandOf(wait.span.Start, wait.span.End)
 		during.Label = waitLabels[wait.kind]
-		m.Arrows = append(m.Arrows, doc.Arrow{From: laneOf[wait.from], To: laneOf[wait.to], During: during})
+		m.Arrows = append(m.Arrows, doc.Arrow{From: laneOf[wait.From], To: laneOf[wait.To], During: during})
 	}
 	omitted.thin(m.Lanes, room*2/3)
 	m.Note = omitted.String()
-	return m
-}
-
-// spanOf runs from the first of some legs to the last.
-func spanOf(legs []path.Leg) trace.Span {
-	if len(legs) == 0 {
-		return trace.Span{}
-	}
-	return trace.Span{Start: legs[0].Span.Start, End: legs[len(legs)-1].Span.End}
+	return drawing{doc.Timeline{m}, laneOf}
 }
 
 // withSmoothCase finds the same work done without the cause, and widens slow to all of that work.

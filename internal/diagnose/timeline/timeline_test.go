@@ -2,6 +2,7 @@ package timeline_test
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"testing"
 
@@ -39,8 +40,8 @@ func TestArrowsFollowTheChainToItsEnd(t *testing.T) {
 	scene.Slice(s.Server, 95, 390, "scanPackages")
 	scene.Run(s.Server, 90, 395)
 	f := scene.WantFinding(t, s.Analyze(t, scene.App), "main_thread_lock")
-	scene.Equal(t, "the moment", outline(f.Moments[0]),
-		"main (100) [monitor contention]; worker (102) [binder transaction]; binder:50_1 (51) of system_server [scanPackages]; 0 waits for its lock 1; 1 binder call 2")
+	scene.Equal(t, "the moment", outline(f.Picture.Timelines[0][0]),
+		"main (100) [monitor contention]; worker (102) [binder transaction]; binder:50_1 (51) of system_server [scanPackages]; 0 waits for its lock 1; 1 calls it by binder 2")
 }
 
 func TestARepeatedWaitStandsBesideTheSameWorkWithoutIt(t *testing.T) {
@@ -55,7 +56,7 @@ func TestARepeatedWaitStandsBesideTheSameWorkWithoutIt(t *testing.T) {
 		scene.Slice(s.Main, start, start+wait+2, "Feed.refresh")
 		scene.Slice(s.Main, start+1, start+1+wait, heldByWorker)
 	}
-	moments := scene.WantFinding(t, s.Analyze(t, scene.App), "long_slice").Moments
+	moments := scene.WantFinding(t, s.Analyze(t, scene.App), "long_slice").Picture.Timelines[0]
 	if len(moments) != 2 {
 		t.Fatalf("there are %d moments", len(moments))
 	}
@@ -69,7 +70,7 @@ func TestACollectionIsDrawnWithItsPauses(t *testing.T) {
 	a := scene.NewJavaApp()
 	scene.Slice(a.Main, 100, 900, "Images.decode")
 	a.CopyingGC(a.Worker, 300, 500, "Background")
-	lane := scene.AnalyzeBytes(t, a.Bytes(), analysis.Options{Apps: []string{scene.App}}).Findings[0].Moments[0].Lanes[0]
+	lane := scene.AnalyzeBytes(t, a.Bytes(), analysis.Options{Apps: []string{scene.App}}).Findings[0].Picture.Timelines[0][0].Lanes[0]
 	if lane.Name != "Garbage collections" || len(lane.Pieces) < 2 || lane.Pieces[0].Dur != 200*scene.Ms || lane.Pieces[1].Name != "pause" {
 		t.Errorf("the first lane is %+v", lane)
 	}
@@ -83,7 +84,7 @@ func TestADenseMomentSaysWhatItLeftOut(t *testing.T) {
 		scene.Slice(s.Main, start, start+0.01, "row")
 		scene.Run(s.Main, start, start+0.75)
 	}
-	m := s.Analyze(t, scene.App).Findings[0].Moments[0]
+	m := s.Analyze(t, scene.App).Findings[0].Picture.Timelines[0][0]
 	lane := m.Lanes[0]
 	scene.Equal(t, "the moment", outline(m), "main (100) [Index.rebuild]")
 	scene.Equal(t, "the note", m.Note,
@@ -91,4 +92,55 @@ func TestADenseMomentSaysWhatItLeftOut(t *testing.T) {
 	if middle := lane.States[len(lane.States)/2]; len(lane.States)+len(lane.Pieces) > 4000 || middle.Name != "mostly running" {
 		t.Errorf("it has %d states and %d slices, and one state is %+v", len(lane.States), len(lane.Pieces), middle)
 	}
+}
+
+func TestAConvoyAtALockShowsWhoDidTheWork(t *testing.T) {
+	// main waits for a thread that waits for the lock itself, while twelve others hold it in turn.
+	s := scene.New(34)
+	heldBy := func(name string, tid int) string {
+		return strings.Replace(heldByWorker, "worker (102)", fmt.Sprintf("%s (%d)", name, tid), 1)
+	}
+	scene.Slice(s.Main, 100, 1300, heldByWorker)
+	for i := range 12 {
+		from, name := float64(100+100*i), fmt.Sprint("pool-", i)
+		holder := s.Thread(200+i, name)
+		scene.Slice(s.Worker, from, from+100, heldBy(name, 200+i))
+		scene.Work(holder, from, from+100, "Cache.compute")
+	}
+	lanes := s.Analyze(t, scene.App).Findings[0].Picture.Timelines[0][0].Lanes
+	var got []string
+	for _, lane := range lanes {
+		got = append(got, strings.TrimSpace(lane.Name+" "+lane.Aside))
+	}
+	const did = " did 100 ms of the work"
+	scene.Equal(t, "the lanes", got, []string{"main (100)", "worker (102)", "pool-0 (200)" + did, "pool-1 (201)" + did, "pool-2 (202)" + did})
+}
+
+func TestEachPartOfATreeAddsUpAndHasAPlace(t *testing.T) {
+	// Only the last stall, which is not the typical one, saves.
+	s := scene.New(34)
+	for i := range 7 {
+		start := float64(100 + 1000*i)
+		scene.Work(s.Main, start, start+100+float64(10*i), "Feed.refresh")
+		scene.Slice(s.Main, start+1, start+91, "Feed.sort")
+	}
+	scene.Slice(s.Main, 6200, 6240, "Feed.save")
+	picture := s.Analyze(t, scene.App).Findings[0].Picture
+	places := map[string]string{}
+	var check func(b doc.Branch)
+	check = func(b doc.Branch) {
+		moment := picture.Timelines[b.Place.Timeline][0]
+		places[b.Label] = fmt.Sprintf("%s; %s; %v", moment.Title, moment.Lanes[b.Place.Lane].Name, b.Place.During.Dur)
+		rest := b.Share
+		for _, part := range b.Branches {
+			rest -= part.Share
+			check(part)
+		}
+		if len(b.Branches) > 0 && math.Abs(rest) > 0.01 {
+			t.Errorf("the parts of %s leave %v%%", b.Label, rest)
+		}
+	}
+	check(picture.Tree.Top)
+	scene.Equal(t, "the cause", places["Feed.sort, running"], "A typical case: 130 ms at 3.100 s; main (100); 90.0 ms")
+	scene.Equal(t, "the rare part", places["Feed.save, running"], "Another case: 160 ms at 6.100 s; main (100); 40.0 ms")
 }

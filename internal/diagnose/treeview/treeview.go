@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/capture/capture/internal/base/tally"
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/cause"
 	"github.com/capture/capture/internal/diagnose/finding"
@@ -35,7 +36,16 @@ const (
 
 // Fit returns the largest parts that fit in some lines, and whether those are all.
 func (v View) Fit(lines int) (tree doc.Tree, isWhole bool) {
-	var times []units.Duration
+	if tree = v.Whole(); size(tree.Top) <= lines {
+		return tree, true
+	}
+	lay := func(v View) doc.Tree { return v.under(v.branch(v.Title, v.Tree, v.Usual, false)) }
+	return lay(v.pruned(lines, lay)), false
+}
+
+// pruned leaves the view only the largest parts, which lay sets in at most some lines.
+func (v View) pruned(lines int, lay func(View) doc.Tree) View {
+	times := []units.Duration{v.Tree.Time + 1} // which leaves only the top
 	var collect func(n *cause.Node)
 	collect = func(n *cause.Node) {
 		for _, child := range n.Children {
@@ -45,21 +55,17 @@ func (v View) Fit(lines int) (tree doc.Tree, isWhole bool) {
 	}
 	collect(v.Tree)
 	slices.Sort(times)
-	times = append(slices.Compact(times), v.Tree.Time+1)
-	whole := v.Tree
-	fitted := func(i int) doc.Tree {
-		v.Tree = whole.Prune(times[i])
-		return v.lay(false)
+	times = slices.Compact(times)
+	from := func(i int) View {
+		smaller := v
+		smaller.Tree = v.Tree.Prune(times[i])
+		return smaller
 	}
-	if tree = v.lay(true); size(tree.Top) <= lines {
-		return tree, true
-	}
-	// The last of the times leaves only the top.
-	return fitted(sort.Search(len(times)-1, func(i int) bool { return size(fitted(i).Top) <= lines })), false
+	return from(sort.Search(len(times)-1, func(i int) bool { return size(lay(from(i)).Top) <= lines }))
 }
 
 // Whole returns every part.
-func (v View) Whole() doc.Tree { return v.lay(true) }
+func (v View) Whole() doc.Tree { return v.under(v.branch(v.Title, v.Tree, v.Usual, true)) }
 
 func size(b doc.Branch) int {
 	lines := 1
@@ -69,33 +75,46 @@ func size(b doc.Branch) int {
 	return lines
 }
 
-func (v View) lay(isWhole bool) doc.Tree {
-	tree := doc.Tree{Columns: []string{"time", "share", "count"}, Top: v.branch(v.Title, v.Tree, v.Usual, isWhole)}
+// under puts the titles of the columns over a top.
+func (v View) under(top doc.Branch) doc.Tree {
+	tree := doc.Tree{Columns: []string{"time", "share", "count"}, Top: top}
 	if v.Usual != nil {
 		tree.Columns = slices.Insert(tree.Columns, 1, v.UsualTitle)
 	}
 	return tree
 }
 
-func (v View) branch(label string, n, usual *cause.Node, isWhole bool) doc.Branch {
+// partsOf leaves out a node's smaller parts, if together they are under a share of the top.
+func (v View) partsOf(n *cause.Node, least float64) []*cause.Node {
+	return tally.Only(n.Children, func(part *cause.Node) bool { return part.Kind != cause.Other || part.Time >= v.Tree.Share(least) })
+}
+
+// line sets a node without its parts. It says whether those are left with nothing to add.
+func (v View) line(label string, n, usual *cause.Node, parts []*cause.Node) (b doc.Branch, isAll bool) {
 	share := units.Share(n.Time, v.Tree.Time)
-	b := doc.Branch{
+	b = doc.Branch{
 		Label: label, Figures: []string{n.Time.String(), share.String(), units.Number(n.Count)},
 		Share: float64(share), Colour: colourOf(n), IsCause: n != v.Tree && v.Cause.Kind != "" && v.Cause.Covers(n.Key),
 	}
 	if v.Usual != nil {
 		b.Figures = slices.Insert(b.Figures, 1, usualTime(n, usual))
 	}
-	parts := slices.DeleteFunc(slices.Clone(n.Children), func(part *cause.Node) bool {
-		return part.Kind == cause.Other && (len(n.Children) == 1 || part.Time < v.Tree.Share(leastRest))
-	})
-	if len(parts) == 0 {
-		return b
+	if len(parts) == 0 || len(n.Children) == 1 && parts[0].Kind == cause.Other {
+		return b, true
 	}
 	// A slice that only ran needs no line to say so.
 	only := parts[0]
 	if n != v.Tree && n.Kind == cause.Slice && only.Kind == path.Running && only.Time >= n.Share(0.99) && len(only.Children) == 0 {
 		b.Label, b.Colour, b.IsCause = label+", running", colourOf(only), b.IsCause || v.Cause == only.Key
+		return b, true
+	}
+	return b, false
+}
+
+func (v View) branch(label string, n, usual *cause.Node, isWhole bool) doc.Branch {
+	parts := v.partsOf(n, leastRest)
+	b, isAll := v.line(label, n, usual, parts)
+	if isAll {
 		return b
 	}
 	if skipped, last, usualLast := passedThrough(n, usual); !isWhole && skipped > mostSteps {

@@ -45,7 +45,6 @@ type Explanation struct {
 	View viewer.View
 
 	subject subject
-	words   finding.Words
 	depth   int
 }
 
@@ -97,16 +96,12 @@ func (e *Explanation) answer(s *analysis.Scope, report *analysis.Report, r Reque
 	if err != nil {
 		return err
 	}
-	if tree := e.Finding.Tree; tree != nil {
-		e.words.Home = tree.Process
-	}
-	alone := &analysis.Report{App: report.App, Findings: []finding.Finding{e.Finding}}
-	if e.View, _ = viewer.Views(s, alone); r.Draws {
+	e.View = viewer.ViewOf(s, report, &e.Finding)
+	if r.Draws {
 		if r.Finding == 0 {
 			s.Lanes = []analysis.LaneMaker{frames.Lane(s)}
 		}
-		timeline.Draw(s, alone)
-		e.Finding, report.Warnings = alone.Findings[0], append(report.Warnings, alone.Warnings...)
+		e.Finding.Picture = timeline.PictureOf(s, &e.Finding, e.view(), timeline.Alone)
 	}
 	return nil
 }

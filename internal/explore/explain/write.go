@@ -17,6 +17,7 @@ import (
 	"github.com/capture/capture/internal/diagnose/finding"
 	"github.com/capture/capture/internal/diagnose/metric"
 	"github.com/capture/capture/internal/diagnose/report"
+	"github.com/capture/capture/internal/diagnose/timeline"
 	"github.com/capture/capture/internal/diagnose/treeview"
 	"github.com/capture/capture/internal/render/doc"
 	"github.com/capture/capture/internal/render/page"
@@ -35,8 +36,9 @@ func (e *Explanation) tree() *cause.Node {
 }
 
 func (e *Explanation) view() treeview.View {
-	f := e.Finding
-	return treeview.View{Words: e.words, Title: e.subject.title, Tree: e.tree(), Cause: f.Cause.Key, Usual: f.Usual, UsualTitle: "smooth"}
+	view := timeline.TreeOf(&e.Finding, e.subject.title)
+	view.Tree = e.tree()
+	return view
 }
 
 // opening is all that comes before the tree. name gives what to call a file.
@@ -84,12 +86,11 @@ func (e *Explanation) WriteText(w io.Writer, screen doc.Screen) error {
 func (e *Explanation) WriteHTML(w io.Writer) error {
 	d := e.opening(filepath.Base)
 	d.Footer = "Written by capture " + version.String() + ". Times count from the start of the trace."
-	d.Opening = append(d.Opening, doc.Timeline{Moments: e.Finding.Moments, TraceStart: e.Report.Trace.Start})
-	if e.Finding.Tree != nil {
+	if picture := e.Finding.Picture; picture.Tree != nil || len(picture.Timelines) > 0 {
 		p := &doc.Writer{}
 		p.Heading("Where the time went", "")
-		p.Add(e.view().Whole())
-		d.Chapters = []doc.Chapter{{ID: "tree", Name: "Tree", Sections: p.Sections}}
+		p.Add(picture)
+		d.Chapters = slices.Insert(d.Chapters, 0, doc.Chapter{ID: "tree", Name: "Tree", Sections: p.Sections})
 	}
 	return page.Write(w, d)
 }

@@ -16,9 +16,7 @@ var silenceBrowser = sync.OnceFunc(func() { browser.Stdout, browser.Stderr = nil
 // OpenBrowser shows an address in the user's browser. Where that starts the browser, it may not
 // return until the browser ends.
 func (s *Session) OpenBrowser(address string) error {
-	if s.server != nil {
-		s.server.isOwnUserOnly.Store(true)
-	}
+	s.server.isOwnUserOnly.Store(true)
 	silenceBrowser()
 	return browser.OpenURL(address)
 }

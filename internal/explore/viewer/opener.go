@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	"github.com/capture/capture/internal/base/console"
 	"github.com/capture/capture/internal/base/exit"
@@ -57,9 +59,14 @@ func (o *Opener) Open(ctx context.Context, paths []string) error {
 }
 
 func (o *Opener) serve(ctx context.Context, paths []string) (err error) {
+	scratch, err := os.MkdirTemp("", "capture-open-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
 	traces := make([]Trace, len(paths))
 	for i, path := range paths {
-		if traces[i], err = o.prepare(ctx, path); err != nil {
+		if traces[i], err = o.prepare(ctx, path, filepath.Join(scratch, strconv.Itoa(i))); err != nil {
 			return err
 		}
 	}
@@ -82,18 +89,30 @@ func (o *Opener) serve(ctx context.Context, paths []string) (err error) {
 	return err
 }
 
-// prepare checks that a trace can be shown, and finds the moment to show.
-func (o *Opener) prepare(ctx context.Context, path string) (Trace, error) {
-	plain := Trace{Path: path}
-	if archive, entry := ingest.SplitPath(path); entry != "" {
-		return plain, exit.Usagef("the UI is given whole files; unpack %s from %s", entry, archive)
-	}
-	info, err := os.Stat(path)
+// fileOf returns what to give the UI. A trace in a container is unpacked to scratch, since the UI knows few of
+// those, and cannot choose from an archive.
+func fileOf(ctx context.Context, path, scratch string) (Trace, fs.FileInfo, error) {
+	file, _ := ingest.SplitPath(path)
+	info, err := os.Stat(file)
 	if err != nil {
-		return plain, exit.Usagef("cannot open %s: %w", path, errors.Unwrap(err))
+		return Trace{}, nil, exit.Usagef("cannot open %s: %w", path, errors.Unwrap(err))
 	}
 	if !info.Mode().IsRegular() {
-		return plain, exit.Usagef("cannot open %s: it is not a file; name a trace", path)
+		return Trace{}, nil, exit.Usagef("cannot open %s: it is not a file; name a trace", path)
+	}
+	name, err := ingest.Unpack(ctx, path, scratch)
+	if err != nil || name == "" {
+		return Trace{Path: file}, info, exit.UsageIf[*ingest.InputError](err)
+	}
+	info, err = os.Stat(scratch)
+	return Trace{Path: scratch, Name: name}, info, err
+}
+
+// prepare checks that a trace can be shown, and finds the moment to show.
+func (o *Opener) prepare(ctx context.Context, path, scratch string) (Trace, error) {
+	plain, info, err := fileOf(ctx, path, scratch)
+	if err != nil {
+		return plain, err
 	}
 	viaProcessor := o.Route.NeedsProcessor(info.Size())
 	if viaProcessor {
@@ -106,26 +125,26 @@ func (o *Opener) prepare(ctx context.Context, path string) (Trace, error) {
 		return plain, err
 	}
 	if o.View != nil {
-		return Trace{Path: path, Opening: *o.View}, nil
+		plain.Opening = *o.View
+		return plain, nil
 	}
 	needsFindings := o.ShowReport || o.Finding > 0
 	if info.Size() >= maxBytesToAim && !needsFindings {
 		return plain, nil
 	}
-	aimed, err := o.aim(ctx, path)
+	aimed, err := o.aim(ctx, path, plain)
 	if _, unreadable := errors.AsType[*ingest.InputError](err); unreadable {
-		if !viaProcessor || needsFindings {
+		if needsFindings || !viaProcessor && ingest.IsNoTrace(err) {
 			return plain, exit.With(exit.Usage, err)
 		}
-		// trace_processor reads more formats than we do, and larger traces.
+		// The UI reads more formats than we do, and larger traces.
 		o.Warnf("opening it without findings: %v", err)
 		return plain, nil
 	}
 	return aimed, err
 }
 
-func (o *Opener) aim(ctx context.Context, path string) (Trace, error) {
-	aimed := Trace{Path: path}
+func (o *Opener) aim(ctx context.Context, path string, aimed Trace) (Trace, error) {
 	options := o.Analysis
 	options.Inspect = func(s *analysis.Scope, r *analysis.Report) {
 		aimed.Opening, aimed.Findings = Views(s, r)
@@ -166,7 +185,11 @@ func (o *Opener) show(session *Session) {
 	}
 	o.Notef("Open this in a browser, if it does not open by itself:")
 	for _, tab := range session.Tabs() {
-		fmt.Fprintln(o.Addresses, tab.Address)
+		address := tab.Address
+		if console.IsTerminal(o.Addresses) {
+			address = tab.Short
+		}
+		fmt.Fprintln(o.Addresses, address)
 		if tab.Fallback != "" {
 			o.Notef("If the browser keeps the UI from fetching the trace, use %s", tab.Fallback)
 		}
@@ -174,7 +197,7 @@ func (o *Opener) show(session *Session) {
 			o.Notef("%s", tab.Advice)
 		}
 		if useBrowser {
-			go func() { _ = session.OpenBrowser(tab.Address) }() // without a browser, the printed address serves
+			go func() { _ = session.OpenBrowser(address) }() // without a browser, the printed address serves
 		}
 	}
 	if session.Stays() {

@@ -50,12 +50,12 @@ func TestTraceProcessorServesUntilClose(t *testing.T) {
 	for kind, wantsOrigin := range map[string]bool{"new": true, "old": false} {
 		o, trace := processorOptions(t, kind), randomTrace(t, "trace.pb")
 		session := start(t, o, trace)
-		address := loopback(session.Ports()[0])
+		address := loopback(session.Ports()[1])
 		_, _, args := request(t, "POST", "http://"+address+"/status")
 		if !strings.Contains(string(args), "trace.pb") || strings.Contains(string(args), o.UI.origin) != wantsOrigin {
 			t.Errorf("the %s one was started with %s", kind, args)
 		}
-		if tab := session.Tabs()[0]; tab.Address != o.UI.address(nil) || !session.Stays() || session.server != nil {
+		if tab := session.Tabs()[0]; tab.Address != o.UI.address(nil) || !session.Stays() {
 			t.Errorf("the tab is %+v", tab)
 		}
 		session.Close()
@@ -69,14 +69,16 @@ func TestTraceProcessorServesUntilClose(t *testing.T) {
 func TestTraceProcessorOnAnotherPortBehindAReport(t *testing.T) {
 	o, trace := processorOptions(t, "new"), randomTrace(t, "trace.pb")
 	o.port, _ = takenPort(t)
-	trace.Findings = []View{{Ts: 1e9}}
+	trace.Findings = []View{{Selected: Slice{Ts: 1e9}}}
 	trace.WriteReport = func(w io.Writer, links []string) error {
 		_, err := io.WriteString(w, links[0])
 		return err
 	}
 	session := start(t, o, trace)
 	tab, port := session.Tabs()[0], session.processors[0].port
-	if _, _, link := request(t, "GET", tab.Address); !strings.Contains(string(link), fmt.Sprintf("rpc_port=%d&ts=1000000000", port)) ||
+	_, _, short := request(t, "GET", tab.Address)
+	_, header, _ := request(t, "GET", string(short))
+	if link := header.Get("Location"); !strings.Contains(link, fmt.Sprintf("rpc_port=%d&ts=1000000000", port)) ||
 		!strings.Contains(tab.Advice, "cspAllowAnyWebsocketPort") {
 		t.Errorf("the link is %s, and the tab %+v", link, tab)
 	}

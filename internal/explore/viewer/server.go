@@ -12,6 +12,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -25,10 +26,18 @@ const (
 	tracePrefix  = "/"
 	pagePrefix   = "/view/"
 	reportPrefix = "/report/"
+	// shortPrefix redirects to the UI, whose address holds whole tracks. A terminal would drown in that.
+	shortPrefix = "/ui/"
+	// workerPrefix is beside the page, since a service worker covers only its own folder.
+	workerPrefix = pagePrefix + "reload-"
 )
 
-//go:embed page.html
-var pageSource string
+var (
+	//go:embed page.html
+	pageSource string
+	//go:embed reload.js
+	workerSource string
+)
 
 var pageTemplate = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Parse(pageSource))
@@ -128,12 +137,15 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.NotFound(w, r)
 	case prefix == tracePrefix:
 		s.serveTrace(w, r, o)
-	case prefix == pagePrefix:
-		s.servePage(w, r, o)
-	default:
+	case prefix == workerPrefix:
+		w.Header().Set("Content-Type", "text/javascript; charset=utf-8")
+		_, _ = io.WriteString(w, workerSource)
+	case prefix == reportPrefix:
 		w.Header().Set("Content-Type", "text/html; charset=utf-8")
 		_, _ = w.Write(o.report)
 		s.noteServed(nil)
+	default:
+		s.serveView(w, r, prefix, o)
 	}
 }
 
@@ -162,8 +174,8 @@ func (s *server) find(path string) (prefix string, found *offer) {
 		prefix, ok := strings.CutSuffix("/"+rest, o.name)
 		switch {
 		case !ok:
-		case prefix == reportPrefix && o.report != nil,
-			(prefix == tracePrefix || prefix == pagePrefix) && o.route != RouteProcessor:
+		case prefix == reportPrefix && o.report != nil, prefix == shortPrefix && o.route != RoutePage,
+			slices.Contains([]string{tracePrefix, pagePrefix, workerPrefix}, prefix) && o.route != RouteProcessor:
 			return prefix, o
 		}
 	}
@@ -187,11 +199,12 @@ func (s *server) serveTrace(w http.ResponseWriter, r *http.Request, o *offer) {
 
 // pageData fills page.html.
 type pageData struct {
-	Name, Nonce, TracePath string
-	UIOrigin, UIAddress    string
+	Name, Nonce, TracePath, WorkerPath string
+	UIOrigin, UIAddress                string
 }
 
-func (s *server) servePage(w http.ResponseWriter, r *http.Request, o *offer) {
+// serveView leads to the UI at the finding that a request names, by a page or by a redirect.
+func (s *server) serveView(w http.ResponseWriter, r *http.Request, prefix string, o *offer) {
 	finding := opening
 	if text := r.URL.Query().Get("finding"); text != "" {
 		var err error
@@ -200,14 +213,19 @@ func (s *server) servePage(w http.ResponseWriter, r *http.Request, o *offer) {
 			return
 		}
 	}
+	defer s.noteServed(nil)
+	if prefix == shortPrefix {
+		w.Header().Set("Location", s.session.addressOf(o, finding))
+		w.WriteHeader(http.StatusFound)
+		return
+	}
 	ui := s.session.options.UI
-	data := pageData{Name: o.name, Nonce: rand.Text(), TracePath: s.path(tracePrefix, o),
+	data := pageData{Name: o.name, Nonce: rand.Text(), TracePath: s.path(tracePrefix, o), WorkerPath: s.path(workerPrefix, o),
 		UIOrigin: ui.origin, UIAddress: ui.address(o.view(finding).parameters())}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.Header().Set("Content-Security-Policy", fmt.Sprintf(
-		"default-src 'none'; img-src data:; connect-src 'self'; frame-src http: https:; script-src 'nonce-%[1]s'; style-src 'nonce-%[1]s'", data.Nonce))
+		"default-src 'none'; img-src data:; connect-src 'self'; worker-src 'self'; frame-src http: https:; script-src 'nonce-%[1]s'; style-src 'nonce-%[1]s'", data.Nonce))
 	_ = pageTemplate().Execute(w, data) // it fails only if the browser has gone
-	s.noteServed(nil)
 }
 
 func (s *Session) renderReport(o *offer) ([]byte, error) {
@@ -216,7 +234,7 @@ func (s *Session) renderReport(o *offer) ([]byte, error) {
 	}
 	var links []string
 	for i := range o.Findings {
-		links = append(links, s.addressOf(o, i+1))
+		links = append(links, s.shortAddressOf(o, i+1))
 	}
 	var page bytes.Buffer
 	err := o.WriteReport(&page, links)

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/url"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -52,7 +51,8 @@ func (r Route) NeedsProcessor(size int64) bool {
 
 // Trace is a file to show.
 type Trace struct {
-	Path string
+	// Name is what the UI calls it. It is that of Path if empty.
+	Path, Name string
 	// Opening is what the UI shows first.
 	Opening View
 	// Findings are the views that the report links to.
@@ -77,7 +77,7 @@ type Options struct {
 type Session struct {
 	options    Options
 	offers     []*offer
-	server     *server // nil if trace_processor does everything
+	server     *server
 	processors []*processor
 }
 
@@ -111,9 +111,6 @@ func (s *Session) start(ctx context.Context, traces []Trace) error {
 			return err
 		}
 	}
-	if !slices.ContainsFunc(s.offers, func(o *offer) bool { return o.route != RouteProcessor || o.WriteReport != nil }) {
-		return nil
-	}
 	listener, err := s.listen()
 	if err != nil {
 		return err
@@ -133,9 +130,10 @@ func (s *Session) add(ctx context.Context, trace Trace) error {
 	if err != nil {
 		return err
 	}
-	o := &offer{Trace: trace, name: filepath.Base(trace.Path), route: RoutePage, file: file}
+	trace.Name = cmp.Or(trace.Name, filepath.Base(trace.Path))
+	o := &offer{Trace: trace, name: trace.Name, route: RoutePage, file: file}
 	for n := 2; slices.ContainsFunc(s.offers, func(other *offer) bool { return other.name == o.name }); n++ {
-		o.name = fmt.Sprintf("%d-%s", n, filepath.Base(trace.Path))
+		o.name = fmt.Sprintf("%d-%s", n, trace.Name)
 	}
 	s.offers = append(s.offers, o)
 	info, err := file.Stat()
@@ -182,7 +180,8 @@ func portOf(listener net.Listener) int { return listener.Addr().(*net.TCPAddr).P
 
 // Tab is what to open in a browser for one trace.
 type Tab struct {
-	Address string
+	// Short leads to Address, for as long as the session lasts.
+	Address, Short string
 	// Fallback, if not empty, shows the same where the browser keeps the UI from fetching the trace.
 	Fallback string
 	// Advice, if not empty, is what the user has to do in the UI.
@@ -193,10 +192,11 @@ type Tab struct {
 func (s *Session) Tabs() []Tab {
 	var tabs []Tab
 	for _, offer := range s.offers {
-		tab := Tab{Address: s.addressOf(offer, opening)}
+		tab := Tab{Address: s.addressOf(offer, opening), Short: s.shortAddressOf(offer, opening)}
 		switch {
 		case offer.report != nil:
 			tab.Address = s.server.address(reportPrefix, offer)
+			tab.Short = tab.Address
 		case offer.route == RouteURL:
 			tab.Fallback = s.server.address(pagePrefix, offer)
 		}
@@ -233,20 +233,26 @@ func (s *Session) addressOf(o *offer, finding int) string {
 			parameters.Set("rpc_port", strconv.Itoa(o.processorPort))
 		}
 	default:
-		if finding == opening {
-			return s.server.address(pagePrefix, o)
-		}
-		return s.server.address(pagePrefix, o) + "?" + url.Values{"finding": {strconv.Itoa(finding)}}.Encode()
+		return s.shortAddressOf(o, finding)
 	}
 	return s.options.UI.address(parameters)
 }
 
+// shortAddressOf returns the server's own address for a finding.
+func (s *Session) shortAddressOf(o *offer, finding int) string {
+	address := s.server.address(shortPrefix, o)
+	if o.route == RoutePage {
+		address = s.server.address(pagePrefix, o)
+	}
+	if finding == opening {
+		return address
+	}
+	return fmt.Sprint(address, "?finding=", finding)
+}
+
 // Ports returns the local ports that the browser must reach.
 func (s *Session) Ports() []int {
-	var ports []int
-	if s.server != nil {
-		ports = append(ports, s.server.port)
-	}
+	ports := []int{s.server.port}
 	for _, p := range s.processors {
 		ports = append(ports, p.port)
 	}

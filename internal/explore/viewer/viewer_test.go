@@ -18,6 +18,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/chromedp"
+
 	"github.com/capture/capture/internal/testkit/browsertest"
 )
 
@@ -136,7 +138,10 @@ func TestBothRoutesDeliverTheExactBytesAndTheView(t *testing.T) {
 	} {
 		trace := randomTrace(t, name)
 		// The time is beyond what JavaScript's numbers hold exactly.
-		trace.Opening = View{Ts: 9_007_199_254_740_993, Dur: 40e6, Pid: 7, Tid: 8, Pinned: []Thread{{"com.example", 7}, {"RenderThread", 8}}}
+		const ts = 9_007_199_254_740_993
+		trace.Opening = View{
+			Episode: span(ts, ts+40e6), Selected: Slice{Ts: ts, Dur: 40e6, Pid: 7, Tid: 8}, Pinned: []Thread{{"com.example", 7}, {"RenderThread", 8}},
+		}
 		tc.options.UI = ui.ui
 		session := start(t, tc.options, trace)
 		page.Open(session.Tabs()[0].Address)
@@ -155,6 +160,22 @@ func TestBothRoutesDeliverTheExactBytesAndTheView(t *testing.T) {
 		if !strings.HasSuffix(message, "/status") { // the 404 that the UI expects
 			t.Errorf("the console says %s", message)
 		}
+	}
+}
+
+func TestThePageReloadsAfterCaptureHasEnded(t *testing.T) {
+	ui, page, trace := startUI(t, nil), browsertest.New(t), randomTrace(t, "trace.pb")
+	trace.Opening.Selected.Ts = 5
+	session := start(t, Options{UI: ui.ui, Route: RoutePage}, trace)
+	page.Open(session.Tabs()[0].Address)
+	finish(t, session)
+	for range 2 {
+		ui.expect(t, trace, map[string]string{"ts": "5"})
+		page.Do(chromedp.Reload())
+	}
+	ui.expect(t, trace, map[string]string{"ts": "5"})
+	if stored := browsertest.Eval[int](page, "(async () => (await caches.keys()).length + (await indexedDB.databases()).length + localStorage.length)()"); stored > 0 {
+		t.Errorf("the browser has stored %d things for the port", stored)
 	}
 }
 
@@ -182,7 +203,7 @@ func TestAUIThatRefusesFramesOpensInATab(t *testing.T) {
 
 func TestAReportLinksToEachFinding(t *testing.T) {
 	ui, page, trace := startUI(t, nil), browsertest.New(t), randomTrace(t, "trace.pb")
-	trace.Findings = []View{{Ts: 1e9}, {Ts: 2e9, Dur: 5}}
+	trace.Findings = []View{{Selected: Slice{Ts: 1e9}}, {Selected: Slice{Ts: 2e9, Dur: 5}}}
 	trace.WriteReport = func(w io.Writer, links []string) error {
 		_, err := fmt.Fprintf(w, `<a href="%s" target="_blank" rel="noopener">second</a>`, links[1])
 		return err
@@ -273,7 +294,7 @@ func TestNothingIsServedWithoutTheSecret(t *testing.T) {
 	for _, route := range []Route{RouteURL, RoutePage} {
 		server := start(t, Options{UI: ui, Route: route}, trace).server
 		for _, guess := range []string{"", "/", "/..", "/" + another, "/" + server.secret[:len(server.secret)-1]} {
-			for _, path := range []string{"/", "/status", "/trace.pb", "/view/", "/view/trace.pb", "/report/trace.pb"} {
+			for _, path := range []string{"/", "/status", "/trace.pb", "/view/", "/view/trace.pb", "/report/trace.pb", "/ui/trace.pb", "/view/reload-trace.pb"} {
 				status, header, body := request(t, "GET", "http://"+loopback(server.port)+guess+path, "Origin", ui.origin)
 				if status != http.StatusNotFound || strings.Contains(fmt.Sprint(header, string(body)), server.secret) {
 					t.Errorf("%s%s: status %d, headers %v, %.100q", guess, path, status, header, body)

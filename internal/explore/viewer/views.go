@@ -5,28 +5,57 @@ import (
 	"slices"
 
 	"github.com/capture/capture/internal/diagnose/analysis"
+	"github.com/capture/capture/internal/diagnose/finding"
+	"github.com/capture/capture/internal/diagnose/path"
+	"github.com/capture/capture/internal/diagnose/timeline"
 	"github.com/capture/capture/internal/model/trace"
 )
 
 // Views returns a view of each of a report's findings, and the one to open on: that of the worst,
-// or the whole trace if there is none. Each pins the app's main thread and RenderThread.
+// or the whole trace if there is none.
 func Views(s *analysis.Scope, r *analysis.Report) (opening View, findings []View) {
-	t, app := s.Trace, mainProcess(s)
-	for _, finding := range r.Findings {
-		view := View{Ts: finding.Ts, Dur: int64(finding.Dur), Pid: finding.Pid, Tid: finding.Tid, Bounds: t.Span}
-		process := processAt(t, finding.Pid, finding.Ts)
-		// A finding in a sub-process or an earlier run of the app is best seen with that one's threads.
-		if app == nil || process != nil && slices.ContainsFunc(r.App.Processes, func(p analysis.ProcessRef) bool { return p.Pid == finding.Pid }) {
-			view.Pinned = threadsToPin(t, process, finding.Tid)
-		} else {
-			view.Pinned = threadsToPin(t, app, 0)
-		}
-		findings = append(findings, view)
+	for i := range r.Findings {
+		findings = append(findings, ViewOf(s, r, &r.Findings[i]))
 	}
 	if len(findings) > 0 {
 		return findings[0], findings
 	}
-	return View{Pinned: threadsToPin(t, app, 0)}, nil
+	return View{Pinned: threadsToPin(s.Trace, mainProcess(s), 0)}, nil
+}
+
+// ViewOf selects a finding's cause, in the episode that has its longest occasion. It pins the app's main thread
+// and RenderThread, and the threads on the path. The finding need not be one of the report's.
+func ViewOf(s *analysis.Scope, r *analysis.Report, f *finding.Finding) View {
+	t := s.Trace
+	view := View{Episode: f.Span(), Bounds: t.Span, Tracks: []Track{findingsTrack(r.Findings)}}
+	process := processAt(t, f.Pid, f.Span().End)
+	// A finding in a sub-process or an earlier run of the app is best seen with that one's threads.
+	if app := mainProcess(s); app == nil || process != nil && slices.ContainsFunc(r.App.Processes, func(p analysis.ProcessRef) bool { return p.Pid == f.Pid }) {
+		view.Pinned = threadsToPin(t, process, f.Tid)
+	} else {
+		view.Pinned = threadsToPin(t, app, 0)
+	}
+	var legs []path.Leg
+	if f.Tree != nil {
+		legs = f.CaseAt(f.Cause.Ts)
+	}
+	if legs == nil {
+		view.Selected = selectionWithoutPath(s, f)
+		return view
+	}
+	if len(f.Cases) > 1 || f.Dur == 0 {
+		view.Episode = path.SpanOf(legs)
+	}
+	view.Selected = selectionOf(s, f.Cause, legs)
+	view.Tracks = append(view.Tracks, pathTrack(s, legs))
+	for _, wait := range timeline.Follow(s, legs, f.Cause.Key, func(*path.Segment) {}) {
+		for _, id := range []trace.ThreadID{wait.From, wait.To} {
+			if thread := (Thread{t.Threads[id].Name, int(t.Threads[id].TID)}); !slices.Contains(view.Pinned, thread) {
+				view.Pinned = append(view.Pinned, thread)
+			}
+		}
+	}
+	return view
 }
 
 // mainProcess returns the app's process with the package's own name and the most threads, or nil.

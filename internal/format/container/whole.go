@@ -2,6 +2,8 @@ package container
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -35,6 +37,25 @@ func (in *Input) ReadAll() (data []byte, isCut bool, err error) {
 			return whole.Bytes(), !errors.Is(err, io.EOF), Refusal(err)
 		}
 	}
+}
+
+// IsPacked reports whether the data is in a container.
+func (in *Input) IsPacked() bool { return in.isPacked }
+
+// CopyTo writes the rest of the data, up to where its container is cut off or damaged.
+func (in *Input) CopyTo(ctx context.Context, w io.Writer) error {
+	_, err := io.Copy(w, untilDamage{&bounded{ctx: ctx, in: in}})
+	return err
+}
+
+type untilDamage struct{ source io.Reader }
+
+func (u untilDamage) Read(p []byte) (int, error) {
+	n, err := u.source.Read(p)
+	if err != nil {
+		err = cmp.Or(Refusal(err), io.EOF)
+	}
+	return n, err
 }
 
 // Cursor reads little-endian values. Past the end of its data it gives zeros, and is Short.

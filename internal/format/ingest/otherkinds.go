@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/capture/capture/internal/base/text/utf8text"
 	"github.com/capture/capture/internal/format/container"
@@ -18,6 +19,7 @@ const (
 	copyAgain  = "copy it from the device again with `adb pull`"
 	notATrace  = "this is %s, not a Perfetto trace; %s"
 	otherJSON  = "a JSON file with no trace events"
+	showInUI   = "`capture open` shows it in the Perfetto UI"
 	nameATrace = "name a trace recorded by capture or perfetto"
 )
 
@@ -29,12 +31,16 @@ type otherKind struct {
 
 // textKinds go by how a text starts. The first that matches names it.
 var textKinds = []otherKind{
+	{regexp.MustCompile(`^<\?xml[^>]*>\s*<trace-query-result`), "an export of Instruments", showInUI},
 	{regexp.MustCompile(`^<`), "an HTML file, such as a download page", nameATrace},
 	{
 		regexp.MustCompile(`(?s)^\{\s*"(context"\s*:.*"(build|cpuCoreCount)"|benchmarks"\s*:)`), "Macrobenchmark's result",
 		"give two of them to `capture compare`, or analyze the .perfetto-trace files that the test saved beside it",
 	},
 	{regexp.MustCompile(`^(\{|\[\s*[{\]"]|\[\s*$)`), otherJSON, nameATrace},
+	{regexp.MustCompile(`^# ninja log`), "Ninja's build log", showInUI},
+	{regexp.MustCompile(`^[^\n;]+;[^\n]*[^\n ] \d+(\r?\n|$)`), "a list of folded stacks", showInUI},
+	{regexp.MustCompile(`^(#.*\n)*.+ \d+\.\d+: .*\n\s+[0-9a-f]+ .*\(`), "the output of `perf script`", showInUI},
 	{regexp.MustCompile(`^version https://git-lfs`), "a Git LFS pointer", "fetch the real file with `git lfs pull`"},
 	{
 		regexp.MustCompile(`(?m)^packet\s*:?\s*\{`), "a trace printed as text",
@@ -54,8 +60,31 @@ var textKinds = []otherKind{
 	},
 }
 
+// forUI matches the start of what the Perfetto UI may read though capture does not, besides the kinds whose remedy
+// says so: Firefox's profiles, JSON with only ftrace's text, batterystats' checkin, and protobuf such as pprof's.
+var forUI = regexp.MustCompile(`^\s*\{\s*"(meta|libs)"|"(systemTraceEvents|traceEvents)"|^\d+,0,i,vers,|^\n.*[\x00-\x08\x10-\x1a]`)
+
+// noTraceError is about a file that the Perfetto UI could not show either.
+type noTraceError struct{ error }
+
+func (e noTraceError) Unwrap() error { return e.error }
+
+// IsNoTrace reports whether a load failed on such a file.
+func IsNoTrace(err error) bool {
+	_, isSo := errors.AsType[noTraceError](err)
+	return isSo || errors.Is(err, container.ErrCorrupt)
+}
+
 // whatIsIt says what a file that holds nothing to read is, and what to do with it.
 func whatIsIt(head []byte) error {
+	err := describe(head)
+	if strings.HasSuffix(err.Error(), showInUI) || forUI.Match(head) || stackdump.RecognizeLog(head) {
+		return err
+	}
+	return noTraceError{err}
+}
+
+func describe(head []byte) error {
 	text := textOf(head)
 	switch {
 	case len(head) == 0:
@@ -75,6 +104,8 @@ func whatIsIt(head []byte) error {
 		kind.name, kind.remedy = "an archive other than gzip, zstd, zip or tar", "unpack it first"
 	case container.HasPrefix(head, "\x17\x08\x44tracing"):
 		kind.name, kind.remedy = "trace-cmd's binary file", "make text of it with `trace-cmd report -N FILE > trace.txt`, and name that"
+	case container.HasPrefix(head, "\x10\x00\x04FxT\x16\x00"):
+		kind.name, kind.remedy = "a Fuchsia trace", showInUI
 	case !slices.ContainsFunc(head, func(c byte) bool { return c != 0 }):
 		kind.name, kind.remedy = "a run of zero bytes", copyAgain
 	case stackdump.RecognizeLog(head):

@@ -42,7 +42,7 @@ func (g *Group) pageSections(room int) []*doc.Section {
 	plots := room / (bytesPerPlot + bytesPerRun*(g.BaseRuns+g.NewRuns))
 	main := g.shown(false)
 	rest := slices.DeleteFunc(slices.Clone(g.Metrics), func(m *Metric) bool { return slices.Contains(main, m) })
-	p.Heading("Metrics", "a dot for each run, and a line at the median")
+	p.Heading("Metrics", "a dot for each run, and a line at the value in the table")
 	plots -= g.plot(p, main, plots)
 	if changed := g.changeFigures(); len(changed)+len(g.Causes) > 0 {
 		p.Heading("What changed most", "")
@@ -85,12 +85,12 @@ func (m *Metric) figure() doc.Figure {
 		colour = "good"
 	default:
 	}
-	dots := &doc.Dots{Unit: m.Unit}
+	dots := &doc.Dots{Unit: m.Unit, Format: m.format}
 	if m.Base != nil {
-		dots.Rows = append(dots.Rows, doc.DotRow{Label: "base", Colour: baseColour, Values: m.Base.sample.Values, Middle: m.Base.Median})
+		dots.Rows = append(dots.Rows, doc.DotRow{Label: "base", Colour: baseColour, Values: m.Base.sample.Values, Middle: m.Base.level()})
 	}
 	if m.New != nil {
-		dots.Rows = append(dots.Rows, doc.DotRow{Label: "new", Colour: colour, Values: m.New.sample.Values, Middle: m.New.Median})
+		dots.Rows = append(dots.Rows, doc.DotRow{Label: "new", Colour: colour, Values: m.New.sample.Values, Middle: m.New.level()})
 	}
 	note := m.outcomeText()
 	if change := m.changeText(); change != "" {

@@ -60,3 +60,16 @@ func TestThePageOfALargeFarmStaysSmall(t *testing.T) {
 		t.Errorf("the page has %d bytes, or hides that plots are left out", len(page))
 	}
 }
+
+func TestThePlotsAgreeWithTheTablesAndTheAnswerLeads(t *testing.T) {
+	base, next := pixels(6, metric.Values{jank: 1.99}), pixels(6, metric.Values{jank: 7.97})
+	page := browsertest.New(t)
+	page.BePhone()
+	page.OpenHTML(pageOf(t, base, next, Gate{}))
+	if plotted := page.Text(".dots .n"); plotted == "" || !strings.Contains(page.Text("table"), plotted+" ") {
+		t.Errorf("the plot says %q, and the table %q", plotted, page.Text("table"))
+	}
+	if bottom := browsertest.Eval[float64](page, `document.querySelector("#gate").getBoundingClientRect().bottom`); bottom > 800 {
+		t.Errorf("the answer ends %v pixels down", bottom)
+	}
+}

@@ -101,7 +101,8 @@ func (c *Cause) finish(g *Group, runs []member) {
 	// The example is of typical cost, on a model that the cause is particular to, and at hand.
 	examples := tally.Prefer(c.sightings, func(s sighting) bool { return slices.Contains(c.ParticularTo, runs[s.run].model) })
 	examples = tally.Prefer(examples, func(s sighting) bool { return !s.IsGone })
-	c.Example, c.sightings, c.tree = examples[len(examples)/2].Example, nil, cause.Node{}
+	c.Example, c.sightings = examples[len(examples)/2].Example, nil
+	c.tree = *c.tree.Prune(c.tree.Share(finding.LeastShare))
 }
 
 // Other is the findings of one kind that have no cause on a user's path.

@@ -25,6 +25,8 @@ const (
 	// A short summary has so many groups, causes in each, and lines of a start's tree.
 	fewGroups, fewCauses, startLines = 6, 5, 12
 	fewModels, fewLeftOut            = 4, 20
+	// barLines bounds the tree of a cause on a page.
+	barLines = 60
 )
 
 // WriteText writes the costliest causes, or with verbose all.
@@ -124,6 +126,9 @@ func (t teller) group(g *Group) {
 	case len(g.causes) == 0:
 		t.Sentence("No run has a delay with a cause that its trace shows.")
 	}
+	t.Illustrate(doc.Ranking("What each cause cost in all", g.causes, func(c *Cause) (string, doc.Segment) {
+		return fmt.Sprintf("%d. %s", slices.Index(g.causes, c)+1, c.Phrase), doc.Segment{Dur: c.Cost}
+	})...)
 	shown := doc.Top(t.Writer, g.causes, fewCauses)
 	for i, c := range shown {
 		t.cause(i+1, c, g)
@@ -171,6 +176,10 @@ func (t teller) cause(number int, c *Cause, g *Group) {
 		lines = append(lines, "Try: "+c.Advice)
 	}
 	t.Add(doc.Dashed(lines))
+	if t.Full {
+		title := "its findings in " + units.Count(c.Runs, "run")
+		t.Add(doc.Picture{Tree: treeview.View{Words: g.words, Title: title, Tree: &c.tree, Cause: c.key}.Bars(barLines, nil)})
+	}
 	flags := append([]string{"--finding", strconv.Itoa(c.Example.Finding)}, c.Example.flags...)
 	lead := "Look closer:"
 	if c.Example.IsGone {

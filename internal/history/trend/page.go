@@ -72,6 +72,9 @@ func (g *Group) chart(axis doc.Axis, s *Series) doc.Figure {
 	return doc.Figure{
 		Title: s.Name, Small: len(g.stepsOf(s)) == 0,
 		Legend: []doc.Key{{Colour: medians.Colour, Name: "median, with its 95% interval"}, {Colour: levels.Colour, Name: "level"}},
-		Chart:  &doc.Chart{Axis: axis, Unit: s.Unit, Lines: []doc.Line{medians, levels}, Bands: g.stepsOf(s), Floating: true},
+		Chart: &doc.Chart{
+			Axis: axis, Unit: s.Unit, Lines: []doc.Line{medians, levels}, Bands: g.stepsOf(s), Floating: true,
+			Format: func(value float64) string { return compare.Format(s.Name, value) },
+		},
 	}
 }

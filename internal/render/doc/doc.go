@@ -4,6 +4,7 @@ package doc
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/capture/capture/internal/base/text/prose"
 )
@@ -43,9 +44,10 @@ type Section struct {
 
 // Group is a subheading and what follows it. The first of a section may have no title.
 type Group struct {
-	Title  string
-	Fold   Fold
-	Blocks []Block
+	// Anchor, if not empty, is its place on a page.
+	Title, Anchor string
+	Fold          Fold
+	Blocks        []Block
 }
 
 // Fold says whether a page shows a group's blocks at first.
@@ -58,7 +60,7 @@ const (
 	Unfolded
 )
 
-// Block is a Paragraph, List, Table, Tree, Split, Quote, Command, Notice, Findings, Timeline, Tiles or Space.
+// Block is a Paragraph, List, Table, Tree, Split, Quote, Command, Notice, Findings, Picture, Tiles or Space.
 type Block interface{ isBlock() }
 
 // Paragraph is a sentence or a few.
@@ -85,6 +87,8 @@ type Item struct {
 type Table struct {
 	Columns []Column
 	Rows    [][]string
+	// Anchor, if not empty, is its place on a page.
+	Anchor string
 }
 
 // Column heads a column. Numbers are aligned to the right.
@@ -109,9 +113,12 @@ type Quote struct {
 // Command is one for the reader to run. It is never wrapped.
 type Command struct{ Lead, Line string }
 
-// Timeline is moments that stand side by side. It is shown on a page only.
-type Timeline struct {
-	Moments    []Moment
+// Picture is a tree, and the timelines in which its parts lie. It may lack either, and is shown on a page only.
+type Picture struct {
+	Tree *Tree
+	// The first timeline is shown until a part of the tree leads to another.
+	Timelines []Timeline
+	// TraceStart is the time from which they count.
 	TraceStart int64
 }
 
@@ -145,8 +152,6 @@ type Findings struct {
 	None string
 	// Overview, if not nil, shows on a page where in the trace they lie.
 	Overview *Marks
-	// TraceStart is the time from which their timelines count.
-	TraceStart int64
 }
 
 // Finding is one entry of Findings.
@@ -156,10 +161,10 @@ type Finding struct {
 	Tone     Tone
 	Summary  string
 	Causes   []string
-	// The rest is shown on a page only. Moments stand side by side, and are of one length.
-	Moments []Moment
-	// Chapter is the ID of the one with its table, and Link shows it in the Perfetto UI.
-	Chapter, Link string
+	// The rest is shown on a page only.
+	Picture Picture
+	// Table is the anchor of its table, and Link shows it in the Perfetto UI.
+	Table, Link string
 }
 
 // FindingAnchor is the place on a page of the finding with a number, counted from 1.
@@ -181,7 +186,7 @@ func (Split) isBlock()     {}
 func (Quote) isBlock()     {}
 func (Command) isBlock()   {}
 func (Tree) isBlock()      {}
-func (Timeline) isBlock()  {}
+func (Picture) isBlock()   {}
 func (Notice) isBlock()    {}
 func (Findings) isBlock()  {}
 func (Tiles) isBlock()     {}
@@ -194,6 +199,18 @@ func (d *Document) Sections() []*Section {
 		all = append(all, chapter.Sections...)
 	}
 	return append(all, d.Appendix...)
+}
+
+// HasTable reports whether a table of the document has an anchor.
+func (d *Document) HasTable(anchor string) bool {
+	for _, section := range d.Sections() {
+		for _, group := range section.Groups {
+			if slices.ContainsFunc(group.Blocks, func(b Block) bool { table, _ := b.(Table); return table.Anchor == anchor }) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // Sentences returns the item's text with its aside, and then the further sentences.

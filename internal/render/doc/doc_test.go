@@ -25,7 +25,7 @@ func documentOf(text string) *doc.Document {
 		Title: text, Facts: []string{text}, Chapters: []doc.Chapter{{ID: "c", Name: text, Sections: w.Sections}}, Full: true,
 		Opening: []doc.Block{
 			doc.Notice{Tone: doc.Bad, Lead: text, Text: text}, doc.Tiles{{Chapter: "c", Label: "label", Detail: text}},
-			doc.Findings{Items: []doc.Finding{{Severity: "high", Summary: text, Causes: []string{text}, Moments: []doc.Moment{moment}}}},
+			doc.Findings{Items: []doc.Finding{{Severity: "high", Summary: text, Causes: []string{text}, Picture: doc.Picture{Timelines: []doc.Timeline{{moment}}}}}},
 		},
 	}
 }

@@ -47,9 +47,11 @@ type Axis struct {
 type Chart struct {
 	Axis Axis
 	// Unit is that of a Series, or "" for plain numbers.
-	Unit  string
-	Lines []Line
-	Bands []Band
+	Unit string
+	// Format, if not nil, writes a value as the table beside the chart does.
+	Format func(float64) string
+	Lines  []Line
+	Bands  []Band
 	// Limit, if not nil, is a level to draw across the chart.
 	Limit *Limit
 	// SquareRoot asks for a scale on which one very high value leaves the others readable.
@@ -65,6 +67,8 @@ type Line struct {
 	Shape  Shape
 	// Spread, if any, has a range for each point, to shade.
 	Spread []Range
+	// Anchors, if any, has for each stem the place on the page that it leads to.
+	Anchors []string
 }
 
 // Range is the values between two.
@@ -95,9 +99,10 @@ func (b Band) End() int64 { return b.Ts + int64(b.Dur) }
 
 // Dots is rows of single values on one scale.
 type Dots struct {
-	// Unit is that of a Chart.
-	Unit string
-	Rows []DotRow
+	// Unit is that of a Chart, and Format writes a value as the table beside the dots does.
+	Unit   string
+	Format func(float64) string
+	Rows   []DotRow
 }
 
 // DotRow is a sample, with the value that stands for it.

@@ -5,7 +5,10 @@ import (
 	"github.com/capture/capture/internal/base/text/units"
 )
 
-// Moment is a span of a trace, drawn as a timeline.
+// Timeline is moments of one length, which stand side by side.
+type Timeline []Moment
+
+// Moment is a span of a trace, drawn as lanes.
 type Moment struct {
 	Title string
 	// Shown is the span that is drawn, and Focus the part of it that is spoken of.
@@ -18,7 +21,8 @@ type Moment struct {
 
 // Lane is what one thread did, or what else went on.
 type Lane struct {
-	Name string
+	// Aside, if not empty, says what part it has in the cause.
+	Name, Aside string
 	// States make one thin row. Pieces nest below it.
 	States, Pieces []Piece
 	// Level, if it has points, is a quantity to draw. Each value holds until the next.

@@ -22,6 +22,15 @@ type Branch struct {
 	Colour   Colour
 	IsCause  bool
 	Branches []Branch
+	// On a page, IsFolded hides its branches at first, and Place is where it leads. It may be nil.
+	IsFolded bool
+	Place    *Place
+}
+
+// Place is a time in a lane, in the first moment of one of a Picture's timelines.
+type Place struct {
+	Timeline, Lane int
+	During         Band
 }
 
 // lines sets the tree for a terminal. Labels come last and are never cut, so that each can be searched for.

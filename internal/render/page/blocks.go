@@ -1,9 +1,6 @@
 package page
 
 import (
-	"html/template"
-	"slices"
-
 	"github.com/capture/capture/internal/base/tally"
 	"github.com/capture/capture/internal/render/doc"
 )
@@ -18,9 +15,10 @@ type block struct {
 	Notice   *notice
 	Findings *findings
 	Tiles    doc.Tiles
-	Tree     *doc.Tree
+	Picture  *picture
 	Command  *doc.Command
-	Timeline template.JS
+	// Anchor is that of a table.
+	Anchor string
 	// More says how many items or rows were left out.
 	More string
 }
@@ -38,7 +36,7 @@ type notice struct {
 	Blocks []*block
 }
 
-func (limit rowLimit) blocks(all []doc.Block) []*block {
+func (limit limits) blocks(all []doc.Block) []*block {
 	var blocks []*block
 	for _, from := range all {
 		if b := limit.block(from); b != nil {
@@ -49,7 +47,7 @@ func (limit rowLimit) blocks(all []doc.Block) []*block {
 }
 
 // block returns nil for one that a page does not show in its place.
-func (limit rowLimit) block(from doc.Block) *block {
+func (limit limits) block(from doc.Block) *block {
 	switch from := from.(type) {
 	case doc.Paragraph:
 		if !from.Pictured {
@@ -63,15 +61,13 @@ func (limit rowLimit) block(from doc.Block) *block {
 		return &block{Quote: &doc.Quote{Title: pageText(from.Title), Lines: pageTexts(from.Lines)}}
 	case doc.Notice:
 		class := map[doc.Tone]string{doc.Good: "good", doc.Warning: "incomplete", doc.Bad: "bad"}[from.Tone]
-		return &block{Notice: &notice{from.ID, pageText(from.Lead), pageText(from.Text), class, max(limit, 200).blocks(from.Blocks)}}
+		return &block{Notice: &notice{from.ID, pageText(from.Lead), pageText(from.Text), class, limit.atLeast(200).blocks(from.Blocks)}}
 	case doc.Command:
 		return &block{Command: &doc.Command{Lead: from.Lead, Line: pageText(from.Line)}}
 	case doc.Tree:
-		return &block{Tree: &doc.Tree{Columns: from.Columns, Top: pageBranch(from.Top)}}
-	case doc.Timeline:
-		if len(from.Moments) > 0 {
-			return &block{Timeline: timelineData(from.Moments, from.TraceStart)}
-		}
+		return &block{Picture: &picture{Tree: newTree(from, nil)}}
+	case doc.Picture:
+		return &block{Picture: limit.picture(from)}
 	case doc.Findings:
 		return &block{Findings: limit.findings(from)}
 	case doc.Tiles:
@@ -85,15 +81,7 @@ func (limit rowLimit) block(from doc.Block) *block {
 	return nil
 }
 
-func pageBranch(b doc.Branch) doc.Branch {
-	b.Label, b.Branches = pageText(b.Label), slices.Clone(b.Branches)
-	for i, inner := range b.Branches {
-		b.Branches[i] = pageBranch(inner)
-	}
-	return b
-}
-
-func (limit rowLimit) list(from doc.List) *block {
+func (limit limits) list(from doc.List) *block {
 	var items []doc.Item
 	for _, item := range from {
 		items = append(items, doc.Item{Label: pageText(item.Label), Text: pageText(item.Text), Aside: pageText(item.Aside)})
@@ -102,16 +90,16 @@ func (limit rowLimit) list(from doc.List) *block {
 	if len(items) == 0 {
 		return nil
 	}
-	return &block{Items: tally.First(items, int(limit)), More: limit.more(len(items))}
+	return &block{Items: tally.First(items, limit.rows), More: limit.more(len(items))}
 }
 
 // table leaves out the columns that are empty.
-func (limit rowLimit) table(from doc.Table) *block {
+func (limit limits) table(from doc.Table) *block {
 	if len(from.Rows) == 0 {
 		return nil
 	}
-	shown := tally.First(from.Rows, int(limit))
-	table := &block{Rows: make([][]string, len(shown)), More: limit.more(len(from.Rows))}
+	shown := tally.First(from.Rows, limit.rows)
+	table := &block{Rows: make([][]string, len(shown)), More: limit.more(len(from.Rows)), Anchor: from.Anchor}
 	name, nameWidth := 0, 0
 	for i, header := range from.Columns {
 		widest := 0
@@ -141,9 +129,9 @@ func (limit rowLimit) table(from doc.Table) *block {
 	return table
 }
 
-func (limit rowLimit) more(count int) string {
-	if count <= int(limit) {
+func (limit limits) more(count int) string {
+	if count <= limit.rows {
 		return ""
 	}
-	return leftOut(count - int(limit))
+	return leftOut(count - limit.rows)
 }

@@ -30,11 +30,13 @@ type chart struct {
 	XTicks, YTicks []tick
 	Lines          []line
 	Bands          []band
+	Links          []link
 	// Limit, if not nil, is a level to draw across the chart.
 	Limit *tick
 
 	axis        doc.Axis
 	unit        string
+	format      func(float64) string
 	bottom, top float64
 	curve       func(share float64) float64
 }
@@ -54,6 +56,12 @@ type line struct {
 	Readings string
 }
 
+// link lies over a stem that leads somewhere.
+type link struct {
+	Left, Top     float64
+	Anchor, Label string
+}
+
 // band marks a stretch of time.
 type band struct {
 	Left, Width float64
@@ -64,7 +72,7 @@ type band struct {
 func newChart(from *doc.Chart) *chart {
 	c := &chart{
 		Seconds: from.Axis.Dur.Seconds(), XTicks: timeTicks(from.Axis.Dur),
-		axis: from.Axis, unit: from.Unit, curve: linear,
+		axis: from.Axis, unit: from.Unit, curve: linear, format: from.Format,
 	}
 	if names := from.Axis.Names; len(names) > 0 {
 		text, _ := json.Marshal(pageTexts(names)) // they are strings
@@ -79,7 +87,7 @@ func newChart(from *doc.Chart) *chart {
 	}
 	for _, line := range from.Lines {
 		if line.Shape == doc.Stems {
-			c.addStems(line.Colour, line.Series)
+			c.addStems(line)
 		} else {
 			c.addSteps(line)
 		}
@@ -149,7 +157,7 @@ func (c *chart) compress() {
 }
 
 func (c *chart) addTick(value float64) {
-	label := strings.NewReplacer(".0 ", " ", ".00 ", " ").Replace(formatReading(value, c.unit))
+	label := strings.NewReplacer(".0 ", " ", ".00 ", " ", ".0%", "%").Replace(formatReading(value, c.unit))
 	if value == 0 {
 		label = "0"
 	} else if c.bottom > 0 && c.top < 100 { // such ticks can be closer than a reading's digits
@@ -220,13 +228,19 @@ func (c *chart) addSteps(from doc.Line) {
 }
 
 // addStems draws each point as an upright line.
-func (c *chart) addStems(colour doc.Colour, values series.Series) {
+func (c *chart) addStems(from doc.Line) {
 	var path strings.Builder
-	for _, point := range finitePoints(values) {
+	points, name := finitePoints(from.Series), pageText(from.Series.Name)
+	for _, point := range points {
 		x, y := c.plot(point)
 		fmt.Fprintf(&path, "M%g %dV%g", x, plotSize, min(y, plotSize-8))
 	}
-	c.Lines = append(c.Lines, line{Colour: colour, Name: pageText(values.Name), Path: path.String(), Stems: true, Readings: c.readings(finitePoints(values))})
+	c.Lines = append(c.Lines, line{Colour: from.Colour, Name: name, Path: path.String(), Stems: true, Readings: c.readings(points)})
+	for i, anchor := range from.Anchors {
+		point := from.Series.Points[i]
+		label := fmt.Sprintf("%s: %s at %.3f s", name, c.read(point.Value), units.Duration(point.Ts-c.axis.Start).Seconds())
+		c.Links = append(c.Links, link{position(c.axis, point.Ts), c.y(point.Value), anchor, label})
+	}
 }
 
 func (c *chart) plot(point series.Point) (x, y float64) {
@@ -241,11 +255,19 @@ func (c *chart) readings(points []series.Point) string {
 	var texts []string
 	for _, point := range points {
 		readings.At = append(readings.At, position(c.axis, point.Ts))
-		texts = append(texts, formatReading(point.Value, c.unit))
+		texts = append(texts, c.read(point.Value))
 	}
 	readings.Value = strings.Join(texts, "|")
 	text, _ := json.Marshal(readings) // the numbers are finite
 	return string(text)
+}
+
+// read writes a value as the table beside the chart does, if there is one.
+func (c *chart) read(value float64) string {
+	if c.format != nil {
+		return c.format(value)
+	}
+	return formatReading(value, c.unit)
 }
 
 func formatReading(value float64, unit string) string {
@@ -257,9 +279,10 @@ func formatReading(value float64, unit string) string {
 	case unit == "ms":
 		return units.Duration(value * float64(units.Millisecond)).String()
 	case unit == "%":
-		return humanize.FtoaWithDigits(value, 1) + "%"
+		return units.Percent(value).String()
 	case unit == "" && math.Abs(value) >= 1e4:
-		return humanize.SIWithDigits(value, 1, "")
+		scaled, prefix := humanize.ComputeSI(value)
+		return strings.TrimSuffix(units.Decimal(scaled), ".0") + " " + prefix
 	case math.Abs(value) < 1:
 		return strings.TrimSpace(strconv.FormatFloat(value, 'g', 2, 64) + " " + unit)
 	}

@@ -35,7 +35,7 @@ type segment struct {
 	Width float64
 }
 
-func (limit rowLimit) figure(from doc.Figure) figure {
+func (limit limits) figure(from doc.Figure) figure {
 	f := figure{Title: pageText(from.Title), Note: pageText(from.Note), Small: from.Small, Marks: newMarks(from.Marks, limit), Dots: newDots(from.Dots)}
 	for _, key := range from.Legend {
 		f.Legend = append(f.Legend, doc.Key{Colour: key.Colour, Name: pageText(key.Name)})
@@ -48,7 +48,7 @@ func (limit rowLimit) figure(from doc.Figure) figure {
 	}
 	shareScale(f.Bars)
 	if from.Widget != nil {
-		f.Widget = template.HTML(from.Widget.Markup(max(50_000, 600*int(limit))))
+		f.Widget = template.HTML(from.Widget.Markup(max(50_000, 600*limit.rows)))
 	}
 	return f
 }

@@ -22,12 +22,12 @@ type markRow struct {
 	Path                 string
 }
 
-func newMarks(from *doc.Marks, limit rowLimit) *marks {
+func newMarks(from *doc.Marks, limit limits) *marks {
 	if from == nil {
 		return nil
 	}
 	m := &marks{Ticks: timeTicks(from.Axis.Dur), Shaded: bandsPath(from.Axis, from.Shaded)}
-	for _, row := range tally.First(from.Rows, int(max(limit, 20))) {
+	for _, row := range tally.First(from.Rows, max(limit.rows, 20)) {
 		m.Rows = append(m.Rows, markRow{pageText(row.Label), pageText(row.Value), row.Anchor, row.Colour, bandsPath(from.Axis, row.Bands)})
 	}
 	return m
@@ -68,10 +68,10 @@ func newDots(from *doc.Dots) *dots {
 	for _, row := range from.Rows {
 		values = append(append(values, row.Values...), row.Middle)
 	}
-	scale := &chart{unit: from.Unit, curve: linear}
+	scale := &chart{unit: from.Unit, format: from.Format, curve: linear}
 	scale.scaleTo(slices.Min(values), slices.Max(values))
 	place := func(value float64) tick {
-		return tick{hundredths(100 - scale.y(value)), formatReading(value, from.Unit)}
+		return tick{hundredths(100 - scale.y(value)), scale.read(value)}
 	}
 	d := &dots{}
 	for _, t := range scale.YTicks {

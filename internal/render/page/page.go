@@ -8,6 +8,7 @@ import (
 	"encoding/base64"
 	"html/template"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -33,10 +34,12 @@ var (
 	timelineStyle string
 	//go:embed html/timeline.js
 	timelineScript string
+	//go:embed html/tree.js
+	treeScript string
 )
 
 var pageTemplate = sync.OnceValue(func() *template.Template {
-	return template.Must(template.ParseFS(templateFiles, "html/*.html"))
+	return template.Must(template.New("").Funcs(template.FuncMap{"phrases": phrasesOf}).ParseFS(templateFiles, "html/*.html"))
 })
 
 // view fills html/page.html.
@@ -63,9 +66,9 @@ type chapter struct {
 // Write writes the page. It leaves rows out, and says so, until the page is small enough.
 func Write(w io.Writer, d *doc.Document) error {
 	var page bytes.Buffer
-	for limit := rowLimit(512); limit >= 1; limit /= 2 {
+	for rows := 512; rows >= 1; rows /= 2 {
 		page.Reset()
-		if err := pageTemplate().ExecuteTemplate(&page, "page.html", newView(d, limit)); err != nil {
+		if err := pageTemplate().ExecuteTemplate(&page, "page.html", newView(d, limitsOf(rows))); err != nil {
 			return err
 		}
 		if page.Len() <= maxPageBytes {
@@ -76,18 +79,19 @@ func Write(w io.Writer, d *doc.Document) error {
 	return err
 }
 
-func newView(d *doc.Document, limit rowLimit) view {
+func newView(d *doc.Document, limit limits) view {
+	room := *limit.pictureBytes
 	v := view{
 		Title: pageText(d.Title), Facts: pageTexts(d.Facts), Footer: pageText(d.Footer),
-		Opening: limit.blocks(d.Opening), Closing: limit.blocks(d.Closing), Appendix: max(limit, 200).sections(d.Appendix),
+		Opening: limit.blocks(d.Opening), Closing: limit.blocks(d.Closing), Appendix: limit.atLeast(200).sections(d.Appendix),
 	}
 	v.HasFindings = slices.ContainsFunc(v.Opening, func(b *block) bool { return b.Findings != nil && len(b.Findings.Cards) > 0 })
 	for _, c := range d.Chapters {
 		v.Chapters = append(v.Chapters, chapter{c.ID, pageText(c.Name), limit.sections(c.Sections)})
 	}
 	style, script := pageStyle, pageScript+chartScript
-	if v.HasFindings || slices.ContainsFunc(v.Opening, func(b *block) bool { return b.Timeline != "" }) {
-		style, script = style+timelineStyle, script+timelineScript
+	if hasPictures := *limit.pictureBytes < room; hasPictures {
+		style, script = style+timelineStyle, script+timelineScript+treeScript
 	}
 	for _, section := range d.Sections() {
 		for _, figure := range section.Figures {
@@ -108,6 +112,20 @@ func newView(d *doc.Document, limit rowLimit) view {
 func pageText(text string) string {
 	const longest = 1000
 	return grid.Shorten(safetext.Line(text), longest)
+}
+
+// commandSpan is a command that a sentence sets off. A name from a trace may have backticks too, and keeps them.
+var commandSpan = regexp.MustCompile("`((?:capture|adb|simpleperf) [^`]+)`")
+
+// phrase is plain words, and then any command.
+type phrase struct{ Words, Command string }
+
+func phrasesOf(text string) (phrases []phrase) {
+	from := 0
+	for _, at := range commandSpan.FindAllStringSubmatchIndex(text, -1) {
+		phrases, from = append(phrases, phrase{text[from:at[0]], text[at[2]:at[3]]}), at[1]
+	}
+	return append(phrases, phrase{Words: text[from:]})
 }
 
 func pageTexts(texts []string) []string {

@@ -9,8 +9,19 @@ import (
 	"github.com/capture/capture/internal/render/doc"
 )
 
-// rowLimit is the most rows that a table may have. Other sizes are scaled to match.
-type rowLimit int
+// limits bound a page.
+type limits struct {
+	// rows is the most that a table may have. Other sizes are scaled to match.
+	rows int
+	// pictureBytes is what the pictures so far have left of their room.
+	pictureBytes *int
+}
+
+func limitsOf(rows int) limits { return limits{rows, new(3000 * rows)} }
+
+func (limit limits) atLeast(rows int) limits {
+	return limits{max(limit.rows, rows), limit.pictureBytes}
+}
 
 type section struct {
 	Title, Summary string
@@ -19,7 +30,7 @@ type section struct {
 }
 
 type group struct {
-	Title string
+	Title, Anchor string
 	// Split, if not nil, is drawn by the title.
 	Split *bar
 	// Legend explains the bars of a section's groups, before the first of them.
@@ -33,11 +44,11 @@ func leftOut(count int) string {
 }
 
 // sections lays out one chapter. Of its groups that may be folded, only the first few are open.
-func (limit rowLimit) sections(all []*doc.Section) []*section {
+func (limit limits) sections(all []*doc.Section) []*section {
 	const mostUnfolded = 3
 	var sections []*section
 	foldable := 0
-	for _, from := range tally.First(all, max(2, int(limit)/10)) {
+	for _, from := range tally.First(all, max(2, limit.rows/10)) {
 		s := &section{Title: pageText(from.Title), Summary: pageText(from.Summary)}
 		for _, f := range from.Figures {
 			s.Figures = append(s.Figures, limit.figure(f))
@@ -59,9 +70,10 @@ func (limit rowLimit) sections(all []*doc.Section) []*section {
 	return sections
 }
 
-func (limit rowLimit) group(from *doc.Group) *group {
+func (limit limits) group(from *doc.Group) *group {
 	g := &group{
-		Title: pageText(strings.TrimSuffix(from.Title, ":")), Open: from.Fold == doc.Unfolded, Blocks: limit.blocks(from.Blocks),
+		Title: pageText(strings.TrimSuffix(from.Title, ":")), Anchor: from.Anchor,
+		Open: from.Fold == doc.Unfolded, Blocks: limit.blocks(from.Blocks),
 	}
 	for _, b := range from.Blocks {
 		if split, ok := b.(doc.Split); ok {

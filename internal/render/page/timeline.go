@@ -33,8 +33,9 @@ type moment struct {
 }
 
 type lane struct {
-	Name string `json:"name"`
-	Rows []row  `json:"rows"`
+	Name  string `json:"name"`
+	Aside string `json:"aside,omitempty"`
+	Rows  []row  `json:"rows"`
 }
 
 type row struct {
@@ -53,7 +54,7 @@ type arrow struct {
 }
 
 // timelineData returns JSON that is safe in a script element, since Marshal escapes <, > and &.
-func timelineData(moments []doc.Moment, traceStart int64) template.JS {
+func timelineData(moments doc.Timeline, traceStart int64) template.JS {
 	t := &timeline{indexOf: map[string]int64{}}
 	for _, from := range moments {
 		start := from.Shown.Ts
@@ -62,7 +63,7 @@ func timelineData(moments []doc.Moment, traceStart int64) template.JS {
 			Focus: [2]int64{from.Focus.Ts - start, int64(from.Focus.Dur)},
 		}
 		for _, l := range from.Lanes {
-			m.Lanes = append(m.Lanes, lane{pageText(l.Name), t.rows(l, from.Shown)})
+			m.Lanes = append(m.Lanes, lane{pageText(l.Name), l.Aside, t.rows(l, from.Shown)})
 		}
 		for _, a := range from.Arrows {
 			m.Arrows = append(m.Arrows, arrow{a.From, a.To, a.During.Ts - start, int64(a.During.Dur), pageText(a.During.Label)})

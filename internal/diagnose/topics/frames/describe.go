@@ -55,13 +55,31 @@ func (f *Result) Describe(p *analysis.Page) {
 		p.Add(doc.NewTable(f.Causes, []string{">janky", ">late in all", ">each", ">when smooth", ">first at", "cause"}, func(c JankCause) []string {
 			return []string{units.Number(c.Count), c.Late.String(), units.Optional(c.Each), units.Optional(c.Smooth), p.At(c.Ts), p.In(c.Process, c.Cause)}
 		}))
-		worst := slices.IndexFunc(f.Worst, func(frame Frame) bool { return frame.States != nil })
-		for i, frame := range f.Worst {
+		f.describeEach(p)
+	}
+}
+
+// describeEach gives text the worst frames, and a page all that the chart has.
+func (f *Result) describeEach(p *analysis.Page) {
+	if !p.IsHTML || len(f.late) == 0 {
+		for _, frame := range f.Worst {
 			describeFrame(p, frame)
-			if i == worst {
-				p.Group().Fold = doc.Unfolded
-			}
+			frame.own.Describe(p.Writer)
 		}
+		return
+	}
+	if more := f.Janky - len(f.late); more > 0 {
+		p.Sentence("The chart has no room for %s; capture explain --frame TIME shows any.", units.Count(more, "more janky frame"))
+	}
+	for i, frame := range f.late {
+		describeFrame(p, frame.Frame)
+		if i < len(f.Worst) {
+			frame.own.Describe(p.Writer)
+		} else {
+			frame.own.DescribeStates(p.Writer)
+		}
+		p.Add(frame.told.Picture)
+		p.Group().Anchor = frame.anchor
 	}
 }
 
@@ -78,12 +96,24 @@ func (r rule) sentence() string {
 }
 
 func describeFrame(p *analysis.Page, f Frame) {
-	p.Subheading("%s at %s: %v with a budget of %v (%s)", p.In(f.Process, "Frame"), p.At(f.Ts), f.Dur, f.Budget, f.Jank)
+	late := f.Late
+	if f.Delay != nil {
+		late = max(late, *f.Delay)
+	}
+	took := f.Dur.String()
+	if late >= leastLate {
+		took = fmt.Sprintf("began %v late, then took %v,", late, f.Late+f.Dur-late)
+	}
+	p.Subheading("%s at %s: %s with a budget of %v (%s)", p.In(f.Process, "Frame"), p.At(f.Ts), took, f.Budget, f.Jank)
 	if f.UIThread != nil {
 		p.Sentence("From its vsync: %v until it began, %v on the UI thread, %v on the render thread, %v after drawing",
 			*f.Delay, *f.UIThread, *f.RenderThread, *f.AfterDraw)
 	}
-	f.Describe(p.Writer)
+	if f.before != "" {
+		p.Sentence("Until it began, most time went to %s. The states and slices are those from then on.", f.before)
+	} else if late >= leastLate {
+		p.Sentence("The states and slices are those from when it began.")
+	}
 }
 
 func (f *Result) chart(axis doc.Axis) doc.Figure {
@@ -94,7 +124,7 @@ func (f *Result) chart(axis doc.Axis) doc.Figure {
 		chart.SquareRoot, figure.Note = true, "square-root scale"
 	}
 	if len(f.JankyTimes.Points) > 0 {
-		chart.Lines = append(chart.Lines, doc.Line{Series: f.JankyTimes, Colour: "alarm", Shape: doc.Stems})
+		chart.Lines = append(chart.Lines, doc.Line{Series: f.JankyTimes, Colour: "alarm", Shape: doc.Stems, Anchors: f.anchors()})
 		figure.Legend = append(figure.Legend, doc.Key{Colour: "alarm", Name: "janky"})
 	}
 	if f.timed() > len(f.Times.Points) {

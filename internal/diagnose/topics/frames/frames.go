@@ -74,6 +74,8 @@ type Result struct {
 	Times      series.Series `json:"-"`
 	JankyTimes series.Series `json:"-"`
 
+	// late has the frames of JankyTimes, the latest first, if a page is to show them.
+	late []*lateFrame
 	// rules are those of the engines whose frames the timeline did not judge, the busiest first.
 	rules []rule
 
@@ -151,9 +153,10 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	outline(s.Trace, out, frames)
 	out.Draw(laneOf(frames))
 	for _, frame := range tally.GreatestFirst(janky, maxWorstFrames, judgedFrame.lateness) {
-		result.Worst = append(result.Worst, frame.describe(s))
+		result.Worst = append(result.Worst, frame.describe(s, frames))
 	}
 	result.explain(s, out, frames)
+	out.Itemize(func() []*finding.Finding { return result.itemize(s, frames, janky) })
 	return result
 }
 
@@ -203,9 +206,11 @@ func framesByProcess(s *analysis.Scope, frames []judgedFrame) []ProcessFrames {
 }
 
 func frameSeries(name string, frames []judgedFrame) series.Series {
-	return series.New(name, "ms", len(frames), func(i int) series.Point {
-		return series.Point{Ts: frames[i].Span.Start, Value: frames[i].dur().Millis()}
-	})
+	return series.New(name, "ms", len(frames), func(i int) series.Point { return frames[i].point() })
+}
+
+func (f judgedFrame) point() series.Point {
+	return series.Point{Ts: f.Span.Start, Value: f.dur().Millis()}
 }
 
 func measureFrames(out *analysis.Output, result *Result, frames []judgedFrame) {

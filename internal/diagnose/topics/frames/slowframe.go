@@ -4,6 +4,8 @@ import (
 	"github.com/capture/capture/internal/base/text/units"
 	"github.com/capture/capture/internal/diagnose/analysis"
 	"github.com/capture/capture/internal/diagnose/breakdown"
+	"github.com/capture/capture/internal/diagnose/path"
+	"github.com/capture/capture/internal/model/trace"
 )
 
 // Frame is one janky frame.
@@ -27,12 +29,54 @@ type Frame struct {
 	// Breakdown follows the UI thread from the vsync until it hands the frame over, and then the
 	// render thread.
 	breakdown.Breakdown
+
+	// own is Breakdown from when it began, and before says what kept it from beginning. That may be "".
+	own    breakdown.Breakdown
+	before string
 }
 
-func (f judgedFrame) describe(s *analysis.Scope) Frame {
+// leastLate is how long after its vsync a frame may begin without that being worth a word.
+const leastLate = units.Millisecond
+
+// began is when the app took the frame up.
+func (f judgedFrame) began(t *trace.Trace) trace.Nanos {
+	if f.DoFrame != trace.NoSlice {
+		return t.SliceSpan(f.DoFrame).Clip(f.whole()).Start
+	}
+	return f.Span.Start
+}
+
+// split parts a frame's legs where it began, if that was late. What its thread did until then was other work.
+func (f judgedFrame) split(t *trace.Trace) (before, own []path.Leg) {
+	legs, began := f.legs(t), f.began(t)
+	if units.Duration(began-f.due) < leastLate {
+		return nil, legs
+	}
+	return path.Within(legs, trace.Span{Start: f.due, End: began}), path.Within(legs, trace.Span{Start: began, End: f.Span.End})
+}
+
+// heldUpBy says what the time before a frame began went to: mostly an earlier frame, or else a slice.
+func (f judgedFrame) heldUpBy(s *analysis.Scope, before []path.Leg, all []judgedFrame) string {
+	wait := path.SpanOf(before)
+	for _, other := range all {
+		if other.Process == f.Process && other.Frame != f.Frame && analysis.IsMost(units.Duration(other.Span.Overlap(wait)), units.Duration(wait.Dur())) {
+			return "the frame at " + s.At(other.Span.Start)
+		}
+	}
+	if culprit := breakdown.Of(s, before...).Culprit(); culprit != breakdown.NoSliceName {
+		return culprit
+	}
+	return ""
+}
+
+func (f judgedFrame) describe(s *analysis.Scope, all []judgedFrame) Frame {
 	frame := Frame{
 		ProcessRef: s.ProcessRef(f.Process), ID: f.ID, Ts: f.Span.Start, Dur: f.dur(),
 		Budget: f.budget, Late: units.Duration(f.Span.Start - f.due), Jank: f.kinds, Breakdown: breakdown.Of(s, f.legs(s.Trace)...),
+	}
+	frame.own = frame.Breakdown
+	if before, own := f.split(s.Trace); len(before) > 0 {
+		frame.own, frame.before = breakdown.Of(s, own...), f.heldUpBy(s, before, all)
 	}
 	if f.hasBothSlices() {
 		began, handover, drawn := f.steps(s.Trace)

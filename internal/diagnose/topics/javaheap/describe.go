@@ -36,7 +36,7 @@ func (process *Process) describe(p *analysis.Page) {
 	p.Add(doc.NewTable(doc.Top(p.Writer, process.Classes, 5), []string{">retained", ">own", ">count", "class", "largest holder"}, func(c Class) []string {
 		return []string{c.Retained.String(), c.Own.String(), units.Number(c.Count), c.Name, c.Holder}
 	}))
-	p.Add(doc.NewTable(doc.Top(p.Writer, process.Holders, 3), []string{">retained", ">count", "field"}, func(c Class) []string {
+	p.AddTableOf("heap_dump", process.Pid, doc.NewTable(doc.Top(p.Writer, process.Holders, 3), []string{">retained", ">count", "field"}, func(c Class) []string {
 		return []string{c.Retained.String(), units.Number(c.Count), c.Name}
 	}))
 	if !p.Full {
@@ -44,7 +44,7 @@ func (process *Process) describe(p *analysis.Page) {
 	}
 	if len(process.Leaks) > 0 {
 		p.Subheading("Leaks and suspicions")
-		p.Add(doc.NewTable(process.Leaks, []string{">retained", ">count", "sign", "class", "held by"}, func(l Leak) []string {
+		p.AddTableOf("leak", process.Pid, doc.NewTable(process.Leaks, []string{">retained", ">count", "sign", "class", "held by"}, func(l Leak) []string {
 			whose := ""
 			if l.IsPlatforms {
 				whose = " (Android's)"
@@ -54,7 +54,7 @@ func (process *Process) describe(p *analysis.Page) {
 	}
 	if len(process.Growing) > 0 {
 		p.Subheading("Classes that grew")
-		p.Add(doc.NewTable(process.Growing, []string{">gain", ">count", "class", "largest holder"}, func(g Growth) []string {
+		p.AddTableOf("heap_growth", process.Pid, doc.NewTable(process.Growing, []string{">gain", ">count", "class", "largest holder"}, func(g Growth) []string {
 			return []string{g.gain().String(), units.Number(g.Counts[0]) + " → " + units.Number(g.Count), g.Name, g.Holder}
 		}))
 	}

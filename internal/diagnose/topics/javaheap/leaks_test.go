@@ -3,11 +3,13 @@ package javaheap_test
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 
 	"github.com/capture/capture/internal/diagnose/analysis"
 	"github.com/capture/capture/internal/diagnose/metric"
+	"github.com/capture/capture/internal/diagnose/report"
 	"github.com/capture/capture/internal/model/r8"
 	"github.com/capture/capture/internal/sim/tracegen"
 	"github.com/capture/capture/internal/testkit/ingesttest"
@@ -190,5 +192,18 @@ func TestADumpWithoutItsArraysContentsIsNamed(t *testing.T) {
 	_, err := ingesttest.Try(t, bytes.Replace(whole, bytes.Repeat([]byte("#"), 70), nil, 1))
 	if !strings.Contains(fmt.Sprint(err), "stripped") {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestALeakLinksToTheTableOfLeaks(t *testing.T) {
+	a := newApp()
+	a.keep("last", a.destroyed())
+	var page strings.Builder
+	if err := report.HTML(&page, a.analyze(t, analysis.Options{}), nil); err != nil {
+		t.Fatal(err)
+	}
+	link := regexp.MustCompile(`href="#([^"]+)">Table`).FindStringSubmatch(page.String())
+	if link == nil || !regexp.MustCompile(` id="`+link[1]+`"[^>]*><table>\s*<thead>.*held by`).MatchString(page.String()) {
+		t.Errorf("the link is %q, and leads to no table of leaks", link)
 	}
 }

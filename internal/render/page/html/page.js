@@ -41,9 +41,18 @@ const clamp = (value, least, most) => Math.max(least, Math.min(value, most));
     cell.dataset.label = cell.closest("table").tHead.rows[0].cells[cell.cellIndex].textContent;
   }
 
-  for (const link of document.querySelectorAll('a[href^="#finding-"]')) {
-    link.addEventListener("click", () => document.querySelector(link.hash)?.closest("details").toggleAttribute("open", true));
+  // reveal unfolds the target of a link, and all around it.
+  function reveal(hash) {
+    const target = document.getElementById(hash.slice(1));
+    if (!target) return;
+    for (let details = target.closest("details"); details; details = details.parentElement.closest("details")) details.open = true;
+    target.dispatchEvent(new Event("reveal"));
+    target.scrollIntoView();
+    target.querySelector(":scope > summary")?.focus({ preventScroll: true });
   }
+  for (const event of ["load", "hashchange"]) addEventListener(event, () => reveal(location.hash));
+  // A link to where the address is already changes nothing in it.
+  addEventListener("click", ({ target }) => target.closest("a")?.href === location.href && reveal(location.hash));
 
   // Paper has no way to unfold anything.
   let folded = [];
@@ -53,11 +62,20 @@ const clamp = (value, least, most) => Math.max(least, Math.min(value, most));
   });
   addEventListener("afterprint", () => folded.forEach((details) => { details.open = false; }));
 
-  const theme = document.getElementById("theme");
+  // A browser may deny a page its storage. The choice then lasts only until a reload.
+  const [theme, root, KEY] = [document.getElementById("theme"), document.documentElement.dataset, "capture-theme"];
+  function withStorage(use) {
+    try {
+      return use(localStorage);
+    } catch {
+      return null;
+    }
+  }
+  root.theme = withStorage((storage) => storage.getItem(KEY)) ?? "";
   theme.hidden = false;
   theme.addEventListener("click", () => {
-    const root = document.documentElement.dataset;
     const dark = root.theme ? root.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
     root.theme = dark ? "light" : "dark";
+    withStorage((storage) => storage.setItem(KEY, root.theme));
   });
 }

@@ -18,7 +18,7 @@
       this.grid.ariaLabel = `${moment.title}. Arrow keys choose a slice, Enter zooms to it, plus and minus zoom, Escape shows all.`;
       this.lines = 0;
       this.ruler = this.addLine("ruler");
-      const firstLines = moment.lanes.map((lane) => this.addLane(lane, texts));
+      this.lanes = moment.lanes.map((lane) => this.addLane(lane, texts));
       this.grid.style.gridTemplateRows = `repeat(${this.lines}, auto)`;
       const across = append(this.grid, "div", "across");
       const [from, dur] = moment.focus;
@@ -27,7 +27,7 @@
       for (const piece of this.rows.flat().filter((p) => p.element.matches(".deadline"))) {
         this.place(append(across, "i", "due"), piece.ts, 0);
       }
-      for (const arrow of moment.arrows ?? []) this.addArrow(arrow, firstLines);
+      for (const arrow of moment.arrows ?? []) this.addArrow(arrow);
       append(box, "p", "quiet", moment.note);
     }
 
@@ -37,8 +37,10 @@
       return line;
     }
 
+    // addLane returns its title, and the lines of the grid from which and up to which its rows lie.
     addLane(lane, texts) {
-      this.addLine("lane", lane.name);
+      const title = this.addLine("lane", lane.name);
+      if (lane.aside) append(title, "em", "", lane.aside);
       const first = this.lines + 1;
       for (const row of lane.rows) {
         const line = this.addLine(`row ${row.class ?? ""}`);
@@ -50,16 +52,25 @@
         });
         this.rows.push(line.pieces);
       }
-      return Math.min(first, this.lines);
+      return { name: lane.name, title, first: Math.min(first, this.lines), end: this.lines + 1 };
     }
 
-    addArrow({ from, to, ts, dur, label }, firstLines) {
+    // An arrow's words go in the title of the lane that it points to, where they hide no slice.
+    addArrow({ from, to, ts, dur, label }) {
       const line = append(this.grid, "div", "arrows");
-      const [a, b] = [firstLines[from], firstLines[to]];
+      const [a, b] = [this.lanes[from].first, this.lanes[to].first];
       line.style.gridRow = a < b ? `${a} / ${b}` : `${b + 1} / ${a + 1}`;
-      const element = append(line, "div", `arrow ${a < b ? "down" : "up"}`);
-      append(element, "span", "", label);
-      this.place(element, ts, dur);
+      this.place(append(line, "div", `arrow ${a < b ? "down" : "up"}`), ts, dur);
+      const { title } = this.lanes[to];
+      const words = `${this.lanes[from].name} ${label}`;
+      if (![...title.children].some((said) => said.textContent === words)) append(title, "span", "", words);
+    }
+
+    // mark frames a time in a lane, in place of any framed before.
+    mark(lane, ts, dur) {
+      this.spot ??= this.place(append(append(this.grid, "div", "spot"), "i"));
+      this.spot.element.parentElement.style.gridRow = `${this.lanes[lane].first} / ${this.lanes[lane].end}`;
+      return Object.assign(this.spot, { ts, dur, lane: this.lanes[lane].name, panel: this });
     }
 
     place(element, ts, dur) {
@@ -76,7 +87,6 @@
         const left = percent(piece.ts);
         const width = percent(piece.ts + piece.dur) - left;
         Object.assign(piece.element.style, { left: `${left}%`, width: `${width}%` });
-        if (piece.element.matches(".arrow")) piece.element.classList.toggle("late", left + width / 2 > 50);
       }
       const rough = dur / Math.max(2, this.grid.clientWidth / 110);
       const step = [1, 2, 5, 10].map((n) => n * 10 ** Math.floor(Math.log10(rough))).find((n) => n >= rough);
@@ -98,13 +108,14 @@
       const { texts, moments } = JSON.parse(host.querySelector("script").textContent);
       this.whole = moments[0].dur;
       const head = append(host, "div", "head");
-      this.readout = Object.assign(append(head, "div", "told"), { role: "status" });
+      const legend = append(head, "p", "legend");
       for (const [text, ariaLabel, onclick] of [
         ["+", "Zoom in", () => this.zoom(0.5)], ["−", "Zoom out", () => this.zoom(2)], ["All", "Show all", () => this.show(0, this.whole)],
       ]) Object.assign(append(head, "button", "", text), { type: "button", ariaLabel, onclick });
       const panels = append(host, "div", "moments");
       this.panels = moments.map((moment) => new Panel(panels, moment, texts));
-      const legend = append(host, "p", "legend");
+      // The reading comes last, so that a long name can make it grow without moving the slices.
+      this.readout = Object.assign(append(host, "div", "told"), { role: "status" });
       for (const [className, text] of Object.entries({
         cause: "the cause", running: "running", runnable: "runnable", sleeping: "asleep", io: "blocked on IO", blocked: "uninterruptible",
         unknown: "unknown", deadline: "a frame's deadline",
@@ -137,7 +148,17 @@
       this.show(piece.ts - margin, piece.dur + 2 * margin);
     }
 
-    tell(piece = this.chosen) {
+    // lead shows the place of a tree's part, and makes it what is read until a slice is chosen.
+    lead({ name, lane, ts, dur }) {
+      const [panel] = this.panels;
+      this.led = Object.assign(panel.mark(lane, ts, dur), { name, detail: "its longest occasion here" });
+      this.choose(undefined);
+      this.show(ts - dur, 3 * dur);
+      panel.grid.focus({ preventScroll: true });
+      this.led.element.scrollIntoView({ block: "center" });
+    }
+
+    tell(piece = this.chosen ?? this.led) {
       this.readout.replaceChildren();
       append(this.readout, "b", "", piece?.name ?? "");
       append(this.readout, "span", "", !piece ? "Point at a slice, tap it or use the arrow keys. Drag to pan; pinch, double-click or Ctrl+scroll to zoom." : [
@@ -218,12 +239,17 @@
     }
   }
 
-  // A timeline can have thousands of pieces, so it is drawn once it can be seen.
+  // A timeline can have thousands of pieces, so it is drawn once it can be seen. A picture shows one at a time.
   for (const host of document.querySelectorAll(".timeline")) {
     const details = host.closest("details");
-    const draw = () => { if (details.open) host.timeline ??= new Timeline(host); };
-    details.addEventListener("toggle", draw);
+    const draw = () => { if (!host.hidden && (details?.open ?? true)) host.timeline ??= new Timeline(host); };
+    details?.addEventListener("toggle", draw);
     addEventListener("beforeprint", draw);
+    host.addEventListener("reveal", ({ detail }) => {
+      for (const other of host.parentElement.querySelectorAll(".timeline")) other.hidden = other !== host;
+      draw();
+      if (detail) host.timeline.lead(detail);
+    });
     draw();
   }
 }
