@@ -73,16 +73,16 @@ func declareConfig(c *cli.Command, con *console.Console, apps *appNames) *config
 		Summary("what to record; see capture presets")
 	f.Strings(&r.Without, "without", "leave out the preset `NAME`; callstacks turns off the sampling of a single capture").
 		Commas().NotEmpty("a name").Offering(presetOffers)
-	apps.declare(f, "app a", "trace and explain `PACKAGE`, with its sub-processes; repeatable").
+	apps.declare(f, "app a", "trace and explain `PACKAGE`, with its sub-processes; '*' is every app's sections; repeatable").
 		NotEmpty("a name").Summary("the app to trace and explain")
 	f.Strings(&r.Events, "event e", "add the atrace category or ftrace group/event `NAME`; repeatable").
 		Commas().NotEmpty("a name")
 	f.Func("config c", "start from the TraceConfig in `FILE`, text or binary; - is stdin", func(path string) error {
 		return r.readConfig(path, con.Stdin)
 	}).File()
-	f.Func("time t", "record for `DURATION`, such as 10s or 2m; overrides the config's", r.setTime).
+	f.Func("time t", "record for `DURATION`, such as 10s or 2m, up to 7 days; overrides the config's", r.setTime).
 		Summary("how long, such as 10s; otherwise until Ctrl-C")
-	f.Func("buffer b", "make the main buffer `SIZE`, such as 64mb", r.setBuffer)
+	f.Func("buffer b", "make the main buffer `SIZE`, such as 64mb, and under 4gb", r.setBuffer)
 	f.Switch(&r.Ring, "ring", "keep only the newest buffer-full, instead of streaming to a file on the device")
 	declarePresetDir(f, &r.UserDir)
 	return r

@@ -48,7 +48,7 @@ func presetsCommand(con *console.Console) *cli.Command {
 
 func declareJSON(c *cli.Command) *bool {
 	var asJSON bool
-	c.Main().Switch(&asJSON, "json", "print JSON")
+	c.Main().Switch(&asJSON, "json", "print JSON instead of text")
 	return &asJSON
 }
 

@@ -43,8 +43,8 @@ Java allocations, or the nesting of slices.
 	f.String(&job.Output, "output o", "write to `FILE` instead of stdout").Output().OwnVariable()
 	cli.Choice(f, &job.Source, profile.Sources(), "source", "profile this `SOURCE`: "+prose.JoinOr(profile.Sources())).
 		Otherwise("the first that the trace has")
-	cli.Choice(f, &job.Measure, measures, "measure", "weigh by this `MEASURE`: retained-bytes, retained-count, "+
-		"allocated-bytes or allocated-count of a heap; wall-time or cpu-time of slices")
+	cli.Choice(f, &job.Measure, measures, "measure", "weigh by this `MEASURE`: samples or off-cpu-time; retained-bytes, "+
+		"retained-count, allocated-bytes or allocated-count of a heap; wall-time or cpu-time of slices")
 	f.String(&job.BasePath, "base", "show the change from this `TRACE`").File()
 	processes.declare(f, "process app", "keep the processes with this `NAME`, package or pid; * is a wildcard")
 	f.Strings(&job.Threads, "thread", "keep the threads with this `NAME` or tid; \"main\" is the main thread")
@@ -67,8 +67,7 @@ Java allocations, or the nesting of slices.
 		"put a frame above every stack for its `OWNER`: process, thread or none").
 		Otherwise("process in a flame graph of several, else none")
 	f.Switch(&job.FullNames, "full-names", "keep C++ parameters and template arguments, and the ids in slices' names")
-	cli.Parsed(f, &job.Mapping, r8.Load, "mapping",
-		"restore Java and Kotlin names from R8's or ProGuard's mapping `FILE`").File()
+	cli.Parsed(f, &job.Mapping, r8.Load, "mapping", mappingUsage).File()
 	cli.Parsed(f, &job.BaseMapping, r8.Load, "base-mapping",
 		"the mapping `FILE` for --base, if that is another build").File().Otherwise("--mapping")
 	declareSymbols(f, &symbolPaths)

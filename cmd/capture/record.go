@@ -83,7 +83,7 @@ func (r *recordFlags) declareUntil(c *cli.Command) {
 			return nil
 		}).NotEmpty("an event").Offering(cli.Words("anr", "crash", "freeze", "log=", "trigger=")).
 		Summary("record until an anr, crash or freeze")
-	r.after = f.Duration(&r.what.After, "after", "go on for `DURATION` after the event").
+	r.after = f.Duration(&r.what.After, "after", "go on for `DURATION` after the event, up to 5m").
 		Default(units.Short(until.DefaultAfter)).AtLeast(0, "cannot be negative")
 }
 

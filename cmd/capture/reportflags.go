@@ -18,6 +18,8 @@ import (
 
 const reportHeading, questionHeading = "Report", "Your own question"
 
+const mappingUsage = "restore Java and Kotlin names from R8's or ProGuard's mapping `FILE`"
+
 // appNames are the values of --app, as they were written.
 type appNames []string
 
@@ -92,7 +94,7 @@ func (q *questionFlags) declareOnly(f cli.Section) *cli.Flag {
 
 // declareReading declares the flags that change what the findings are, other than the app and the window.
 func (q *questionFlags) declareReading(f cli.Section) {
-	f.String(&q.MappingFile, "mapping", "restore Java names from this R8 or ProGuard mapping `FILE`").File()
+	f.String(&q.MappingFile, "mapping", mappingUsage).File()
 	declareSymbols(f, &q.SymbolPaths)
 	f.Duration(&q.GCThreshold, "gc-threshold", "list the garbage collections that take this `TIME` or longer").
 		Default(analysis.DefaultGCThreshold.String()).AtLeast(1, "must be above zero, such as 50ms")

@@ -28,7 +28,7 @@ com.example. Its traces are made up, and say so.
 	var l simulator.Lineup
 	var port int
 	f := c.Main()
-	f.Int(&l.Count, "devices", "simulate `N` devices").Default("1")
+	f.Int(&l.Count, "devices", "simulate `N` devices, up to 500").Default("1")
 	f.Int(&port, "port", "listen on `PORT`; 0 takes a free one").Default("5038")
 	f.Int(&l.SDK, "sdk", "the devices' API `LEVEL`, from 23 to 36").
 		Default(strconv.Itoa(simulator.DefaultSDK)).OwnVariable()

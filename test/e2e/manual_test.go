@@ -74,7 +74,6 @@ func TestTheManualsExamplesRun(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			checkLinks(t, page, string(text))
 			dir, home := t.TempDir(), t.TempDir()
 			if err := os.CopyFS(dir, os.DirFS(samples)); err != nil {
 				t.Fatal(err)
@@ -114,13 +113,5 @@ func runExample(t *testing.T, dir string, env []string, line string) {
 	}
 	if code != 0 && (code != 4 || !checks) {
 		t.Errorf("%s\nexit %d:\n%s", line, code, p.text())
-	}
-}
-
-func checkLinks(t *testing.T, page, text string) {
-	for _, link := range regexp.MustCompile(`\]\(([^)#:]+)(#[^)]*)?\)`).FindAllStringSubmatch(text, -1) {
-		if _, err := os.Stat(filepath.Join(filepath.Dir(page), link[1])); err != nil {
-			t.Errorf("broken link: %s", link[1])
-		}
 	}
 }

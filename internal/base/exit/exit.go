@@ -7,16 +7,16 @@ import (
 	"slices"
 )
 
-// The exit codes. Lab scripts depend on these numbers.
+// The exit codes. Lab scripts depend on these numbers, and the manual's list is made from their comments.
 const (
-	OK            = 0
-	Fault         = 1
-	Usage         = 2
-	BadTrace      = 3
-	CheckFailed   = 4
-	Partial       = 5
-	CommandFailed = 6
-	Abandoned     = 130
+	OK            = 0   // done; Ctrl-C is a normal way to stop, unless it cuts a measurement short
+	Fault         = 1   // a fault of the device, adb or the host: no trace was saved
+	Usage         = 2   // bad flags, config or input, or an output that cannot be written
+	BadTrace      = 3   // the trace is bad, lacks the launch asked for or has nothing to work on; with `--strict`, it is incomplete
+	CheckFailed   = 4   // a budget or a gate failed, or could not be judged
+	Partial       = 5   // some devices, runs or extra files failed or were cancelled; the other traces are saved
+	CommandFailed = 6   // the wrapped command failed; the trace is saved
+	Abandoned     = 130 // abandoned by a second Ctrl-C; the trace is still on the device
 )
 
 // Ranked returns each failure's code once, the winning one first.

@@ -37,7 +37,7 @@ type Topic struct {
 	OnRequest bool
 	// Metrics and Findings list all that Analyze may report.
 	Metrics  metric.Catalogue
-	Findings []finding.ID
+	Findings finding.Catalogue
 	// Analyze returns nil if the scope has no data for it, and then tells out why. It runs at the same
 	// time as the other topics.
 	Analyze func(s *Scope, out *Output) Result

@@ -3,6 +3,7 @@ package evidence
 import (
 	"slices"
 
+	"github.com/capture/capture/internal/diagnose/problem"
 	"github.com/capture/capture/internal/model/datasource"
 	"github.com/capture/capture/internal/model/trace"
 	"github.com/capture/capture/verdict"
@@ -56,27 +57,27 @@ func (l Losses) sourcesOf(of Kinds) (sources []string) {
 	return sources
 }
 
-func (l Losses) touches(problem, source string, span *trace.Span) bool {
-	switch problem {
-	case "cut_off", "damaged", "file_limit", "interrupted", "joined", "packets_lost", "seized", "unknown_clock":
+func (l Losses) touches(id, source string, span *trace.Span) bool {
+	switch id {
+	case problem.CutOff, problem.Damaged, problem.FileLimit, problem.Interrupted, problem.Joined, problem.PacketsLost, problem.Seized, problem.UnknownClock:
 		return true
-	case "flush_failed":
+	case problem.FlushFailed:
 		const unflushed = 1e9
 		return span == nil || span.End > l.Trace.Span.End-unflushed
-	case "buffer_full", "buffer_overrun", "ring_wrapped":
+	case problem.BufferFull, problem.BufferOverrun, problem.RingWrapped:
 		return l.Trace == nil || overflowed(l.Trace, source)
-	case "ftrace_gap":
+	case problem.FtraceGap:
 		return source == datasource.Ftrace && (span == nil ||
 			slices.ContainsFunc(l.Verdict.Gaps, func(gap verdict.Span) bool { return gap.StartNS < span.End && gap.EndNS > span.Start }))
-	case "ftrace_overrun", "ftrace_unreadable":
+	case problem.FtraceOverrun, problem.FtraceUnreadable:
 		return source == datasource.Ftrace
-	case "probes_crashed":
+	case problem.ProbesCrashed:
 		return slices.Contains([]string{datasource.Ftrace, datasource.ProcessStats, datasource.SysStats, datasource.Log, datasource.Power}, source)
-	case "samples_lost", "profiler_stopped":
+	case problem.SamplesLost, problem.ProfilerStopped:
 		return source == datasource.Perf
-	case "heap_overrun", "heap_error", "heap_guardrail", "heap_unfinished", "heap_packets_lost":
+	case problem.HeapOverrun, problem.HeapError, problem.HeapGuardrail, problem.HeapUnfinished, problem.HeapPacketsLost:
 		return source == datasource.Heapprofd
-	case "heap_dump_unfinished":
+	case problem.HeapDumpUnfinished:
 		return source == datasource.HeapDump
 	}
 	return false // what never came leaves its figures absent

@@ -47,6 +47,9 @@ func Grade[N cmp.Ordered](value, medium, high N) Severity {
 // ID names a kind of finding, such as "slow_frame". Scripts may depend on it.
 type ID string
 
+// Catalogue says, for the manual, when each kind is reported. Two figures in brackets make it medium and high.
+type Catalogue map[ID]string
+
 // Reach says how near a finding came to the user. It ranks those of one severity.
 type Reach int
 

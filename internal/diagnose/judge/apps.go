@@ -5,11 +5,10 @@ import (
 	"slices"
 
 	"github.com/capture/capture/internal/base/text/suggest"
+	"github.com/capture/capture/internal/diagnose/problem"
 	"github.com/capture/capture/internal/model/datasource"
 	"github.com/capture/capture/verdict"
 )
-
-const appNotFoundID = "app_not_found"
 
 // appJudge checks that each app is in the trace, with the data that was asked for.
 type appJudge struct {
@@ -60,7 +59,7 @@ func (j appJudge) appNotFound(name string) {
 		remedy = "Check the name with `adb shell pm list packages`, " +
 			"and start the app during the capture or add --launch cold."
 	}
-	j.add(fatal, appNotFoundID, fmt.Sprintf("The trace has no sign of %s: %s.", name, cause), remedy)
+	j.add(fatal, problem.AppNotFound, fmt.Sprintf("The trace has no sign of %s: %s.", name, cause), remedy)
 }
 
 // judgeAppData looks for what other processes have in the trace, and this app lacks.
@@ -68,15 +67,15 @@ func (j appJudge) judgeAppData(app verdict.App) {
 	has := func(kind string) bool { return slices.Contains(app.Recorded, kind) }
 	switch {
 	case len(app.PIDs) == 0:
-		j.add(missing, "app_unnamed", app.Name+" was launched, but the trace does not say which process is its own.",
+		j.add(missing, problem.AppUnnamed, app.Name+" was launched, but the trace does not say which process is its own.",
 			processStatsRemedy)
 		return
 	case len(app.Recorded) == 0 && j.Contents.Switches > 0:
-		j.add(missing, "app_idle", app.Name+" has a process, but it never ran during the trace.", launchRemedy)
+		j.add(missing, problem.AppIdle, app.Name+" has a process, but it never ran during the trace.", launchRemedy)
 		return
 	case !has(sliceData) && j.Contents.Markers > 0 && isTarget(j.Setup.AtraceApps, app.Name):
 		cause, remedy := j.whyNoSlices(app.Name)
-		j.add(missing, "app_no_slices", fmt.Sprintf("%s wrote no slices: %s.", app.Name, cause), remedy)
+		j.add(missing, problem.AppNoSlices, fmt.Sprintf("%s wrote no slices: %s.", app.Name, cause), remedy)
 	}
 	for _, profiler := range []struct{ source, kind string }{
 		{datasource.Perf, sampleData}, {datasource.Heapprofd, allocationData}, {datasource.HeapDump, heapDumpData},
@@ -85,7 +84,7 @@ func (j appJudge) judgeAppData(app verdict.App) {
 		hasOthers := j.Contents.Records[profiler.source] > 0 && !isUseless && !j.isOptional(profiler.source)
 		if !has(profiler.kind) && hasOthers && isTarget(j.Setup.Targets[profiler.source], app.Name) {
 			cause, remedy := absence{j.recording}.whyNotProfiled(profiler.source, app.Name)
-			j.add(missing, "app_not_profiled",
+			j.add(missing, problem.AppNotProfiled,
 				fmt.Sprintf("%s has nothing of %s: %s.", profiler.source, app.Name, cause), remedy)
 		}
 	}

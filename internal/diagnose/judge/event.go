@@ -3,6 +3,7 @@ package judge
 import (
 	"fmt"
 
+	"github.com/capture/capture/internal/diagnose/problem"
 	"github.com/capture/capture/internal/model/android"
 	"github.com/capture/capture/internal/model/trace"
 	"github.com/capture/capture/until"
@@ -24,17 +25,16 @@ func LeadUp(e *until.Event) trace.Span {
 func (j lossJudge) judgeRing(from trace.Nanos, hasFtrace bool) {
 	j.whole.keep(trace.Span{Start: from, End: j.Contents.Span.End})
 	if !hasFtrace && j.Loss.Ftrace.End != 0 {
-		j.tolerate("ring_wrapped", "A profiler's ring has wrapped, so its earliest data is gone.")
+		j.tolerate(problem.RingWrapped, "A profiler's ring has wrapped, so its earliest data is gone.")
 		return
 	}
-	j.tolerate("ring_wrapped", fmt.Sprintf("The ring holds the last %s of the capture.", seconds(j.Contents.Span.End-from)))
-	const id = "event_overwritten"
+	j.tolerate(problem.RingWrapped, fmt.Sprintf("The ring holds the last %s of the capture.", seconds(j.Contents.Span.End-from)))
 	switch e := j.Contents.Event; {
 	case e == nil && j.request.OverwrittenBy > 0:
-		j.add(lost, id, fmt.Sprintf("The ring no longer holds the event, which came %s before its beginning.", seconds(j.request.OverwrittenBy)),
+		j.add(lost, problem.EventOverwritten, fmt.Sprintf("The ring no longer holds the event, which came %s before its beginning.", seconds(j.request.OverwrittenBy)),
 			"Use a larger --buffer, or keep the device connected.")
 	case e != nil && LeadUp(e).Start < from:
-		j.add(lost, id, fmt.Sprintf("The ring holds only %s of the %s that led to the event.", seconds(e.TS-from), seconds(LeadUp(e).Dur())),
+		j.add(lost, problem.EventOverwritten, fmt.Sprintf("The ring holds only %s of the %s that led to the event.", seconds(e.TS-from), seconds(LeadUp(e).Dur())),
 			"Use a larger --buffer, or a shorter --after.")
 	}
 }

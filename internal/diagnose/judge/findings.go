@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/capture/capture/internal/base/text/safetext"
+	"github.com/capture/capture/internal/diagnose/problem"
 	"github.com/capture/capture/verdict"
 )
 
@@ -31,8 +32,8 @@ type findings struct {
 
 // add notes a problem. Its text may quote the trace or the device, so it is made safe to print.
 func (f *findings) add(s severity, id, message, remedy string) {
-	problem := verdict.Problem{ID: id, Message: safetext.Line(message), Remedy: safetext.Line(remedy)}
-	f.problems = append(f.problems, rankedProblem{problem, s})
+	p := verdict.Problem{ID: id, Message: safetext.Line(message), Remedy: safetext.Line(remedy)}
+	f.problems = append(f.problems, rankedProblem{p, s})
 }
 
 func (f *findings) tolerate(id, message string) {
@@ -49,7 +50,7 @@ func (f *findings) caveat(format string, args ...any) {
 }
 
 func (f *findings) noTrigger() {
-	f.add(fatal, "no_trigger",
+	f.add(fatal, problem.NoTrigger,
 		"The trace is empty: its config keeps data only when a trigger fires, and none did.",
 		"Fire one with `adb shell /system/bin/trigger_perfetto NAME`, or record with --ring and no triggers.")
 }
@@ -73,7 +74,7 @@ func (f *findings) conclude() verdict.Verdict {
 // explainThemselves reports that the device's log could add nothing to any of the problems.
 func (f *findings) explainThemselves() bool {
 	return !slices.ContainsFunc(f.problems, func(p rankedProblem) bool {
-		hasKnownCause := p.severity == lost && p.ID != gapID || p.ID == "source_unsupported"
+		hasKnownCause := p.severity == lost && p.ID != problem.FtraceGap || p.ID == problem.SourceUnsupported
 		return !hasKnownCause
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/capture/capture/internal/base/text/prose"
 	"github.com/capture/capture/internal/base/text/suggest"
 	"github.com/capture/capture/internal/base/text/units"
+	"github.com/capture/capture/internal/diagnose/problem"
 	"github.com/capture/capture/internal/model/android"
 	"github.com/capture/capture/internal/model/dump"
 	"github.com/capture/capture/internal/model/trace"
@@ -24,11 +25,11 @@ type fileJudge struct {
 // judgeFile reports the faults that a file of any format may have. They leave no part of it sure.
 func (j fileJudge) judgeFile() {
 	if j.Loss.Corrupt {
-		j.add(lost, "damaged", "The file is damaged: its compressed data is invalid or fails its checksum, "+
+		j.add(lost, problem.Damaged, "The file is damaged: its compressed data is invalid or fails its checksum, "+
 			"so anything in it may be wrong or missing.", "Copy it again from where it came.")
 	}
 	if j.isJoined() {
-		j.add(lost, "joined", fmt.Sprintf("The file joins %s. Their events are mixed, "+
+		j.add(lost, problem.Joined, fmt.Sprintf("The file joins %s. Their events are mixed, "+
 			"and some may be lost or counted twice.", units.Count(j.Contents.Sessions, "recording")),
 			"Analyze each of the original files by itself.")
 	}
@@ -41,11 +42,11 @@ func (j fileJudge) judgeOtherFormat() {
 			trace.SimpleperfFormat: ", and may lack its symbols, which come last",
 			trace.SystraceFormat:   ", or its last line has no line end and had to be left out",
 		}[j.Format]
-		j.add(lost, "cut_off", fmt.Sprintf("The %s is cut off%s.", j.Format, detail),
+		j.add(lost, problem.CutOff, fmt.Sprintf("The %s is cut off%s.", j.Format, detail),
 			"Let the recording finish, and copy it from the device again.")
 	}
 	if j.Loss.Damaged > 0 {
-		j.add(lost, "damaged", units.Count(j.Loss.Damaged, "record")+" could not be read.",
+		j.add(lost, problem.Damaged, units.Count(j.Loss.Damaged, "record")+" could not be read.",
 			"Copy it from the device again with `adb pull`.")
 	}
 	switch j.Format {
@@ -55,7 +56,7 @@ func (j fileJudge) judgeOtherFormat() {
 		appJudge(j).judgeApps()
 		j.caveat("A systrace does not say what was asked for, nor always what was lost.")
 		if j.Loss.KernelEvents > 0 {
-			j.add(lost, "ftrace_overrun", fmt.Sprintf("The kernel lost %s.", units.Count(j.Loss.KernelEvents, "event")),
+			j.add(lost, problem.FtraceOverrun, fmt.Sprintf("The kernel lost %s.", units.Count(j.Loss.KernelEvents, "event")),
 				"Give atrace a larger buffer with -b.")
 		}
 	case trace.SimpleperfFormat:
@@ -63,14 +64,14 @@ func (j fileJudge) judgeOtherFormat() {
 		j.caveat("A simpleperf recording has only call stacks. These are samples of %s.", j.Timebase.Name)
 		j.needSamples("The recording has no samples.", "Use the app while simpleperf records.")
 		if j.Loss.SamplesLost > 0 {
-			j.add(lost, "samples_lost", fmt.Sprintf("simpleperf lost %s.", units.Count(j.Loss.SamplesLost, "sample")),
+			j.add(lost, problem.SamplesLost, fmt.Sprintf("simpleperf lost %s.", units.Count(j.Loss.SamplesLost, "sample")),
 				"Record with a lower -f, or a larger -m.")
 		}
 	case trace.MethodTraceFormat:
 		j.judgeMethods()
 	case trace.JSONFormat:
 		if at := j.Loss.InvalidAt; at > 0 {
-			j.add(lost, "damaged", fmt.Sprintf("Its JSON is not valid after byte %s, and was read up to there.", units.Number(at)),
+			j.add(lost, problem.Damaged, fmt.Sprintf("Its JSON is not valid after byte %s, and was read up to there.", units.Number(at)),
 				"Mend it there: JSON has no NaN, no comments, and no comma before a closing bracket.")
 		}
 		appJudge(j).judgeApps()
@@ -90,7 +91,7 @@ func (j fileJudge) judgeDumps() {
 	switch {
 	case !j.Dumps.IsCut || j.Loss.Corrupt:
 	case j.Format.IsDump():
-		j.add(lost, "cut_off", fmt.Sprintf("The %s is cut off, and was read up to the cut.", j.Format), copyAgain)
+		j.add(lost, problem.CutOff, fmt.Sprintf("The %s is cut off, and was read up to the cut.", j.Format), copyAgain)
 	default:
 		j.caveat("A dump beside the trace is cut off, and was read up to the cut.")
 	}
@@ -116,20 +117,20 @@ func (j fileJudge) findAppsInDumps() {
 		if nearest, ok := suggest.Misspelt(app, names); ok {
 			remedy = fmt.Sprintf("Did you mean --app %s?", nearest)
 		}
-		j.add(fatal, appNotFoundID, fmt.Sprintf("The %s has no ANR, no crash and no stack of %s.", j.Format, app), remedy)
+		j.add(fatal, problem.AppNotFound, fmt.Sprintf("The %s has no ANR, no crash and no stack of %s.", j.Format, app), remedy)
 	}
 }
 
 func (j fileJudge) needSamples(message, remedy string) {
 	if j.Span.Dur() == 0 {
-		j.add(fatal, "no_data", message, remedy)
+		j.add(fatal, problem.NoData, message, remedy)
 	}
 }
 
 func (j fileJudge) judgeMethods() {
 	j.needSamples("The method trace has no calls.", "Use the app while it is traced.")
 	if j.Loss.Overflowed {
-		j.add(lost, "buffer_full", "The method trace filled its buffer, and has nothing from then on.",
+		j.add(lost, problem.BufferFull, "The method trace filled its buffer, and has nothing from then on.",
 			"Use a larger buffer, sampling, or --streaming.")
 	}
 	if j.Methods.IsSampled {

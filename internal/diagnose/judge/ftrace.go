@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/capture/capture/internal/base/text/units"
+	"github.com/capture/capture/internal/diagnose/problem"
 	"github.com/capture/capture/internal/model/datasource"
 	"github.com/capture/capture/internal/model/trace"
 	"github.com/capture/capture/verdict"
@@ -44,12 +45,12 @@ func (j ftraceJudge) judgeFtrace() (state verdict.SourceState, cause, remedy str
 // judgeFtraceParts looks for the two large parts of ftrace, either of which can fail alone.
 func (j ftraceJudge) judgeFtraceParts() {
 	if j.wantsSwitches() && j.Contents.Switches == 0 {
-		j.add(missing, "no_scheduling", "The trace has no scheduling events, although they were asked for.",
+		j.add(missing, problem.NoScheduling, "The trace has no scheduling events, although they were asked for.",
 			doctorRemedy)
 	}
 	if j.wantsMarkers() && j.Contents.Markers == 0 {
 		cause, remedy := j.whyNoMarkers()
-		j.add(missing, "no_slices", "The trace has no slices from apps or the framework: "+cause+".", remedy)
+		j.add(missing, problem.NoSlices, "The trace has no slices from apps or the framework: "+cause+".", remedy)
 	}
 	j.judgeAbsentEvents()
 }
@@ -64,7 +65,7 @@ func (j ftraceJudge) judgeAbsentEvents() {
 	switch {
 	case c.Sleeps < surely || !lacks(trace.Wakings):
 	case lacks(trace.Wakeups) && (wantsWakings || j.asksFor("sched/sched_wakeup", "sched")):
-		j.add(missing, "events_absent", "Threads woke, but the trace has none of the wake-up events "+
+		j.add(missing, problem.EventsAbsent, "Threads woke, but the trace has none of the wake-up events "+
 			"that were asked for, so waiting for a CPU looks like sleep.",
 			"Add -e sched/sched_wakeup, which is the only one that Android 11 and older allow.")
 	case wantsWakings:
@@ -72,7 +73,7 @@ func (j ftraceJudge) judgeAbsentEvents() {
 	}
 	wantsBinder := j.asksFor("binder/binder_transaction", "binder_driver")
 	if wantsBinder && c.BinderRuns >= surely && lacks(trace.BinderTransactions) {
-		j.add(missing, "events_absent",
+		j.add(missing, problem.EventsAbsent,
 			"Binder threads ran, but the trace has none of the binder events that were asked for.",
 			"The kernel may lack them, or the device deny them. "+
 				"`capture doctor --categories` should list binder_driver.")

@@ -5,12 +5,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/capture/capture/internal/diagnose/problem"
 	"github.com/capture/capture/internal/model/datasource"
 	"github.com/capture/capture/internal/model/trace"
 	"github.com/capture/capture/verdict"
 )
-
-const gapID = "ftrace_gap"
 
 // judgeGaps reports the times within the capture for which ftrace has nothing.
 func (j lossJudge) judgeGaps() {
@@ -41,7 +40,7 @@ func (j lossJudge) judgeGaps() {
 	case isCrowdedOut || j.Loss.KernelGaps > 0:
 		cause, remedy = "a buffer overran", ""
 	}
-	j.add(lost, gapID, fmt.Sprintf("The trace has no kernel events or slices %s: %s.", list(spans), cause)+
+	j.add(lost, problem.FtraceGap, fmt.Sprintf("The trace has no kernel events or slices %s: %s.", list(spans), cause)+
 		j.whole.keepLongerSide(trace.Span{Start: gaps[0].Start, End: gaps[len(gaps)-1].End}), remedy)
 }
 

@@ -3,6 +3,7 @@ package judge
 import (
 	"fmt"
 
+	"github.com/capture/capture/internal/diagnose/problem"
 	"github.com/capture/capture/internal/model/trace"
 	"github.com/capture/capture/verdict"
 )
@@ -37,13 +38,13 @@ func Empty(r Request, triggers bool) verdict.Verdict {
 	found := &findings{}
 	switch {
 	case r.Interrupted != "":
-		found.add(fatal, "no_data",
+		found.add(fatal, problem.NoData,
 			fmt.Sprintf("The trace is empty: %s before anything was written.", sentencePart(r.Interrupted)),
 			"Record again. Without --ring, what is recorded reaches the device's storage every few seconds.")
 	case triggers:
 		found.noTrigger()
 	default:
-		found.add(fatal, "no_data",
+		found.add(fatal, problem.NoData,
 			"The trace is empty: perfetto wrote nothing. It was killed, or traced rejected the session.", doctorRemedy)
 	}
 	v := found.conclude()

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/capture/capture/internal/base/text/units"
+	"github.com/capture/capture/internal/diagnose/problem"
 	"github.com/capture/capture/internal/model/datasource"
 	"github.com/capture/capture/internal/model/trace"
 )
@@ -59,30 +60,30 @@ func (j lossJudge) judgeEnding() {
 	switch {
 	case j.reachedFileLimit():
 		limit := units.Bytes(j.Setup.MaxFileBytes).Binary()
-		endsEarly("file_limit", fmt.Sprintf("The capture ended when the file reached its limit of %s.", limit),
+		endsEarly(problem.FileLimit, fmt.Sprintf("The capture ended when the file reached its limit of %s.", limit),
 			"Free space on the device, raise max_file_size_bytes, "+
 				"or record less with a shorter --time or fewer presets.")
 	case j.request.Interrupted != "":
-		endsEarly("interrupted", fmt.Sprintf("The capture ended early: %s.", sentencePart(j.request.Interrupted)), "")
+		endsEarly(problem.Interrupted, fmt.Sprintf("The capture ended early: %s.", sentencePart(j.request.Interrupted)), "")
 	case j.CutOff:
-		endsEarly("cut_off", "The file is cut off; it was read up to the cut.", copyRemedy)
+		endsEarly(problem.CutOff, "The file is cut off; it was read up to the cut.", copyRemedy)
 	case j.lacksEnding():
-		endsEarly("cut_off", "The file lacks its ending: perfetto was killed, or the file was copied too early.",
+		endsEarly(problem.CutOff, "The file lacks its ending: perfetto was killed, or the file was copied too early.",
 			copyRemedy)
 	case j.probes().died():
-		endsEarly("probes_crashed", "Ftrace stops long before the capture does: traced_probes probably crashed.",
+		endsEarly(problem.ProbesCrashed, "Ftrace stops long before the capture does: traced_probes probably crashed.",
 			crashRemedy)
 	}
 	if n := j.Loss.Damaged; n > 0 {
-		j.addScattered("damaged",
+		j.addScattered(problem.Damaged,
 			fmt.Sprintf("The file is damaged in %s, which had to be skipped.", units.Count(n, "place")), copyRemedy)
 	}
 	if j.Loss.SeizedForBugreport {
-		j.addScattered("seized", "A bug report took the trace's data.",
+		j.addScattered(problem.Seized, "A bug report took the trace's data.",
 			"Look for it in the bug report, or remove bugreport_score from the config.")
 	}
 	if n := j.Loss.Unplaced; n > 0 {
-		j.addScattered("unknown_clock", "The time of "+units.Count(n, "event")+" is unknown: "+
+		j.addScattered(problem.UnknownClock, "The time of "+units.Count(n, "event")+" is unknown: "+
 			"the device's clock was set back, or the trace has no snapshot of it.",
 			"Record again, without disable_clock_snapshotting in the config.")
 	}
@@ -117,25 +118,25 @@ func (j lossJudge) judgeBuffer(i int, stats trace.BufferStats) bool {
 	case isMeantToWrap && !slices.ContainsFunc(j.Loss.Gaps, isWithin):
 		j.judgeRing(span.Start, hasFtrace)
 	case sources != nil && !slices.ContainsFunc(sources, isAsked):
-		j.tolerate("buffer_overrun", "Some call stacks were lost, since their buffer was full.")
+		j.tolerate(problem.BufferOverrun, "Some call stacks were lost, since their buffer was full.")
 	case !hasEvents:
-		j.add(lost, "metadata_lost", name+" overflowed, so some processes may lack their names.",
+		j.add(lost, problem.MetadataLost, name+" overflowed, so some processes may lack their names.",
 			"Raise that buffer's size_kb in a config (-c).")
 	case stats.ChunksDiscarded > 0:
 		needed := j.sizeForWholeCapture(stats.Size, span.End)
-		j.add(lost, "buffer_full",
+		j.add(lost, problem.BufferFull,
 			name+" filled up, and the rest of the capture was discarded."+j.whole.keepUntil(span.End),
 			fmt.Sprintf("Use --buffer %s, or a shorter --time.", bufferFlag(needed)))
 	case j.Setup.Streams:
-		j.addScattered("buffer_overrun",
+		j.addScattered(problem.BufferOverrun,
 			name+" filled faster than it was written to the file, and "+overwritten+" was lost, leaving gaps.",
 			fmt.Sprintf("Use --buffer %s, or fewer presets.", bufferFlag(4*stats.Size)))
 	case slices.ContainsFunc(j.Loss.Gaps, isWithin):
 		// traced may write a ring to its file once before the end. judgeGaps says what is whole.
-		j.add(lost, "ring_wrapped", name+" wrapped around, and "+overwritten+" was overwritten.", ringRemedy)
+		j.add(lost, problem.RingWrapped, name+" wrapped around, and "+overwritten+" was overwritten.", ringRemedy)
 	default:
 		kept := j.whole.keep(trace.Span{Start: span.Start, End: math.MaxInt64})
-		j.add(lost, "ring_wrapped", name+" wrapped around, and the first "+overwritten+" was overwritten."+kept,
+		j.add(lost, problem.RingWrapped, name+" wrapped around, and the first "+overwritten+" was overwritten."+kept,
 			ringRemedy)
 	}
 	return true
@@ -165,18 +166,18 @@ func (j lossJudge) judgeWriters() {
 		dropped += stats.PatchesFailed + stats.ABIViolations + stats.WriterLoss
 	}
 	if n := max(dropped, uint64(loss.SequenceGaps)); n > 0 {
-		j.addScattered("packets_lost", "Data was lost in "+units.Count(n, "place")+
+		j.addScattered(problem.PacketsLost, "Data was lost in "+units.Count(n, "place")+
 			" between its source and the tracing service, which could not keep up.",
 			"Record less: fewer presets or -e events.")
 	}
 	const slowRemedy = "A frozen or very busy app is the usual cause. Raise flush_timeout_ms in a config (-c)."
 	switch {
 	case loss.FinalFlushFailed || j.request.FinalFlushFailed:
-		j.add(lost, "flush_failed",
+		j.add(lost, problem.FlushFailed,
 			"A data source did not hand over its last data in time, so the end of the capture may be missing.",
 			slowRemedy)
 	case loss.FlushesFailed > 0:
-		j.add(lost, "flush_failed",
+		j.add(lost, problem.FlushFailed,
 			fmt.Sprintf("A data source did not hand over its data in time (%s), so some may be missing.",
 				units.Count(loss.FlushesFailed, "time")), slowRemedy)
 	}
@@ -189,12 +190,12 @@ func (j lossJudge) judgeKernelLoss() {
 		if loss.KernelEvents > 0 {
 			what = units.Count(loss.KernelEvents, "event")
 		}
-		j.add(lost, "ftrace_overrun",
+		j.add(lost, problem.FtraceOverrun,
 			"The kernel's ftrace buffer overran, and lost "+what+"."+j.whole.keepOutside(loss.KernelGapSpan),
 			"Record fewer presets or -e events, or raise ftrace_config's buffer_size_kb in a config (-c).")
 	}
 	if loss.FtraceParseErrors > 0 {
-		j.addScattered("ftrace_unreadable",
+		j.addScattered(problem.FtraceUnreadable,
 			"The device could not decode some of the kernel's ftrace data. The Perfetto UI refuses such a trace.",
 			"This is a fault of the kernel or of its Perfetto; try --sideload.")
 	}
@@ -208,17 +209,17 @@ func (j lossJudge) judgeSampleLoss() {
 		message := fmt.Sprintf("The CPU profiler could not keep up, and lost %s (%.0f%%).",
 			units.Count(n, "sample"), share)
 		if j.isOptional(datasource.Perf) {
-			j.tolerate("samples_lost", message)
+			j.tolerate(problem.SamplesLost, message)
 			return
 		}
-		j.add(lost, "samples_lost", message+j.whole.keepOutside(loss.SampleGapSpan),
+		j.add(lost, problem.SamplesLost, message+j.whole.keepOutside(loss.SampleGapSpan),
 			"Sample less: name one app with --app, or lower the frequency or raise ring_buffer_pages in a config (-c).")
 	}
 	const stopped = "The CPU profiler stopped early, on reaching its memory limit."
 	if loss.ProfilerStopped && j.isOptional(datasource.Perf) {
-		j.tolerate("profiler_stopped", stopped)
+		j.tolerate(problem.ProfilerStopped, stopped)
 	} else if loss.ProfilerStopped {
-		j.addScattered("profiler_stopped", stopped,
+		j.addScattered(problem.ProfilerStopped, stopped,
 			"Name one app with --app, or raise max_daemon_memory_kb in a config (-c).")
 	}
 }
@@ -228,19 +229,19 @@ func (j lossJudge) judgeHeapLoss() {
 		has                 func(trace.HeapProfile) bool
 		id, message, remedy string
 	}{
-		{func(p trace.HeapProfile) bool { return p.BufferOverran }, "heap_overrun",
+		{func(p trace.HeapProfile) bool { return p.BufferOverran }, problem.HeapOverrun,
 			"The heap profile of %s ends early: it allocated faster than heapprofd could follow.",
 			"Raise shmem_size_bytes or sampling_interval_bytes, or set block_client, in a config (-c)."},
 		{func(p trace.HeapProfile) bool { return p.BufferCorrupted || p.ClientError && !p.BufferOverran },
-			"heap_error", "The heap profile of %s ends early: the profiler failed inside the process.",
+			problem.HeapError, "The heap profile of %s ends early: the profiler failed inside the process.",
 			"Record again, with a larger sampling_interval_bytes in a config (-c)."},
-		{func(p trace.HeapProfile) bool { return p.HitGuardrail }, "heap_guardrail",
+		{func(p trace.HeapProfile) bool { return p.HitGuardrail }, problem.HeapGuardrail,
 			"The heap profile of %s ends early: heapprofd reached its CPU or memory limit.",
 			"Raise sampling_interval_bytes in a config (-c)."},
-		{func(p trace.HeapProfile) bool { return p.RejectedConcurrent }, "heap_rejected",
+		{func(p trace.HeapProfile) bool { return p.RejectedConcurrent }, problem.HeapRejected,
 			"The heap of %s was not profiled: another session was already profiling it.",
 			"Stop that session; `capture doctor` lists the sessions."},
-		{func(p trace.HeapProfile) bool { return !p.Whole }, "heap_unfinished",
+		{func(p trace.HeapProfile) bool { return !p.Whole }, problem.HeapUnfinished,
 			"The last heap dump of %s is unfinished, and was left out.", bufferRemedy},
 	} {
 		var names []string
@@ -255,12 +256,12 @@ func (j lossJudge) judgeHeapLoss() {
 		}
 	}
 	if j.Loss.HeapPacketsLost > 0 {
-		j.addScattered("heap_packets_lost",
+		j.addScattered(problem.HeapPacketsLost,
 			"Parts of the heap profile are missing, so its totals are too low.", bufferRemedy)
 	}
 	for _, dump := range j.HeapDumps {
 		if !dump.Whole {
-			j.add(lost, "heap_dump_unfinished",
+			j.add(lost, problem.HeapDumpUnfinished,
 				fmt.Sprintf("The Java heap dump of %s is unfinished.", processName(j.Trace, dump.PID)),
 				"Use a larger --buffer, and a longer --time.")
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capture/capture/internal/diagnose/problem"
 	"github.com/capture/capture/internal/model/datasource"
 	"github.com/capture/capture/verdict"
 )
@@ -31,7 +32,7 @@ func (j sourceJudge) judgeSources() {
 
 func (j sourceJudge) noData() {
 	if len(j.Contents.Processes) == 0 { // then the absence of an app says nothing more
-		j.problems = slices.DeleteFunc(j.problems, func(p rankedProblem) bool { return p.ID == appNotFoundID })
+		j.problems = slices.DeleteFunc(j.problems, func(p rankedProblem) bool { return p.ID == problem.AppNotFound })
 	}
 	isUntriggered := len(j.Setup.Triggers) > 0 && len(j.Contents.Triggers) == 0
 	switch {
@@ -39,13 +40,13 @@ func (j sourceJudge) noData() {
 		j.problems = nil // this explains every absence
 		j.noTrigger()
 	case len(j.verdict.Sources) == 0 && j.Config != nil:
-		j.add(fatal, "no_data", "The trace holds no data: its config has no data source.",
+		j.add(fatal, problem.NoData, "The trace holds no data: its config has no data source.",
 			"Record with a preset, or add data sources to the config.")
 	case len(j.problems) == 0:
-		j.add(fatal, "no_data", "The trace holds none of the data that was asked for."+j.silences(),
+		j.add(fatal, problem.NoData, "The trace holds none of the data that was asked for."+j.silences(),
 			"Use the device during the capture, or record for longer.")
 	default: // the other problems have the remedies
-		j.add(fatal, "no_data", "The trace holds none of the data that was asked for."+j.silences(), "")
+		j.add(fatal, problem.NoData, "The trace holds none of the data that was asked for."+j.silences(), "")
 	}
 }
 
@@ -100,7 +101,7 @@ func (j sourceJudge) unsupported(name, reason string) verdict.Source {
 	if datasource.Lookup(name).Output == datasource.Metadata {
 		j.note("%s was left out: %s.", name, reason)
 	} else {
-		j.add(missing, "source_unsupported", fmt.Sprintf("%s was not recorded: %s.", name, reason), "")
+		j.add(missing, problem.SourceUnsupported, fmt.Sprintf("%s was not recorded: %s.", name, reason), "")
 	}
 	return verdict.Source{Name: name, State: verdict.Unsupported, Reason: reason}
 }
@@ -131,9 +132,9 @@ func (j sourceJudge) judgeSource(name string) verdict.Source {
 		s.State, s.Reason, remedy = absence{j.recording}.whyEmpty(base, facts)
 	}
 	if s.State == verdict.Missing && j.isOptional(name) {
-		j.tolerate("source_missing", fmt.Sprintf("No call stacks were sampled: %s.", s.Reason))
+		j.tolerate(problem.SourceMissing, fmt.Sprintf("No call stacks were sampled: %s.", s.Reason))
 	} else if s.State == verdict.Missing {
-		j.add(missing, "source_missing", fmt.Sprintf("%s recorded nothing: %s.", name, s.Reason), remedy)
+		j.add(missing, problem.SourceMissing, fmt.Sprintf("%s recorded nothing: %s.", name, s.Reason), remedy)
 	}
 	return s
 }

@@ -42,7 +42,7 @@ func Analyze(t testing.TB, loaded *trace.Trace, o analysis.Options) *analysis.Re
 	}
 	for _, f := range r.Findings {
 		declares := func(topic analysis.Topic) bool {
-			return string(topic.Name) == f.Topic && slices.Contains(topic.Findings, f.ID)
+			return string(topic.Name) == f.Topic && topic.Findings[f.ID] != ""
 		}
 		if !slices.ContainsFunc(topics.All(), declares) {
 			t.Errorf("finding %s is not in the list of %s", f.ID, f.Topic)

@@ -28,8 +28,11 @@ func Topic() analysis.Topic {
 			"runtime.threads_*": evidence.Tasks | evidence.Threads, "runtime.threads_exited": evidence.Exits, "thread_churn": evidence.Tasks,
 			"runtime.*_main_ms": evidence.MainThreads,
 		},
-		Findings: []finding.ID{"runtime_on_main", "thread_churn"},
-		Metrics:  metrics(),
+		Findings: finding.Catalogue{
+			"runtime_on_main": "the main thread spent 50 ms on JIT, class loading and the like",
+			"thread_churn":    "40 threads of one name were created within 10 s",
+		},
+		Metrics: metrics(),
 	}
 }
 
@@ -299,12 +302,12 @@ const (
 func metrics() metric.Catalogue {
 	var all metric.Catalogue
 	for _, kind := range android.RuntimeKinds() {
-		name, title := "runtime."+string(kind), Events{Kind: kind}.Title()
+		name := "runtime." + string(kind)
 		all = append(all,
-			metric.Lower(name+runtimeCount, "events of "+title),
-			metric.Lower(name+runtimeTime, "time in "+title),
-			metric.Lower(name+runtimeOnMain, "the main thread's time in "+title),
-			metric.Lower(name+runtimeStartup, "time in "+title+" during startup"),
+			metric.Lower(name+runtimeCount, "events of that kind"),
+			metric.Lower(name+runtimeTime, "their time"),
+			metric.Lower(name+runtimeOnMain, "its part on the main thread"),
+			metric.Lower(name+runtimeStartup, "its part during startup"),
 		)
 	}
 	return append(all, threadChurnMetrics()...)

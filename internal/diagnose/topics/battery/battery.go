@@ -18,8 +18,11 @@ import (
 func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "battery", Title: "Battery", Analyze: analyze, Needs: trace.CounterTable,
-		Further:  map[string]evidence.Kinds{"battery.awake_*": evidence.Suspends, "battery.suspended_*": evidence.Suspends},
-		Findings: []finding.ID{"long_wakelock", "frequent_wakeups"},
+		Further: map[string]evidence.Kinds{"battery.awake_*": evidence.Suspends, "battery.suspended_*": evidence.Suspends},
+		Findings: finding.Catalogue{
+			"long_wakelock":    "a wakelock, job or wakeup source was held with the screen not on, for 1 min and 10% of the trace; high from 10 min and 25%",
+			"frequent_wakeups": "ten wakeups, more often than each 5 min; medium for a job, an alarm or one a minute",
+		},
 		Metrics: metric.Catalogue{
 			metric.Lower("battery.discharge_mah", "the charge that the whole device used, apart from any charging").
 				Replacing("power.battery_used_mah"),

@@ -26,13 +26,16 @@ func Topic() analysis.Topic {
 		Needs:    path.Needs,
 		Evidence: evidence.Runtime,
 		Further:  map[string]evidence.Kinds{"contention.main_thread_*": evidence.MainThreads},
-		Findings: []finding.ID{"main_thread_lock", "monitor_contention"},
+		Findings: finding.Catalogue{
+			"main_thread_lock":   "the main thread waited 16 ms for a lock, or 8 ms in short waits (100 ms, 700 ms)",
+			"monitor_contention": "other threads waited for locks for 100 ms and 5% of the trace",
+		},
 		Metrics: metric.Catalogue{
 			metric.Lower("contention.monitor_count", "waits for Java monitors, on all threads"),
 			metric.Lower("contention.monitor_ms", "their total time"),
 			metric.Lower("contention.runtime_lock_ms", "the time spent waiting for ART's own locks, on all threads"),
 			metric.Lower("contention.main_thread_count", "the main thread's waits for locks of both kinds").Of(mainWaits),
-			metric.Lower("contention.main_thread_ms", "their total time").Of(mainWaits),
+			metric.Lower("contention.main_thread_ms", "the total time of those").Of(mainWaits),
 		},
 	}
 }

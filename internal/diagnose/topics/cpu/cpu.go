@@ -28,7 +28,10 @@ func Topic() analysis.Topic {
 		Further: map[string]evidence.Kinds{
 			"cpu.*": evidence.Scheduling, "cpu.app_ms": evidence.Threads, "cpu.main_thread_runnable_ms": evidence.Wakeups,
 		},
-		Findings: []finding.ID{"cpu_saturated", "busy_thread"},
+		Findings: finding.Catalogue{
+			"cpu_saturated": "the cores were 80% busy, with threads queueing",
+			"busy_thread":   "a thread used 75% of a core",
+		},
 		Metrics: metric.Catalogue{
 			metric.Lower("cpu.app_ms", "the running time of all of the app's threads"),
 			metric.Lower("cpu.main_thread_ms", "that of its main thread"),

@@ -30,9 +30,12 @@ func Topic() analysis.Topic {
 		Name: "frames", Title: "Frames", Analyze: analyze,
 		Needs: path.Needs,
 		// Analyze runs without frames too, to say why a Flutter app has none.
-		Further:  map[string]evidence.Kinds{"*": evidence.Frames},
-		Findings: []finding.ID{"slow_frame", "jank"},
-		Formats:  []trace.Format{trace.JSONFormat},
+		Further: map[string]evidence.Kinds{"*": evidence.Frames},
+		Findings: finding.Catalogue{
+			"slow_frame": "a late frame, timed from its vsync (50 ms, 200 ms)",
+			"jank":       "five late frames with one cause (5% of all frames, 20 that are 20%)",
+		},
+		Formats: []trace.Format{trace.JSONFormat},
 		Metrics: metric.Catalogue{
 			metric.Fact("frames.count", "frames drawn"),
 			metric.Lower("frames.janky_count", "frames that were late or dropped").Of(slowFrame),

@@ -26,7 +26,12 @@ func Topic() analysis.Topic {
 			"gc.cpu_ms": evidence.Scheduling, "gc.cpu_pct": evidence.Scheduling | evidence.Threads, "gc.overlapping_frames": evidence.Frames,
 			"gc.main_wait_ms": evidence.MainThreads,
 		},
-		Findings: []finding.ID{"gc_blocked_main", "gc_pause", "gc_pressure", "gc_long"},
+		Findings: finding.Catalogue{
+			"gc_blocked_main": "the main thread waited for collections, or ran them, for 8 ms (100 ms, 700 ms)",
+			"gc_pause":        "a collection paused every thread for 8 ms",
+			"gc_pressure":     "five collections that came every 2 s, or took 10% of the process's CPU time",
+			"gc_long":         "a collection over `--gc-threshold`",
+		},
 		Metrics: metric.Catalogue{
 			metric.Lower("gc.count", "garbage collections"),
 			metric.Lower("gc.young_count", "collections of the young generation"),

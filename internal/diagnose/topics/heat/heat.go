@@ -25,7 +25,9 @@ func Topic() analysis.Topic {
 			"heat.capped_pct":              evidence.ClockLimits,
 			"heat.slowed_frame_count":      evidence.ClockLimits | evidence.Frames,
 		},
-		Findings: []finding.ID{"capped_clock"},
+		Findings: finding.Catalogue{
+			"capped_clock": "heat or a power saver held a CPU under 90% of its top clock; above low if frames or a start suffered",
+		},
 		Metrics: metric.Catalogue{
 			metric.Lower("heat.capped_pct", "the part of the time for which any CPU's clock was capped by over a tenth"),
 			metric.Lower("heat.slowed_frame_count", "the late frames that owe most of their lateness to that"),

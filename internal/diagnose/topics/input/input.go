@@ -26,12 +26,13 @@ func Topic() analysis.Topic {
 	}
 	for _, stage := range [][2]string{{"wait", "until the app took it up"}, {"handled", "until it was handled"}, {"shown", "to the end of the next frame"}} {
 		for _, percent := range percents {
-			metrics = append(metrics, metric.Lower(metricName(stage[0], percent), fmt.Sprintf("the %dth percentile of the time from an event's dispatch %s", percent, stage[1])).Of(meanEvent))
+			metrics = append(metrics, metric.Lower(metricName(stage[0], percent), "percentiles of the time from dispatch "+stage[1]).Of(meanEvent))
 		}
 	}
 	return analysis.Topic{
 		Name: "input", Title: "Touch", Analyze: analyze, Needs: path.Needs, Evidence: evidence.Inputs, Metrics: metrics,
-		Further: map[string]evidence.Kinds{"input.shown_*": evidence.Frames}, Findings: []finding.ID{"slow_input"},
+		Further:  map[string]evidence.Kinds{"input.shown_*": evidence.Frames},
+		Findings: finding.Catalogue{"slow_input": "a touch or key that took 50 ms to be handled (100 ms, 700 ms)"},
 	}
 }
 

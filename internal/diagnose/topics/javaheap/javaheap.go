@@ -18,8 +18,14 @@ import (
 func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "heap", Title: "Heap", Analyze: analyze, Needs: trace.HeapTable, Evidence: evidence.HeapDump,
-		Formats:  []trace.Format{trace.HeapDumpFormat},
-		Findings: []finding.ID{"leak", "suspected_leak", "platform_leak", "heap_growth", "heap_dump"},
+		Formats: []trace.Format{trace.HeapDumpFormat},
+		Findings: finding.Catalogue{
+			"leak":           "an object whose life has ended is still held; high, but low for one service under 100 kB",
+			"suspected_leak": "an object whose life seems to have ended; medium, or high if its class also grew",
+			"platform_leak":  "only a known leak of Android's holds it",
+			"heap_growth":    "a class keeps growing between dumps, by 3 instances, 10% and 1 MB (5 MB, 100 MB)",
+			"heap_dump":      "with no leak, one field retains 32 MB and 25% of the heap; medium from 128 MB",
+		},
 		Metrics: metric.Catalogue{
 			metric.Lower("heap.retained_mb", "what strong references hold in the last dump of the app's largest process, native memory included"),
 			metric.Lower("heap.native_mb", "the native part of that"),

@@ -26,10 +26,16 @@ import (
 func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "lifecycle", Title: "Lifecycle", Analyze: analyze,
-		Needs:    path.Needs | trace.LogTable | trace.DumpTable,
-		Formats:  []trace.Format{trace.StackDumpFormat, trace.BugReportFormat, trace.LogcatFormat},
-		Further:  map[string]evidence.Kinds{"lifecycle.death_count": evidence.Exits},
-		Findings: []finding.ID{"crash", "anr", "death", "deadlock", "busy_in_dump"},
+		Needs:   path.Needs | trace.LogTable | trace.DumpTable,
+		Formats: []trace.Format{trace.StackDumpFormat, trace.BugReportFormat, trace.LogcatFormat},
+		Further: map[string]evidence.Kinds{"lifecycle.death_count": evidence.Exits},
+		Findings: finding.Catalogue{
+			"crash":        "an uncaught exception or a fatal signal; high",
+			"anr":          "the main thread over the time that the system waited; high",
+			"death":        "a process ended; high for the main one, else low",
+			"deadlock":     "a cycle of Java locks in a dump, to which no ANR leads",
+			"busy_in_dump": "the app's main thread was busy in another process's ANR, or in a bug report",
+		},
 		Metrics: metric.Catalogue{
 			metric.Lower("lifecycle.death_count", "the app's processes that ended, other than to make way for a cold start"),
 			metric.Lower("lifecycle.crash_count", "its crashes"),

@@ -23,10 +23,14 @@ var longWork = metric.Subject{Name: "long_slices", Noun: "the main thread's work
 func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "slices", Title: "Long slices", Analyze: analyze,
-		Needs:    path.Needs,
-		Further:  map[string]evidence.Kinds{"slices.*": evidence.Slices | evidence.MainThreads},
-		Findings: []finding.ID{"long_slice", "slow_journey", "window"},
-		Formats:  []trace.Format{trace.MethodTraceFormat, trace.JSONFormat},
+		Needs:   path.Needs,
+		Further: map[string]evidence.Kinds{"slices.*": evidence.Slices | evidence.MainThreads},
+		Findings: finding.Catalogue{
+			"long_slice":   "a stall of 50 ms, or like ones of 100 ms together (100 ms, 700 ms)",
+			"slow_journey": "one of Android's `L<…>` journeys took 200 ms (500 ms, 2 s)",
+			"window":       "what the main thread did in your window, unless it was mostly idle",
+		},
+		Formats: []trace.Format{trace.MethodTraceFormat, trace.JSONFormat},
 		Metrics: metric.Catalogue{
 			metric.Lower("slices.long_count", "the main thread's outermost slices of 16 ms or more").Of(longWork),
 			metric.Lower("slices.long_ms", "their total time").Of(longWork),

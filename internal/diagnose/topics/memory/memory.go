@@ -30,7 +30,10 @@ func Topic() analysis.Topic {
 			"memory.rss_*": evidence.Memory, "memory.anon_*": evidence.Memory, "memory.swap_*": evidence.Memory,
 			"memory.available_*": evidence.Memory, "memory_growth": evidence.Memory,
 		},
-		Findings: []finding.ID{"low_memory_kills", "memory_growth"},
+		Findings: finding.Catalogue{
+			"low_memory_kills": "a kill for memory (3 kills or the app's own, 20 or one that the user could see or hear)",
+			"memory_growth":    "growth of 50 MB and 25%, outside a start (100 MB, 1 GB)",
+		},
 		Metrics: metric.Catalogue{
 			metric.Lower("memory.rss_peak_mb", "the greatest resident size of the app's largest process"),
 			metric.Lower("memory.anon_peak_mb", "the greatest anonymous part of it"),

@@ -19,10 +19,15 @@ import (
 func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "repeats", Title: "Repeats", Analyze: analyze,
-		Needs:    path.Needs,
-		Further:  map[string]evidence.Kinds{"repeated_work": evidence.Slices, "busy_worker": evidence.Slices, "idle_wakeups": evidence.Scheduling},
-		Formats:  []trace.Format{trace.JSONFormat},
-		Findings: []finding.ID{"repeated_wait", "repeated_work", "busy_worker", "idle_wakeups"},
+		Needs:   path.Needs,
+		Further: map[string]evidence.Kinds{"repeated_work": evidence.Slices, "busy_worker": evidence.Slices, "idle_wakeups": evidence.Scheduling},
+		Formats: []trace.Format{trace.JSONFormat},
+		Findings: finding.Catalogue{
+			"repeated_wait": "ten short binder calls, disk waits or sleeps of a UI thread, for 50 ms and 0.5% of the trace",
+			"repeated_work": "the same, for short slices outside frames",
+			"busy_worker":   "a worker used 200 ms of CPU and 3% of a core",
+			"idle_wakeups":  "ten wakeups on a timer while nothing is drawn, for 0.5% of the time",
+		},
 	}
 }
 

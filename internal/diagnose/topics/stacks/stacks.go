@@ -29,7 +29,11 @@ func Topic() analysis.Topic {
 			"stacks.cpu_samples": evidence.CPUSamples, "hot_function": evidence.CPUSamples,
 			"*native_*": evidence.NativeHeap, "*java_allocated*": evidence.JavaHeap,
 		},
-		Findings: []finding.ID{"hot_function", "native_retained", "java_allocated"},
+		Findings: finding.Catalogue{
+			"hot_function":    "a function has 30 CPU samples, and 15% of all",
+			"native_retained": "1 MB of native memory was not freed (10 MB, 200 MB)",
+			"java_allocated":  "50 MB was allocated, in a trace without collections",
+		},
 		Metrics: metric.Catalogue{
 			metric.Lower("stacks.cpu_samples", "CPU samples with a stack"),
 			metric.Lower("stacks.native_allocated_mb", "native memory allocated, by heapprofd"),

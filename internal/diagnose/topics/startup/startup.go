@@ -34,7 +34,10 @@ func Topic() analysis.Topic {
 			"startup.sleeping_ms": evidence.Wakeups, "startup.uninterruptible_ms": evidence.Wakeups,
 			"startup.full_display_ms": evidence.Slices | evidence.Frames,
 		},
-		Findings: []finding.ID{"startup", "full_display"},
+		Findings: finding.Catalogue{
+			"startup":      "a start; medium from 500 ms cold, 200 ms warm or 150 ms hot, and high from three times that",
+			"full_display": "200 ms from the first frame to `reportFullyDrawn` (500 ms, 2 s)",
+		},
 		Metrics: metric.Catalogue{
 			metric.Fact("startup.count", "launches of the app; the other metrics describe the first"),
 			metric.Lower("startup.duration_ms", "from the intent to the first window being drawn, as the system measures it").Of(start),
