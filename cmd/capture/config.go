@@ -68,7 +68,7 @@ type configFlags struct {
 
 func declareConfig(c *cli.Command, con *console.Console, apps *appNames) *configFlags {
 	r, f := &configFlags{apps: apps}, c.Section("What to record")
-	f.Strings(&r.Presets, "preset p", "record the preset `NAME`, or add +NAME to the defaults; repeat, or use commas; see capture presets").
+	f.Strings(&r.Presets, "preset p", "record the preset `NAME`, or add +NAME to the defaults; repeatable; see capture presets").
 		Commas().NotEmpty("a name").Otherwise("cpu,apps,frames").Offering(presetOffers).
 		Summary("what to record; see capture presets")
 	f.Strings(&r.Without, "without", "leave out the preset `NAME`; callstacks turns off the sampling of a single capture").

@@ -120,7 +120,7 @@ func flagTables(t *testing.T) string {
 	for _, heading := range rowsOf.keys {
 		text := "## " + heading + "\n\n"
 		if others := slices.Compact(sharedBy.values[heading]); len(others) > 0 {
-			text += "Shared, in whole or part, with `" + strings.Join(others, "`, `") + "`.\n\n"
+			text += "Some also work with `" + strings.Join(others, "`, `") + "`.\n\n"
 		}
 		tables = append(tables, text+tableHead("Flag", "Meaning")+strings.Join(rowsOf.values[heading], ""))
 	}

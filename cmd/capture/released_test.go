@@ -57,6 +57,20 @@ func TestReleasedFlagsRemain(t *testing.T) {
 	holdToRelease(t, "flags.txt", today)
 }
 
+// The release's manual showed these commands, flags, variables, keys, metrics and ids. One that is gone is in the changelog.
+func TestReleasedNamesStayInTheManual(t *testing.T) {
+	manual := readSource(t, "README.md") + readSource(t, "CHANGELOG.md")
+	pages, _ := filepath.Glob(filepath.Join(testenv.Root(t), "docs", "*.md"))
+	for _, page := range pages {
+		manual += readSource(t, "docs/"+filepath.Base(page))
+	}
+	var words []string
+	for _, word := range regexp.MustCompile(`[\w.*-]+`).FindAllString(manual, -1) {
+		words = append(words, strings.TrimRight(word, "."))
+	}
+	holdToRelease(t, "manual.txt", words)
+}
+
 const module = "github.com/capture/capture/"
 
 func TestReleasedAPIRemains(t *testing.T) {

@@ -80,8 +80,8 @@ func (q *questionFlags) declareWindow(c *cli.Command) []*cli.Flag {
 func (q *questionFlags) declare(c *cli.Command) []*cli.Flag {
 	f := c.Section(questionHeading)
 	return append(q.declareWindow(c),
-		f.Strings(&q.Sections, "section", "add the metrics section.`NAME`.count, .sum_ms, .mean_ms, .max_ms and "+
-			".first_ms of the app's slices of that name; repeatable").NotEmpty("the name of a slice"),
+		f.Strings(&q.Sections, "section", "add the metrics section.`NAME`.* of the app's slices of that name; repeatable").
+			NotEmpty("the name of a slice"),
 		f.Strings(&q.metrics, "metric", "add the metric sql.NAME, the one number that the SQL in FILE returns, "+
 			"given as `NAME=FILE`; repeatable").File())
 }

@@ -47,7 +47,7 @@ func Grade[N cmp.Ordered](value, medium, high N) Severity {
 // ID names a kind of finding, such as "slow_frame". Scripts may depend on it.
 type ID string
 
-// Catalogue says, for the manual, when each kind is reported. Two figures in brackets make it medium and high.
+// Catalogue says, for the manual, when each kind is reported. One is low unless this says otherwise.
 type Catalogue map[ID]string
 
 // Reach says how near a finding came to the user. It ranks those of one severity.

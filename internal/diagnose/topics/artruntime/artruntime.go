@@ -304,7 +304,7 @@ func metrics() metric.Catalogue {
 	for _, kind := range android.RuntimeKinds() {
 		name := "runtime." + string(kind)
 		all = append(all,
-			metric.Lower(name+runtimeCount, "events of that kind"),
+			metric.Lower(name+runtimeCount, "ART's and the linker's events of that kind"),
 			metric.Lower(name+runtimeTime, "their time"),
 			metric.Lower(name+runtimeOnMain, "its part on the main thread"),
 			metric.Lower(name+runtimeStartup, "its part during startup"),

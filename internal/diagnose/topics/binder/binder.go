@@ -24,7 +24,7 @@ func Topic() analysis.Topic {
 		Needs:    path.Needs,
 		Evidence: evidence.Binder,
 		Further:  map[string]evidence.Kinds{"binder.count": evidence.Threads, "binder.main_thread_*": evidence.MainThreads},
-		Findings: finding.Catalogue{"slow_binder_call": "the main thread waited 16 ms for a call (100 ms, 700 ms)"},
+		Findings: finding.Catalogue{"slow_binder_call": "the main thread waited 16 ms for a call; graded as a stall"},
 		Metrics: metric.Catalogue{
 			metric.Lower("binder.count", "synchronous calls from all of the app's threads"),
 			metric.Lower("binder.main_thread_count", "those from the main thread").Of(mainCalls),

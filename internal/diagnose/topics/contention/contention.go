@@ -27,7 +27,7 @@ func Topic() analysis.Topic {
 		Evidence: evidence.Runtime,
 		Further:  map[string]evidence.Kinds{"contention.main_thread_*": evidence.MainThreads},
 		Findings: finding.Catalogue{
-			"main_thread_lock":   "the main thread waited 16 ms for a lock, or 8 ms in short waits (100 ms, 700 ms)",
+			"main_thread_lock":   "the main thread waited 16 ms for a lock, or 8 ms in short waits; graded as a stall",
 			"monitor_contention": "other threads waited for locks for 100 ms and 5% of the trace",
 		},
 		Metrics: metric.Catalogue{

@@ -36,7 +36,7 @@ func Topic() analysis.Topic {
 			metric.Lower("cpu.app_ms", "the running time of all of the app's threads"),
 			metric.Lower("cpu.main_thread_ms", "that of its main thread"),
 			metric.Lower("cpu.main_thread_runnable_ms", "the time that the main thread waited for a CPU"),
-			metric.Fact("cpu.busy_pct", "the share of the time in which any thread of the device ran, on the cores that were used"),
+			metric.Fact("cpu.busy_pct", "how busy the device kept the cores that it used"),
 		},
 	}
 }

@@ -32,8 +32,8 @@ func Topic() analysis.Topic {
 		// Analyze runs without frames too, to say why a Flutter app has none.
 		Further: map[string]evidence.Kinds{"*": evidence.Frames},
 		Findings: finding.Catalogue{
-			"slow_frame": "a late frame, timed from its vsync (50 ms, 200 ms)",
-			"jank":       "five late frames with one cause (5% of all frames, 20 that are 20%)",
+			"slow_frame": "a late frame, timed from its vsync; medium from 50 ms, high from 200 ms",
+			"jank":       "five late frames with one cause; medium from 5% of all, high from 20 that are 20%",
 		},
 		Formats: []trace.Format{trace.JSONFormat},
 		Metrics: metric.Catalogue{
@@ -43,9 +43,9 @@ func Topic() analysis.Topic {
 			metric.Lower("frames.app_jank_pct", "the share of frames that were late through the app's own fault").Of(slowFrame),
 			metric.Lower("frames.frozen_count", "frames that took 700 ms or more").Of(slowFrame),
 			metric.Higher("frames.fps", "frames a second, while the app was drawing").Of(meanFrame),
-			metric.Lower("frames.p50_ms", "the median frame duration").Of(meanFrame),
-			metric.Lower("frames.p90_ms", "the 90th percentile").Of(slowFrame),
-			metric.Lower("frames.p99_ms", "the 99th percentile").Of(slowFrame),
+			metric.Lower("frames.p50_ms", "percentiles of the frames' durations").Of(meanFrame),
+			metric.Lower("frames.p90_ms", "percentiles of the frames' durations").Of(slowFrame),
+			metric.Lower("frames.p99_ms", "percentiles of the frames' durations").Of(slowFrame),
 			metric.Lower("frames.max_ms", "the longest frame").Of(slowFrame),
 		},
 	}

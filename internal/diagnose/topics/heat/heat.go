@@ -26,7 +26,7 @@ func Topic() analysis.Topic {
 			"heat.slowed_frame_count":      evidence.ClockLimits | evidence.Frames,
 		},
 		Findings: finding.Catalogue{
-			"capped_clock": "heat or a power saver held a CPU under 90% of its top clock; above low if frames or a start suffered",
+			"capped_clock": "heat or a power saver held a CPU under 90% of its top clock; at least medium if frames or a start suffered",
 		},
 		Metrics: metric.Catalogue{
 			metric.Lower("heat.capped_pct", "the part of the time for which any CPU's clock was capped by over a tenth"),

@@ -32,7 +32,7 @@ func Topic() analysis.Topic {
 	return analysis.Topic{
 		Name: "input", Title: "Touch", Analyze: analyze, Needs: path.Needs, Evidence: evidence.Inputs, Metrics: metrics,
 		Further:  map[string]evidence.Kinds{"input.shown_*": evidence.Frames},
-		Findings: finding.Catalogue{"slow_input": "a touch or key that took 50 ms to be handled (100 ms, 700 ms)"},
+		Findings: finding.Catalogue{"slow_input": "a touch or key that took 50 ms to be handled; graded as a stall"},
 	}
 }
 

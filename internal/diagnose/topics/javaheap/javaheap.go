@@ -23,7 +23,7 @@ func Topic() analysis.Topic {
 			"leak":           "an object whose life has ended is still held; high, but low for one service under 100 kB",
 			"suspected_leak": "an object whose life seems to have ended; medium, or high if its class also grew",
 			"platform_leak":  "only a known leak of Android's holds it",
-			"heap_growth":    "a class keeps growing between dumps, by 3 instances, 10% and 1 MB (5 MB, 100 MB)",
+			"heap_growth":    "a class keeps growing between dumps, by 3 instances, 10% and 1 MB; medium from 5 MB, high from 100 MB",
 			"heap_dump":      "with no leak, one field retains 32 MB and 25% of the heap; medium from 128 MB",
 		},
 		Metrics: metric.Catalogue{

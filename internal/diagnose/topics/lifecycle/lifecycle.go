@@ -32,8 +32,8 @@ func Topic() analysis.Topic {
 		Findings: finding.Catalogue{
 			"crash":        "an uncaught exception or a fatal signal; high",
 			"anr":          "the main thread over the time that the system waited; high",
-			"death":        "a process ended; high for the main one, else low",
-			"deadlock":     "a cycle of Java locks in a dump, to which no ANR leads",
+			"death":        "a process ended; high for the main one",
+			"deadlock":     "a cycle of Java locks in a dump, to which no ANR leads; high",
 			"busy_in_dump": "the app's main thread was busy in another process's ANR, or in a bug report",
 		},
 		Metrics: metric.Catalogue{

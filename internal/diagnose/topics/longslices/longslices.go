@@ -26,8 +26,8 @@ func Topic() analysis.Topic {
 		Needs:   path.Needs,
 		Further: map[string]evidence.Kinds{"slices.*": evidence.Slices | evidence.MainThreads},
 		Findings: finding.Catalogue{
-			"long_slice":   "a stall of 50 ms, or like ones of 100 ms together (100 ms, 700 ms)",
-			"slow_journey": "one of Android's `L<…>` journeys took 200 ms (500 ms, 2 s)",
+			"long_slice":   "a stall of 50 ms, or like ones of 100 ms together",
+			"slow_journey": "one of Android's `L<…>` journeys took 200 ms; medium from 500 ms, high from 2 s",
 			"window":       "what the main thread did in your window, unless it was mostly idle",
 		},
 		Formats: []trace.Format{trace.MethodTraceFormat, trace.JSONFormat},

@@ -31,8 +31,8 @@ func Topic() analysis.Topic {
 			"memory.available_*": evidence.Memory, "memory_growth": evidence.Memory,
 		},
 		Findings: finding.Catalogue{
-			"low_memory_kills": "a kill for memory (3 kills or the app's own, 20 or one that the user could see or hear)",
-			"memory_growth":    "growth of 50 MB and 25%, outside a start (100 MB, 1 GB)",
+			"low_memory_kills": "a kill; medium for 3 or the app, high for 20 or a process that the user could see or hear",
+			"memory_growth":    "growth of 50 MB and 25%, outside a start; medium from 100 MB, high from 1 GB",
 		},
 		Metrics: metric.Catalogue{
 			metric.Lower("memory.rss_peak_mb", "the greatest resident size of the app's largest process"),

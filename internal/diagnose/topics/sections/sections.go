@@ -27,10 +27,10 @@ func Topic() analysis.Topic {
 		Further: map[string]evidence.Kinds{Prefix + "*": evidence.Slices},
 		Metrics: metric.UserNamed(
 			metric.Lower(Prefix+"*.count", "the app's finished slices of that name").Of(sectionTime),
-			metric.Lower(Prefix+"*.sum_ms", "their total time").Of(sectionTime),
-			metric.Lower(Prefix+"*.mean_ms", "their mean time").Of(sectionTime),
-			metric.Lower(Prefix+"*.max_ms", "the longest").Of(sectionTime),
-			metric.Lower(Prefix+"*.first_ms", "the first").Of(sectionTime),
+			metric.Lower(Prefix+"*.sum_ms", "their times, absent if none ran").Of(sectionTime),
+			metric.Lower(Prefix+"*.mean_ms", "their times, absent if none ran").Of(sectionTime),
+			metric.Lower(Prefix+"*.max_ms", "their times, absent if none ran").Of(sectionTime),
+			metric.Lower(Prefix+"*.first_ms", "their times, absent if none ran").Of(sectionTime),
 		),
 	}
 }

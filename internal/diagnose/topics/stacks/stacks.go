@@ -31,7 +31,7 @@ func Topic() analysis.Topic {
 		},
 		Findings: finding.Catalogue{
 			"hot_function":    "a function has 30 CPU samples, and 15% of all",
-			"native_retained": "1 MB of native memory was not freed (10 MB, 200 MB)",
+			"native_retained": "1 MB of native memory was not freed; medium from 10 MB, high from 200 MB",
 			"java_allocated":  "50 MB was allocated, in a trace without collections",
 		},
 		Metrics: metric.Catalogue{

@@ -36,17 +36,17 @@ func Topic() analysis.Topic {
 		},
 		Findings: finding.Catalogue{
 			"startup":      "a start; medium from 500 ms cold, 200 ms warm or 150 ms hot, and high from three times that",
-			"full_display": "200 ms from the first frame to `reportFullyDrawn` (500 ms, 2 s)",
+			"full_display": "200 ms from the first frame to `reportFullyDrawn`; medium from 500 ms, high from 2 s",
 		},
 		Metrics: metric.Catalogue{
 			metric.Fact("startup.count", "launches of the app; the other metrics describe the first"),
 			metric.Lower("startup.duration_ms", "from the intent to the first window being drawn, as the system measures it").Of(start),
 			metric.Lower("startup.initial_display_ms", "from the intent to the end of the app's first frame").Of(start),
 			metric.Lower("startup.full_display_ms", "from the intent to the end of the frame that follows reportFullyDrawn").Of(loading),
-			metric.Lower("startup.running_ms", "the main thread's time on a CPU").Of(start),
-			metric.Lower("startup.runnable_ms", "the main thread's time waiting for a CPU").Of(start),
-			metric.Lower("startup.sleeping_ms", "the main thread's time asleep").Of(start),
-			metric.Lower("startup.uninterruptible_ms", "the main thread's time in uninterruptible sleep, IO included").Of(start),
+			metric.Lower("startup.running_ms", "the main thread's time in that state; IO is uninterruptible").Of(start),
+			metric.Lower("startup.runnable_ms", "the main thread's time in that state; IO is uninterruptible").Of(start),
+			metric.Lower("startup.sleeping_ms", "the main thread's time in that state; IO is uninterruptible").Of(start),
+			metric.Lower("startup.uninterruptible_ms", "the main thread's time in that state; IO is uninterruptible").Of(start),
 			metric.Lower("startup.from_bind_ms", "from bindApplication to the end of the first frame, in a cold start").Of(start),
 		},
 	}
