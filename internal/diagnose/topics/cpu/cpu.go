@@ -28,12 +28,15 @@ func Topic() analysis.Topic {
 		Further: map[string]evidence.Kinds{
 			"cpu.*": evidence.Scheduling, "cpu.app_ms": evidence.Threads, "cpu.main_thread_runnable_ms": evidence.Wakeups,
 		},
-		Findings: []finding.ID{"cpu_saturated", "busy_thread"},
+		Findings: finding.Catalogue{
+			"cpu_saturated": "the cores were 80% busy, with threads queueing",
+			"busy_thread":   "a thread used 75% of a core",
+		},
 		Metrics: metric.Catalogue{
 			metric.Lower("cpu.app_ms", "the running time of all of the app's threads"),
 			metric.Lower("cpu.main_thread_ms", "that of its main thread"),
 			metric.Lower("cpu.main_thread_runnable_ms", "the time that the main thread waited for a CPU"),
-			metric.Fact("cpu.busy_pct", "the share of the time in which any thread of the device ran, on the cores that were used"),
+			metric.Fact("cpu.busy_pct", "how busy the device kept the cores that it used"),
 		},
 	}
 }

@@ -30,9 +30,12 @@ func Topic() analysis.Topic {
 		Name: "frames", Title: "Frames", Analyze: analyze,
 		Needs: path.Needs,
 		// Analyze runs without frames too, to say why a Flutter app has none.
-		Further:  map[string]evidence.Kinds{"*": evidence.Frames},
-		Findings: []finding.ID{"slow_frame", "jank"},
-		Formats:  []trace.Format{trace.JSONFormat},
+		Further: map[string]evidence.Kinds{"*": evidence.Frames},
+		Findings: finding.Catalogue{
+			"slow_frame": "a late frame, timed from its vsync; medium from 50 ms, high from 200 ms",
+			"jank":       "five late frames with one cause; medium from 5% of all, high from 20 that are 20%",
+		},
+		Formats: []trace.Format{trace.JSONFormat},
 		Metrics: metric.Catalogue{
 			metric.Fact("frames.count", "frames drawn"),
 			metric.Lower("frames.janky_count", "frames that were late or dropped").Of(slowFrame),
@@ -40,9 +43,9 @@ func Topic() analysis.Topic {
 			metric.Lower("frames.app_jank_pct", "the share of frames that were late through the app's own fault").Of(slowFrame),
 			metric.Lower("frames.frozen_count", "frames that took 700 ms or more").Of(slowFrame),
 			metric.Higher("frames.fps", "frames a second, while the app was drawing").Of(meanFrame),
-			metric.Lower("frames.p50_ms", "the median frame duration").Of(meanFrame),
-			metric.Lower("frames.p90_ms", "the 90th percentile").Of(slowFrame),
-			metric.Lower("frames.p99_ms", "the 99th percentile").Of(slowFrame),
+			metric.Lower("frames.p50_ms", "percentiles of the frames' durations").Of(meanFrame),
+			metric.Lower("frames.p90_ms", "percentiles of the frames' durations").Of(slowFrame),
+			metric.Lower("frames.p99_ms", "percentiles of the frames' durations").Of(slowFrame),
 			metric.Lower("frames.max_ms", "the longest frame").Of(slowFrame),
 		},
 	}
