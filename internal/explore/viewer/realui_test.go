@@ -61,7 +61,7 @@ func startRealUI(t *testing.T) (UI, <-chan sighting) {
 func TestTheRealUIOpensOnTheCause(t *testing.T) {
 	const hostile = `it's "$x" 100%+&#); --`
 	ui, sightings := startRealUI(t)
-	locked, named := scene.LockedStart("a", 50, 150), scene.LockedStart("a", 900, 0)
+	locked, named := scene.LockedStart("a", 50, 149), scene.LockedStart("a", 900, 0)
 	scene.Slice(locked.Main, 120, 200, "App.onCreate")
 	scene.Slice(locked.Main, 525, 575, "Theme.load")
 	scene.Slice(named.Main, 330, 1200, hostile)
@@ -71,7 +71,7 @@ func TestTheRealUIOpensOnTheCause(t *testing.T) {
 		onPath   string
 		episode  [2]float64
 	}{
-		RouteURL:  {locked, [3]string{"Db.vacuum", "sync-1", scene.App}, "Db.vacuum on sync-1 (103)", [2]float64{100, 600}},
+		RouteURL:  {locked, [3]string{"Db.vacuum", "sync-1", scene.App}, "Db.vacuum on sync-1 (103)", [2]float64{100, 599}},
 		RoutePage: {named, [3]string{hostile, scene.App, scene.App}, hostile + " on main (100)", [2]float64{100, 1300}},
 	} {
 		t.Run(string(route), func(t *testing.T) {

@@ -2,6 +2,7 @@ package viewer
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"github.com/capture/capture/internal/diagnose/analysis"
@@ -15,7 +16,11 @@ import (
 // or the whole trace if there is none.
 func Views(s *analysis.Scope, r *analysis.Report) (opening View, findings []View) {
 	for i := range r.Findings {
-		findings = append(findings, ViewOf(s, r, &r.Findings[i]))
+		view := View{Episode: r.Findings[i].Span(), Bounds: s.Trace.Span}
+		if err := analysis.Contain(func() { view = ViewOf(s, r, &r.Findings[i]) }); err != nil {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("Finding %d selects nothing in the UI: %v.", i+1, err))
+		}
+		findings = append(findings, view)
 	}
 	if len(findings) > 0 {
 		return findings[0], findings
