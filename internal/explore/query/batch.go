@@ -85,7 +85,10 @@ func (b Batch) runOn(ctx context.Context, con *console.Console, path string, out
 		con.Warnf("%s is cut off; the tables hold what comes before the cut", path)
 	}
 	if names := b.Script.Unread(t); len(names) > 0 {
-		const unread = "%s has events that are not in these tables, and would be in trace_processor's: %s"
+		const unread, mostNamed = "%s has what is not in these tables, and may be in trace_processor's: %s", 12
+		if len(names) > mostNamed+1 {
+			names = append(names[:mostNamed], fmt.Sprintf("and %d more", len(names)-mostNamed))
+		}
 		con.Warnf(unread, path, strings.Join(names, ", "))
 	}
 	return b.Script.Run(ctx, Source{t, analysis.Options{Path: path, Apps: b.Apps}}, out)

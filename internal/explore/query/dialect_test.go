@@ -1,14 +1,10 @@
 package query
 
 import (
-	"bytes"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/capture/capture/internal/format/ingest"
 	"github.com/capture/capture/internal/model/trace"
-	"github.com/capture/capture/internal/sim/tracegen"
 )
 
 func TestMacros(t *testing.T) {
@@ -57,25 +53,6 @@ func TestAScriptPaysOnlyForWhatItNames(t *testing.T) {
 	} {
 		if script, _ := Read("SQL", strings.NewReader(sql)); script.Options().Tables != want {
 			t.Errorf("%s loads %b", sql, script.Options().Tables)
-		}
-	}
-}
-
-func TestEventsThatMakeNoRowsAreNamed(t *testing.T) {
-	const clockRate, ext4Sync = 322, 43
-	g := tracegen.New()
-	thread := g.Process(7, "app")
-	thread.Event(10, clockRate, nil)
-	thread.Event(20, ext4Sync, nil)
-	for sql, want := range map[string][]string{
-		"SELECT * FROM counter":               {"clk_set_rate"},
-		"SELECT * FROM slice, ftrace_event":   nil,
-		"SELECT arg_set_id FROM ftrace_event": {"the fields of ext4_sync_file_enter", "the fields of clk_set_rate"},
-	} {
-		script, _ := Read("SQL", strings.NewReader(sql))
-		loaded, err := ingest.Read(t.Context(), bytes.NewReader(g.Bytes()), script.Options())
-		if got := script.Unread(loaded); err != nil || !slices.Equal(got, want) {
-			t.Errorf("%s: %q, %v", sql, got, err)
 		}
 	}
 }

@@ -44,7 +44,7 @@ func addFunctions(conn *sqlite3.Conn, t *trace.Trace) error {
 			conn.CreateFunction("time_from_"+name, 1, sqlite3.DETERMINISTIC, scale(int64(unit), 1)),
 			conn.CreateFunction("time_to_"+name, 1, sqlite3.DETERMINISTIC, scale(1, int64(unit))))
 	}
-	return errors.Join(errs...)
+	return errors.Join(append(errs, addClocks(conn, t))...)
 }
 
 func splitString(ctx sqlite3.Context, args ...sqlite3.Value) {

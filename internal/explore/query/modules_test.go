@@ -1,6 +1,7 @@
 package query
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -103,4 +104,50 @@ func TestHeapsAndStacks(t *testing.T) {
 		JOIN heap_graph_dominator_tree d ON d.id = o.id ORDER BY 2`, "com.example.Node.next,1,2", "com.example.Node.data,2,3")
 	expectRows(t, data, "SELECT total_obj_count - reachable_obj_count, total_heap_size - reachable_heap_size FROM android_heap_graph_stats", "1,16")
 	expectRows(t, data, "SELECT name, self_count, cumulative_count FROM cpu_profiling_summary_tree", "main,1,2", "draw(),1,1")
+}
+
+func TestSlicesByStackAndByFlow(t *testing.T) {
+	g := tracegen.New()
+	main := g.Process(7, "app")
+	for i, outer := range []string{"a", "a", "b"} {
+		ts := 100 * int64(i+1)
+		main.Slice(ts, 50, outer)
+		main.Slice(ts+1, 20, "inner")
+	}
+	main.Binder(305, 5, g.Process(9, "server"))
+	const stack = "((SELECT stack_id FROM slice_with_stack_id WHERE ts = %d))"
+	expectRows(t, g.Bytes(), "SELECT count(DISTINCT stack_id), count(DISTINCT parent_stack_id) FROM slice_with_stack_id WHERE name = 'inner'", "2,2")
+	expectRows(t, g.Bytes(), "SELECT ts FROM ancestor_slice_by_stack"+fmt.Sprintf(stack, 101), "100", "101", "200", "201")
+	expectRows(t, g.Bytes(), "SELECT name FROM descendant_slice_by_stack"+fmt.Sprintf(stack, 300), "b", "inner", "binder transaction")
+	expectRows(t, g.Bytes(), `INCLUDE PERFETTO MODULE slices.flow;
+		SELECT name, parent_node_id = root_node_id FROM _slice_following_flow!(slice) JOIN slice ON id = node_id ORDER BY ts, id`, "binder transaction,", "binder reply,1")
+	expectRows(t, g.Bytes(), `SELECT name, (SELECT count() FROM following_flow(s.id)), (SELECT count() FROM preceding_flow(s.id)),
+		(SELECT count() FROM directly_connected_flow(s.id)) FROM slice s WHERE name IN ('b', 'binder reply') ORDER BY 1`, "b,1,0,0", "binder reply,0,1,1")
+}
+
+func TestClustersAndTheirClocks(t *testing.T) {
+	const sysStats, cpuInfo = 7, 67
+	g, cpus := tracegen.New(), msg{}
+	for _, capacity := range []int64{100, 100, 500, 1024} {
+		cpus = cpus.Sub(1, msg{}.Int(3, capacity))
+	}
+	g.Packet(0, cpuInfo, cpus)
+	for i, rate := range []int64{100, 300, 100} {
+		idle := msg{}.Int(1, 0).Sub(2, msg{}.Str(1, "C1").Int(2, 250*int64(i)))
+		g.Packet([]int64{0, 1e6, 4e6}[i], sysStats, msg{}.Sub(16, idle).Sub(10, msg{}.Str(1, "domain@0").Int(2, rate)).Sub(10, msg{}.Str(1, "other").Int(2, 1)))
+	}
+	expectRows(t, g.Bytes(), "SELECT cluster_type FROM android_cpu_cluster_mapping", "little", "little", "medium", "big")
+	expectRows(t, g.Bytes(), "SELECT * FROM android_dvfs_counter_stats", "domain@0 Frequency,300.0,100.0,1000000,250.0")
+	expectRows(t, g.Bytes(), "SELECT value, pct FROM android_dvfs_counter_residency", "100.0,25.0", "300.0,75.0")
+	expectRows(t, g.Bytes(), "SELECT state, idle_percentage, time_slice FROM linux_cpu_idle_time_in_state_counters WHERE ts = 1e6", "C0,75.0,1000", "C1,25.0,1000")
+}
+
+func TestThreadLevelParallelism(t *testing.T) {
+	g := tracegen.New()
+	first, second := g.Process(7, "app"), g.Process(9, "server")
+	first.Run(100, 100, 0, tracegen.Sleeping)
+	first.Wake(120, second)
+	second.Run(150, 100, 1, tracegen.Sleeping)
+	expectRows(t, g.Bytes(), "SELECT * FROM sched_active_cpu_count", "100,1", "150,2", "200,1", "250,0")
+	expectRows(t, g.Bytes(), "SELECT * FROM sched_runnable_thread_count", "120,1", "150,0")
 }

@@ -13,12 +13,14 @@ import (
 type needs struct {
 	// names has every word of the script and of definitions, and own those that the script defines itself.
 	names, own map[string]bool
+	// texts has those of the words that are in quotes.
+	texts map[string]bool
 	// definitions are the library's, each after those that it uses.
 	definitions []definition
 }
 
 func (s *Script) needs() needs {
-	n := needs{names: map[string]bool{}, own: map[string]bool{}}
+	n := needs{names: map[string]bool{}, own: map[string]bool{}, texts: map[string]bool{}}
 	for _, statement := range s.statements {
 		n.own[statement.defines()] = true
 	}
@@ -30,6 +32,9 @@ func (s *Script) needs() needs {
 
 func (n *needs) add(words statement) {
 	for _, word := range words {
+		if word.isQuoted() {
+			n.texts[word.name()] = true
+		}
 		if name := strings.ToLower(word.name()); !n.names[name] {
 			n.use(name)
 		}
@@ -63,15 +68,4 @@ func (s *Script) Options() ingest.Options {
 		load.Tables |= trace.ArgTable
 	}
 	return load
-}
-
-// Unread names the events of a trace that trace_processor would have in the script's tables, and we lack.
-func (s *Script) Unread(t *trace.Trace) (names []string) {
-	loaded := s.Options().Tables
-	for _, unread := range t.Contents.Unread {
-		if unread.Tables&loaded == unread.Tables && !slices.Contains(names, unread.Name) {
-			names = append(names, unread.Name)
-		}
-	}
-	return names
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -158,7 +159,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 		"SELECT\n s.nme FROM slice s":                                        "line 2: no such column: s.nme; did you mean name?",
 		"INCLUDE PERFETTO MODULE android.bindr":                              "no such module: android.bindr; did you mean android.binder?",
 		"INCLUDE PERFETTO MODULE chrome.*":                                   "no such module: chrome.*",
-		"SELECT to_monotonic(1)":                                             "no such function: to_monotonic\nFor all of PerfettoSQL",
+		"SELECT to_timecode(1)":                                              "no such function: to_timecode\nFor all of PerfettoSQL",
 		"SELECT nope!(1)":                                                    "no such macro: nope",
 		"SELECT cast_int!(1, 2)":                                             "takes (value)",
 		"CREATE PERFETTO MACRO m() RETURNS Expr AS m!(); SELECT m!()":        "calls itself",
@@ -307,4 +308,19 @@ func FuzzScript(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestTheLimitOnMemoryHoldsForAQuery(t *testing.T) {
+	t.Setenv("CAPTURE_MAX_MEMORY", "20MiB")
+	const rows = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT %d) "
+	for _, sql := range []string{
+		"CREATE TABLE t AS " + fmt.Sprintf(rows, 1000) + "SELECT zeroblob(100000) FROM n",
+		// A function's rows are on Go's heap.
+		"CREATE PERFETTO FUNCTION f() RETURNS TABLE(b BYTES) AS " + fmt.Sprintf(rows, 20000) + "SELECT zeroblob(100000) AS b FROM n; SELECT count() FROM f()",
+	} {
+		script, _ := Read("SQL", strings.NewReader(sql))
+		if err := script.Run(t.Context(), Source{Trace: &trace.Trace{}}, discard{}); err == nil || !strings.Contains(err.Error(), "raise CAPTURE_MAX_MEMORY") {
+			t.Errorf("%s gave %v", sql, err)
+		}
+	}
 }

@@ -17,10 +17,6 @@ import (
 	"github.com/capture/capture/internal/model/trace"
 )
 
-// maxMemory is what SQLite may use for sorting and for the script's own tables, beside the trace.
-// It is all mapped at once, which ulimit must allow.
-func maxMemory() int64 { return int64(min(4<<30, max(headroom.AddressSpace()/4, 16<<20))) }
-
 // Sink takes a result: the names of its columns, and then each row, which it must not keep.
 type Sink interface {
 	Columns(names []string) error
@@ -51,7 +47,17 @@ type session struct {
 
 // Run carries out the script, and gives out the rows of its last query. A fault in the SQL is an *Error.
 func (s *Script) Run(ctx context.Context, source Source, out Sink) error {
-	return (&session{script: s, memory: maxMemory()}).run(ctx, source, out)
+	limit, room, err := roomBesideTraces()
+	if err != nil {
+		return err
+	}
+	limited, stop := headroom.Watch(ctx, room)
+	defer stop()
+	err = (&session{script: s, memory: min(maxMemory(), int64(room))}).run(limited, source, out)
+	if err != nil && ctx.Err() == nil && limited.Err() != nil {
+		return s.errorAt(s.statements[s.lastQuery()][0].offset, needsMemory(int64(limit)))
+	}
+	return err
 }
 
 // Check finds the mistakes that show without a trace, to spare the wait for a large one to load.
@@ -150,7 +156,7 @@ func (s *session) guarded(statement statement, out Sink) (err error) {
 		// The library reports a full memory by a panic, with a value that it does not export.
 		switch cause := recover(); {
 		case fmt.Sprint(cause) == "sqlite3: out of memory":
-			err = s.script.errorAt(statement[0].offset, fmt.Sprintf("the statement needs over %d MiB of memory; narrow it with WHERE", s.memory>>20))
+			err = s.script.errorAt(statement[0].offset, needsMemory(s.memory))
 		case cause != nil:
 			panic(cause)
 		}

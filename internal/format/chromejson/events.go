@@ -71,7 +71,7 @@ func (all *events) add(f *fields) {
 	switch {
 	case e.kind == dropped && slices.Contains([]scalar{"s", "t", "f"}, f.Phase):
 		all.b.Skip("flow events", 1)
-		all.b.Trace.Contents.NoteUnread("flow events", trace.ArgTable)
+		all.b.Unread("flow events", trace.FlowRows)
 		return
 	case e.kind == dropped:
 		all.b.Skip("events of objects, memory and other kinds", 1)

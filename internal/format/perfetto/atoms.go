@@ -44,7 +44,7 @@ func applyAtom(b *importer, ts trace.Nanos, payload []byte) {
 	if tag == jobAtom<<3|bytesType && !b.Options.Corrected {
 		addJobSlice(b, ts, tail(payload, length, end))
 	} else {
-		b.Trace.Contents.NoteUnread("statsd's atoms, other than those of jobs", trace.SliceTable)
+		b.Unread("statsd's atoms, other than those of jobs", trace.OtherSlices)
 	}
 	layout, ok := atoms[tag>>3]
 	if !ok || tag&7 != bytesType {

@@ -10,13 +10,3 @@ func extendBounds(r *reader, p timedPacket) {
 	}
 	r.push(event{ts: p.time, kind: kind})
 }
-
-func enqueueRenderStage(r *reader, p timedPacket) {
-	m := parse(p.payload)
-	if !m.has(stageID) { // it only names the stages
-		r.push(event{ts: p.time, kind: ignoredPacket})
-		return
-	}
-	r.push(event{ts: p.time, kind: boundingPacket})
-	r.push(event{ts: p.time + m.int(stageDuration), kind: boundingPacket})
-}

@@ -29,7 +29,8 @@ type bundle struct {
 	hasGPUWork    bool
 	hasFullSwitch bool
 	kinds         trace.EventKinds
-	undecoded     eventSet
+	// numbers are those of its events, for SQL.
+	numbers eventSet
 
 	clock            uint64
 	clockTS, bootTS  trace.Nanos // one moment on both clocks, if given

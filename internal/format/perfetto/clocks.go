@@ -209,11 +209,27 @@ func (c *clocks) converter(id clockID) func(trace.Nanos) trace.Nanos {
 	if _, ok := c.convert(id, 0); !ok || id == c.primary {
 		return nil
 	}
-	path := c.byID[id].path
+	return along(c.byID[id].path)
+}
+
+func along(path []*link) func(trace.Nanos) trace.Nanos {
 	return func(ts trace.Nanos) trace.Nanos {
 		for _, l := range path {
 			ts = l.convert(ts)
 		}
 		return ts
 	}
+}
+
+// reverser is converter the other way round.
+func (c *clocks) reverser(id clockID) func(trace.Nanos) trace.Nanos {
+	if id == c.primary {
+		return along(nil)
+	}
+	if source := c.byID[c.primary]; source != nil {
+		if path := shortestPath(source, c.byID[id]); path != nil {
+			return along(path)
+		}
+	}
+	return nil
 }

@@ -63,6 +63,7 @@ func checkReadersAgree(t *testing.T, path string) {
 	check(t, bare.Slices.Len()+bare.States.Len()+bare.Sched.Len()+bare.Counters.Len()+bare.Logs.Len()+bare.Samples.Len()+bare.Allocations.Len(), 0)
 	check(t, bare.Span, whole.Span)
 	check(t, slices.Equal(bare.Threads, whole.Threads) && slices.Equal(bare.Tracks, whole.Tracks), true)
+	whole.Contents.Unread = nil // which only a load for SQL has
 	check(t, fmt.Sprint(survey.Contents), fmt.Sprint(whole.Contents))
 	check(t, survey.Loss, whole.Loss)
 }

@@ -8,7 +8,6 @@ import (
 
 	"github.com/capture/capture/internal/model/datasource"
 	"github.com/capture/capture/internal/model/trace"
-	"github.com/capture/capture/internal/model/trace/lookup"
 )
 
 // add notes what a packet holds, and reports whether that is data.
@@ -122,10 +121,7 @@ func countSample(c *inventory, p timedPacket) (samples int64) {
 	}
 	if !isSample(&m) {
 		producer := m.message(sampleProducerEvent)
-		if lost, cpu := m.uint(sampleRecordsLost), m.uint(sampleCPU); lost > 0 {
-			loss.SamplesLost += lost
-			lookup.Put(&loss.RecordsLost, cpu, loss.RecordsLost[cpu]+lost)
-		}
+		loss.SamplesLost += m.uint(sampleRecordsLost)
 		loss.ProfilerStopped = loss.ProfilerStopped || producer.uint(producerStopReason) == guardrail
 		return 0
 	}

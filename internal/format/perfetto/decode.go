@@ -45,6 +45,8 @@ type block struct {
 	damaged int
 	// payloads are those of its rawFtrace events. They point into its data.
 	payloads [][]byte
+	// unread has the fields that are passed over, for SQL.
+	unread []unreadField
 
 	// Events name strings by the decoder's own numbers. newNames are those first used in this block.
 	names    *nameList
@@ -102,7 +104,7 @@ func (d *decoder) decodeBlock(b *block) {
 		d.nameList = &nameList{texts: []string{""}, ids: []trace.StringID{trace.NoString}}
 	}
 	b.packets, b.bundles, b.events, b.newNames = b.packets[:0], b.bundles[:0], b.events[:0], b.newNames[:0]
-	b.names, b.damaged, b.payloads = d.nameList, 0, b.payloads[:0]
+	b.names, b.damaged, b.payloads, b.unread = d.nameList, 0, b.payloads[:0], b.unread[:0]
 	b.expanded.Reset()
 	d.block = b
 	d.decodePackets(b.data, true)
@@ -140,6 +142,9 @@ func (d *decoder) decodePackets(data []byte, mayExpand bool) {
 		}
 		var p packet
 		isWhole := p.decode(tail(data, length, i))
+		if d.forSQL && isWhole {
+			b.unread = packetFields().appendUnread(b.unread, tail(data, length, i))
+		}
 		isCompressed := p.kind == deflatedPayload || p.kind == zstdPayload
 		switch {
 		case !isWhole, isCompressed && !mayExpand:

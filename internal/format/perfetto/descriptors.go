@@ -15,6 +15,14 @@ type trackEventState struct {
 	processOwners map[trace.ProcessID]*descriptor
 	// asyncTracks are those of Chrome's older asynchronous events.
 	asyncTracks map[asyncKey]trace.TrackID
+	// legacyOwners has the places of the descriptors that those events make up.
+	legacyOwners map[legacyOwner]int32
+	// flowIDs numbers their flows, and waitingFlows has those that end at a track's next slice.
+	flowIDs      map[flowKey]uint64
+	waitingFlows map[trace.TrackID][]uint64
+	siblings     map[siblingKey]*trace.Lanes
+	arrayLengths map[arrayKey]int
+	types        argumentTypes
 	// lastSlice is the one that the latest event began or ended, or NoSlice.
 	lastSlice trace.SliceID
 	text      []byte // scratch space
@@ -24,6 +32,7 @@ type trackEventState struct {
 // descriptor is what a track's uuid stands for.
 type descriptor struct {
 	isDeclared bool
+	uuid       uint64
 	name       trace.StringID
 	parent     *descriptor
 	pid, tid   int32
@@ -31,6 +40,10 @@ type descriptor struct {
 	root       trace.Scope
 	isSeparate bool // from the thread's atrace slices
 	isLegacy   bool // it has no uuid
+	// instants is the type of a track that has only legacy instants.
+	instants string
+	// details is what only SQL shows of it.
+	details trackDetails
 
 	isCounter, isIncremental, isThreadTime bool
 	multiplier                             float64
@@ -41,6 +54,7 @@ type descriptor struct {
 	scope      trace.Scope
 	owner      int32
 	track      trace.TrackID
+	lanes      *trace.Lanes // if it shares its tracks with its siblings
 }
 
 func (s *trackEventState) add() int32 {
@@ -52,6 +66,7 @@ func (s *trackEventState) place(uuid uint64) int32 {
 	place, ok := s.byUUID[uuid]
 	if !ok {
 		place = s.add()
+		s.descriptors[place].uuid = uuid
 		lookup.Put(&s.byUUID, uuid, place)
 	}
 	return place
@@ -65,9 +80,9 @@ func (s *trackEventState) descriptor(uuid uint64) *descriptor {
 func declareTrack(r *reader, p timedPacket) {
 	b, m := r.importer, parse(p.payload)
 	d := b.trackEvents.descriptor(m.uint(trackUUID))
-	const mergeBehavior, neverMerged = 15, 2 // only such a track may be renamed
 	name := cmp.Or(m.text(trackName), m.text(trackStaticName), m.text(trackAtraceName))
-	if isRenamed := name != "" && m.uint(mergeBehavior) == neverMerged; isRenamed || d.name == trace.NoString {
+	// Only a track that is never merged may be renamed.
+	if isRenamed := name != "" && m.uint(trackMerging) == neverMerged; isRenamed || d.name == trace.NoString {
 		if d.name = b.Intern(name); isRenamed && d.track != trace.NoTrack && d.root != trace.ThreadScope {
 			b.Trace.Tracks[d.track].Name = name
 		}
@@ -79,24 +94,32 @@ func declareTrack(r *reader, p timedPacket) {
 	if m.uint(trackParent) != 0 {
 		d.parent = b.trackEvents.descriptor(m.uint(trackParent))
 	}
-	switch thread, process, counter := m.message(trackThread), m.message(trackProcess), m.message(trackCounter); {
+	switch thread, process := m.message(trackThread), m.message(trackProcess); {
 	case thread.has(threadPID) && thread.has(threadTID):
 		d.root, d.pid, d.tid = trace.ThreadScope, thread.int32(threadPID), thread.int32(threadTID)
 	case process.has(processPID):
 		d.root, d.pid = trace.ProcessScope, process.int32(processPID)
-	case m.has(trackCounter):
+	}
+	if counter := m.message(trackCounter); m.has(trackCounter) {
 		d.isCounter, d.isIncremental, d.multiplier = true, counter.bool(counterIsIncremental), float64(max(1, counter.int(counterMultiplier)))
 		d.unit = cmp.Or(nameAt(counter.uint(counterUnit), "ns", "count", "bytes"), counter.text(counterUnitName))
-		const builtInType, threadTime = 1, 1
-		if counter.uint(builtInType) == threadTime {
+		const builtInType, threadTime, instructions = 1, 1, 2
+		switch counter.uint(builtInType) {
+		case threadTime:
 			d.isThreadTime, d.unit, d.name = true, "ns", cmp.Or(d.name, b.Intern("thread_time"))
+		case instructions:
+			d.unit, d.name = "count", cmp.Or(d.name, b.Intern("thread_instruction_count"))
 		}
+	}
+	if !b.Options.Corrected {
+		d.details = readTrackDetails(&m, p.state)
 	}
 }
 
 func declareLegacyThread(r *reader, p timedPacket) {
 	m, s, state := parse(p.payload), p.state, &r.importer.trackEvents
-	const referenceThreadTime = 7
+	const referenceThreadTime, referenceInstructions = 7, 8
+	s.legacyInstructions = m.int(referenceInstructions)
 	s.legacyTime, s.legacyThreadTime = m.int(threadReferenceTime)*nanosPerMicro, m.int(referenceThreadTime)*nanosPerMicro
 	if s.legacyTrack != 0 && state.descriptors[s.legacyTrack-1].tid == m.int32(threadTID) {
 		return
@@ -126,10 +149,12 @@ func (b *importer) resolve(d *descriptor) {
 		}
 		d.scope, d.owner = trace.ThreadScope, int32(t.ID)
 	case d.root == trace.ProcessScope:
-		if s.processOwners[b.Tasks.Process(d.pid)] != nil {
-			b.Tasks.EndProcess(d.pid)
+		if !d.isLegacy {
+			if s.processOwners[b.Tasks.Process(d.pid)] != nil {
+				b.Tasks.EndProcess(d.pid)
+			}
+			lookup.Put(&s.processOwners, b.Tasks.Process(d.pid), d)
 		}
-		lookup.Put(&s.processOwners, b.Tasks.Process(d.pid), d)
 		d.scope, d.owner = trace.ProcessScope, int32(b.Tasks.Process(d.pid))
 	case d.parent != nil:
 		top := d.parent
@@ -146,38 +171,15 @@ func (b *importer) resolve(d *descriptor) {
 // maxTrackDepth bounds the walk up a track's parents, which may form a loop.
 const maxTrackDepth = 100
 
-func (b *importer) describedTrack(d *descriptor, eventName trace.StringID, depth int) trace.TrackID {
-	if d.track != trace.NoTrack {
-		return d.track
-	}
-	b.resolve(d)
-	if d.root == trace.ThreadScope && !d.isSeparate {
-		d.track = b.Tracks.OfThread(b.Tasks.At(trace.ThreadID(d.owner)))
-		return d.track
-	}
-	name := b.Trace.Text(d.name)
-	if place, ok := b.trackEvents.byUUID[0]; ok && b.trackEvents.descriptors[place] == d && !d.isDeclared {
-		name = "Default Track"
-	} else if d.root == trace.GlobalScope && !d.isCounter {
-		name = cmp.Or(name, b.Trace.Text(eventName))
-	}
-	typeName := [...]string{trace.GlobalScope: "global", trace.ThreadScope: "thread", trace.ProcessScope: "process"}[d.scope]
-	if d.isCounter {
-		typeName += "_counter"
-	}
-	d.track = b.Tracks.New(d.scope, d.owner, trace.Track{Name: name, Type: typeName + "_track_event", IsCounter: d.isCounter, Unit: d.unit})
-	if d.root == trace.GlobalScope && d.parent != nil && d.parent.root == trace.GlobalScope && depth < maxTrackDepth {
-		parent := b.describedTrack(d.parent, trace.NoString, depth+1)
-		b.Trace.Tracks[d.track].Parent = parent
-	}
-	return d.track
-}
-
 // applyTrackDescriptor applies the names in a descriptor, at its time.
 func applyTrackDescriptor(b *importer, ts trace.Nanos, payload []byte) {
 	m := parse(payload)
 	d := b.trackEvents.descriptor(m.uint(trackUUID))
 	b.resolve(d)
+	const chromeProcess, chromeThread = 6, 7
+	if thread, process := m.message(trackThread), m.message(trackProcess); m.has(chromeThread) && !thread.has(threadName) || m.has(chromeProcess) && !process.has(processName) {
+		b.Unread("the names of Chrome's threads and processes", trace.TaskRows)
+	}
 	switch d.root {
 	case trace.ThreadScope:
 		applyThreadDescriptor(b, ts, m.bytes(trackThread))
@@ -198,7 +200,12 @@ func applyProcessDescriptor(b *importer, _ trace.Nanos, payload []byte) {
 	if !m.has(processPID) {
 		return
 	}
-	if id := b.Tasks.Process(m.int32(processPID)); m.has(processName) {
+	id := b.Tasks.Process(m.int32(processPID))
+	if m.has(processName) {
 		b.Tasks.SuggestName(id, m.text(processName))
+	}
+	const startTime = 7
+	if p := &b.Trace.Processes[id]; p.Start == 0 && !b.Options.Corrected {
+		p.Start = max(0, m.int(startTime))
 	}
 }

@@ -43,7 +43,7 @@ const (
 	leafSlice       // a B marker and its E; aux, flag: the low and high bits of the time between
 	cpuIdle         // aux: CPU; arg: state
 	cpuFrequency    // aux: CPU; arg: kHz
-	cpuLimits       // aux: CPU; arg: the most kHz [value: the least]
+	cpuLimits       // aux: CPU; arg: the most kHz; flag: has that [value: the least, or -1]
 	wakeupSource    // name; flag: is taken
 	ftraceCounter   // aux: its row of ftraceEvents; arg: owner; name [value]
 	gpuMemory       // arg: pid; aux: GPU [value]

@@ -1,7 +1,6 @@
 package perfetto
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -21,9 +20,6 @@ const (
 	eventDoubleValues      = 46
 	eventFlows             = 47
 	eventEndingFlows       = 48
-	legacyFlowID           = 8
-	legacyFlowDirection    = 13
-	maxAnnotationDepth     = 16
 	internedArgumentNames  = 3
 	internedArgumentValues = 29
 )
@@ -94,64 +90,46 @@ func enqueueThreadTime(r *reader, m *message, e *event, threadTime trace.Nanos) 
 	}, nil))
 }
 
-// enqueueDetails follows an event with its arguments and flows, for the slice that it turns out to make.
-func enqueueDetails(r *reader, m *message, s *sequence, ts trace.Nanos) {
-	const flowsOut = 2
-	var args []trace.Arg
-	for annotation := range each(m.data, eventAnnotations) {
-		args = appendAnnotation(args, r.builder, s.tables, "debug", annotation, 0)
-	}
-	flows := appendFixed(appendInts(nil, m.data, eventOldFlows), m.data, eventFlows)
-	ending := appendFixed(appendInts(nil, m.data, eventOldEndingFlows), m.data, eventEndingFlows)
-	if legacy := m.message(eventLegacy); legacy.uint(legacyFlowDirection)&flowsOut != 0 {
-		flows = append(flows, legacy.uint(legacyFlowID))
-	} else if legacy.uint(legacyFlowDirection) != 0 {
-		ending = append(ending, legacy.uint(legacyFlowID))
-	}
-	if len(args)+len(flows)+len(ending) == 0 {
-		return
-	}
-	r.sorter.push(r.sorter.queues[trackEventQueue], r.importer.hold(ts, func(b *importer, _ trace.Nanos, _ []byte) {
-		for _, arg := range args {
-			b.Args.Add(b.trackEvents.lastSlice, arg)
+// hasDetails reports whether an event has more than what makes its row.
+func hasDetails(m *message) bool {
+	const plain = 1<<eventTimeDelta | 1<<2 | 1<<eventCategoryIDs | 1<<8 | 1<<eventType | 1<<eventNameID | 1<<eventTrack | 1<<eventCounterValues |
+		1<<eventTime | 1<<17 | 1<<20 | 1<<eventCategories | 1<<eventName | 1<<eventIntValue | 1<<eventCounterTracks | 1<<eventDoubleValue |
+		1<<eventDoubleTracks | 1<<eventDoubleValues
+	for i := 0; i < len(m.data); {
+		var tag uint64
+		if tag, _, i = field(m.data, i); uint64(plain)>>(tag>>3)&1 == 0 {
+			return true
 		}
-		for i, flow := range append(flows, ending...) {
-			b.Args.Flow(b.trackEvents.lastSlice, flow, i >= len(flows))
-		}
-	}, nil))
+	}
+	return false
 }
 
-// appendAnnotation flattens a DebugAnnotation into arguments such as debug.list[0].name.
-func appendAnnotation(args []trace.Arg, b *trace.Builder, tables *internTables, key string, annotation []byte, depth int) []trace.Arg {
-	const nameID, text, json, name, entries, elements, textID = 1, 6, 9, 10, 11, 12, 17
-	m := parse(annotation)
-	if m.has(nameID) {
-		key += "." + string(tables.bytes(internedArgumentNames, m.uint(nameID)))
-	} else if m.has(name) {
-		key += "." + m.text(name)
+// enqueueDetails follows an event with its arguments and flows, for the slice that it turns out to make.
+func enqueueDetails(r *reader, m *message, s *sequence, of *event, writer *descriptor) {
+	b := r.importer
+	if !b.Wants(trace.ArgTable) && (b.Options.Corrected || !m.has(eventLegacy)) || !hasDetails(m) {
+		return
 	}
-	add := func(kind trace.ArgKind, value int64) {
-		args = append(args, trace.Arg{Key: b.Intern(key), Kind: kind, Number: value})
-	}
-	for number, kind := range []trace.ArgKind{trace.BoolArg, trace.UintArg, trace.IntArg, trace.RealArg, trace.TextArg, trace.PointerArg} {
-		if number := uint(number + 2); m.has(number) && number != text {
-			add(kind, m.int(number))
+	e, tables := *of, s.tables
+	r.sorter.push(r.sorter.queues[trackEventQueue], b.hold(e.ts, func(b *importer, _ trace.Nanos, payload []byte) {
+		m, slice := parse(payload), b.trackEvents.lastSlice
+		legacy := m.message(eventLegacy)
+		if b.applyLegacy(&m, &legacy, &e, writer); !b.Wants(trace.ArgTable) {
+			return
 		}
-	}
-	switch {
-	case m.has(text) || m.has(json):
-		add(trace.TextArg, int64(b.Intern(m.text(text)+m.text(json))))
-	case m.has(textID):
-		add(trace.TextArg, int64(tables.stringID(b, internedArgumentValues, m.uint(textID))))
-	case depth < maxAnnotationDepth:
-		for entry := range each(annotation, entries) {
-			args = appendAnnotation(args, b, tables, key, entry, depth+1)
+		if e.flag == counterEvent {
+			b.Unread("the arguments of counters", trace.ArgRows)
 		}
-		for i, element := range slices.Collect(each(annotation, elements)) {
-			args = appendAnnotation(args, b, tables, fmt.Sprintf("%s[%d]", key, i), element, depth+1)
+		for _, flow := range appendFixed(appendInts(nil, payload, eventOldFlows), payload, eventFlows) {
+			b.Args.Flow(slice, flow, trace.FlowThrough)
 		}
-	}
-	return args
+		for _, flow := range appendFixed(appendInts(nil, payload, eventOldEndingFlows), payload, eventEndingFlows) {
+			b.Args.Flow(slice, flow, trace.FlowEnds)
+		}
+		if slice != trace.NoSlice {
+			eventArguments{b, tables, slice}.addAll(&m, &e, writer)
+		}
+	}, m.data))
 }
 
 // countSkippedParts notes what of a track event is not read.

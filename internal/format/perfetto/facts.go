@@ -39,8 +39,12 @@ func readSyncMarker(r *reader, _ *packet) { r.trace.Contents.FromService = true 
 
 func readUUID(r *reader, p *packet) {
 	m := parse(p.payload)
-	hex := fmt.Sprintf("%016x%016x", m.uint(uuidHigh), m.uint(uuidLow))
-	r.trace.UUID = strings.Join([]string{hex[:8], hex[8:12], hex[12:16], hex[16:20], hex[20:]}, "-")
+	r.trace.UUID = formatUUID(m.uint(uuidHigh), m.uint(uuidLow))
+}
+
+func formatUUID(high, low uint64) string {
+	hex := fmt.Sprintf("%016x%016x", high, low)
+	return strings.Join([]string{hex[:8], hex[8:12], hex[12:16], hex[16:20], hex[20:]}, "-")
 }
 
 func readSystemInfo(r *reader, p *packet) {
@@ -122,11 +126,6 @@ func readFtraceStats(r *reader, p *packet) {
 	for entry := range each(stats, ftraceStatsCPUs) {
 		cpu := parse(entry)
 		count := cpu.uint(cpuStatsOverrun) + cpu.uint(cpuStatsCommitOverrun) + cpu.uint(cpuStatsDropped)
-		if number, overrun := cpu.uint(cpuStatsCPU), cpu.uint(cpuStatsOverrun); phase == startPhase {
-			lookup.Put(&f.overrunAtStart, number, overrun)
-		} else if before, ok := f.overrunAtStart[number]; ok {
-			lookup.Put(&loss.Overruns, number, overrun-min(before, overrun))
-		}
 		if phase == startPhase {
 			lookup.Put(&f.lostAtStart, cpu.uint(cpuStatsCPU), count)
 		} else if before, ok := f.lostAtStart[cpu.uint(cpuStatsCPU)]; ok && count > before {

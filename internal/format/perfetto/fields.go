@@ -358,6 +358,7 @@ const (
 	sampleCallstack     = 4
 	sampleMode          = 5
 	sampleCount         = 6
+	sampleFollowers     = 7
 	sampleUnwindError   = 16
 	sampleRecordsLost   = 17
 	sampleSkipReason    = 18
@@ -485,6 +486,7 @@ const (
 
 // Fields of TrackEvent.LegacyEvent.
 const (
+	legacyNameID   = 1
 	legacyPhase    = 2
 	legacyDuration = 3
 )

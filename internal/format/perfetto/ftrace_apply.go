@@ -145,7 +145,12 @@ func (b *ftraceImporter) applyCounter(e *event, emitter *trace.Task) {
 	case ftraceCounter:
 		b.Counters.AddTo(e.ts, ftraceEvents[e.aux].track, e.arg, e.name, b.extra.float())
 	case cpuLimits:
-		b.Counters.CPULimits(e.ts, e.aux, uint32(b.extra.value()), uint32(e.arg))
+		if e.flag != 0 {
+			b.Counters.CPUCeiling(e.ts, e.aux, uint32(e.arg))
+		}
+		if least := b.extra.value(); least >= 0 {
+			b.Counters.CPUFloor(e.ts, e.aux, uint32(least))
+		}
 	case gpuMemory:
 		if e.arg == 0 || b.Tasks.Live(e.arg) != nil { // a dead process still reports what it frees
 			b.Counters.GPUMemory(e.ts, e.arg, b.extra.float())

@@ -16,9 +16,8 @@ func (d *decoder) decodeFtraceEvent(b []byte) {
 			return
 		}
 	}
-	if d.forSQL && (d.tables&trace.RawTable != 0 || detailsOf(number) != nil) {
-		d.extend(event{ts: trace.Nanos(ts), tid: int32(tid), kind: rawFtrace, aux: uint16(min(number, math.MaxUint16)), arg: int32(len(d.block.payloads))})
-		d.block.payloads = append(d.block.payloads, payload)
+	if d.forSQL {
+		d.keepForSQL(trace.Nanos(ts), int32(tid), number, payload)
 	}
 	e := &d.event
 	*e = event{ts: trace.Nanos(ts), tid: int32(tid), kind: ignoredFtrace}
@@ -33,13 +32,18 @@ func (d *decoder) decodeFtraceEvent(b []byte) {
 	last.ts, last.tid, last.name, last.arg, last.aux, last.kind, last.flag = e.ts, e.tid, e.name, e.arg, e.aux, e.kind, e.flag
 }
 
+func (d *decoder) keepForSQL(ts trace.Nanos, tid int32, number uint64, payload []byte) {
+	d.bundle.numbers.include(number)
+	if d.tables&trace.RawTable != 0 || detailsOf(number) != nil && (number != bufferEvent || d.tables&trace.ArgTable != 0) {
+		d.extend(event{ts: ts, tid: tid, kind: rawFtrace, aux: uint16(min(number, math.MaxUint16)), arg: int32(len(d.block.payloads))})
+		d.block.payloads = append(d.block.payloads, payload)
+	}
+}
+
 func (d *decoder) decodeByRow(e *event, number uint16, payload []byte) {
 	row := &ftraceEvents[number]
 	d.bundle.kinds |= row.kind
-	if row.decode == nil {
-		d.bundle.undecoded[number/64] |= 1 << (number % 64)
-		return
-	} else if !d.isFull && !row.inSurvey {
+	if row.decode == nil || !d.isFull && !row.inSurvey {
 		return
 	}
 	d.fields.reset(payload)

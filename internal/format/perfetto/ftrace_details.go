@@ -15,14 +15,18 @@ var kernelDetails = [...]detailsFunc{
 	24: softInterrupts.begin(func(m *message) string {
 		return nameAt(m.uint(1)+1, "HI", "TIMER", "NET_TX", "NET_RX", "BLOCK", "BLOCK_IOPOLL", "TASKLET", "SCHED", "HRTIMER", "RCU")
 	}),
-	25:  softInterrupts.end,
-	36:  interrupts.begin(func(m *message) string { return "IRQ (" + m.text(2) + ")" }),
-	37:  interrupts.end,
-	328: memoryEvents,
-	335: bufferChanges("android_ion", "mem.ion_change", "mem.ion_buffer"),
-	351: bufferChanges("android_dma_heap", "mem.dma_heap_change", "mem.dma_buffer"),
-	437: kernelCall(true, 2),
-	438: kernelCall(false, 3),
+	25:          softInterrupts.end,
+	36:          interrupts.begin(func(m *message) string { return "IRQ (" + m.text(2) + ")" }),
+	37:          interrupts.end,
+	320:         clockChanges(clockStateKind, " State", func(*message) float64 { return 1 }),
+	321:         clockChanges(clockStateKind, " State", func(*message) float64 { return 0 }),
+	322:         clockChanges(clockFrequencyKind, " Frequency", func(m *message) float64 { return float64(m.uint(2)) }),
+	bufferEvent: binderBuffer,
+	328:         memoryEvents,
+	335:         bufferChanges("android_ion", "mem.ion_change", "mem.ion_buffer"),
+	351:         bufferChanges("android_dma_heap", "mem.dma_heap_change", "mem.dma_buffer"),
+	437:         kernelCall(true, 2),
+	438:         kernelCall(false, 3),
 }
 
 func detailsOf(number uint64) detailsFunc {
@@ -104,4 +108,16 @@ func kernelCall(enters bool, addressField uint) detailsFunc {
 			b.Slices.End(e.ts, track, name, trace.NoCategory)
 		}
 	}
+}
+
+func clockChanges(kind *trace.TrackKind, suffix string, value func(*message) float64) detailsFunc {
+	const name = 1
+	return func(b *trace.Builder, e *event, _ int32, m *message) {
+		b.Counters.AddTo(e.ts, kind, 0, b.Intern(m.text(name)+suffix), value(m))
+	}
+}
+
+func binderBuffer(b *trace.Builder, e *event, _ int32, m *message) {
+	const dataSize, offsetsSize = 1, 3
+	b.Binder.Buffer(b.Tasks.Thread(e.tid), m.int(dataSize), m.int(offsetsSize))
 }

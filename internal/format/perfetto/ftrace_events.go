@@ -8,8 +8,9 @@ import (
 const printEvent = 3
 
 var (
-	gpuFrequencyKind = trace.CounterKind(trace.GPUFrequencyTrack, trace.GPUScope, "kHz")
-	clockStateKind   = globalCounter("clock_state")
+	gpuFrequencyKind   = trace.CounterKind(trace.GPUFrequencyTrack, trace.GPUScope, "kHz")
+	clockFrequencyKind = globalCounter("clock_frequency")
+	clockStateKind     = globalCounter("clock_state")
 )
 
 func globalCounter(trackType string) *trace.TrackKind {
@@ -50,7 +51,7 @@ var ftraceEvents = [...]ftraceRow{
 	13:  {name: "cpu_idle", decode: cpuCounter(cpuIdle), kind: trace.IdleStates},
 	14:  counter{track: clockStateKind, subject: 1, name: " State", value: 2}.row("clock_enable"),
 	15:  counter{track: clockStateKind, subject: 1, name: " State", value: 2}.row("clock_disable"),
-	16:  counter{track: globalCounter("clock_frequency"), subject: 1, name: " Frequency", value: 2}.row("clock_set_rate"),
+	16:  counter{track: clockFrequencyKind, subject: 1, name: " Frequency", value: 2}.row("clock_set_rate"),
 	113: {name: "suspend_resume", decode: decodeSuspend},
 	332: counter{track: gpuFrequencyKind, name: "gpufreq", owner: 1, value: 2}.row("gpu_frequency"),
 	341: counter{track: globalCounter(trace.ThermalTrack), subject: 4, name: " Temperature", value: 2, isInt32: true}.row("thermal_temperature"),

@@ -1,8 +1,6 @@
 package perfetto
 
 import (
-	"slices"
-
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/capture/capture/internal/base/text/utf8text"
@@ -14,6 +12,7 @@ import (
 const (
 	switchEvent  = 4
 	wakingEvent  = 20
+	bufferEvent  = 323 // binder_transaction_alloc_buf
 	genericEvent = 327
 )
 
@@ -26,6 +25,8 @@ type rawEvents struct {
 	payloads [][]byte
 	scratch  []byte
 	names    []trace.StringID // by number
+	// partial has the events that were seen with a field that is not described.
+	partial eventSet
 	// running has each CPU's last compact switch.
 	running [maxCPUs]event
 }
@@ -33,13 +34,15 @@ type rawEvents struct {
 type rawEntry struct {
 	chunk, start, end int32
 	cpu, number       uint16
-	// symbol is the name of the kernel function that the event refers to, or of a generic event.
+	// symbol is the name of the kernel function that the event refers to.
 	symbol trace.StringID
 }
 
 func (r *rawEvents) start(b *trace.Builder) {
 	if r.Builder, r.isWanted, r.payloads = b, b.Wants(trace.RawTable), [][]byte{nil}; r.isWanted {
-		b.Trace.RawArgs = r.values
+		if b.Wants(trace.ArgTable) { // otherwise the trace need not keep the importer
+			b.Trace.Raw.Decode = r.values
+		}
 		for _, kind := range eventKinds() {
 			r.names = append(r.names, b.Intern(kind.name))
 		}
@@ -59,39 +62,43 @@ func (r *rawEvents) store(entry rawEntry, payload []byte) int32 {
 	return place
 }
 
-// keep copies the payloads of a bundle's events out of their block.
+// keep copies the payloads of a bundle's events out of their block. An event that needs none has its CPU in its arg, as a complement.
 func (r *rawEvents) keep(events []event, payloads [][]byte, cpu uint16, s *sequence) {
 	for i := range events {
 		e := &events[i]
 		if e.kind != rawFtrace {
 			continue
 		}
-		entry, payload := rawEntry{cpu: cpu, number: e.aux}, payloads[e.arg]
+		payload, kind := payloads[e.arg], kindOfEvent(e.aux)
 		if e.aux == genericEvent {
 			m := parse(payload)
-			entry.symbol = r.InternBytes(m.bytes(1))
-		} else if number := kindOfEvent(e.aux).symbolField; number > 0 {
+			e.name = r.InternBytes(m.bytes(1))
+		} else if kind.symbolField > 0 {
 			m := parse(payload)
-			entry.symbol = s.tables.stringID(r.Builder, internedKernelSymbols, m.uint(number))
+			e.name = s.tables.stringID(r.Builder, internedKernelSymbols, m.uint(kind.symbolField))
 		}
-		if !r.Wants(trace.ArgTable) && detailsOf(uint64(e.aux)) == nil {
-			payload = nil
+		if e.arg = ^int32(cpu); r.Wants(trace.ArgTable) || detailsOf(uint64(e.aux)) != nil {
+			e.arg = r.store(rawEntry{cpu: cpu, number: e.aux, symbol: e.name}, payload)
 		}
-		e.arg = r.store(entry, payload)
+		if r.isWanted && r.Wants(trace.ArgTable) && e.aux != genericEvent && kind.name != "" && !r.partial.has(uint64(e.aux)) && kind.lacksFieldsOf(payload) {
+			r.partial.include(uint64(e.aux))
+			r.Unread("fields of "+kind.name, trace.RawArgs)
+		}
 	}
 }
 
 func (r *rawEvents) add(e *event) {
-	entry := r.entries.At(e.arg)
-	if r.Trace.Format == trace.SystraceFormat && e.aux != switchEvent { // as in trace_processor
+	if !r.isWanted || kindOfEvent(e.aux).name == "" || r.Trace.Format == trace.SystraceFormat && e.aux != switchEvent { // as in trace_processor
 		return
 	}
-	if name := entry.symbol; r.isWanted && kindOfEvent(e.aux).name != "" {
-		if e.aux != genericEvent {
-			name = r.names[e.aux]
-		}
-		r.Raw(trace.RawEvent{TS: e.ts, Thread: r.Tasks.Thread(e.tid).ID, Name: name, CPU: entry.cpu, Details: e.arg})
+	name, cpu := r.names[e.aux], uint16(^e.arg)
+	if e.aux == genericEvent {
+		name = e.name
 	}
+	if e.arg >= 0 {
+		cpu = r.entries.At(e.arg).cpu
+	}
+	r.Raw(trace.RawEvent{TS: e.ts, Thread: r.Tasks.Thread(e.tid).ID, Name: name, CPU: cpu}, e.arg)
 }
 
 func (r *rawEvents) payload(place int32) []byte {
@@ -101,9 +108,8 @@ func (r *rawEvents) payload(place int32) []byte {
 
 func (r *rawEvents) addDetails(e *event) {
 	if apply := detailsOf(uint64(e.aux)); apply != nil {
-		m, named := parse(r.payload(e.arg)), *e
-		named.name = r.entries.At(e.arg).symbol
-		apply(r.Builder, &named, int32(r.entries.At(e.arg).cpu), &m)
+		m := parse(r.payload(e.arg))
+		apply(r.Builder, e, int32(r.entries.At(e.arg).cpu), &m)
 	}
 }
 
@@ -122,28 +128,30 @@ func (r *rawEvents) expand(e *event) {
 	if previous.kind != compactSwitch {
 		return
 	}
-	r.scratch = r.scratch[:0]
+	row := trace.RawEvent{TS: e.ts, Thread: r.Sched.Current(e.aux), Name: r.names[number], CPU: e.aux}
+	if r.scratch = r.scratch[:0]; !r.Wants(trace.ArgTable) {
+		r.Raw(row, 0)
+		return
+	}
 	write := func(first protowire.Number, task *event, last int64) {
 		r.scratch = protowire.AppendString(protowire.AppendTag(r.scratch, first, protowire.BytesType), r.Trace.Text(task.name))
 		for i, value := range []int64{int64(task.tid), int64(task.nextPriority()), last} {
 			r.scratch = protowire.AppendVarint(protowire.AppendTag(r.scratch, first+1+protowire.Number(i), protowire.VarintType), uint64(value))
 		}
 	}
-	switch {
-	case !r.Wants(trace.ArgTable):
-	case number == switchEvent:
+	if number == switchEvent {
 		write(1, &previous, int64(e.previousState()))
 		write(5, e, 0)
-	default:
+	} else {
 		const targetCPU = 5<<3 | varintType
 		write(1, e, 1)
 		r.scratch = protowire.AppendVarint(append(r.scratch, byte(targetCPU)), uint64(e.previousState()))
 	}
-	r.Raw(trace.RawEvent{TS: e.ts, Thread: r.Sched.Current(e.aux), Name: r.names[number], CPU: e.aux, Details: r.store(rawEntry{number: number}, r.scratch)})
+	r.Raw(row, r.store(rawEntry{number: number}, r.scratch))
 }
 
-func (r *rawEvents) values(e *trace.RawEvent) (values []trace.Value) {
-	entry, payload := r.entries.At(e.Details), r.payload(e.Details)
+func (r *rawEvents) values(place int32) (values []trace.Value) {
+	entry, payload := r.entries.At(place), r.payload(place)
 	if entry.number == genericEvent {
 		return genericValues(payload)
 	}
@@ -173,32 +181,4 @@ func genericValues(payload []byte) (values []trace.Value) {
 		values = append(values, v)
 	}
 	return values
-}
-
-// eventSet has a bit for each number of an event.
-type eventSet [10]uint64
-
-func (s *eventSet) add(other *eventSet) {
-	for i, word := range other {
-		s[i] |= word
-	}
-}
-
-// unread lists those of the events that trace_processor has more of than we do.
-func (s *eventSet) unread() (list []trace.Unread) {
-	for number := range uint16(len(ftraceEvents)) {
-		if s[number/64]>>(number%64)&1 == 0 || number == genericEvent {
-			continue
-		}
-		kind := kindOfEvent(number)
-		if len(kind.fields) == 0 {
-			list = append(list, trace.Unread{Name: "the fields of " + kind.name, Tables: trace.RawTable | trace.ArgTable})
-		}
-		for _, table := range []trace.Tables{trace.SliceTable, trace.CounterTable} {
-			if kind.wouldFill&table != 0 {
-				list = append(list, trace.Unread{Name: kind.name, Tables: table})
-			}
-		}
-	}
-	return slices.Clip(list)
 }

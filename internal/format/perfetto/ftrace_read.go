@@ -31,8 +31,8 @@ type ftraceState struct {
 	gaps           extent
 	coverage       coverage
 	// lostAtStart has each CPU's count of lost events when the session began.
-	lostAtStart, overrunAtStart map[uint64]uint64
-	undecoded                   eventSet
+	lostAtStart map[uint64]uint64
+	numbers     eventSet
 }
 
 type cpuHistory struct {
@@ -121,7 +121,7 @@ func (r *reader) readBundle(in *bundle, b *block, sequenceID uint32, s *sequence
 		}
 	}
 	r.trace.Contents.Events |= in.kinds
-	r.ftrace.undecoded.add(&in.undecoded)
+	r.ftrace.numbers.add(&in.numbers)
 	r.noteBundle(in, clock, times)
 }
 

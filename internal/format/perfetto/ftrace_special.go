@@ -81,8 +81,8 @@ func cpuCounter(kind eventKind) decodeFunc {
 func decodeCPULimits(d *decoder, e *event, m *message) {
 	const minFreq, maxFreq, cpuID = 1, 2, 3
 	if m.uint(cpuID) < maxCPUs {
-		d.extend(valueExtension(e.ts, m.int(minFreq), trace.NoString))
-		e.kind, e.arg, e.aux = cpuLimits, m.int32(maxFreq), uint16(m.uint(cpuID))
+		d.extend(valueExtension(e.ts, m.int(minFreq)-int64(flagOf(!m.has(minFreq))), trace.NoString))
+		e.kind, e.arg, e.aux, e.flag = cpuLimits, m.int32(maxFreq), uint16(m.uint(cpuID)), flagOf(m.has(maxFreq))
 	}
 }
 

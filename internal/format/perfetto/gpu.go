@@ -13,7 +13,8 @@ type gpuState struct {
 	// specs are those that the packets themselves declare, which all writers share.
 	specs gpuSpecs
 	// rows has the last row of each counter's track.
-	rows map[trace.TrackID]*trace.Counter
+	rows         map[trace.TrackID]*trace.Counter
+	renderStages renderStages
 }
 
 // gpuSpecs is by a counter's id.

@@ -1,6 +1,7 @@
 package perfetto
 
 import (
+	"cmp"
 	"io"
 	"strings"
 
@@ -21,6 +22,7 @@ const (
 	graphRoots      = 7
 	graphLocations  = 8
 	graphTypes      = 9
+	graphAllocated  = 10
 	graphFrameRoots = 11
 )
 
@@ -51,6 +53,7 @@ func countHeapGraph(c *inventory, p timedPacket) int64 {
 	open.lostSome = open.lostSome || m.has(graphIndex) && m.uint(graphIndex) != open.nextIndex
 	open.nextIndex++
 	t.HeapDumps[open.place].Bytes += int64(len(p.payload))
+	t.HeapDumps[open.place].Allocated = max(t.HeapDumps[open.place].Allocated, m.int(graphAllocated))
 	if !m.bool(graphContinued) {
 		t.HeapDumps[open.place].Whole, open.hasEnded = !open.lostSome, true
 		delete(c.openHeapDumps, key)
@@ -80,12 +83,23 @@ func declareHeapGraph(r *reader, p timedPacket) {
 	}, nil))
 }
 
+// finishCutGraphs keeps what there is of the dumps whose last packet never came, as trace_processor does.
+func (r *reader) finishCutGraphs() {
+	for _, open := range r.inventory.openHeapDumps {
+		if open.graph != nil {
+			r.trace.HeapDumps[open.place].Graph, _ = open.graph.Finish()
+		}
+	}
+}
+
 // graphReader reads one dump, whose classes and fields mostly come after its objects.
 type graphReader struct {
 	heap.Builder
 	classes     map[uint64]heap.ClassID
 	fields      map[uint64]heap.FieldID
 	lastAddress uint64
+	// internal stands for the references that the runtime keeps outside any field.
+	internal *heap.FieldID
 	// These are kept to spare an allocation for each object.
 	object         message
 	names, targets []uint64
@@ -163,7 +177,7 @@ func (g *graphReader) readClass(entry []byte) {
 }
 
 func (g *graphReader) readObject(entry []byte) {
-	const id, class, size, fields, targets, targetBase, idDelta, registeredSize, internalTargets = 1, 2, 3, 4, 5, 6, 7, 8, 10
+	const id, class, size, fields, targets, targetBase, idDelta, registeredSize, heapType, internalTargets = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10
 	m := &g.object
 	m.reset(entry)
 	if g.lastAddress += m.uint(idDelta); m.uint(idDelta) == 0 {
@@ -181,9 +195,15 @@ func (g *graphReader) readObject(entry []byte) {
 		g.Refer(field, heap.Address(target))
 	}
 	if m.has(internalTargets) {
-		for i, target := range appendInts(nil, entry, internalTargets) {
-			g.Refer(heap.Element(len(g.targets)+i), heap.Address(target))
+		if g.internal == nil {
+			g.internal = new(g.AddField(heap.Field{Name: "runtimeInternalObjects"}))
 		}
+		for _, target := range appendInts(nil, entry, internalTargets) {
+			g.Refer(*g.internal, heap.Address(target))
+		}
+	}
+	if m.has(heapType) {
+		g.StartSpace(cmp.Or(nameAt(m.uint(heapType), "HEAP_TYPE_APP", "HEAP_TYPE_ZYGOTE", "HEAP_TYPE_BOOT_IMAGE"), "HEAP_TYPE_UNKNOWN"))
 	}
 	if m.has(registeredSize) {
 		const isMalloced = 1

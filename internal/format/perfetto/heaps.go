@@ -162,7 +162,7 @@ func (p *heapPacket) apply(b *importer, packetTS trace.Nanos, _ []byte) {
 			row := trace.Allocation{TS: packetTS, Process: b.Tasks.Process(key.pid), Heap: b.Intern(key.heap)}
 			// trace_processor lets a dump come before time 0. The bound keeps the trace's length from overflowing.
 			earliest := map[bool]trace.Nanos{false: -1 << 60}[b.Options.Corrected]
-			if ts, ok := b.clocks.convert(monotonicCoarseClock, dump.int(dumpTime)); ok && dump.has(dumpTime) && ts >= earliest {
+			if ts, ok := b.clocks.convert(monotonicCoarseClock, dump.int(dumpTime)); ok && (dump.has(dumpTime) || !b.Options.Corrected) && ts >= earliest {
 				row.TS = ts
 			}
 			if place, ok := p.profiles[key]; ok {

@@ -20,11 +20,12 @@ type importer struct {
 	held  []heldData
 	arena arena
 
-	ftrace      ftraceImporter
-	trackEvents trackEventState
-	timeline    timelineState
-	gpu         gpuState
-	uidTimes    uidTimes
+	ftrace       ftraceImporter
+	trackEvents  trackEventState
+	timeline     timelineState
+	gpu          gpuState
+	uidTimes     uidTimes
+	perfSessions []*perfSession
 }
 
 // applyFunc applies a packet's payload at its time.

@@ -11,10 +11,6 @@ func (r *reader) list(kind trace.ListingKind, values ...trace.Value) {
 	r.trace.Listings[kind] = append(r.trace.Listings[kind], values)
 }
 
-func textValue(key, text string) trace.Value {
-	return trace.Value{Key: key, Kind: trace.TextArg, Text: text}
-}
-
 // listCPUs numbers the clusters by their capacities, or else by their highest clock rates.
 func listCPUs(r *reader, p timedPacket) {
 	const cpus, processor, frequencies, capacity = 1, 1, 2, 3
@@ -24,7 +20,7 @@ func listCPUs(r *reader, p timedPacket) {
 		m, rates := parse(entry), appendInts(nil, entry, frequencies)
 		cpu := int64(len(fastest))
 		capacities, fastest = append(capacities, m.uint(capacity)), append(fastest, slices.Max(append(rates, 0)))
-		values := []trace.Value{textValue("processor", m.text(processor))}
+		values := []trace.Value{trace.TextValue("processor", m.text(processor))}
 		if m.has(capacity) {
 			values = append(values, trace.Value{Key: "capacity", Number: m.int(capacity)})
 		}
@@ -51,7 +47,7 @@ func listGames(r *reader, p timedPacket) {
 	const mode, usesANGLE, downscale, fps = 1, 2, 3, 4
 	for game := range each(p.payload, games) {
 		m := parse(game)
-		values := []trace.Value{textValue("package_name", m.text(name)), {Key: "uid", Number: m.int(uid)}, {Key: "current_mode", Number: m.int(currentMode)}}
+		values := []trace.Value{trace.TextValue("package_name", m.text(name)), {Key: "uid", Number: m.int(uid)}, {Key: "current_mode", Number: m.int(currentMode)}}
 		for entry := range each(game, modes) {
 			m := parse(entry)
 			prefix := nameAt(m.uint(mode), "standard", "perf", "battery") + "_mode_"
@@ -68,14 +64,14 @@ func listFlags(r *reader, p timedPacket) {
 	for entry := range each(p.payload, flags) {
 		m := parse(entry)
 		enum := func(key string, field uint, names ...string) trace.Value {
-			return textValue(key, cmp.Or(nameAt(m.uint(field), names...), "unspecified"))
+			return trace.TextValue(key, cmp.Or(nameAt(m.uint(field), names...), "unspecified"))
 		}
 		values := []trace.Value{
 			{Key: "ts", Number: p.time}, enum("permission", permission, "read-only", "read-write"), enum("value_picked_from", origin, "default", "server", "local"),
 			enum("storage_backend", storage, "none", "aconfigd", "device_config"), enum("type", valueType, "boolean", "integer"),
 		}
 		for i, key := range []string{"flag_namespace", "name", "package", "container", "value", "staged_value"} {
-			values = append(values, textValue(key, m.text(uint(i+1))))
+			values = append(values, trace.TextValue(key, m.text(uint(i+1))))
 		}
 		r.list(trace.FlagListing, values...)
 	}

@@ -47,7 +47,9 @@ func readJavaNames(r *reader, p *packet) {
 	for class := range each(p.payload, classes) {
 		write("%s -> %s:\n", class)
 		for field := range each(class, fields) {
-			write("  int %s -> %s\n", field)
+			m := parse(field)
+			name := m.text(original) // it may have its class in front
+			fmt.Fprintf(&text, "  int %s -> %s\n", name[strings.LastIndexByte(name, '.')+1:], m.bytes(obfuscated))
 		}
 		for method := range each(class, methods) {
 			write("  void %s() -> %s\n", method)
@@ -58,5 +60,6 @@ func readJavaNames(r *reader, p *packet) {
 		r.builder.Stacks.JavaNames(m.text(app), mapping)
 	} else if text.Len() > 0 {
 		r.builder.Skip("mappings of Java names that are damaged", 1)
+		r.builder.Unread("a damaged mapping of Java names", trace.StackRows|trace.HeapRows)
 	}
 }

@@ -54,11 +54,10 @@ func (t traffic) apply(b *importer, ts trace.Nanos, context []byte) {
 	}
 	track := m.text(device) + " " + cmp.Or(nameAt(m.uint(direction), "Received", "Transmitted"), "DIR_UNKNOWN")
 	slice := b.Slices.AddOnLane(ts, t.dur, b.Slices.Lanes(networkKind, 0, b.Intern(track)), b.Intern(title), b.Slices.Category([]byte(track)))
-	word := func(key, text string) trace.Value { return trace.Value{Key: key, Kind: trace.TextArg, Text: text} }
 	transport := map[uint64]string{1: "IPPROTO_ICMP", 6: "IPPROTO_TCP", 17: "IPPROTO_UDP", 58: "IPPROTO_ICMPV6"}[m.uint(protocol)]
 	b.Args.Values(slice, trace.Value{Key: "packet_count", Number: t.count}, trace.Value{Key: "packet_length", Number: t.length},
-		word("packet_transport", cmp.Or(transport, fmt.Sprintf("IPPROTO (%d)", m.uint(protocol)))),
-		trace.Value{Key: "socket_uid", Number: m.int(uid)}, word("socket_tag", fmt.Sprintf("%#x", m.uint(tag))))
+		trace.TextValue("packet_transport", cmp.Or(transport, fmt.Sprintf("IPPROTO (%d)", m.uint(protocol)))),
+		trace.Value{Key: "socket_uid", Number: m.int(uid)}, trace.TextValue("socket_tag", fmt.Sprintf("%#x", m.uint(tag))))
 	for number, key := range []string{localPort: "local_port", remotePort: "remote_port", icmpType: "packet_icmp_type", icmpCode: "packet_icmp_code"} {
 		if key != "" && m.has(uint(number)) {
 			b.Args.Values(slice, trace.Value{Key: key, Number: m.int(uint(number))})
@@ -70,6 +69,6 @@ func (t traffic) apply(b *importer, ts trace.Nanos, context []byte) {
 				letters[bit] = '.'
 			}
 		}
-		b.Args.Values(slice, word("packet_tcp_flags", string(letters)))
+		b.Args.Values(slice, trace.TextValue("packet_tcp_flags", string(letters)))
 	}
 }

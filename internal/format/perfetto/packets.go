@@ -36,8 +36,6 @@ type packetRow struct {
 	source string
 	// isUnread says that a report uses nothing but its time, and that it counts as of an unknown kind.
 	isUnread bool
-	// wouldFill is where trace_processor makes rows of it, and we none.
-	wouldFill trace.Tables
 	// isUntimed says that its time is not that of its data.
 	isUntimed bool
 	// isPoll says that one of Perfetto's own processes was running at its time.
@@ -75,15 +73,16 @@ var packets = [...]packetRow{
 	43:                  {name: "process_descriptor", apply: applyProcessDescriptor},
 	44:                  {name: "thread_descriptor", declare: declareLegacyThread, apply: applyThreadDescriptor},
 	45:                  {name: "system_info", facts: readSystemInfo},
-	46:                  {name: "trigger", wouldFill: trace.SliceTable, count: countTrigger, enqueue: extendBounds},
+	46:                  {name: "trigger", count: countTrigger, enqueue: forSQL(held(applyTrigger))},
 	47:                  {name: "packages_list", source: datasource.Packages, facts: readPackages},
 	deflatedPayload:     {name: "compressed_packets"},
 	52:                  {name: "gpu_counter_event", source: datasource.GPUCounters, count: countIfItHas(gpuEventCounters), declare: declareGPUCounters, enqueue: enqueueGPUCounters},
-	53:                  {name: "gpu_render_stage_event", wouldFill: trace.SliceTable, source: datasource.RenderStages, count: countIfItHas(stageID), enqueue: enqueueRenderStage},
+	53:                  {name: "gpu_render_stage_event", source: datasource.RenderStages, count: countIfItHas(stageID), enqueue: enqueueRenderStage},
 	56:                  {name: "heap_graph", source: datasource.HeapDump, count: countHeapGraph, declare: declareHeapGraph},
-	57:                  {name: "graphics_frame_event", wouldFill: trace.SliceTable, source: datasource.GraphicsFrame, enqueue: extendBounds},
+	57:                  {name: "graphics_frame_event", source: datasource.GraphicsFrame, enqueue: extendBounds},
 	60:                  {name: "track_descriptor", count: countDescriptor, declare: declareTrack, apply: applyTrackDescriptor},
 	symbolsPayload:      {name: "module_symbols", facts: readSymbols},
+	63:                  {name: "gpu_log", isUnread: true, enqueue: forSQL(held(applyGPULog))},
 	javaNamesPayload:    {name: "deobfuscation_mapping", facts: readJavaNames},
 	66:                  {name: "perf_sample", source: datasource.Perf, count: countSample, enqueue: enqueueSample},
 	67:                  {name: "cpu_info", source: datasource.SystemInfo, declare: listCPUs},
@@ -91,19 +90,22 @@ var packets = [...]packetRow{
 	serviceEventPayload: {name: "service_event"},
 	70:                  {name: "initial_display_state", source: datasource.PolledState, apply: applyDisplayState},
 	71:                  {name: "gpu_mem_total_event", source: datasource.GPUMemory, apply: applyGPUMemory},
+	72:                  {name: "extension_descriptor", isUnread: true, declare: declareArgumentTypes},
 	timelinePayload:     {name: "frame_timeline_event", source: datasource.FrameTimeline, count: countFrame, apply: applyTimelineEvent},
-	77:                  {name: "android_energy_estimation_breakdown", wouldFill: trace.CounterTable, source: datasource.Power, enqueue: extendBounds},
+	77:                  {name: "android_energy_estimation_breakdown", source: datasource.Power, enqueue: extendBounds},
 	83:                  {name: "android_game_intervention_list", isUnread: true, declare: listGames},
 	84:                  {name: "statsd_atom", source: datasource.Statsd, enqueue: enqueueAtoms},
-	86:                  {name: "android_system_property", isUnread: true, enqueue: forSQL(enqueueProperties)},
+	86:                  {name: "android_system_property", isUnread: true, enqueue: forSQL(held(applyProperties))},
 	88:                  {name: "network_packet", isUnread: true, enqueue: forSQL(enqueuePacket)},
 	92:                  {name: "network_packet_bundle", isUnread: true, enqueue: forSQL(enqueuePacketBundle)},
 	89:                  {name: "trace_uuid", facts: readUUID},
-	91:                  {name: "entity_state_residency", wouldFill: trace.CounterTable, source: datasource.Power, enqueue: extendBounds},
-	113:                 {name: "clone_snapshot_trigger", count: countTrigger, enqueue: extendBounds},
-	115:                 {name: "kernel_wakelock_data", wouldFill: trace.CounterTable, isUnread: true, enqueue: extendBounds},
+	91:                  {name: "entity_state_residency", source: datasource.Power, enqueue: extendBounds},
+	113:                 {name: "clone_snapshot_trigger", count: countTrigger, enqueue: forSQL(held(applyTrigger))},
+	115:                 {name: "kernel_wakelock_data", isUnread: true, enqueue: extendBounds},
+	118:                 {name: "generic_kernel_cpu_freq_event", isUnread: true, enqueue: forSQL(held(frequencyOf(trace.CPUFrequencyKind, "cpufreq")))},
 	119:                 {name: "cpu_per_uid_data", isUnread: true, enqueue: forSQL(enqueueUIDTimes)},
 	127:                 {name: "android_aflags", isUnread: true, declare: listFlags},
+	129:                 {name: "generic_gpu_frequency_event", isUnread: true, enqueue: forSQL(held(frequencyOf(gpuFrequencyKind, "gpufreq")))},
 	zstdPayload:         {name: "zstd_compressed_packets"},
 }
 
@@ -114,6 +116,11 @@ func forSQL(enqueue func(*reader, timedPacket)) func(*reader, timedPacket) {
 			enqueue(r, p)
 		}
 	}
+}
+
+// held is for an enqueue that only waits for the packet's time.
+func held(apply applyFunc) func(*reader, timedPacket) {
+	return func(r *reader, p timedPacket) { r.push(r.importer.hold(p.time, apply, p.payload)) }
 }
 
 // row returns an empty one for a kind that the table lacks.

@@ -44,5 +44,16 @@ func Read(ctx context.Context, in *container.Input, b *trace.Builder) error {
 	if b.Options.Excerpt != nil {
 		r.excerpt = newExcerpter(r)
 	}
+	if b.Wants(trace.FigureTable) && b.Trace.Format == trace.PerfettoFormat {
+		r.figures = newFigures(b)
+	}
 	return r.readAll(ctx, in)
+}
+
+func (r *reader) finishForSQL() {
+	r.trace.ToMonotonic, r.trace.ToRealtime = r.clocks.reverser(monotonicClock), r.clocks.reverser(realtimeClock)
+	r.finishCutGraphs()
+	if r.figures != nil {
+		r.figures.finish(r.clocks.primary)
+	}
 }

@@ -25,7 +25,7 @@ func applyProcessStats(b *importer, ts trace.Nanos, stats []byte) {
 	sizes := [...]string{
 		2: "mem.virt", 3: "mem.rss", 4: "mem.rss.anon", 5: "mem.rss.file", 6: "mem.rss.shmem", 7: "mem.swap",
 		8: "mem.locked", 9: "mem.rss.watermark", 16: "mem.smaps.rss", 17: "mem.smaps.pss",
-		18: "mem.smaps.pss.anon", 19: "mem.smaps.pss.file", 20: "mem.smaps.pss.shmem", 23: "mem.smaps.swap.pss",
+		18: "mem.smaps.pss.anon", 19: "mem.smaps.pss.file", 20: "mem.smaps.pss.shmem", 23: "mem.smaps.swap.pss", 24: "mem.dmabuf_rss",
 	}
 	var m message
 	for entry := range each(stats, processStatsProcesses) {
@@ -77,6 +77,8 @@ func applySysStats(b *importer, ts trace.Nanos, stats []byte) {
 	add := func(kind *trace.TrackKind, owner int32, name string, value uint64) {
 		if name != "" {
 			b.Counters.AddTo(ts, kind, owner, b.Intern(name), float64(value))
+		} else {
+			b.Unread("unknown counters of "+kind.Type, trace.OtherCounters)
 		}
 	}
 	var m message
@@ -117,5 +119,36 @@ func applySysStats(b *importer, ts trace.Nanos, stats []byte) {
 	m.reset(stats)
 	if m.has(sysForks) {
 		add(forksKind, 0, "num_forks", m.uint(sysForks))
+	}
+	if !b.Options.Corrected {
+		addDeviceClocks(b, ts, stats)
+	}
+}
+
+var idleTimeKind = trace.CounterKind("cpu_idle_state", trace.CPUScope, "")
+
+// addDeviceClocks adds the rates of buses and the like, and the CPUs' times in their idle states.
+func addDeviceClocks(b *importer, ts trace.Nanos, stats []byte) {
+	const deviceFrequencies, idleTimes, idleCPU, idleStates = 10, 16, 1, 2
+	for entry := range each(stats, deviceFrequencies) {
+		m := parse(entry)
+		b.Counters.AddTo(ts, clockFrequencyKind, 0, b.Intern(m.text(pairKey)+" Frequency"), float64(m.uint(pairValue)))
+	}
+	for entry := range each(stats, idleTimes) {
+		cpu := parse(entry)
+		for state := range each(entry, idleStates) {
+			m := parse(state)
+			track := b.Counters.AddTo(ts, idleTimeKind, cpu.int32(idleCPU), b.Intern("cpuidle."+m.text(pairKey)), float64(m.uint(pairValue))).Track
+			b.Args.Track(track, trace.TrackArguments{Dimensions: []trace.Value{trace.TextValue("state", m.text(pairKey))}})
+		}
+	}
+}
+
+// frequencyOf reads the rate of a CPU or a GPU from a source other than ftrace.
+func frequencyOf(kind *trace.TrackKind, name string) applyFunc {
+	return func(b *importer, ts trace.Nanos, payload []byte) {
+		const core, khz = 1, 2
+		m := parse(payload)
+		b.Counters.AddTo(ts, kind, m.int32(core), b.Intern(name), float64(m.uint(khz)))
 	}
 }

@@ -12,10 +12,6 @@ var (
 	deviceStateKind = trace.SliceKind("android_device_state", trace.GlobalScope)
 )
 
-func enqueueProperties(r *reader, p timedPacket) {
-	r.push(r.importer.hold(p.time, applyProperties, p.payload))
-}
-
 // applyProperties gives the counters that atrace goes on with their first values.
 func applyProperties(b *importer, ts trace.Nanos, payload []byte) {
 	const properties, key, text = 1, 1, 2

@@ -24,8 +24,9 @@ type reader struct {
 	// sorter and importer are nil in a survey.
 	sorter   *sorter
 	importer *importer
-	// excerpt is nil unless one was asked for.
+	// excerpt and figures are nil unless they were asked for.
 	excerpt *excerpter
+	figures *figures
 	// waiting has the packets whose clock is not known yet.
 	waiting []waitingPacket
 	flushes int // since the last release
@@ -70,7 +71,7 @@ func (r *reader) finish(ctx context.Context) {
 	t := r.trace
 	r.ftrace.finish(&t.Loss)
 	t.Contents.CPUs = len(r.ftrace.cpus)
-	t.Contents.Unread = append(t.Contents.Unread, r.ftrace.undecoded.unread()...)
+	r.ftrace.numbers.noteUnread(r.builder)
 	r.inventory.finish()
 	t.Loss.Gaps = r.findGaps()
 	if r.importer == nil {
@@ -94,6 +95,9 @@ func (r *reader) finish(ctx context.Context) {
 		r.excerpt.finish()
 	}
 	t.FromMonotonic = r.clocks.converter(monotonicClock)
+	if !r.builder.Options.Corrected {
+		r.finishForSQL()
+	}
 }
 
 func (r *reader) applier(ctx context.Context) func([]event) bool {
@@ -108,6 +112,9 @@ func (r *reader) applier(ctx context.Context) func([]event) bool {
 
 func (r *reader) readBlock(ctx context.Context, b *block) error {
 	r.trace.Loss.Damaged += b.damaged
+	for _, unread := range b.unread {
+		unread.note(r.builder)
+	}
 	b.names.texts = append(b.names.texts, b.newNames...)
 	if r.importer != nil {
 		for _, text := range b.newNames {
@@ -127,9 +134,13 @@ func (r *reader) readPacket(ctx context.Context, p *packet, b *block) {
 	r.recognized = r.recognized || p.hasTS || p.sequence != 0 || p.kind.isKnown()
 	if p.isForeign {
 		r.trace.Contents.ForeignPackets++
+		r.builder.Unread("packets of other machines", trace.AnyRows)
 		return
 	}
 	s := r.sequenceOf(p)
+	if r.figures != nil {
+		r.figures.read(p, b, s == nil)
+	}
 	switch {
 	case s == nil:
 	case p.kind == ftracePayload:
@@ -150,9 +161,6 @@ func (r *reader) readTimed(p *packet, s *sequence) {
 		return
 	}
 	row, timed := p.kind.row(), timedPacket{p, ts, s}
-	if row.wouldFill != 0 {
-		r.trace.Contents.NoteUnread(row.name, row.wouldFill)
-	}
 	if r.inventory.add(row, timed) && !row.isUntimed && isPlaced && p.hasTS {
 		r.inventory.span.include(ts)
 		if row.isPoll {

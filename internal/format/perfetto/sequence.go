@@ -7,17 +7,21 @@ import (
 
 // Fields of InternedData.
 const (
-	internedCategories     = 1
-	internedEventNames     = 2
-	internedFunctionNames  = 5
-	internedFrames         = 6
-	internedCallstacks     = 7
-	internedBuildIDs       = 16
-	internedMappingPaths   = 17
-	internedMappings       = 19
-	internedKernelSymbols  = 26
-	internedPacketContexts = 30
-	internedGPUCounters    = 47
+	internedCategories       = 1
+	internedEventNames       = 2
+	internedLocations        = 4
+	internedFunctionNames    = 5
+	internedFrames           = 6
+	internedCallstacks       = 7
+	internedBuildIDs         = 16
+	internedMappingPaths     = 17
+	internedMappings         = 19
+	internedLogBodies        = 20
+	internedGraphicsContexts = 23
+	internedStages           = 24
+	internedKernelSymbols    = 26
+	internedPacketContexts   = 30
+	internedGPUCounters      = 47
 )
 
 // serviceSequence is the one on which the tracing service writes its own packets.
@@ -37,10 +41,14 @@ type sequence struct {
 	// The legacy form of track events names a thread once, and then gives times as differences.
 	legacyTrack                  int32 // 0, or one more than its place among the importer's descriptors
 	legacyTime, legacyThreadTime trace.Nanos
+	legacyInstructions           int64
 
 	heap heapSequence
 	// sampler is the place of its samples' timebase among the trace's.
 	sampler uint8
+	session *perfSession
+	// hasStart says that the trace has its writer's first packet.
+	hasStart bool
 }
 
 type internKey struct {
@@ -79,7 +87,7 @@ func (t *internTables) addAll(interned []byte) {
 		switch table := uint32(tag >> 3); table {
 		case internedCategories, internedEventNames, internedFunctionNames, internedFrames, internedCallstacks,
 			internedBuildIDs, internedMappingPaths, internedMappings, internedKernelSymbols, internedArgumentNames, internedArgumentValues,
-			internedPacketContexts, internedGPUCounters:
+			internedPacketContexts, internedGPUCounters, internedLocations, internedLogBodies, internedGraphicsContexts, internedStages:
 			t.add(table, tail(interned, length, i))
 		}
 	}
@@ -116,10 +124,10 @@ func (r *reader) sequenceOf(p *packet) *sequence {
 	} else if p.dropped && !p.isFirst {
 		r.trace.Loss.SequenceGaps++
 	}
-	if p.flags&stateCleared != 0 {
+	if s.hasStart = s.hasStart || p.isFirst; p.flags&stateCleared != 0 {
 		*s = sequence{
-			isValid: true, tables: newInternTables(), heap: s.heap, sampler: s.sampler,
-			legacyTrack: s.legacyTrack, legacyTime: s.legacyTime, legacyThreadTime: s.legacyThreadTime,
+			isValid: true, tables: newInternTables(), heap: s.heap, sampler: s.sampler, session: s.session, hasStart: s.hasStart,
+			legacyTrack: s.legacyTrack, legacyTime: s.legacyTime, legacyThreadTime: s.legacyThreadTime, legacyInstructions: s.legacyInstructions,
 		}
 	} else if p.dropped {
 		s.isValid = false
@@ -146,5 +154,8 @@ func (r *reader) readDefaults(s *sequence, defaults []byte) {
 		samples := m.message(defaultsSamples)
 		r.trace.Timebase = readTimebase(samples.message(sampleDefaultsTimebase))
 		s.sampler = r.builder.Stacks.Sampler(r.trace.Timebase)
+		if r.importer != nil {
+			r.perfSession(s).nameCounters(r.trace.Timebase.Name, samples.data)
+		}
 	}
 }

@@ -76,16 +76,16 @@ func mappingOf(b *trace.Builder, tables *internTables, iid uint64) (trace.Mappin
 	return id, true
 }
 
+// counterName names what a counter of the profiler counts. The arguments are the numbers of the message's fields.
+func counterName(m *message, name, tracepoint, counter uint) string {
+	point := m.message(tracepoint)
+	return cmp.Or(m.text(name), point.text(tracepointName), nameAt(m.uint(counter), "cpu-clock", "page-faults", "task-clock",
+		"context-switches", "cpu-migrations", "minor-faults", "major-faults", "alignment-faults", "emulation-faults", "cpu-cycles", "instructions",
+		"cache-references", "cache-misses", "branch-instructions", "branch-misses"))
+}
+
 func readTimebase(m message) trace.Timebase {
-	name := m.text(timebaseName)
-	if tracepoint := m.message(timebaseTracepoint); name == "" {
-		name = tracepoint.text(tracepointName)
-	}
-	if name == "" {
-		name = nameAt(m.uint(timebaseCounter), "cpu-clock", "page-faults", "task-clock", "context-switches", "cpu-migrations",
-			"minor-faults", "major-faults", "alignment-faults", "emulation-faults", "cpu-cycles", "instructions",
-			"cache-references", "cache-misses", "branch-instructions", "branch-misses")
-	}
+	name := counterName(&m, timebaseName, timebaseTracepoint, timebaseCounter)
 	return trace.Timebase{Name: name, Period: m.uint(timebasePeriod), Frequency: m.uint(timebaseFrequency)}
 }
 
@@ -108,24 +108,22 @@ func enqueueSample(r *reader, p timedPacket) {
 			"thread_does_not_exist", "bad_arch", "maps_parse", "invalid_parameter", "ptrace_call")
 	}
 	extension := valueExtension(ts, m.int(sampleCount), r.builder.Intern(unwindError))
-	extension.flag = p.state.sampler
+	session := r.perfSession(p.state)
+	extension.flag, extension.aux = p.state.sampler, session.id
 	r.push(extension, event{
 		ts: ts, kind: cpuSample, tid: m.int32(sampleTID), arg: m.int32(samplePID), name: trace.StringID(site),
 		aux: uint16(m.uint(sampleCPU)), flag: uint8(m.uint(sampleMode)),
 	})
+	if m.has(sampleFollowers) && !r.builder.Options.Corrected {
+		r.push(r.importer.hold(ts, session.addFollowers, p.payload))
+	}
 }
 
-var perfCounterKind = trace.CounterKind("perf_cpu_counter", trace.CPUScope, "")
-
 func applySample(b *importer, e *event) {
-	var counted string
-	if samplers := b.Trace.Samplers; len(samplers) > 0 {
-		counted = samplers[b.extra.flag].Name
-	}
-	b.Counters.AddTo(e.ts, perfCounterKind, int32(e.aux), b.Intern(counted), float64(b.extra.value()))
+	b.perfSessions[b.extra.aux].count(b, e.ts, int32(e.aux), 0, b.extra.value())
 	mode := cmp.Or(nameAt(uint64(e.flag), "kernel", "user", "hypervisor", "guest_kernel", "guest_user"), "unknown")
 	b.Stacks.Sample(trace.Sample{
 		TS: e.ts, Thread: b.Tasks.ThreadIn(e.tid, e.arg).ID, Callsite: trace.CallsiteID(e.name), CPU: uint32(e.aux),
-		Mode: b.Intern(mode), UnwindError: b.extra.name, Sampler: b.extra.flag,
+		Mode: b.Intern(mode), UnwindError: b.extra.name, Sampler: b.extra.flag, Session: b.extra.aux,
 	})
 }

@@ -1,6 +1,9 @@
 package perfetto
 
 import (
+	"cmp"
+	"fmt"
+
 	"github.com/capture/capture/internal/model/trace"
 	"github.com/capture/capture/internal/model/trace/lookup"
 )
@@ -34,12 +37,20 @@ func enqueueTrackEvent(r *reader, p timedPacket) {
 	} else {
 		e.arg = state.place(uuid)
 	}
-	if m.has(eventNameID) {
-		e.name = s.tables.stringID(r.builder, internedEventNames, m.uint(eventNameID))
+	legacy := m.message(eventLegacy)
+	if iid := cmp.Or(m.uint(eventNameID), legacy.uint(legacyNameID)); iid != 0 || m.has(eventNameID) {
+		e.name = s.tables.stringID(r.builder, internedEventNames, iid)
 	} else {
 		e.name = r.builder.InternBytes(m.bytes(eventName))
 	}
+	if m.has(eventLegacy) && uuid == 0 {
+		e.arg = state.legacyPlace(&legacy, e.arg, s)
+	}
+	writer := state.descriptors[e.arg]
 	threadTime, hasThreadTime := enqueueExtraCounters(r, &m, s, ts)
+	if !r.builder.Options.Corrected {
+		enqueueLegacyCounters(r, &m, s, writer, ts)
+	}
 	queue := r.sorter.queues[trackEventQueue]
 	switch {
 	case e.flag == counterEvent:
@@ -49,19 +60,20 @@ func enqueueTrackEvent(r *reader, p timedPacket) {
 			e.flag = 0
 		}
 	case e.flag == 0 && m.has(eventLegacy):
-		legacy := m.message(eventLegacy)
 		e.flag = legacyType(legacy.uint(legacyPhase))
 		if e.flag == completeEvent {
 			r.sorter.push(queue, valueExtension(ts, max(0, legacy.int(legacyDuration)*nanosPerMicro), trace.NoString))
 		} else if e.flag&isAsync != 0 {
-			r.sorter.push(queue, asyncExtension(r.builder, &legacy, ts))
+			r.sorter.push(queue, asyncExtension(r.builder, &legacy, &e))
+		} else if e.flag == instantEvent {
+			e.arg = state.instantPlace(&legacy, e.arg)
 		}
 	case e.flag > counterEvent:
 		e.flag = 0
+		r.builder.Unread("track events of other types", trace.AnySlices)
 	}
-	if r.sorter.push(queue, e); r.builder.Wants(trace.ArgTable) {
-		enqueueDetails(r, &m, s, ts)
-	}
+	r.sorter.push(queue, e)
+	enqueueDetails(r, &m, s, &e, writer)
 	if hasThreadTime && !r.builder.Options.Corrected {
 		enqueueThreadTime(r, &m, &e, threadTime)
 	}
@@ -85,27 +97,6 @@ func trackEventTime(r *reader, m *message, s *sequence, packetTS trace.Nanos) (t
 		ts = converted
 	}
 	return ts, true
-}
-
-// legacyType translates the phases of Chrome's JSON format that make slices.
-func legacyType(phase uint64) uint8 {
-	switch phase {
-	case 'B':
-		return beginEvent
-	case 'E':
-		return endEvent
-	case 'I', 'i', 'R':
-		return instantEvent
-	case 'X':
-		return completeEvent
-	case 'b', 'S':
-		return isAsync | beginEvent
-	case 'e', 'F':
-		return isAsync | endEvent
-	case 'n', 'T', 'p':
-		return isAsync | instantEvent
-	}
-	return 0
 }
 
 func counterValue(m *message, d *descriptor, uuid uint64, tables *internTables) float64 {
@@ -134,7 +125,11 @@ func trackEventCategory(r *reader, m *message, s *sequence) trace.CategoryID {
 	text := state.text[:0]
 	state.iids = appendInts(state.iids[:0], m.data, eventCategoryIDs)
 	for _, iid := range state.iids {
-		text = append(append(text, t.Text(s.tables.stringID(r.builder, internedCategories, iid))...), ',')
+		name := t.Text(s.tables.stringID(r.builder, internedCategories, iid))
+		if name == "" && len(state.iids) == 1 && !r.builder.Options.Corrected {
+			name = fmt.Sprintf("unknown(%d)", iid)
+		}
+		text = append(append(text, name...), ',')
 	}
 	for name := range each(m.data, eventCategories) {
 		text = append(append(text, name...), ',')
@@ -144,33 +139,6 @@ func trackEventCategory(r *reader, m *message, s *sequence) trace.CategoryID {
 		return trace.NoCategory
 	}
 	return r.builder.Slices.Category(text[:len(text)-1])
-}
-
-// asyncKey names the track of some legacy events. Only a local id is a process's own.
-type asyncKey struct {
-	id       int64
-	scope    trace.StringID
-	category uint16
-	pid      int32
-}
-
-// asyncExtension has an event's id and its scope, and in its flag whether the id is local.
-func asyncExtension(b *trace.Builder, legacy *message, ts trace.Nanos) event {
-	const unscopedID, scope, localID, globalID = 6, 7, 10, 11
-	e := valueExtension(ts, legacy.int(unscopedID)|legacy.int(localID)|legacy.int(globalID), b.InternBytes(legacy.bytes(scope)))
-	e.flag = flagOf(legacy.has(localID))
-	return e
-}
-
-func (b *importer) asyncTrack(d *descriptor, e *event) trace.TrackID {
-	key := asyncKey{b.extra.value(), b.extra.name, e.aux, d.pid * int32(b.extra.flag)}
-	track, ok := b.trackEvents.asyncTracks[key]
-	if !ok {
-		kind := map[bool]string{true: "legacy_async_process_slice", false: "legacy_async_global_slice"}[b.extra.flag != 0]
-		track = b.Tracks.New(trace.ProcessScope, int32(b.Tasks.Process(d.pid)), trace.Track{Name: b.Trace.Text(e.name), Type: kind})
-		lookup.Put(&b.trackEvents.asyncTracks, key, track)
-	}
-	return track
 }
 
 func (b *importer) trackEvent(e *event) {
@@ -183,6 +151,9 @@ func (b *importer) trackEvent(e *event) {
 		track = b.asyncTrack(d, e)
 	} else {
 		track = b.describedTrack(d, e.name, 0)
+		if d.lanes != nil {
+			track = b.Slices.Lane(d.lanes, int64(e.arg), opened(e.flag))
+		}
 	}
 	switch category := trace.CategoryID(e.aux); e.flag &^ isAsync {
 	case beginEvent:
@@ -196,4 +167,15 @@ func (b *importer) trackEvent(e *event) {
 	case counterEvent:
 		b.Counters.Add(e.ts, track, b.extra.float())
 	}
+	if waiting := b.trackEvents.waitingFlows; len(waiting) > 0 && *made != trace.NoSlice && e.flag&^isAsync != endEvent {
+		for _, flow := range waiting[track] {
+			b.Args.Flow(*made, flow, trace.FlowBranches)
+		}
+		delete(waiting, track)
+	}
+}
+
+// opened is how many slices an event of a type leaves open.
+func opened(eventType uint8) int {
+	return int(flagOf(eventType == beginEvent)) - int(flagOf(eventType == endEvent))
 }

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/encoding/protowire"
 
 	"github.com/capture/capture/internal/base/pb"
+	"github.com/capture/capture/internal/model/trace"
 	"github.com/capture/capture/until"
 )
 
@@ -49,4 +50,15 @@ func countTrigger(c *inventory, p timedPacket) int64 {
 		contents.Event = &event
 	}
 	return 1
+}
+
+var triggerKind = trace.SliceKind("triggers", trace.GlobalScope)
+
+func applyTrigger(b *importer, ts trace.Nanos, payload []byte) {
+	const producerUID = 3
+	m := parse(payload)
+	slice := b.Slices.Add(ts, 0, b.Tracks.Get(triggerKind, 0, b.Intern("Trace Triggers")), b.InternBytes(m.bytes(triggerName)), trace.NoCategory)
+	if b.Args.Values(slice, trace.TextValue("producer_name", m.text(triggerProducer))); m.has(producerUID) {
+		b.Args.Values(slice, trace.Value{Key: "trusted_producer_uid", Number: int64(m.int32(producerUID))})
+	}
 }

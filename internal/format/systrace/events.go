@@ -2,6 +2,7 @@ package systrace
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -12,6 +13,8 @@ import (
 type layout struct {
 	number protowire.Number
 	fields []field
+	// isUnordered says that each word is a label and its value, in an order that kernels differ on.
+	isUnordered bool
 }
 
 // field is a value that follows a label in the text, and ends where the next one's label begins.
@@ -42,6 +45,12 @@ func pattern(number protowire.Number, text string) layout {
 	return l
 }
 
+func pairs(number protowire.Number, text string) layout {
+	l := pattern(number, text)
+	l.isUnordered = true
+	return l
+}
+
 const printEvent = 3
 
 func layouts() map[string]layout {
@@ -58,11 +67,16 @@ func layouts() map[string]layout {
 		"task_rename":                    pattern(236, "pid={1d} oldcomm={2s} newcomm={3s} oom_score_adj={4d}"),
 		"binder_transaction":             pattern(50, "transaction={1d} dest_node={2d} dest_proc={3d} dest_thread={4d} reply={5d} flags={7x} code={6x}"),
 		"binder_transaction_received":    pattern(51, "transaction={1d}"),
+		"binder_transaction_alloc_buf":   pattern(323, "transaction={2d} data_size={1d} offsets_size={3d}"),
+		"binder_command":                 pattern(485, "cmd={1x}"),
+		"binder_return":                  pattern(486, "cmd={1x}"),
+		"workqueue_execute_start":        pattern(58, ": function {2K}"),
+		"workqueue_execute_end":          {number: 57},
 		"binder_lock":                    pattern(53, "tag={1s}"),
 		"binder_locked":                  pattern(54, "tag={1s}"),
 		"binder_unlock":                  pattern(55, "tag={1s}"),
 		"cpu_frequency":                  pattern(11, "state={1d} cpu_id={2d}"),
-		"cpu_frequency_limits":           pattern(12, "min={1d} max={2d} cpu_id={3d}"),
+		"cpu_frequency_limits":           pairs(12, "min={1d}min_freq={1d}max={2d}max_freq={2d}cpu_id={3d}"),
 		"cpu_idle":                       pattern(13, "state={1d} cpu_id={2d}"),
 		"clock_enable":                   pattern(14, clock),
 		"clock_disable":                  pattern(15, clock),
@@ -75,7 +89,7 @@ func layouts() map[string]layout {
 		"thermal_temperature":            pattern(341, "thermal_zone={4s} id={1d} temp_prev={3d} temp={2d}"),
 		"cdev_update":                    pattern(342, "type={2s} target={1d}"),
 		"oom_score_adj_update":           pattern(326, "pid={3d} comm={1s} oom_score_adj={2d}"),
-		"rss_stat":                       pattern(313, "mm_id={4d} curr={3d} member={1d} size={2d}"),
+		"rss_stat":                       pairs(313, "mm_id={4d}curr={3d}member={1d}size={2d}"),
 		"lowmemory_kill":                 pattern(35, "{1s} ({2d}"),
 		"mm_vmscan_direct_reclaim_begin": {number: 46},
 		"mm_vmscan_direct_reclaim_end":   {number: 47},
@@ -84,6 +98,14 @@ func layouts() map[string]layout {
 
 // appendFields writes the values that the text has. A kernel may lack any of them.
 func (w *writer) appendFields(message []byte, l layout, text []byte) []byte {
+	if l.isUnordered {
+		for word := range bytes.FieldsSeq(text) {
+			if i := slices.IndexFunc(l.fields, func(f field) bool { return bytes.HasPrefix(word, f.label) }); i >= 0 {
+				message = w.appendValue(message, &l.fields[i], word[len(l.fields[i].label):])
+			}
+		}
+		return message
+	}
 	var open *field
 	for i := range l.fields {
 		value, rest, ok := bytes.Cut(text, l.fields[i].label)

@@ -119,6 +119,7 @@ type Graph struct {
 	// HasValues says that the dump has the values of primitive fields.
 	HasValues bool
 
+	spaces     []space
 	objects    []object
 	references []Reference
 	native     map[ObjectID]int64

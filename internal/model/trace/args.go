@@ -74,19 +74,55 @@ func (b *ArgBuilder) Add(slice SliceID, arg Arg) {
 	}
 }
 
+// FlowStep is what a slice is to a flow.
+type FlowStep uint8
+
+// The steps.
+const (
+	FlowThrough FlowStep = iota // it goes on from there, or else begins there
+	FlowBegins
+	FlowGoesOn
+	FlowBranches // it leads there, and goes on from where it was
+	FlowEnds
+)
+
 // Flow leads a flow through a slice, which may be NoSlice.
-func (b *ArgBuilder) Flow(slice SliceID, id uint64, ends bool) {
-	if slice == NoSlice {
+func (b *ArgBuilder) Flow(slice SliceID, id uint64, step FlowStep) {
+	from, hasBegun := b.flows[id]
+	if slice == NoSlice || hasBegun && step == FlowBegins || !hasBegun && step > FlowBegins {
 		return
 	}
-	if from, ok := b.flows[id]; ok {
+	if hasBegun {
 		b.Trace.Flows = append(b.Trace.Flows, Flow{from, slice, id})
 	}
-	if lookup.Put(&b.flows, id, slice); ends {
+	if step == FlowEnds {
 		delete(b.flows, id)
+	} else if step != FlowBranches {
+		lookup.Put(&b.flows, id, slice)
 	}
 }
 
+// TrackArguments are those that a format gives for a track. Its owner is not among the dimensions.
+type TrackArguments struct{ Dimensions, Source []Value }
+
+// Track sets a track's arguments.
+func (b *ArgBuilder) Track(track TrackID, args TrackArguments) {
+	if !b.Options.Corrected {
+		lookup.Put(&b.Trace.TrackArguments, track, args)
+	}
+}
+
+// finish leaves a slice one argument of each key: the last value, in the place of the first.
 func (b *ArgBuilder) finish() {
-	slices.SortStableFunc(b.Trace.index.args, func(a, b Arg) int { return cmp.Compare(a.Slice, b.Slice) })
+	args := b.Trace.index.args
+	slices.SortStableFunc(args, func(a, b Arg) int { return cmp.Compare(a.Slice, b.Slice) })
+	kept, places := args[:0], map[StringID]int{}
+	for _, arg := range args {
+		if place, ok := places[arg.Key]; ok && kept[place].Slice == arg.Slice {
+			kept[place] = arg
+		} else {
+			places[arg.Key], kept = len(kept), append(kept, arg)
+		}
+	}
+	b.Trace.index.args = kept
 }

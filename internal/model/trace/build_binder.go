@@ -96,6 +96,8 @@ type sentTransaction struct {
 type binderFrame struct {
 	sentTransaction
 	isSent bool
+	// answers says that the command was to reply.
+	answers bool
 }
 
 // Command notes a command that a thread gives the driver.
@@ -103,7 +105,7 @@ func (b *BinderBuilder) Command(t *Task, command uint32) {
 	switch command {
 	case bcTransaction, bcTransactionSG, bcReply, bcReplySG:
 		calls := b.callsOf(t)
-		*calls = append(*calls, binderFrame{})
+		*calls = append(*calls, binderFrame{answers: command == bcReply || command == bcReplySG})
 	}
 }
 
@@ -134,7 +136,15 @@ func (b *BinderBuilder) Send(ts Nanos, t *Task, x Transaction) {
 	}
 	lookup.Put(&b.inFlight, x.ID, sent)
 	if calls := *b.callsOf(t); len(calls) > 0 && !calls[len(calls)-1].isSent {
-		calls[len(calls)-1] = binderFrame{sent, true}
+		calls[len(calls)-1] = binderFrame{sentTransaction: sent, isSent: true}
+	}
+}
+
+// Buffer adds the sizes of what a thread sends to the call that it is in.
+func (b *BinderBuilder) Buffer(t *Task, dataBytes, offsetsBytes int64) {
+	if t.track != NoTrack {
+		b.args.Values(b.slices.Open(t.track, b.names.call),
+			Value{Key: "data size", Kind: UintArg, Number: dataBytes}, Value{Key: "offsets size", Kind: UintArg, Number: offsetsBytes})
 	}
 }
 
@@ -184,6 +194,8 @@ func (b *BinderBuilder) Return(ts Nanos, t *Task, command uint32) {
 	case brDeadReply, brFailedReply, brFrozenReply, brPendingFrozen:
 		if awaitsReply {
 			b.slices.EndOnThread(ts, t, NoString, NoCategory)
+		} else if frame.answers && !frame.isSent { // the driver refused the reply, so no event ends the serving
+			b.slices.EndOnThread(ts, t, b.names.reply, BinderCategory)
 		}
 		if frame.isSent && frame.call >= 0 && command != brPendingFrozen {
 			b.Trace.Binder.At(frame.call).Failed = true

@@ -35,11 +35,16 @@ type AppNames struct {
 	mapping *r8.Mapping
 }
 
+// covers reports whether code from a file may be the app's.
+func (n AppNames) covers(path string) bool {
+	return !strings.Contains(path, "data/app/") || strings.Contains(path, n.app)
+}
+
 // OriginalName returns a frame's name from before it was obfuscated.
 func (t *Trace) OriginalName(frame Frame) string {
 	name, path := t.Text(frame.Name), t.Mappings[frame.Mapping].Name
 	for _, names := range t.JavaNames {
-		if !strings.Contains(path, "data/app/") || strings.Contains(path, names.app) {
+		if names.covers(path) {
 			name = names.mapping.Method(name)
 		}
 	}
@@ -49,7 +54,7 @@ func (t *Trace) OriginalName(frame Frame) string {
 // OriginalGraph returns a heap's graph with the names from before it was obfuscated.
 func (t *Trace) OriginalGraph(g *heap.Graph) *heap.Graph {
 	for _, names := range t.JavaNames {
-		g = g.Restored(names.mapping)
+		g = g.RestoredIn(names.mapping, names.covers)
 	}
 	return g
 }

@@ -44,10 +44,14 @@ var (
 	cpuFloorKind     = CounterKind("cpu_min_frequency_limit", CPUScope, "")
 )
 
-// CPULimits adds the clock rates between which a CPU's cluster may run.
-func (b *CounterBuilder) CPULimits(ts Nanos, cpu uint16, leastKHz, mostKHz uint32) {
-	b.AddTo(ts, cpuLimitKind, int32(cpu), b.Intern(fmt.Sprintf("Cpu %d Max Freq Limit", cpu)), float64(mostKHz))
-	b.AddTo(ts, cpuFloorKind, int32(cpu), b.Intern(fmt.Sprintf("Cpu %d Min Freq Limit", cpu)), float64(leastKHz))
+// CPUCeiling adds the highest clock rate at which a CPU's cluster may run.
+func (b *CounterBuilder) CPUCeiling(ts Nanos, cpu uint16, khz uint32) {
+	b.AddTo(ts, cpuLimitKind, int32(cpu), b.Intern(fmt.Sprintf("Cpu %d Max Freq Limit", cpu)), float64(khz))
+}
+
+// CPUFloor adds the lowest.
+func (b *CounterBuilder) CPUFloor(ts Nanos, cpu uint16, khz uint32) {
+	b.AddTo(ts, cpuFloorKind, int32(cpu), b.Intern(fmt.Sprintf("Cpu %d Min Freq Limit", cpu)), float64(khz))
 }
 
 // wakeupSource is one of the kernel's wakelocks, which may be taken several times over.

@@ -143,7 +143,8 @@ type Contents struct {
 	UnknownPackets, ForeignPackets int64
 	// Skipped counts what the reader passed over, by a plural noun for it.
 	Skipped map[string]int64
-	Unread  []Unread
+	// Unread is what of that, and of what it read only in part, SQL's tables lack. A Corrected trace need not have it.
+	Unread []Unread
 	// CPUs is one more than the highest that ftrace names.
 	CPUs int
 	// Span runs from the first record's time to the last's.
@@ -236,8 +237,6 @@ type Loss struct {
 	SamplesLost, SamplesSkipped uint64
 	SampleGapSpan               Span // from the first such loss to the last
 	ProfilerStopped             bool // by its guardrail
-	// Overruns has the kernel's events that were overwritten, and RecordsLost its samples, by CPU.
-	Overruns, RecordsLost map[uint64]uint64
 	// HeapPacketsLost counts gaps in heapprofd's output.
 	HeapPacketsLost int
 	LogsFailed      uint64

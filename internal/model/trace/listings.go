@@ -24,3 +24,22 @@ func (l Listing) Number(key string) int64 {
 	}
 	return 0
 }
+
+// Figures are the rows of stats and metadata, by name. A name without rows is one that was looked for.
+type Figures struct {
+	Stats    map[string]*Stat
+	Metadata map[string][]Value
+}
+
+// Stat is a count that the tracing service or a data source gives.
+type Stat struct {
+	Severity string
+	// Values is by a buffer, a CPU or a pid, or else has NoIndex.
+	Values map[int64]int64
+}
+
+// NoIndex is that of a Stat with one value.
+const NoIndex = -1
+
+// ConfigText is the row of metadata that has the config.
+const ConfigText = "trace_config_pbtxt"

@@ -80,6 +80,8 @@ type Sample struct {
 	Mode, UnwindError StringID
 	// Sampler is its place among the trace's Samplers, if that has any.
 	Sampler uint8
+	// Session numbers the profilers that wrote the trace.
+	Session uint16
 	// Weight is its count of the event, if the Timebase IsWeighted.
 	Weight int64
 }
@@ -135,6 +137,8 @@ type HeapDump struct {
 	Process ProcessID
 	Bytes   int64 // its size in the trace
 	Whole   bool  // none of its packets is missing
+	// Allocated is the size of the heap by the runtime's own count, or 0.
+	Allocated int64
 	// Graph is nil without HeapTable, and in a Corrected trace unless the dump is whole.
 	Graph *heap.Graph
 }

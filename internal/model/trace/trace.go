@@ -42,14 +42,17 @@ type Trace struct {
 	// Flows are those of track events. They come with ArgTable.
 	Flows []Flow
 	Atoms []Atom
-	// Raw has every ftrace event. RawArgs decodes one's fields, which come with ArgTable.
-	Raw      Table[RawID, RawEvent]
-	RawArgs  func(*RawEvent) []Value
-	Listings [listingKinds][]Listing
+	Raw   RawEvents
+	// TrackArguments and Figures are only for SQL. The latter come with FigureTable.
+	TrackArguments map[TrackID]TrackArguments
+	Figures        Figures
+	Listings       [listingKinds][]Listing
 	// JavaNames are the mappings that came with a trace that is not Corrected, and so has not applied them.
 	JavaNames []AppNames
 	// FromMonotonic puts a time of CLOCK_MONOTONIC on the trace's clock. It is nil if the trace does not say how.
 	FromMonotonic func(Nanos) Nanos
+	// ToMonotonic and ToRealtime are the other way round, and likewise nil. A Corrected trace has neither.
+	ToMonotonic, ToRealtime func(Nanos) Nanos
 
 	Profiles
 	// Dumps are those of the file, and with DumpTable those that lie beside a trace.
@@ -93,8 +96,9 @@ const (
 	HeapTable   // the graphs of HeapDumps
 	DumpTable
 	RawTable
+	FigureTable
 
-	// AllTables leaves out RawTable, which only SQL reads.
+	// AllTables leaves out RawTable and FigureTable, which only SQL reads.
 	AllTables = SliceTable | StateTable | SchedTable | CounterTable | LogTable | BulkCounters | StackTables | ArgTable | HeapTable | DumpTable
 )
 

@@ -13,14 +13,16 @@ import (
 	"github.com/capture/capture/internal/model/trace"
 )
 
-// A slice's set of arguments has the slice's id. Those of the ftrace events follow.
+// A slice's set of arguments has the slice's id. Those of the ftrace events follow, and then two for each track.
 
 func argumentSet(t *trace.Trace, id int64) (values []trace.Value) {
 	switch raw := id - int64(t.Slices.Len()); {
-	case id < 0 || raw >= int64(t.Raw.Len()):
+	case id < 0:
 		return nil
+	case raw >= int64(t.Raw.Len()):
+		return trackArguments(t, raw-int64(t.Raw.Len()))
 	case raw >= 0:
-		return t.RawArgs(t.Raw.At(trace.RawID(raw)))
+		return t.Raw.Args(int(raw))
 	}
 	for _, arg := range t.SliceArgs(trace.SliceID(id)) {
 		values = append(values, valueOf(t, arg))
@@ -63,7 +65,7 @@ func frameOfSlice(t *trace.Trace, id trace.SliceID) *trace.TimelineFrame {
 }
 
 func frameValues(t *trace.Trace, f *trace.TimelineFrame) []trace.Value {
-	word := func(key, text string) trace.Value { return trace.Value{Key: key, Kind: trace.TextArg, Text: text} }
+	word := trace.TextValue
 	values := []trace.Value{{Key: "Display frame token", Number: f.DisplayToken}}
 	if !f.IsDisplay {
 		values = append(values, trace.Value{Key: "Surface frame token", Number: f.SurfaceToken}, word("Layer name", t.Text(f.Layer)))
@@ -126,7 +128,7 @@ func argTable(t *trace.Trace) vtab.Table {
 		for _, frame := range t.Timeline.All() {
 			add(int32(frame.Slice), len(t.SliceArgs(frame.Slice)))
 		}
-		for row := range t.Raw.Len() {
+		for row := range t.Raw.Len() + 2*len(t.Tracks) {
 			add(int32(t.Slices.Len()+row), 0)
 		}
 		return all
@@ -141,21 +143,13 @@ func argTable(t *trace.Trace) vtab.Table {
 		}
 		return values[places.at(row).index]
 	}
-	ofKind := func(name string, kind vtab.Kind) vtab.Column {
-		return vtab.Column{Name: name, Kind: kind, Value: func(row int) vtab.Value {
-			if cell := cellOf(at(row)); cell.Kind == kind {
-				return cell
-			}
-			return vtab.Value{}
-		}}
-	}
 	indexes := regexp.MustCompile(`\[\d+\]`)
 	return places.table([]vtab.Column{
 		vtab.RowNumber("id"),
 		integer("arg_set_id", func(row int) int32 { return places.at(row).set }),
 		text("flat_key", func(row int) string { return indexes.ReplaceAllString(at(row).Key, "") }),
 		text("key", func(row int) string { return at(row).Key }),
-		ofKind("int_value", vtab.Integer), ofKind("string_value", vtab.Text), ofKind("real_value", vtab.Real),
+		ofKind("int_value", vtab.Integer, at), ofKind("string_value", vtab.Text, at), ofKind("real_value", vtab.Real, at),
 		text("value_type", func(row int) string {
 			return [...]string{"int", "uint", "bool", "real", "pointer", "string"}[at(row).Kind]
 		}),
@@ -183,7 +177,7 @@ func flowTable(t *trace.Trace) vtab.Table {
 }
 
 func rawTable(t *trace.Trace) vtab.Table {
-	at := func(row int) *trace.RawEvent { return t.Raw.At(trace.RawID(row)) }
+	at := t.Raw.At
 	cpu := func(row int) uint16 { return at(row).CPU }
 	return vtab.Table{Rows: t.Raw.Len, Columns: []vtab.Column{
 		vtab.RowNumber("id"),

@@ -138,3 +138,16 @@ func where[ID ~int32](count int, keep func(ID) bool) *derived[ID] {
 func listTable[Row any](rows []Row, columns ...vtab.Column) vtab.Table {
 	return vtab.Table{Columns: columns, Rows: func() int { return len(rows) }}
 }
+
+// machineColumn is 0, the device itself, since the packets of other machines are not read.
+func machineColumn() vtab.Column { return integer("machine_id", func(int) int { return 0 }) }
+
+// ofKind returns a column of the values that are of one kind, which is NULL for the others.
+func ofKind(name string, kind vtab.Kind, at func(row int) trace.Value) vtab.Column {
+	return vtab.Column{Name: name, Kind: kind, Value: func(row int) vtab.Value {
+		if cell := cellOf(at(row)); cell.Kind == kind {
+			return cell
+		}
+		return vtab.Value{}
+	}}
+}

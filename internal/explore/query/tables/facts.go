@@ -4,91 +4,52 @@ import (
 	"maps"
 	"slices"
 
-	"google.golang.org/protobuf/proto"
-
-	"github.com/capture/capture/internal/base/pb"
 	"github.com/capture/capture/internal/explore/query/vtab"
 	"github.com/capture/capture/internal/model/trace"
 )
 
-type stat struct {
-	name, severity string
-	index          int64 // or -1
-	value          uint64
-}
-
-func statsOf(loss *trace.Loss) []stat {
-	const info, lost, fault = "info", "data_loss", "error"
-	stats := []stat{
-		{"traced_flushes_failed", lost, -1, loss.FlushesFailed},
-		{"traced_final_flush_failed", lost, -1, uint64(vtab.Bool(loss.FinalFlushFailed).Int())},
-		{"perf_samples_skipped_dataloss", lost, -1, loss.SamplesSkipped},
-		{"heapprofd_missing_packet", fault, -1, uint64(loss.HeapPacketsLost)},
-		{"android_log_num_failed", fault, -1, loss.LogsFailed},
-	}
-	for i, b := range loss.Buffers {
-		add := func(name, severity string, value uint64) {
-			stats = append(stats, stat{"traced_buf_" + name, severity, int64(i), value})
-		}
-		add("buffer_size", info, b.Size)
-		add("bytes_written", info, b.BytesWritten)
-		add("bytes_overwritten", info, b.BytesOverwritten)
-		add("chunks_overwritten", info, b.ChunksOverwritten)
-		add("chunks_discarded", info, b.ChunksDiscarded)
-		add("patches_failed", lost, b.PatchesFailed)
-		add("abi_violations", lost, b.ABIViolations)
-		add("trace_writer_packet_loss", lost, b.WriterLoss)
-	}
-	byCPU := func(name string, counts map[uint64]uint64) {
-		for _, cpu := range slices.Sorted(maps.Keys(counts)) {
-			stats = append(stats, stat{name, lost, int64(cpu), counts[cpu]})
-		}
-	}
-	byCPU("ftrace_cpu_overrun_delta", loss.Overruns)
-	byCPU("perf_cpu_lost_records", loss.RecordsLost)
-	return stats
-}
-
 func statsTable(t *trace.Trace) vtab.Table {
-	stats := statsOf(&t.Loss)
-	return listTable(stats,
-		text("name", func(row int) string { return stats[row].name }),
-		optional("idx", -1, func(row int) int64 { return stats[row].index }),
-		text("severity", func(row int) string { return stats[row].severity }),
+	type stat struct {
+		name  string
+		index int64
+	}
+	all := t.Figures.Stats
+	stats := derive(func() (rows []stat) {
+		for _, name := range slices.Sorted(maps.Keys(all)) {
+			for _, index := range slices.Sorted(maps.Keys(all[name].Values)) {
+				rows = append(rows, stat{name, index})
+			}
+		}
+		return rows
+	})
+	at := stats.at
+	return stats.table([]vtab.Column{
+		text("name", func(row int) string { return at(row).name }),
+		optional("idx", trace.NoIndex, func(row int) int64 { return at(row).index }),
+		text("severity", func(row int) string { return all[at(row).name].Severity }),
 		text("source", func(int) string { return "trace" }),
-		integer("value", func(row int) uint64 { return stats[row].value }),
-		missing("description"),
-	)
-}
-
-type fact struct {
-	name, text string
-	number     int64
+		integer("value", func(row int) int64 { return all[at(row).name].Values[at(row).index] }),
+		missing("description"), machineColumn(),
+	})
 }
 
 func metadataTable(t *trace.Trace) vtab.Table {
-	facts := derive(func() []fact {
-		var config pb.TraceConfig
-		_ = proto.Unmarshal(t.Config, &config) // one that does not decode has no name
-		d, c := t.Device, t.Contents
-		const session = "unique_session_name"
-		return slices.DeleteFunc([]fact{
-			{"android_build_fingerprint", d.Fingerprint, 0}, {"android_sdk_version", "", int64(d.SDK)}, {"android_soc_model", d.SoC, 0},
-			{"android_device_manufacturer", d.Manufacturer, 0}, {"system_name", d.System, 0}, {"system_release", d.KernelRelease, 0},
-			{"system_machine", d.Machine, 0}, {"trace_uuid", t.UUID, 0}, {session, config.GetUniqueSessionName(), 0},
-			{"tracing_started_ns", "", c.Started}, {"tracing_disabled_ns", "", c.Disabled}, {"all_data_source_started_ns", "", c.AllStarted},
-		}, func(f fact) bool {
-			return f.text == "" && f.number == 0 && (f.name != session || config.UniqueSessionName == nil) || t.Format != trace.PerfettoFormat
-		})
+	facts := derive(func() (rows []trace.Value) {
+		for _, name := range slices.Sorted(maps.Keys(t.Figures.Metadata)) {
+			for _, value := range t.Figures.Metadata[name] {
+				value.Key = name
+				rows = append(rows, value)
+			}
+		}
+		return rows
 	})
 	return facts.table([]vtab.Column{
 		vtab.RowNumber("id"),
-		text("name", func(row int) string { return facts.at(row).name }),
-		text("key_type", func(int) string { return "single" }),
-		optional("int_value", 0, func(row int) int64 { return facts.at(row).number }),
-		{Name: "str_value", Kind: vtab.Text, Value: func(row int) vtab.Value {
-			return map[int64]vtab.Value{0: vtab.String(facts.at(row).text)}[facts.at(row).number]
-		}},
+		text("name", func(row int) string { return facts.at(row).Key }),
+		text("key_type", func(row int) string {
+			return map[bool]string{true: "multi", false: "single"}[facts.at(row).Key == "all_data_source_flushed_ns"]
+		}),
+		ofKind("int_value", vtab.Integer, facts.at), ofKind("str_value", vtab.Text, facts.at), machineColumn(),
 	})
 }
 
@@ -99,6 +60,7 @@ func samplerTable(t *trace.Trace) vtab.Table {
 		text("source", func(int) string {
 			return map[bool]string{true: "linux.perf", false: "simpleperf"}[t.Format == trace.PerfettoFormat]
 		}),
+		text("event", func(int) string { return event }),
 		flag("measures_cpu", func(int) bool {
 			return t.Timebase.CountsTime() || slices.Contains([]string{"", "cpu-cycles", "instructions"}, event)
 		}),

@@ -15,7 +15,8 @@ type frame struct {
 	id, ts, dur                     int64
 	doFrame, draw, actual, expected trace.SliceID
 	// process is that of the expected slice where there is a timeline, so it may be NoProcess.
-	process trace.ProcessID
+	process        trace.ProcessID
+	actuals, draws int
 }
 
 func androidFrameTable(t *trace.Trace) vtab.Table {
@@ -34,8 +35,11 @@ func androidFrameTable(t *trace.Trace) vtab.Table {
 		integer("draw_frame_id", func(row int) trace.SliceID { return at(row).draw }),
 		optional("actual_frame_timeline_id", trace.NoSlice, func(row int) trace.SliceID { return at(row).actual }),
 		optional("expected_frame_timeline_id", trace.NoSlice, func(row int) trace.SliceID { return at(row).expected }),
-		integer("ui_thread_utid", func(row int) trace.ThreadID { return t.SliceThread(at(row).doFrame) }),
 		integer("render_thread_utid", func(row int) trace.ThreadID { return t.SliceThread(at(row).draw) }),
+		integer("ui_thread_utid", func(row int) trace.ThreadID { return t.SliceThread(at(row).doFrame) }),
+		integer("actual_frame_timeline_count", func(row int) int { return at(row).actuals }),
+		integer("expected_frame_timeline_count", func(int) int { return 1 }),
+		integer("draw_frame_count", func(row int) int { return at(row).draws }),
 		optional("upid", trace.NoProcess, func(row int) trace.ProcessID { return at(row).process }),
 		text("process_name", func(row int) string { return t.Processes[t.SliceProcess(at(row).doFrame)].Name }),
 	})
@@ -50,7 +54,7 @@ func framesWithoutTimeline(t *trace.Trace) []frame {
 		}
 		ts := t.Slices.Start(f.DoFrame)
 		for _, draw := range f.Draws {
-			rows = append(rows, frame{int64(len(rows) + 1), ts, lastEnd(t, f.Draws) - ts, f.DoFrame, draw, trace.NoSlice, trace.NoSlice, f.Process})
+			rows = append(rows, frame{int64(len(rows) + 1), ts, lastEnd(t, f.Draws) - ts, f.DoFrame, draw, trace.NoSlice, trace.NoSlice, f.Process, 0, 1})
 		}
 	}
 	return rows
@@ -71,7 +75,7 @@ func framesWithTimeline(t *trace.Trace) []frame {
 	}
 	var rows []frame
 	for _, f := range frames {
-		row := frame{f.ID, fallbacks[f.ID].ts, fallbacks[f.ID].dur, f.DoFrame, slices.Min(f.Draws), trace.NoSlice, f.Expected, f.Process}
+		row := frame{f.ID, fallbacks[f.ID].ts, fallbacks[f.ID].dur, f.DoFrame, slices.Min(f.Draws), trace.NoSlice, f.Expected, f.Process, distinct(f.Actual), distinct(f.Draws)}
 		if f.Expected == trace.NoSlice {
 			row.process = trace.NoProcess
 		}
@@ -89,6 +93,8 @@ func framesWithTimeline(t *trace.Trace) []frame {
 	for _, row := range rows {
 		if last := len(merged) - 1; last >= 0 && order(merged[last], row) == 0 {
 			merged[last].widen(row.ts, row.dur)
+			merged[last].actuals += row.actuals
+			merged[last].draws += row.draws
 		} else {
 			merged = append(merged, row)
 		}
@@ -119,6 +125,8 @@ func drawnFrames(t *trace.Trace) []*android.Frame {
 	}
 	return slices.DeleteFunc(frames, func(f *android.Frame) bool { return f.ID == 0 || f.DoFrame == trace.NoSlice || len(f.Draws) == 0 })
 }
+
+func distinct(ids []trace.SliceID) int { return len(slices.Compact(slices.Sorted(slices.Values(ids)))) }
 
 // widen keeps the least start and the greatest duration, which need not come from one slice.
 func (f *frame) widen(ts, dur int64) { f.ts, f.dur = min(f.ts, ts), max(f.dur, dur) }

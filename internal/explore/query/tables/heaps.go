@@ -20,6 +20,7 @@ type dump struct {
 	firstObject, firstClass int
 	retention               func() *heap.Retention
 	distances               func() []int32
+	supers                  func() []heap.ClassID
 	roots                   func() map[heap.ObjectID]heap.RootKind
 }
 
@@ -32,6 +33,7 @@ func dumpsOf(t *trace.Trace) dumps {
 		if g, d := found.Graph, &all[len(all)-1]; g != nil {
 			retention := sync.OnceValue(func() *heap.Retention { return heap.RetainSoftly(g) })
 			d.HeapDump, d.original, d.retention = found, t.OriginalGraph(g), retention
+			d.supers = sync.OnceValue(g.Supers)
 			d.distances = sync.OnceValue(func() []int32 { return retention().Distances() })
 			d.roots = sync.OnceValue(func() map[heap.ObjectID]heap.RootKind {
 				kinds := map[heap.ObjectID]heap.RootKind{}
@@ -66,8 +68,35 @@ func (d *dump) rootType(o heap.ObjectID) string {
 	return ""
 }
 
+// referenceStarts has the row of each object's first reference, which is the id of their set, and then the number of rows.
+func (all dumps) referenceStarts() []int32 {
+	starts := make([]int32, all[len(all)-1].firstObject+1)
+	for id := range len(starts) - 1 {
+		d, o := all.object(id)
+		starts[id+1] = starts[id]
+		for _, reference := range d.Graph.References(o) {
+			if reference.To >= heap.Null {
+				starts[id+1]++
+			}
+		}
+	}
+	return starts
+}
+
+func graphTable(t *trace.Trace) vtab.Table {
+	return listTable(t.HeapDumps,
+		vtab.RowNumber("id"),
+		integer("ts", func(row int) int64 { return t.HeapDumps[row].TS }),
+		integer("upid", func(row int) trace.ProcessID { return max(t.HeapDumps[row].Process, 0) }),
+		missing("dump_reason"),
+		optional("heap_size", 0, func(row int) int64 { return t.HeapDumps[row].Allocated }),
+		flag("truncated", func(row int) bool { return !t.HeapDumps[row].Whole }),
+	)
+}
+
 func objectTable(t *trace.Trace) vtab.Table {
 	all := dumpsOf(t)
+	starts := sync.OnceValue(all.referenceStarts)
 	number := func(name string, get func(*dump, heap.ObjectID) int64) vtab.Column {
 		return integer(name, func(row int) int64 { return get(all.object(row)) })
 	}
@@ -78,10 +107,13 @@ func objectTable(t *trace.Trace) vtab.Table {
 		number("self_size", func(d *dump, o heap.ObjectID) int64 { return d.Graph.Size(o) }),
 		number("native_size", func(d *dump, o heap.ObjectID) int64 { return d.Graph.NativeSize(o) }),
 		nullable("reference_set_id", func(row int) (int, bool) {
-			d, o := all.object(row)
-			return row, len(d.Graph.References(o)) > 0
+			return int(starts()[row]), starts()[row] < starts()[row+1]
 		}),
 		number("reachable", func(d *dump, o heap.ObjectID) int64 { return vtab.Bool(d.retention().IsHeld(o)).Int() }),
+		text("heap_type", func(row int) string {
+			d, o := all.object(row)
+			return d.Graph.Space(o)
+		}),
 		number("type_id", func(d *dump, o heap.ObjectID) int64 { return int64(d.firstClass) + int64(d.Graph.ClassOf(o)) }),
 		text("root_type", func(row int) string {
 			d, o := all.object(row)
@@ -101,14 +133,14 @@ func classTable(t *trace.Trace) vtab.Table {
 		vtab.RowNumber("id"),
 		text("name", func(row int) string { return cmp.Or(names(row)) }),
 		restored("deobfuscated_name", names),
-		nullable("superclass_id", func(row int) (int, bool) {
-			d, class := all.class(row)
-			super := d.Graph.Classes[class].Super
-			return d.firstClass + int(super), super != heap.NoClass
-		}),
 		text("location", func(row int) string {
 			d, class := all.class(row)
 			return d.Graph.Locations[d.Graph.Classes[class].Location]
+		}),
+		nullable("superclass_id", func(row int) (int, bool) {
+			d, class := all.class(row)
+			super := d.supers()[class]
+			return d.firstClass + int(super), super != heap.NoClass
 		}),
 		text("kind", func(row int) string {
 			d, class := all.class(row)
@@ -141,11 +173,16 @@ func referenceTable(t *trace.Trace) vtab.Table {
 			recorded = fmt.Sprintf("[%d]", heap.Element(0)-reference.Field)
 			return recorded, recorded
 		}
-		return d.Graph.Fields[reference.Field].String(), d.original.Fields[reference.Field].String()
+		field, restored := d.Graph.Fields[reference.Field], d.original.Fields[reference.Field]
+		if restored.Name == field.Name { // its class's name alone does not count
+			restored = field
+		}
+		return field.String(), restored.String()
 	}
+	starts := sync.OnceValue(all.referenceStarts)
 	owner := func(row int) int32 { return places.at(row).owner }
 	return places.table([]vtab.Column{
-		vtab.RowNumber("id"), integer("reference_set_id", owner), integer("owner_id", owner),
+		vtab.RowNumber("id"), integer("reference_set_id", func(row int) int32 { return starts()[owner(row)] }), integer("owner_id", owner),
 		nullable("owned_id", func(row int) (int, bool) {
 			d, reference := at(row)
 			return d.firstObject + int(reference.To), reference.To != heap.Null

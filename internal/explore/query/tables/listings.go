@@ -34,7 +34,7 @@ func listed(entries []trace.Listing, kind vtab.Kind, keys string) (columns []vta
 func cpuTable(t *trace.Trace) vtab.Table {
 	cpus := t.Listings[trace.CPUListing]
 	return vtab.Table{Rows: func() int { return max(t.Contents.CPUs, len(cpus)) }, Columns: slices.Concat(
-		[]vtab.Column{vtab.RowNumber("id"), vtab.RowNumber("ucpu"), vtab.RowNumber("cpu"), missing("machine_id")},
+		[]vtab.Column{vtab.RowNumber("id"), vtab.RowNumber("ucpu"), vtab.RowNumber("cpu"), machineColumn()},
 		listed(cpus, vtab.Integer, "cluster_id capacity"), listed(cpus, vtab.Text, "processor"))}
 }
 

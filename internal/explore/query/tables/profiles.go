@@ -15,6 +15,7 @@ func sampleTable(t *trace.Trace) vtab.Table {
 		text("cpu_mode", func(row int) string { return t.Text(at(row).Mode) }),
 		optional("callsite_id", trace.NoCallsite, func(row int) trace.CallsiteID { return at(row).Callsite }),
 		text("unwind_error", func(row int) string { return t.Text(at(row).UnwindError) }),
+		integer("perf_session_id", func(row int) uint16 { return at(row).Session }),
 	}}
 }
 

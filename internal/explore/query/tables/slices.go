@@ -1,6 +1,8 @@
 package tables
 
 import (
+	"encoding/binary"
+	"hash/fnv"
 	"slices"
 
 	"github.com/capture/capture/internal/explore/query/vtab"
@@ -113,5 +115,30 @@ func actualTimelineTable(t *trace.Trace) vtab.Table {
 		text("jank_severity_type", func(row int) string { return at(row).Severity.String() }),
 		text("prediction_type", func(row int) string { return at(row).Prediction.String() }),
 		text("jank_tag", func(row int) string { return at(row).JankTag() }),
+	})
+}
+
+// stackedSliceTable gives each slice a hash of the categories and names from its track's root down to it.
+func stackedSliceTable(t *trace.Trace) vtab.Table {
+	stacks := derive(func() []int64 {
+		all, hash := make([]int64, t.Slices.Len()+1), fnv.New64a() // the first stands for NoSlice
+		var text []byte
+		for id, s := range t.Slices.All() {
+			text = binary.LittleEndian.AppendUint64(text[:0], uint64(all[s.Parent+1]))
+			text = append(append(append(text, t.Category(s.Category)...), 0), t.Text(s.Name)...)
+			hash.Reset()
+			hash.Write(text)
+			all[id+1] = int64(hash.Sum64()>>11) + 1 // few enough bits for any reader of JSON
+		}
+		return all[1:]
+	})
+	return stacks.table(sliceTable(t).Columns, []vtab.Column{
+		integer("stack_id", stacks.at),
+		integer("parent_stack_id", func(row int) int64 {
+			if parent := t.Slices.Parent(trace.SliceID(row)); parent != trace.NoSlice {
+				return stacks.at(int(parent))
+			}
+			return 0
+		}),
 	})
 }

@@ -18,6 +18,7 @@ func threadTable(t *trace.Trace) vtab.Table {
 			return vtab.Bool(t.IsMainThread(trace.ThreadID(row))).Int(), t.Threads[row].Process != trace.NoProcess
 		}),
 		flag("is_idle", func(row int) bool { return trace.ThreadID(row) == trace.IdleThread }),
+		machineColumn(),
 	)
 }
 
@@ -34,6 +35,7 @@ func processTable(t *trace.Trace) vtab.Table {
 		optional("android_appid", trace.NoUID, func(row int) int32 { return t.Processes[row].AppID() }),
 		optional("android_user_id", trace.NoUID, func(row int) int32 { return t.Processes[row].UserID() }),
 		text("cmdline", func(row int) string { return t.Processes[row].Cmdline }),
+		machineColumn(),
 	)
 }
 

@@ -17,11 +17,47 @@ func (k sortKey) sort(rows []int32) []int32 {
 	if k.column.IsRow && !k.descending && slices.IsSorted(rows) {
 		return rows
 	}
+	if sorted, ok := k.countingSort(rows); ok {
+		return sorted
+	}
 	ranks := k.ranks(rows)
 	if slices.IsSorted(ranks) {
 		return rows
 	}
 	return radixSort(slices.Clone(rows), ranks)
+}
+
+// countingSort is sort for a column of few values, as most that are grouped by are. It takes a fifth of the memory.
+func (k sortKey) countingSort(rows []int32) (sorted []int32, ok bool) {
+	const mostValues = 1 << 12
+	var values []Value
+	var sizes []int32
+	places, groups := map[Value]uint16{}, make([]uint16, len(rows))
+	for i, row := range rows {
+		v := k.column.Value(int(row))
+		place, isKnown := places[v]
+		if !isKnown {
+			if len(values) == mostValues || v.Kind == Real { // 0.0 and -0.0 differ as keys
+				return nil, false
+			}
+			place, places[v], values, sizes = uint16(len(values)), uint16(len(values)), append(values, v), append(sizes, 0)
+		}
+		groups[i] = place
+		sizes[place]++
+	}
+	if slices.SortFunc(values, compare); k.descending {
+		slices.Reverse(values)
+	}
+	next, start := make([]int32, len(values)), int32(0)
+	for _, v := range values {
+		next[places[v]], start = start, start+sizes[places[v]]
+	}
+	sorted = make([]int32, len(rows))
+	for i, row := range rows {
+		sorted[next[groups[i]]] = row
+		next[groups[i]]++
+	}
+	return sorted, true
 }
 
 // ranks maps each row's value to a number that sorts the same way. NULL is 0.

@@ -1,0 +1,126 @@
+package perfetto
+
+import (
+	"cmp"
+	"fmt"
+	"math/bits"
+	"strconv"
+	"strings"
+
+	"github.com/capture/capture/internal/model/trace"
+)
+
+var (
+	renderStageKind = trace.SliceKind("gpu_render_stage", trace.GPUScope)
+	gpuLogKind      = trace.SliceKind("gpu_log", trace.GPUScope)
+)
+
+// Fields of GpuRenderStageEvent.
+const (
+	stageQueue          = 3
+	stageKind           = 4
+	stageContext        = 5
+	stageExtras         = 6
+	stageSpecifications = 7
+	stageTarget         = 8
+	stagePass           = 9
+	stageSubmission     = 10
+	stageGPU            = 11
+	stageCommands       = 12
+	stageQueueIID       = 13
+	stageKindIID        = 14
+	stageSubpasses      = 15
+	stageName           = 17
+	stageNameIID        = 20
+)
+
+// label names a queue or a stage.
+type label struct{ name, description string }
+
+// renderStages has the labels that older drivers list once, by their numbers.
+type renderStages struct{ queues, stages []label }
+
+func enqueueRenderStage(r *reader, p timedPacket) {
+	m, tables := parse(p.payload), p.state.tables
+	if !r.builder.Options.Corrected {
+		r.push(r.importer.hold(p.time, func(b *importer, ts trace.Nanos, payload []byte) { b.addRenderStage(ts, parse(payload), tables) }, p.payload))
+	} else if m.has(stageID) { // a report takes only its time
+		r.push(event{ts: p.time, kind: boundingPacket})
+		r.push(event{ts: p.time + m.int(stageDuration), kind: boundingPacket})
+	} else {
+		r.push(event{ts: p.time, kind: ignoredPacket})
+	}
+}
+
+func appendLabels(labels []label, specifications []byte, number uint64) []label {
+	for entry := range each(specifications, number) {
+		m := parse(entry)
+		labels = append(labels, label{m.text(1), m.text(2)})
+	}
+	return labels
+}
+
+// labelOf finds an event's queue or stage, by the field that refers to an interned one or else by that with its number.
+func labelOf(m *message, tables *internTables, iid, number uint, listed []label, unknown string) label {
+	const name, description = 2, 3
+	if m.has(iid) {
+		interned := parse(tables.entries[internKey{internedStages, m.uint(iid)}])
+		return label{interned.text(name), interned.text(description)}
+	}
+	if m.uint(number) < uint64(len(listed)) {
+		return listed[m.uint(number)]
+	}
+	return label{name: fmt.Sprintf(unknown, m.uint(number))}
+}
+
+func (b *importer) addRenderStage(ts trace.Nanos, m message, tables *internTables) {
+	const listedContext, listedQueues, listedStages, contextPID = 1, 2, 3, 2
+	known, specifications := &b.gpu.renderStages, m.message(stageSpecifications)
+	if queues := appendLabels(nil, specifications.data, listedQueues); queues != nil {
+		known.queues = queues
+	}
+	known.stages = appendLabels(known.stages, specifications.data, listedStages)
+	queue := labelOf(&m, tables, stageQueueIID, stageQueue, known.queues, "Unknown GPU Queue %d")
+	if !m.has(stageID) || m.has(stageQueueIID) && queue.name == "" {
+		return
+	}
+	stage := labelOf(&m, tables, stageKindIID, stageKind, known.stages, "render stage(%d)")
+	lanes := b.Slices.Lanes(renderStageKind, m.int32(stageGPU), b.Intern(queue.name))
+	lanes.Describe = func(track trace.TrackID, _ int) { b.Trace.Tracks[track].Description = queue.description }
+	name := cmp.Or(string(tables.bytes(internedEventNames, m.uint(stageNameIID))), m.text(stageName), stage.name)
+	slice := b.Slices.AddOnLane(ts, max(0, m.int(stageDuration)), lanes, b.Intern(name), trace.NoCategory)
+	if stage.description != "" {
+		b.Args.Values(slice, trace.TextValue("description", stage.description))
+	}
+	for entry := range each(m.data, stageExtras) {
+		extra := parse(entry)
+		b.Args.Values(slice, trace.TextValue(extra.text(pairKey), extra.text(pairValue)))
+	}
+	context := specifications.message(listedContext)
+	if interned, ok := tables.entries[internKey{internedGraphicsContexts, m.uint(stageContext)}]; ok {
+		context = parse(interned)
+	}
+	handle := func(key string, value uint64) trace.Value {
+		return trace.Value{Key: key, Kind: trace.UintArg, Number: int64(value)}
+	}
+	b.Args.Values(slice, handle("context_id", m.uint(stageContext)), handle("render_target", m.uint(stageTarget)), handle("render_pass", m.uint(stagePass)),
+		handle("command_buffer", m.uint(stageCommands)), trace.Value{Key: "submission_id", Number: m.int(stageSubmission)},
+		handle("hw_queue_id", cmp.Or(m.uint(stageQueueIID), m.uint(stageQueue))), trace.Value{Key: "upid", Number: int64(b.Tasks.Process(context.int32(contextPID)))})
+	var subpasses []string
+	for i, mask := range appendInts(nil, m.data, stageSubpasses) {
+		for ; mask != 0; mask &= mask - 1 {
+			subpasses = append(subpasses, strconv.Itoa(64*i+bits.TrailingZeros64(mask)))
+		}
+	}
+	if subpasses != nil {
+		b.Args.Values(slice, trace.TextValue("render_subpasses", strings.Join(subpasses, ",")))
+	}
+}
+
+func applyGPULog(b *importer, ts trace.Nanos, payload []byte) {
+	const severity, tag, text = 1, 2, 3
+	m := parse(payload)
+	name := cmp.Or(nameAt(m.uint(severity)+1, "UNSPECIFIED", "VERBOSE", "DEBUG", "INFO", "WARNING", "ERROR"), "UNKNOWN_SEVERITY")
+	slice := b.Slices.Add(ts, 0, b.Tracks.Get(gpuLogKind, 0, b.Intern("GPU Log")), b.Intern(name), trace.NoCategory)
+	b.Args.Values(slice, trace.TextValue("tag", m.text(tag)), trace.TextValue("message", m.text(text)))
+}
