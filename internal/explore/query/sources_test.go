@@ -158,3 +158,14 @@ func TestSlicesAndClocksOfTheGPU(t *testing.T) {
 	expectRows(t, g.Bytes(), "SELECT name, value FROM counters", "gpufreq,500.0", "bus Frequency,9.0")
 	expectRows(t, g.Bytes(), "SELECT gpu_id, machine_id FROM gpu_counter_track", "1,0")
 }
+
+func TestSleepsPartTheTimeAwake(t *testing.T) {
+	const minimal = 481
+	g := tracegen.New()
+	main := g.Process(7, "app")
+	main.Slice(10, 90, "work")
+	for i, ts := range []int64{20, 30, 50, 50} {
+		main.Event(ts, minimal, msg{}.Bool(1, i%2 == 0))
+	}
+	expectRows(t, g.Bytes(), "SELECT * FROM android_suspend_state", "10,10,awake,0", "20,10,suspended,0", "30,20,awake,0", "50,50,awake,0")
+}

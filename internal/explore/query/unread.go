@@ -35,6 +35,11 @@ func (s *Script) Unread(t *trace.Trace) (names []string) {
 			names = append(names, unread.Name)
 		}
 	}
+	for _, column := range []string{"kind", "location", "field_type_name", "heap_type"} {
+		if t.Format == trace.HeapDumpFormat && shown&trace.HeapRows != 0 && n.names[column] {
+			names = append(names, "the column "+column)
+		}
+	}
 	// Other formats only count what they pass over, so it may belong anywhere.
 	if !t.Format.IsSystemTrace() && shown&trace.AnyRows != 0 {
 		names = append(names, slices.Sorted(maps.Keys(t.Contents.Skipped))...)

@@ -48,7 +48,9 @@ func TestWhatIsUnknownWarnsEveryTable(t *testing.T) {
 		"ftrace events of unknown kinds": func(g *tracegen.Trace) { g.Process(7, "app").Event(1, 70000, nil) },
 		"packets of other machines":      func(g *tracegen.Trace) { g.Raw(msg{}.Int(8, 1).Int(98, 5).Sub(2, nil)) },
 		"field 779 of TracePacket": func(g *tracegen.Trace) {
-			g.Raw(msg{}.Sub(50, tracegen.Deflate(msg{}.Sub(1, msg{}.Int(8, 1).Sub(779, nil)))))
+			carrier := tracegen.Deflate(msg{}.Sub(1, msg{}.Int(8, 1).Sub(779, nil)))
+			packet, _ := protowire.ConsumeBytes(carrier[1:])
+			g.Raw(packet)
 		},
 	} {
 		g := tracegen.New()

@@ -100,9 +100,9 @@ func (a eventArguments) addAnnotation(key string, annotation []byte, depth int) 
 
 // addNested reads the older form of dictionaries and arrays.
 func (a eventArguments) addNested(key string, value []byte, depth int) {
-	const keys, entries, elements, integer, real, boolean, text = 2, 3, 4, 5, 6, 7, 8
+	const keys, entries, elements, integer, double, boolean, text = 2, 3, 4, 5, 6, 7, 8
 	m, names := parse(value), slices.Collect(each(value, keys))
-	for number, kind := range []trace.ArgKind{integer: trace.IntArg, real: trace.RealArg, boolean: trace.BoolArg} {
+	for number, kind := range []trace.ArgKind{integer: trace.IntArg, double: trace.RealArg, boolean: trace.BoolArg} {
 		if number >= integer && m.has(uint(number)) {
 			a.add(key, kind, m.int(uint(number)))
 		}

@@ -42,12 +42,13 @@ type renderStages struct{ queues, stages []label }
 
 func enqueueRenderStage(r *reader, p timedPacket) {
 	m, tables := parse(p.payload), p.state.tables
-	if !r.builder.Options.Corrected {
+	switch {
+	case !r.builder.Options.Corrected:
 		r.push(r.importer.hold(p.time, func(b *importer, ts trace.Nanos, payload []byte) { b.addRenderStage(ts, parse(payload), tables) }, p.payload))
-	} else if m.has(stageID) { // a report takes only its time
+	case m.has(stageID): // a report takes only its time
 		r.push(event{ts: p.time, kind: boundingPacket})
 		r.push(event{ts: p.time + m.int(stageDuration), kind: boundingPacket})
-	} else {
+	default:
 		r.push(event{ts: p.time, kind: ignoredPacket})
 	}
 }

@@ -60,12 +60,12 @@ func enqueueTrackEvent(r *reader, p timedPacket) {
 			e.flag = 0
 		}
 	case e.flag == 0 && m.has(eventLegacy):
-		e.flag = legacyType(legacy.uint(legacyPhase))
-		if e.flag == completeEvent {
+		switch e.flag = legacyType(legacy.uint(legacyPhase)); {
+		case e.flag == completeEvent:
 			r.sorter.push(queue, valueExtension(ts, max(0, legacy.int(legacyDuration)*nanosPerMicro), trace.NoString))
-		} else if e.flag&isAsync != 0 {
+		case e.flag&isAsync != 0:
 			r.sorter.push(queue, asyncExtension(r.builder, &legacy, &e))
-		} else if e.flag == instantEvent {
+		case e.flag == instantEvent:
 			e.arg = state.instantPlace(&legacy, e.arg)
 		}
 	case e.flag > counterEvent:

@@ -23,6 +23,8 @@ type readFields struct {
 	// read is nil for a field that is passed over whole.
 	read  []numberRange
 	inner map[uint64]*readFields
+	// low has a bit for each of read's numbers below 64, which are nearly all that come.
+	low uint64
 }
 
 type numberRange struct{ first, last uint64 }
@@ -61,6 +63,9 @@ var packetFields = sync.OnceValue(func() *readFields {
 		}
 		if len(words) > 3 {
 			node.read = parseRanges(words[3])
+			for number := range uint64(64) {
+				node.low |= uint64(flagOf(node.reads(number))) << number
+			}
 		}
 		dot := strings.LastIndexByte(words[0], '.')
 		if byPath[words[0]] = node; words[0] == "0" {
@@ -98,7 +103,7 @@ func (f *readFields) appendUnread(found []unreadField, data []byte) []unreadFiel
 	const mostInBlock = 256
 	for i := 0; i < len(data); {
 		var tag, length uint64
-		if tag, length, i = field(data, i); tag == 0 || f.reads(tag>>3) {
+		if tag, length, i = field(data, i); tag == 0 || f.low>>(tag>>3)&1 != 0 || f.reads(tag>>3) {
 			continue
 		}
 		unread := unreadField{f, tag >> 3}

@@ -7,11 +7,15 @@ WITH marked AS (
 )
 SELECT ts, dur
 FROM (SELECT *, lead(ts, 1, trace_end()) OVER (ORDER BY ts) AS next_ts FROM marked WHERE is_minimal = (SELECT max(is_minimal) FROM marked))
-WHERE ts + dur <= next_ts AND dur > 0;
+WHERE ts + dur <= next_ts;
 
-CREATE PERFETTO VIEW _whole_trace AS SELECT start_ts AS ts, end_ts - start_ts AS dur FROM trace_bounds;
-CREATE PERFETTO VIEW _asleep AS SELECT ts, dur, 'suspended' AS state FROM _sleeps;
-CREATE VIRTUAL TABLE _power_states USING SPAN_LEFT_JOIN(_whole_trace, _asleep);
-
+-- The device is awake from the trace's start, and from each sleep's end. A sleep of no length still parts two such times.
 CREATE PERFETTO VIEW android_suspend_state AS
-SELECT ts, dur, ifnull(state, 'awake') AS power_state, 0 AS machine_id FROM _power_states WHERE dur > 0;
+SELECT ts, dur, power_state, 0 AS machine_id
+FROM (
+  SELECT ts, dur, 'suspended' AS power_state FROM _sleeps
+  UNION ALL
+  SELECT woke, lead(slept, 1, trace_end()) OVER (ORDER BY is_sleep, slept) - woke, 'awake'
+  FROM (SELECT 0 AS is_sleep, trace_start() AS slept, trace_start() AS woke UNION ALL SELECT 1, ts, ts + dur FROM _sleeps)
+)
+WHERE dur > 0 ORDER BY ts;

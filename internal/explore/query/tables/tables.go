@@ -63,7 +63,7 @@ func All() []Definition {
 		{"process_counter_track", "", 0, trace.TaskCounters, scopedTracks(true, trace.ProcessScope)},
 		{"cpu_counter_track", "", 0, trace.OtherCounters, scopedTracks(true, trace.CPUScope)},
 		{"gpu_counter_track", "", 0, trace.OtherCounters, scopedTracks(true, trace.GPUScope)},
-		{"trace_bounds", "", 0, 0, boundsTable},
+		{"trace_bounds", "", 0, trace.DeviceRows, boundsTable},
 		{"package_list", "", 0, trace.DeviceRows, packageTable},
 		{"android_logs", "", trace.LogTable, trace.LogRows, logTable},
 		{"perf_sample", "", trace.StackTables, trace.StackRows, sampleTable},

@@ -96,7 +96,7 @@ func scopedTracks(counters bool, scope trace.Scope) func(*trace.Trace) vtab.Tabl
 			}
 		}
 		ids := where(len(t.Tracks), func(id trace.TrackID) bool {
-			return t.Tracks[id].IsCounter == counters && t.Tracks[id].Scope == scope
+			return t.Tracks[id].IsCounter == counters && t.Tracks[id].Scope == scope && t.Tracks[id].Type != trace.GPUWorkTrack // as in trace_processor
 		})
 		return ids.table(through(columns, ids.at))
 	}

@@ -29,26 +29,35 @@ func (k sortKey) sort(rows []int32) []int32 {
 
 // countingSort is sort for a column of few values, as most that are grouped by are. It takes a fifth of the memory.
 func (k sortKey) countingSort(rows []int32) (sorted []int32, ok bool) {
-	const mostValues = 1 << 12
+	const mostValues = 1 << 14
+	if len(rows) < mostValues || k.column.Kind == Real { // 0.0 and -0.0 would differ as keys
+		return nil, false
+	}
+	// places has one more than each value's place among values, and small the same for small numbers, which is quicker.
 	var values []Value
-	var sizes []int32
-	places, groups := map[Value]uint16{}, make([]uint16, len(rows))
+	places, small, sizes, groups := map[Value]uint16{}, make([]uint16, mostValues), make([]int32, mostValues+1), make([]uint16, len(rows))
 	for i, row := range rows {
 		v := k.column.Value(int(row))
-		place, isKnown := places[v]
-		if !isKnown {
-			if len(values) == mostValues || v.Kind == Real { // 0.0 and -0.0 differ as keys
+		isSmall := v.Kind == Integer && uint64(v.Int()) < mostValues
+		if isSmall {
+			groups[i] = small[v.Int()]
+		} else {
+			groups[i] = places[v]
+		}
+		if groups[i] == 0 {
+			if values = append(values, v); len(values) > mostValues {
 				return nil, false
 			}
-			place, places[v], values, sizes = uint16(len(values)), uint16(len(values)), append(values, v), append(sizes, 0)
+			if groups[i], places[v] = uint16(len(values)), uint16(len(values)); isSmall {
+				small[v.Int()] = groups[i]
+			}
 		}
-		groups[i] = place
-		sizes[place]++
+		sizes[groups[i]]++
 	}
 	if slices.SortFunc(values, compare); k.descending {
 		slices.Reverse(values)
 	}
-	next, start := make([]int32, len(values)), int32(0)
+	next, start := make([]int32, len(values)+1), int32(0)
 	for _, v := range values {
 		next[places[v]], start = start, start+sizes[places[v]]
 	}
