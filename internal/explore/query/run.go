@@ -35,7 +35,9 @@ func (discard) Row([]vtab.Value) error { return nil }
 type session struct {
 	script *Script
 	memory int64
-	conn   *sqlite3.Conn
+	// reserve is nil if the indexes have no limit.
+	reserve vtab.Reserve
+	conn    *sqlite3.Conn
 	// functions are the bodies of the script's own.
 	functions []*sqlite3.Stmt
 	macros    map[string]macro
@@ -51,9 +53,10 @@ func (s *Script) Run(ctx context.Context, source Source, out Sink) error {
 	if err != nil {
 		return err
 	}
+	// Indexes alone may fill the room. A statement that fills SQLite's share reads tables too, so that leaves them a third.
 	limited, stop := headroom.Watch(ctx, room)
 	defer stop()
-	err = (&session{script: s, memory: min(maxMemory(), int64(room))}).run(limited, source, out)
+	err = (&session{script: s, memory: min(maxMemory(), int64(max(room/3*2, leastMemory))), reserve: reserveWithin(limit)}).run(limited, source, out)
 	if err != nil && ctx.Err() == nil && limited.Err() != nil {
 		return s.errorAt(s.statements[s.lastQuery()][0].offset, needsMemory(int64(limit)))
 	}
@@ -131,11 +134,16 @@ func (s *session) offer(t *trace.Trace, n needs) error {
 			n.add(statement{{text: name}})
 		}
 	}
+	over := func(d tables.Definition) vtab.Table {
+		table := d.Over(t)
+		table.Reserve = s.reserve
+		return table
+	}
 	for _, table := range tables.All() {
 		if n.listsSchema() && !n.own[table.Name] && !table.IsFunction() {
-			errs = append(errs, vtab.Create(s.conn, table.Over(t)))
+			errs = append(errs, vtab.Create(s.conn, over(table)))
 		} else if n.names[table.Name] {
-			errs = append(errs, vtab.Register(s.conn, table.Over(t)))
+			errs = append(errs, vtab.Register(s.conn, over(table)))
 		}
 	}
 	return errors.Join(append(errs, s.define(n.definitions))...)

@@ -1,6 +1,7 @@
 package query
 
 import (
+	"math"
 	"slices"
 	"testing"
 
@@ -118,4 +119,14 @@ func TestSiblingsOfOneNameShareTheirTracks(t *testing.T) {
 	expectRows(t, g.Bytes(), `SELECT dur, depth, t.type, EXTRACT_ARG(t.dimension_arg_set_id, 'track_compressor_idx'), EXTRACT_ARG(p.source_arg_set_id, 'description')
 		FROM slice JOIN track t ON t.id = track_id JOIN track p ON p.id = t.parent_id ORDER BY ts`,
 		"10,0,global_merged_track_event,0,all of them", "10,0,global_merged_track_event,1,all of them", "10,0,global_merged_track_event,0,all of them")
+}
+
+func TestADescriptorRepeatedAfterItsThreadEnded(t *testing.T) {
+	const processFree = 240
+	g := tracegen.New()
+	g.Packet(10, descriptorPacket, msg{}.Int(1, 1).Sub(4, msg{}.Int(1, 7).Int(2, 8)))
+	g.Idle(0).Event(20, processFree, msg{}.Int(2, 8))
+	g.Packet(30, descriptorPacket, msg{}.Int(1, 1).Sub(4, msg{}.Int(1, 7).Int(2, 8).Str(5, "worker")))
+	g.Packet(40, trackEventPacket, msg{}.Int(9, isInstant).Int(11, 1).Int(16, math.MinInt64/999))
+	expectRows(t, g.Bytes(), "SELECT name, (SELECT count() FROM slice) FROM thread WHERE tid = 8", "worker,0")
 }

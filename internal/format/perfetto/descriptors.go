@@ -177,12 +177,13 @@ func applyTrackDescriptor(b *importer, ts trace.Nanos, payload []byte) {
 	d := b.trackEvents.descriptor(m.uint(trackUUID))
 	b.resolve(d)
 	const chromeProcess, chromeThread = 6, 7
-	if thread, process := m.message(trackThread), m.message(trackProcess); m.has(chromeThread) && !thread.has(threadName) || m.has(chromeProcess) && !process.has(processName) {
+	thread, process := m.message(trackThread), m.message(trackProcess)
+	if m.has(chromeThread) && !thread.has(threadName) || m.has(chromeProcess) && !process.has(processName) {
 		b.Unread("the names of Chrome's threads and processes", trace.TaskRows)
 	}
 	switch d.root {
-	case trace.ThreadScope:
-		applyThreadDescriptor(b, ts, m.bytes(trackThread))
+	case trace.ThreadScope: // a writer may repeat it after the thread has ended
+		b.Tasks.At(trace.ThreadID(d.owner)).Rename(b.InternBytes(thread.bytes(threadName)), trace.DeclaredName)
 	case trace.ProcessScope:
 		applyProcessDescriptor(b, ts, m.bytes(trackProcess))
 	}

@@ -89,7 +89,9 @@ func trackEventTime(r *reader, m *message, s *sequence, packetTS trace.Nanos) (t
 			return 0, false
 		}
 	case m.has(eventTime):
-		ts = m.int(eventTime) * nanosPerMicro
+		if ts = m.int(eventTime) * nanosPerMicro; ts/nanosPerMicro != m.int(eventTime) { // a writer's mark for no time
+			return 0, false
+		}
 	default:
 		return packetTS, true
 	}

@@ -7,15 +7,24 @@ import (
 	"github.com/ncruces/go-sqlite3"
 )
 
+// build makes the plan's index.
+func (p *plan) build(reserve Reserve) error {
+	const treeBytes = 32 // for each row, at most
+	index, err := p.subset.sorted(p.order, reserve)
+	if err == nil && p.overlap {
+		if err = reserve(treeBytes * len(index)); err == nil {
+			p.tree = newReachTree(index, p.probes[len(p.probes)-1].column)
+		}
+	}
+	if err == nil {
+		p.index = index
+	}
+	return err
+}
+
 // find returns the rows that meet the plan's probes, given their values. For an overlap, only the
 // first of them is sure to meet the last probe: the cursor skips as it goes, as it may not go far.
 func (p *plan) find(keys []Value) []int32 {
-	if p.index == nil {
-		p.index = p.subset.sorted(p.order)
-		if p.overlap {
-			p.tree = newReachTree(p.index, p.probes[len(p.probes)-1].column)
-		}
-	}
 	rows := p.index
 	for i, key := range keys[:p.equalities] {
 		rows = p.equalRun(rows, &p.order[i].column, key)

@@ -13,18 +13,28 @@ type sortKey struct {
 }
 
 // sort returns rows in a stable order by the key, and leaves the given list as it is.
-func (k sortKey) sort(rows []int32) []int32 {
+func (k sortKey) sort(rows []int32, reserve Reserve) ([]int32, error) {
+	const countingBytes, rankBytes, radixBytes = 6, 8, 16 // for each row
 	if k.column.IsRow && !k.descending && slices.IsSorted(rows) {
-		return rows
+		return rows, nil
+	}
+	if err := reserve(countingBytes * len(rows)); err != nil {
+		return nil, err
 	}
 	if sorted, ok := k.countingSort(rows); ok {
-		return sorted
+		return sorted, nil
+	}
+	if err := reserve(rankBytes * len(rows)); err != nil {
+		return nil, err
 	}
 	ranks := k.ranks(rows)
 	if slices.IsSorted(ranks) {
-		return rows
+		return rows, nil
 	}
-	return radixSort(slices.Clone(rows), ranks)
+	if err := reserve(radixBytes * len(rows)); err != nil {
+		return nil, err
+	}
+	return radixSort(slices.Clone(rows), ranks), nil
 }
 
 // countingSort is sort for a column of few values, as most that are grouped by are. It takes a fifth of the memory.

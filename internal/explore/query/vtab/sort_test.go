@@ -1,9 +1,13 @@
 package vtab
 
 import (
+	"errors"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
+
+	"github.com/ncruces/go-sqlite3"
 )
 
 func TestSortingManyRowsIsStableWhateverTheValues(t *testing.T) {
@@ -18,9 +22,25 @@ func TestSortingManyRowsIsStableWhateverTheValues(t *testing.T) {
 	} {
 		for sign, descending := range map[int]bool{1: false, -1: true} {
 			want := slices.SortedStableFunc(slices.Values(rows), func(a, b int32) int { return sign * compare(column.Value(int(a)), column.Value(int(b))) })
-			if !slices.Equal(sortKey{column, descending}.sort(rows), want) {
+			if got, _ := (sortKey{column, descending}).sort(rows, func(int) error { return nil }); !slices.Equal(got, want) {
 				t.Errorf("%s, descending %t: wrong order", name, descending)
 			}
 		}
+	}
+}
+
+func TestAnIndexWithoutRoomFailsTheStatement(t *testing.T) {
+	conn, err := sqlite3.Open(":memory:")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer conn.Close()
+	table := Table{Name: "t", Rows: func() int { return 10 }, Reserve: func(int) error { return errors.New("no room") }}
+	table.Columns = []Column{{Name: "n", Kind: Integer, Value: Int[int]}}
+	if err := errors.Join(Register(conn, table), conn.Exec("SELECT n FROM t")); err != nil {
+		t.Errorf("a scan needs no index, and gave %v", err)
+	}
+	if err := conn.Exec("SELECT n FROM t ORDER BY n DESC"); err == nil || !strings.Contains(err.Error(), "no room") {
+		t.Errorf("a sort gave %v", err)
 	}
 }

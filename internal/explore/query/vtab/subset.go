@@ -67,17 +67,19 @@ func (s *subset) distinct(column Column) float64 {
 }
 
 // sorted returns the rows in the given order. Ties keep the table's order.
-func (s *subset) sorted(order []sortKey) []int32 {
+func (s *subset) sorted(order []sortKey, reserve Reserve) (rows []int32, err error) {
 	name := ""
 	for _, key := range order {
 		name += fmt.Sprintf("%s %t;", key.column.Name, key.descending)
 	}
 	if _, ok := s.indexes[name]; !ok {
-		rows := s.rows
+		rows = s.rows
 		for _, key := range slices.Backward(order) {
-			rows = key.sort(rows)
+			if rows, err = key.sort(rows, reserve); err != nil {
+				return nil, err
+			}
 		}
 		s.indexes[name] = rows
 	}
-	return s.indexes[name]
+	return s.indexes[name], nil
 }

@@ -21,7 +21,12 @@ type Table struct {
 	// Call, if set, makes this a table-valued function of one integer: it picks the rows. SQLite
 	// passes the argument as the first hidden column, so there can be no other.
 	Call func(argument int64) []int32
+	// Reserve, if set, is asked before an index is built.
+	Reserve Reserve
 }
+
+// Reserve returns an error if there is no room for some more bytes.
+type Reserve func(bytes int) error
 
 // Column describes a column whose values are all of one kind, or NULL.
 type Column struct {
@@ -59,6 +64,9 @@ func Create(conn *sqlite3.Conn, table Table) error {
 }
 
 func (t Table) constructor() sqlite3.VTabConstructor[*openTable] {
+	if t.Reserve == nil {
+		t.Reserve = func(int) error { return nil }
+	}
 	open := &openTable{Table: t, subsets: map[string]*subset{}}
 	return func(conn *sqlite3.Conn, _, _, _ string, _ ...string) (*openTable, error) {
 		return open, conn.DeclareVTab(t.declaration())
@@ -142,6 +150,11 @@ func (c *cursor) Filter(planNumber int, _ string, arguments ...sqlite3.Value) er
 			return nil
 		}
 		c.keys = append(c.keys, key)
+	}
+	if plan.index == nil {
+		if err := plan.build(c.table.Reserve); err != nil {
+			return err
+		}
 	}
 	c.rows = plan.find(c.keys)
 	c.tree = plan.tree
