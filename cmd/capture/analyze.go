@@ -47,6 +47,7 @@ Examples:
 		if args, r.Dumps = splitDumps(args); len(args) > 1 || outputs.IsFolder(args[0]) {
 			return analyzeMany(ctx, args, r.Request, r.printer)
 		}
+		r.IsShort = !r.printer.JSON && !r.printer.Verbose && r.printer.HTML == "" && len(r.TopicNames) == 0
 		report, err := present.File(ctx, args[0], r.Request)
 		if err != nil {
 			return err

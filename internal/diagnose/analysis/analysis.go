@@ -55,6 +55,8 @@ type Options struct {
 	Sections []string
 	// Questions are metrics of the user's own. Only AnalyzeFile asks them.
 	Questions []Question
+	// IsShort says that the report will only be printed short, which spares the breakdowns that that leaves out.
+	IsShort bool
 	// Outlines asks for the trees of the report's Digest.
 	Outlines bool
 	// Inspect, if not nil, is called with the report while its trace is in memory. To keep the scope is to keep the

@@ -38,6 +38,7 @@ type Scope struct {
 	Mapping      *r8.Mapping
 	GCThreshold  units.Duration
 	IgnoredLeaks []string
+	IsShort      bool
 	Evidence     evidence.Evidence
 	Paths        *path.Paths
 	Diagnoser    *finding.Diagnoser
@@ -64,7 +65,7 @@ func newScope(t *trace.Trace, o Options) *Scope {
 	s := &Scope{
 		View:    View{Trace: t, Events: android.EventsOf(t), Window: t.Span},
 		Mapping: o.Mapping, GCThreshold: units.Duration(cmp.Or(o.GCThreshold, DefaultGCThreshold)),
-		IgnoredLeaks: o.IgnoredLeaks, Sections: o.Sections, Budgets: o.Budgets, Answers: o.answers,
+		IgnoredLeaks: o.IgnoredLeaks, IsShort: o.IsShort, Sections: o.Sections, Budgets: o.Budgets, Answers: o.answers,
 		covered: make([]bool, len(t.Processes)),
 		info: TraceInfo{
 			Path: o.Path, Format: t.Format, UUID: t.UUID, Start: t.Span.Start, Dur: units.Duration(t.Span.Dur()),

@@ -120,8 +120,7 @@ func (s *Scope) SlicesCalled(pattern string) []trace.SliceID {
 			found = append(found, ids...)
 		}
 	}
-	slices.Sort(found)
-	return slices.DeleteFunc(found, s.LostItsEnd)
+	return slices.DeleteFunc(s.Trace.ByStart(found), s.LostItsEnd)
 }
 
 // NoSliceCalled says that SlicesCalled found none, and suggests the nearest name.

@@ -76,11 +76,20 @@ type Link struct {
 	Slice string `json:"slice,omitempty"`
 }
 
-// Of says where the time of some legs went.
-func Of(s *analysis.Scope, legs ...path.Leg) Breakdown {
+// Of says where the time of some legs went. For a short report it gives only the states.
+func Of(s *analysis.Scope, legs ...path.Leg) Breakdown { return of(s, !s.IsShort, legs) }
+
+// OfRow is Of for a row of a table that names the Culprit, as a short report does for the first three.
+func OfRow(s *analysis.Scope, row int, legs ...path.Leg) Breakdown {
+	return of(s, !s.IsShort || row < 3, legs)
+}
+
+func of(s *analysis.Scope, isWhole bool, legs []path.Leg) Breakdown {
 	legs = slices.DeleteFunc(slices.Clone(legs), func(leg path.Leg) bool { return leg.As != "" || leg.Span.Dur() <= 0 })
 	if len(legs) == 0 {
 		return Breakdown{}
+	} else if !isWhole {
+		return Breakdown{States: StatesOf(s, legs...)}
 	}
 	tree, folder := &cause.Node{}, s.Diagnoser.Folder()
 	var sums sums

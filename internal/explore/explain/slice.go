@@ -80,8 +80,7 @@ func findSlices(s *analysis.Scope, name, thread string) ([]trace.SliceID, error)
 	isApps := func(id trace.SliceID) bool { return s.Covers(s.Trace.SliceProcess(id)) }
 	called := s.SlicesCalled(name)
 	if len(called) == 0 { // a tree has shorter names for some
-		called = slicesWhose(s, func(work string) bool { return work == name })
-		slices.Sort(called)
+		called = s.Trace.ByStart(slicesWhose(s, func(work string) bool { return work == name }))
 	}
 	if len(called) == 0 {
 		problem := fmt.Sprintf("the trace has no slice called %q", name)

@@ -160,7 +160,7 @@ func inspect(path string, question func(*container.Input, error) bool) bool {
 }
 
 // leastExcerpted is the size of file from which a window is not worth loading the rest for.
-const leastExcerpted = 256 << 20
+const leastExcerpted = 64 << 20
 
 // LoadAround is Load for work on a window. Of a trace that is large, or past the limit on memory, it
 // loads only an excerpt.

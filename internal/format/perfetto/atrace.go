@@ -7,8 +7,8 @@ import (
 	"github.com/capture/capture/internal/format/container"
 )
 
-// decodePrint reads the text that a thread wrote to the trace marker, such as "B|1234|inflate".
-func (d *decoder) decodePrint(e *event, payload []byte) {
+// printedText returns what a thread wrote to the trace marker, such as "B|1234|inflate".
+func printedText(payload []byte) []byte {
 	text := shortField(payload, 0, printText<<3|byte(bytesType))
 	for i := 0; i < len(payload) && text == nil; {
 		var tag, length uint64
@@ -19,6 +19,10 @@ func (d *decoder) decodePrint(e *event, payload []byte) {
 	for len(text) > 0 && (text[len(text)-1] == '\n' || text[len(text)-1] == 0) {
 		text = text[:len(text)-1]
 	}
+	return text
+}
+
+func (d *decoder) decodePrint(e *event, text []byte) {
 	// Even text that means nothing ends the write call that it came in, so it stays a marker.
 	e.kind, e.aux = marker, 1
 	if len(text) > 0 && d.decodeMarker(e, text) {

@@ -21,14 +21,16 @@ const (
 type bundle struct {
 	// streams are ranges of the block's events.
 	streams [streamsPerCPU]struct{ from, to int }
-	cpu     uint16
-	isValid bool
+	// firstMarker is that of its runs in the block's markers, and dropped a range of the block's.
+	firstMarker int
+	dropped     struct{ from, to int }
+	cpu         uint16
+	isValid     bool
 	// followsLoss says that the kernel lost events just before these.
 	followsLoss bool
 	// hasGPUWork says that some events are on another clock than the rest.
-	hasGPUWork    bool
-	hasFullSwitch bool
-	kinds         trace.EventKinds
+	hasGPUWork bool
+	kinds      trace.EventKinds
 	// numbers are those of its events, for SQL.
 	numbers eventSet
 
@@ -39,21 +41,19 @@ type bundle struct {
 }
 
 func (d *decoder) decodeBundle(b []byte) bundle {
-	out, from := &d.bundle, len(d.block.events)
+	out := &d.bundle
 	*out = bundle{}
 	var compact []byte
+	d.eventFields = d.eventFields[:0]
 	for i := 0; i < len(b); {
 		if event := shortField(b, i, bundleEvent<<3|byte(bytesType)); event != nil {
-			if !d.decodeUsualMarker(event) {
-				d.decodeFtraceEvent(event)
-			}
-			i += 2 + len(event)
+			d.eventFields, i = append(d.eventFields, place{int32(i + 2), int32(i + 2 + len(event))}), i+2+len(event)
 			continue
 		}
 		var tag, value uint64
 		switch tag, value, i = field(b, i); {
 		case tag == bundleEvent<<3|bytesType:
-			d.decodeFtraceEvent(tail(b, value, i))
+			d.eventFields = append(d.eventFields, place{int32(i - int(value)), int32(i)})
 		case tag == bundleCompactSched<<3|bytesType:
 			compact = tail(b, value, i)
 		case i == malformed:
@@ -62,18 +62,23 @@ func (d *decoder) decodeBundle(b []byte) bundle {
 			out.setField(tag>>3, value)
 		}
 	}
-	events := d.block.events
-	out.streams[otherStream].from, out.streams[otherStream].to = from, len(events)
-	for i := from; i < len(events) && out.hasFullSwitch; i++ { // the CPU may have come after them
-		if events[i].kind == fullSwitch {
-			events[i].aux = out.cpu
-		}
-	}
 	d.compact.split(compact, d)
 	d.appendSwitches(out)
 	d.appendWakings(out)
+	out.streams[otherStream].from = len(d.block.events)
+	d.startCondensing(out)
+	for _, at := range d.eventFields {
+		if event := b[at.from:at.to]; !d.decodeUsualMarker(event) {
+			d.decodeFtraceEvent(event)
+		}
+	}
+	d.stopCondensing(out)
+	out.streams[otherStream].to = len(d.block.events)
 	return *out
 }
+
+// place is where a field's contents lie in a bundle.
+type place struct{ from, to int32 }
 
 func (b *bundle) setField(number, value uint64) {
 	switch number {

@@ -43,6 +43,9 @@ type block struct {
 	bundles []bundle
 	events  []event
 	damaged int
+	// markers are those of its runs, and dropped has the times of the events that it lacks.
+	markers []runMarker
+	dropped []trace.Nanos
 	// payloads are those of its rawFtrace events. They point into its data.
 	payloads [][]byte
 	// unread has the fields that are passed over, for SQL.
@@ -73,23 +76,26 @@ type decoder struct {
 	isFull bool
 	tables trace.Tables
 	// forSQL says that kernelDetails apply.
-	forSQL   bool
-	names    *nameSet
-	nameList *nameList
+	forSQL    bool
+	condenses bool
+	condenser condenser
+	names     *nameSet
+	nameList  *nameList
 
-	event      event // the one at hand
-	lastMarker lastMarker
-	fields     message
-	scratch    []byte
-	compact    compactSched
-	bundle     bundle // the one at hand
+	event       event // the one at hand
+	lastMarker  lastMarker
+	fields      message
+	scratch     []byte
+	compact     compactSched
+	bundle      bundle // the one at hand
+	eventFields []place
 
 	zlib io.ReadCloser
 	zstd *zstd.Decoder
 }
 
 func newDecoder(isFull bool, o trace.Options) *decoder {
-	return &decoder{isFull: isFull, tables: o.Tables, forSQL: isFull && !o.Corrected}
+	return &decoder{isFull: isFull, tables: o.Tables, forSQL: isFull && !o.Corrected, condenses: isFull && o.Corrected && o.Excerpt == nil}
 }
 
 func (d *decoder) close() {
@@ -105,6 +111,7 @@ func (d *decoder) decodeBlock(b *block) {
 	}
 	b.packets, b.bundles, b.events, b.newNames = b.packets[:0], b.bundles[:0], b.events[:0], b.newNames[:0]
 	b.names, b.damaged, b.payloads, b.unread = d.nameList, 0, b.payloads[:0], b.unread[:0]
+	b.markers, b.dropped = b.markers[:0], b.dropped[:0]
 	b.expanded.Reset()
 	d.block = b
 	d.decodePackets(b.data, true)

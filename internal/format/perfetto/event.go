@@ -40,7 +40,8 @@ const (
 	exitTask        // counted, but makes no row
 	freeTask        // arg: the task
 	marker          // flag: atrace's letter; aux: 1 if from a print event; arg: pid; name [value; name: track]
-	leafSlice       // a B marker and its E; aux, flag: the low and high bits of the time between
+	markerRun       // B and E markers; arg: pid; name: their place in the importer's runs; aux: their count; flag: that of the Bs
+	standIn         // has the time of an event that was dropped, or is in a run
 	cpuIdle         // aux: CPU; arg: state
 	cpuFrequency    // aux: CPU; arg: kHz
 	cpuLimits       // aux: CPU; arg: the most kHz; flag: has that [value: the least, or -1]

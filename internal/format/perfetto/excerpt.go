@@ -171,7 +171,7 @@ func (x *excerpter) lasts(e *event, names []string) bool {
 		// It may be all that says whose thread this is. As an instant it says so too, and disturbs no slice.
 		if e.ts < x.trace.Excerpt.Start && x.pids.Get(e.tid) != e.arg {
 			x.pids.Set(e.tid, e.arg)
-			e.kind, e.flag, e.aux = leafSlice, 0, 0
+			e.flag = 'I'
 			return true
 		}
 	}

@@ -12,6 +12,7 @@ var gpuWorkKind = trace.SliceKind(trace.GPUWorkTrack, trace.GPUScope)
 // ftraceImporter unpacks the kernel's events for the builder.
 type ftraceImporter struct {
 	*trace.Builder
+	runImporter
 	seen                *ftraceState
 	extra, earlierExtra *event
 	states              stateDecoder
@@ -32,7 +33,7 @@ func (b *ftraceImporter) applyEarly(e *event) {
 		b.states = newStateDecoder(b.Trace.Device)
 	}
 	switch {
-	case e.ts >= b.useFrom:
+	case e.ts >= b.useFrom, e.kind == markerRun:
 		b.apply(e)
 	case e.ts < b.dropBefore, e.kind == fullSwitch:
 	case e.kind == rawFtrace:
@@ -79,20 +80,19 @@ func (b *ftraceImporter) apply(e *event) {
 			b.Sched.Wake(e.ts, b.Tasks.Thread(e.tid), waker, trace.MaybeOf(e.flag != 0))
 		}
 	case marker:
-		b.applyMarker(e.ts, e, e.flag, e.aux == 0)
-	case leafSlice:
-		b.applyMarker(e.ts, e, 'B', false)
-		b.applyMarker(e.ts+trace.Nanos(e.flag)<<16+trace.Nanos(e.aux), e, 'E', false)
+		b.applyMarker(e)
+	case markerRun:
+		b.applyRun(e)
 	default:
 		b.Touch(e.ts)
 		b.applyEmitted(e, b.Tasks.Thread(e.tid))
 	}
 }
 
-func (b *ftraceImporter) applyMarker(ts trace.Nanos, e *event, letter byte, byDriver bool) {
-	b.Touch(ts)
-	if emitter := b.Tasks.Thread(e.tid); !b.Markers.AddPlain(ts, emitter, letter, e.arg, e.name) {
-		b.Markers.Add(ts, emitter, trace.Marker{Letter: letter, ByDriver: byDriver, PID: e.arg, Name: e.name, Track: b.extra.name, Value: b.extra.value()})
+func (b *ftraceImporter) applyMarker(e *event) {
+	b.Touch(e.ts)
+	if emitter := b.Tasks.Thread(e.tid); !b.Markers.AddPlain(e.ts, emitter, e.flag, e.arg, e.name) {
+		b.Markers.Add(e.ts, emitter, trace.Marker{Letter: e.flag, ByDriver: e.aux == 0, PID: e.arg, Name: e.name, Track: b.extra.name, Value: b.extra.value()})
 	}
 }
 

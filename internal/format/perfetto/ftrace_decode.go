@@ -19,17 +19,33 @@ func (d *decoder) decodeFtraceEvent(b []byte) {
 	if d.forSQL {
 		d.keepForSQL(trace.Nanos(ts), int32(tid), number, payload)
 	}
-	e := &d.event
+	e, row := &d.event, &ftraceEvents[0] // which no event has
 	*e = event{ts: trace.Nanos(ts), tid: int32(tid), kind: ignoredFtrace}
+	if number < uint64(len(ftraceEvents)) {
+		row = &ftraceEvents[number]
+	}
+	d.bundle.kinds |= row.kind
+	var text []byte
 	if number == printEvent {
-		d.decodePrint(e, payload)
-	} else if number < uint64(len(ftraceEvents)) {
-		d.decodeByRow(e, uint16(number), payload)
+		if text = printedText(payload); d.dropsCounter(e, text) {
+			return
+		}
+	} else if (row.decode == nil || row.kind == trace.IdleStates && d.tables&trace.BulkCounters == 0) && d.drops(e.ts, e.tid) {
+		return
+	}
+	if d.keep(e.ts, e.tid); number == printEvent {
+		d.decodePrint(e, text)
+	} else if row.decode != nil && (d.isFull || row.inSurvey) {
+		d.fields.reset(payload)
+		if row.decode(d, e, &d.fields); e.kind == ftraceCounter {
+			e.aux = uint16(number)
+		}
 	}
 	// Copying e whole would stall the processor on the narrow stores that have just filled it.
 	d.block.events = append(d.block.events, event{})
 	last := &d.block.events[len(d.block.events)-1]
 	last.ts, last.tid, last.name, last.arg, last.aux, last.kind, last.flag = e.ts, e.tid, e.name, e.arg, e.aux, e.kind, e.flag
+	d.noteAdded(e)
 }
 
 func (d *decoder) keepForSQL(ts trace.Nanos, tid int32, number uint64, payload []byte) {
@@ -37,19 +53,6 @@ func (d *decoder) keepForSQL(ts trace.Nanos, tid int32, number uint64, payload [
 	if d.tables&trace.RawTable != 0 || detailsOf(number) != nil && (number != bufferEvent || d.tables&trace.ArgTable != 0) {
 		d.extend(event{ts: ts, tid: tid, kind: rawFtrace, aux: uint16(min(number, math.MaxUint16)), arg: int32(len(d.block.payloads))})
 		d.block.payloads = append(d.block.payloads, payload)
-	}
-}
-
-func (d *decoder) decodeByRow(e *event, number uint16, payload []byte) {
-	row := &ftraceEvents[number]
-	d.bundle.kinds |= row.kind
-	if row.decode == nil || !d.isFull && !row.inSurvey {
-		return
-	}
-	d.fields.reset(payload)
-	row.decode(d, e, &d.fields)
-	if e.kind == ftraceCounter {
-		e.aux = number
 	}
 }
 

@@ -107,20 +107,22 @@ func (r *reader) readBundle(in *bundle, b *block, sequenceID uint32, s *sequence
 		r.ftrace.coverage.addEvents(events, sequenceID)
 		r.inventory.countFtrace(events, b.names.texts)
 		if r.importer != nil {
-			if switches := in.streams[switchStream]; r.excerpt != nil {
+			if r.excerpt != nil {
 				events = r.excerpt.take(in.cpu, stream, events, b.names.texts, func(some []event) {
 					r.resolveNames(some, b.names.ids, s)
 				})
-			} else if stream == otherStream && clock == r.clocks.primary {
-				events = r.condense(events, b.events[switches.from:switches.to])
 			}
 			if r.resolveNames(events, b.names.ids, s); len(b.payloads) > 0 {
 				r.importer.ftrace.raw.keep(events, b.payloads, in.cpu, s)
+			}
+			if stream == otherStream && r.builder.Options.Corrected {
+				r.keepRuns(events, in, b)
 			}
 			r.sorter.push(r.sorter.cpuQueue(in.cpu, stream), events...)
 		}
 	}
 	r.trace.Contents.Events |= in.kinds
+	r.inventory.events += int64(in.dropped.to - in.dropped.from)
 	r.ftrace.numbers.add(&in.numbers)
 	r.noteBundle(in, clock, times)
 }

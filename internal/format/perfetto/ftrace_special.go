@@ -12,8 +12,7 @@ func decodeSwitch(d *decoder, e *event, m *message) {
 	const prevComm, prevPID, prevState, nextComm, nextPID, nextPrio = 1, 2, 4, 5, 6, 7
 	d.extend(event{ts: e.ts, tid: m.int32(prevPID), name: d.label(m.bytes(prevComm))})
 	e.kind, e.tid, e.name = fullSwitch, m.int32(nextPID), d.name(m.bytes(nextComm))
-	e.arg = switchArg(m.uint(prevState), m.uint(nextPrio))
-	d.bundle.hasFullSwitch = true
+	e.arg, e.aux = switchArg(m.uint(prevState), m.uint(nextPrio)), d.bundle.cpu
 }
 
 func decodeWaking(d *decoder, e *event, m *message) {

@@ -64,6 +64,7 @@ func (b *importer) apply(events []event) {
 		gap := b.gaps[0]
 		before := sort.Search(len(events), func(i int) bool { return events[i].ts > gap.Start })
 		b.applyEach(events[:before])
+		b.ftrace.applyDue(gap.Start)
 		b.EndAtGap(gap.Start)
 		events, b.gaps = events[before:], b.gaps[1:]
 	}
@@ -72,7 +73,11 @@ func (b *importer) apply(events []event) {
 
 func (b *importer) applyEach(events []event) {
 	for i := range events {
-		switch e := &events[i]; {
+		e := &events[i]
+		if len(b.ftrace.due) > 0 {
+			b.ftrace.applyDue(e.ts)
+		}
+		switch {
 		case e.kind == extension:
 			b.earlierExtra, b.extra = b.extra, *e
 		case e.kind > lastFtraceEvent:

@@ -62,8 +62,17 @@ func (c *inventory) countFtrace(events []event, names []string) {
 	c.events += int64(len(events))
 	for i := range events {
 		switch e := &events[i]; e.kind {
-		case extension, rawFtrace:
+		case extension, rawFtrace, standIn:
 			c.events--
+		case markerRun:
+			c.events, contents.Markers = c.events+int64(e.aux)-1, contents.Markers+int64(e.aux)
+			if uint16(e.flag) < e.aux {
+				contents.Events |= trace.EndMarks
+			}
+			if e.flag > 0 {
+				c.process(e.arg).Markers += int64(e.flag)
+				c.task(e.tid).process = e.arg
+			}
 		case compactSwitch, fullSwitch:
 			contents.Switches++
 			contents.Sleeps += int64(e.previousState() & uint16(trace.Sleeping))
@@ -78,6 +87,11 @@ func (c *inventory) countFtrace(events []event, names []string) {
 					contents.Events |= trace.EndMarks
 				} else {
 					c.countMarker(e, names)
+				}
+				if e.flag == 'C' && i > 0 {
+					repeats := int64(events[i-1].aux)
+					contents.Markers += repeats
+					c.process(e.arg).Markers += repeats
 				}
 			}
 		case exitTask, freeTask:

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"math"
 
 	"github.com/capture/capture/internal/format/container"
 	"github.com/capture/capture/internal/model/datasource"
@@ -90,6 +91,7 @@ func (r *reader) finish(ctx context.Context) {
 		r.excerpt.addCrossings()
 	}
 	r.sorter.releaseAll(r.applier(ctx))
+	r.importer.ftrace.applyDue(math.MaxInt64)
 	t.Loss.Unsorted += r.sorter.tooLate
 	if r.excerpt != nil {
 		r.excerpt.finish()
@@ -103,6 +105,11 @@ func (r *reader) finish(ctx context.Context) {
 func (r *reader) applier(ctx context.Context) func([]event) bool {
 	if r.builder.Options.Corrected {
 		r.importer.expectGaps(r.findGaps())
+		for _, d := range r.importer.trackEvents.descriptors {
+			if d.root == trace.ThreadScope && !d.isSeparate {
+				r.importer.ftrace.shared.Set(d.tid, 1)
+			}
+		}
 	}
 	return func(events []event) bool {
 		r.importer.apply(events)

@@ -68,10 +68,14 @@ func (d *decoder) decodeUsualMarker(data []byte) bool {
 	name, end := trace.NoString, len(data)-1
 	switch {
 	case letter == 'E' && i == end:
-	case letter == 'B' && i < end && data[i] == '|' && data[end-1] > '\n':
+	case letter == 'B' && i+1 < end && data[i] == '|' && data[end-1] > '\n':
 		name = d.label(data[i+1 : end])
 	default:
 		return false
+	}
+	if d.condenser.isOn {
+		d.addToRun(trace.Nanos(ts), last.tid, last.pid, name)
+		return true
 	}
 	d.block.events = append(d.block.events, event{})
 	e := &d.block.events[len(d.block.events)-1]

@@ -7,6 +7,7 @@
 package android
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/capture/capture/internal/model/trace"
@@ -18,7 +19,7 @@ func slicesCalled(t *trace.Trace, name string) []trace.SliceID {
 	if !ok {
 		return nil
 	}
-	return t.SlicesWithName(id)
+	return t.ByStart(slices.Clone(t.SlicesWithName(id)))
 }
 
 // slicesPrefixed lists the slices whose name starts with prefix, by start time.

@@ -124,6 +124,17 @@ const (
 
 const screenState, batteryStats = "ScreenState", "battery_stats."
 
+const legacyKill = "kill_one_process"
+
+// IsBulkCounter reports whether a marker's counter does nothing without BulkCounters.
+func IsBulkCounter[Text string | []byte](name Text) bool {
+	switch string(name) {
+	case VsyncCounter, DisplayVsyncCounter, HeapCounter, legacyKill:
+		return false
+	}
+	return !IsLastingCounter(string(name))
+}
+
 func (mb MarkerBuilder) counter(ts Nanos, writer *Task, m Marker) {
 	b := mb.all
 	name := b.Trace.Text(m.Name)
@@ -134,13 +145,12 @@ func (mb MarkerBuilder) counter(ts Nanos, writer *Task, m Marker) {
 	case strings.HasPrefix(name, batteryStats):
 		b.Counters.AddTo(ts, batteryStatsKind, 0, m.Name, float64(m.Value))
 		return
-	case name == "kill_one_process" && int32(m.Value) != 0: // lmkd's older form: the value is the victim's pid
+	case name == legacyKill && int32(m.Value) != 0: // lmkd's older form: the value is the victim's pid
 		victim := int32(m.Value)
 		mb.addKill(LowMemoryKill{TS: ts, PID: victim, Process: b.Tasks.Process(victim)})
 	}
 	track := b.Tracks.Get(atraceCounterKind, int32(b.Tasks.Process(m.PID)), m.Name)
-	isVsync := name == VsyncCounter || name == DisplayVsyncCounter
-	if isVsync || name == HeapCounter || strings.HasPrefix(name, ErrorCounter) || b.Wants(BulkCounters) {
+	if b.Wants(BulkCounters) || !IsBulkCounter(name) {
 		b.Counters.Add(ts, track, float64(m.Value)).Writer = writer.ID
 	}
 }

@@ -23,6 +23,9 @@ const (
 	isWhole = math.MaxUint32
 )
 
+// MostDisorder is how far ahead of other tracks' a format may add one track's slices.
+const MostDisorder = 1 << 24
+
 // packedRows is a table of Packed rows, with the Whole ones that did not fit.
 type packedRows[Packed, Whole any] struct {
 	rows  slab.Rows[Packed]
@@ -36,7 +39,7 @@ func (p *packedRows[Packed, Whole]) Len() int { return p.rows.Len() }
 // startOf returns the packed start of a new row, and whether it fits.
 func (p *packedRows[Packed, Whole]) startOf(index int32, ts Nanos) (uint32, bool) {
 	if index&(1<<runBits-1) == 0 {
-		p.bases = append(p.bases, ts)
+		p.bases = append(p.bases, ts-MostDisorder)
 	}
 	offset := uint64(ts - p.bases[len(p.bases)-1])
 	return uint32(offset), offset <= math.MaxUint32

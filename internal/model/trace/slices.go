@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"sort"
@@ -231,7 +232,7 @@ func (t *Trace) Children(id SliceID) iter.Seq[SliceID] {
 	}
 }
 
-// SlicesWithName lists the slices that have a name, by start time.
+// SlicesWithName lists the slices that have a name, by id.
 func (t *Trace) SlicesWithName(name StringID) []SliceID { return t.slicesByName().of(int(name)) }
 
 // SlicesNamed returns a new list of the slices whose name matches, by start time. It calls match
@@ -244,8 +245,24 @@ func (t *Trace) SlicesNamed(match func(name string) bool) []SliceID {
 			found = append(found, ids...)
 		}
 	}
-	slices.Sort(found)
-	return found
+	return t.ByStart(found)
+}
+
+// ByStart sorts slices by start time. Their ids are in that order on each track, but only roughly so across tracks.
+func (t *Trace) ByStart(ids []SliceID) []SliceID {
+	type start struct {
+		ts Nanos
+		id SliceID
+	}
+	starts := make([]start, len(ids))
+	for i, id := range ids {
+		starts[i] = start{t.Slices.Start(id), id}
+	}
+	slices.SortFunc(starts, func(a, b start) int { return cmp.Or(cmp.Compare(a.ts, b.ts), cmp.Compare(a.id, b.id)) })
+	for i := range starts {
+		ids[i] = starts[i].id
+	}
+	return ids
 }
 
 // BinderCallFrom returns the call whose client slice is given, or nil.

@@ -155,8 +155,8 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 	result.measureRate(out, frames)
 	outline(s.Trace, out, frames)
 	out.Draw(laneOf(frames))
-	for _, frame := range tally.GreatestFirst(janky, maxWorstFrames, judgedFrame.lateness) {
-		result.Worst = append(result.Worst, frame.describe(s, frames))
+	for i, frame := range tally.GreatestFirst(janky, maxWorstFrames, judgedFrame.lateness) {
+		result.Worst = append(result.Worst, frame.describe(s, i, frames))
 	}
 	result.explain(s, out, frames)
 	out.Itemize(func() []*finding.Finding { return result.itemize(s, frames, janky) })

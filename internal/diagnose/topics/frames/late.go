@@ -25,7 +25,7 @@ func (r *Result) itemize(s *analysis.Scope, all, janky []judgedFrame) (told []*f
 		if i >= len(r.Worst) && !slices.Contains(r.JankyTimes.Points, frame.point()) {
 			continue
 		}
-		late := &lateFrame{Frame: frame.describe(s, all), anchor: fmt.Sprint("frame-", i+1), told: answer(frame.episode(s, populations[frame.Process]))}
+		late := &lateFrame{Frame: frame.describe(s, i, all), anchor: fmt.Sprint("frame-", i+1), told: answer(frame.episode(s, populations[frame.Process]))}
 		if before, own := frame.split(s.Trace); len(before) > 0 && late.told.Tree != nil {
 			late.setApart(s, before, own)
 		}

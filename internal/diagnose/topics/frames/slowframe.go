@@ -69,10 +69,10 @@ func (f judgedFrame) heldUpBy(s *analysis.Scope, before []path.Leg, all []judged
 	return ""
 }
 
-func (f judgedFrame) describe(s *analysis.Scope, all []judgedFrame) Frame {
+func (f judgedFrame) describe(s *analysis.Scope, row int, all []judgedFrame) Frame {
 	frame := Frame{
 		ProcessRef: s.ProcessRef(f.Process), ID: f.ID, Ts: f.Span.Start, Dur: f.dur(),
-		Budget: f.budget, Late: units.Duration(f.Span.Start - f.due), Jank: f.kinds, Breakdown: breakdown.Of(s, f.legs(s.Trace)...),
+		Budget: f.budget, Late: units.Duration(f.Span.Start - f.due), Jank: f.kinds, Breakdown: breakdown.OfRow(s, row, f.legs(s.Trace)...),
 	}
 	frame.own = frame.Breakdown
 	if before, own := f.split(s.Trace); len(before) > 0 {

@@ -107,7 +107,7 @@ func analyze(s *analysis.Scope, out *analysis.Output) analysis.Result {
 		out.Explain(episodeOf(s, input))
 	}
 	for _, input := range tally.GreatestFirst(slowOnes, 10, latency) {
-		event := Event{s.ThreadRef(input.Thread), input.Sent, units.Duration(input.Received - input.Sent), latency(input), nil, breakdown.Of(s, legOf(input))}
+		event := Event{s.ThreadRef(input.Thread), input.Sent, units.Duration(input.Received - input.Sent), latency(input), nil, breakdown.OfRow(s, len(r.Slowest), legOf(input))}
 		if input.Shown != 0 {
 			event.Shown = new(units.Duration(input.Shown - input.Sent))
 		}
