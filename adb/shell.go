@@ -93,6 +93,7 @@ func (sh *Shell) exchange(script string) (Output, error) {
 		if err != nil {
 			return Output{}, disconnected(err)
 		}
+		acknowledge(sh.stream.socket)
 	}
 	return Output{}, fmt.Errorf("a command on the device printed more than %d MiB", maxOutput>>20)
 }

@@ -1,0 +1,7 @@
+//go:build !linux
+
+package adb
+
+import "net"
+
+func acknowledge(net.Conn) {}
