@@ -14,17 +14,11 @@ import (
 	"github.com/capture/capture/internal/record/device/probe"
 )
 
-// detachScript notes that traced may have the session before it does, so that none is ever forgotten.
-// A rejected perfetto may exit with 0: it depends on which of two answers it reads first (v56).
-const detachScript = `if echo traced >$B.held; then
-` + runScript + `case "$code $out" in *'Service error'*|*'Trace written'*|[!0]*) true >$B.held;; esac
-fi`
-
 // roundTripScript records nothing for 1 ms with linux.process_stats. traced_probes does one thing at
 // a time, so once it has served this session, it has started ours. --detach itself does not wait.
 // From Android 14 a rejected perfetto deletes its output path, so that must not be /dev/null.
-const roundTripScript = `printf '\012\002\010\004\022\027\012\025\012\023linux.process_stats\030\001' |
-timeout -s USR1 12 perfetto -c - -o - >/dev/null`
+const roundTripScript = `print -n '\x0a\x02\x08\x04\x12\x17\x0a\x15\x0a\x13linux.process_stats\x18\x01' |
+%s perfetto -c - -o - >/dev/null`
 
 // attachScript stops the session, in one shell at a time: a second would find it taken, and conclude
 // that it had ended. If that shell has died, or $force is set, another takes over.
@@ -44,14 +38,19 @@ case $code in 124|138) $as perfetto --is_detached=$key; code=0; [ $flush = no ] 
 if [ $code = 0 ] || [ $code = 2 ] || ! pidof traced >/dev/null; then
 echo $code $flush 2>/dev/null >$B.end; true >$B.held
 else echo "$said"; rm -f $B.stop; echo denied; fi
-fi`
+fi
+status`
 
 // awaitDetached returns once a detached session traces, or has been rejected.
 func (s *starter) awaitDetached(ctx context.Context) error {
 	if err := s.awaitLaunch(ctx); err != nil || s.status.state != StateRecording {
 		return err
 	}
-	output, err := s.link.RunFor(ctx, launchTimeout, roundTripScript)
+	limiter := ""
+	if s.record.APILevel == 29 { // whose perfetto does not hear that it was rejected
+		limiter = "timeout -s USR1 12"
+	}
+	output, err := s.link.RunFor(ctx, launchTimeout, fmt.Sprintf(roundTripScript, limiter))
 	wasServed := strings.Contains(output.Text, "Wrote ") && !strings.Contains(output.Text, "Service error")
 	if err != nil || wasServed {
 		return err
@@ -79,12 +78,12 @@ func (s *stopper) stopDetached(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if said, denied := strings.CutSuffix(output.Text, "denied\n"); denied {
+		if said, _, denied := strings.Cut(output.Text, "\ndenied\n"); denied {
 			return fmt.Errorf("cannot attach to the session; "+
 				"if `adb root` or `adb unroot` has run since it started, undo that. The device said: %s",
 				lastLines(said))
 		}
-		if err := s.refresh(ctx); err != nil || !s.status.running() {
+		if err := s.noteStatus(output.Text); err != nil || !s.status.running() {
 			return err
 		}
 		pause := endingPause(waited)

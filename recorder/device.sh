@@ -1,9 +1,8 @@
-# The functions that every capture's shell starts with. They use only builtins, because a new
-# process would show in the trace.
+# The functions that every capture's shell starts with. They arrive whole with its command, where it reads a
+# script byte by byte. Up to status they use only builtins, because a new process would show in the trace.
 #
 # $T is the trace. The state files are $B with these extensions:
 #   json      the record
-#   config    what perfetto is given
 #   owner     the shell of the process in charge; empty once that has let go
 #   launch    the shell that started perfetto, which makes a repeated start harmless
 #   adbd      that shell's parent, whose end takes along all that it started
@@ -17,6 +16,7 @@
 #   armed     deleted instead, where the disk is too full for that
 # One that traced keeps by itself, after `perfetto --detach`, adds:
 #   held      not empty while traced may have the session
+#   config    what perfetto was given; the stop empties it, so that a full disk has room for the next two
 #   stop      the shell that is stopping it
 #   end       the exit code of the perfetto that stopped it, and whether the last flush failed
 # A process is stored as "PID BOOT/START-TIME", so that a reused pid is not mistaken for it.
@@ -57,4 +57,48 @@ status() {
 	read -r code began since 2>/dev/null <$B.out
 	read -r now idle </proc/uptime
 	echo "$state $rebooted $signalled $restarted ${flush:-no} ${began:-0} ${now:-0}"
+}
+# Sets $traces to the capture's own trace, the snapshots of triggers in order, and snapshots that were asked
+# for but not saved. The shell may not be able to list perfetto's folder, so there is no glob.
+find_traces() {
+	traces=$T n=0
+	while [ -e $T.$n ] || [ -e $T.$((n+1)) ]; do traces="$traces $T.$n" n=$((n+1)); done
+	[ -e $B.clones ] && while read -r f; do traces="$traces $T.$f"; done <$B.clones
+}
+# Starts the session once, however often it runs. Its arguments are detach or background, and perfetto's command.
+launch() {
+	set -C; [ -e $B.json ] && store $$ $B.launch 2>/dev/null; first=$?; set +C
+	if [ $first = 0 ]; then
+		identify $PPID && echo $PPID $who >$B.adbd
+		"$@"
+	fi
+	status
+	read -r code rest 2>/dev/null <$B.out; echo "code $code"
+	[ -e $T ]
+}
+# Gives $config to perfetto. SELinux bars that from the files in /data/local/tmp, so pipes carry its input and output.
+run() {
+	since=$EPOCHREALTIME
+	read -r now idle </proc/uptime
+	out=$(print -n "$config" | "$@" -c - -o $T 2>&1)
+	code=$?
+	echo "$code $now $since
+$out" >$B.out
+}
+# Leaves a perfetto running, and finds its pid. Android 9 does not print it.
+background() {
+	echo >$B.armed
+	run "$@"
+	pid=
+	while read -r line; do case $line in ''|*[!0-9]*) ;; *) pid=$line;; esac; done <$B.out
+	[ -z "$pid" ] && [ $code = 0 ] && for p in $(pidof perfetto); do grep -q $T /proc/$p/cmdline && pid=$p; done
+	store ${pid:-0} $B.pid
+}
+# Notes that traced may have the session before it does, so that none is ever forgotten.
+# A rejected perfetto may exit with 0: it depends on which of two answers it reads first (v56).
+detach() {
+	echo traced >$B.held || return
+	print -n "$config" 2>/dev/null >$B.config
+	run "$@"
+	case "$code $out" in *'Service error'*|*'Trace written'*|[!0]*) true >$B.held;; esac
 }

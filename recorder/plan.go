@@ -22,7 +22,7 @@ const (
 	lowFileCap = 256 << 20
 )
 
-// planner fills in the record with what will be recorded. It never touches the device.
+// planner fills in the record with what will be recorded. It never changes the device.
 type planner struct {
 	record  *record
 	options Options

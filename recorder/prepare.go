@@ -35,13 +35,14 @@ func Prepare(ctx context.Context, device *adb.Device, cfg *config.Config, o Opti
 	s := newSession(device, r, o)
 	s.link.Prelude += claim
 	plan := planner{record: r, options: o, progress: s.progress}
-	profileable := askProfileable(ctx, device, cfg, o)
-	facts, err := probe.Ask(ctx, s.link, len(r.Apps) > 0)
+	facts, err := probe.Ask(ctx, s.link)
 	if err == nil {
 		err = cmp.Or(plan.describeDevice(facts), plan.checkAwaited())
 	}
 	if err == nil {
-		cfg = plan.planSampling(cfg, facts, profileable)
+		cfg, err = plan.planApps(ctx, s.link, cfg, facts)
+	}
+	if err == nil {
 		err = s.properties.plan(ctx, plan.wantedProperties(cfg, facts), facts.Properties)
 	}
 	if err != nil {
@@ -76,7 +77,7 @@ func (in installer) install(ctx context.Context, cfg *config.Config, facts *prob
 	if err != nil {
 		return nil, err
 	}
-	if err := in.pushConfig(ctx, fitted); err != nil {
+	if err := in.pushRecord(ctx); err != nil {
 		return nil, err
 	}
 	if err := in.claimID(ctx); err != nil {

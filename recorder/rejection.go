@@ -30,7 +30,7 @@ func (s *starter) dropRejectedFields(ctx context.Context) error {
 		return err
 	}
 	s.status = status{state: StatePrepared}
-	return s.uploader.pushConfig(ctx, reduced)
+	return s.uploader.pushRecord(ctx)
 }
 
 // explainRejection finds out why perfetto ended at once.
@@ -48,8 +48,8 @@ func (s *starter) explainRejection(ctx context.Context, printed string) error {
 	said = lastLines(said + "\n" + s.deviceLog(ctx))
 	if said == "" {
 		// In the background, perfetto reports only to logcat, which a device may lack or have off.
-		inForeground := "cat $B.config | timeout 2 " + s.program() + " -c - -o $T"
-		output, _ := s.link.Run(ctx, "command -v timeout >/dev/null && "+inForeground)
+		inForeground := `command -v timeout >/dev/null && print -n "$config" | timeout 2 ` + s.program() + " -c - -o $T"
+		output, _ := s.link.Run(ctx, s.setConfig()+inForeground)
 		said = lastLines(output.Text)
 	}
 	if said == "" {

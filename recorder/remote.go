@@ -57,7 +57,13 @@ func (r *remote) refresh(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	st, err := parseStatus(output.Text)
+	return r.noteStatus(output.Text)
+}
+
+// noteStatus takes in the answer of a script that ends with status.
+func (r *remote) noteStatus(answer string) error {
+	answer = strings.TrimSpace(answer)
+	st, err := parseStatus(answer[strings.LastIndexByte(answer, '\n')+1:])
 	if err == nil {
 		r.status = st
 	}
@@ -86,21 +92,13 @@ type deviceFile struct {
 	size int64
 }
 
-// findTraces sets the shell's arguments to the capture's traces: its own, the snapshots of triggers
-// in order, and snapshots that were asked for but not saved. The shell may not be able to list
-// perfetto's folder, so there is no glob.
-const findTraces = `set -- $T; n=0
-while [ -e $T.$n ] || [ -e $T.$((n+1)) ]; do set -- "$@" $T.$n; n=$((n+1)); done
-[ -e $B.clones ] && while read -r f; do set -- "$@" $T.$f; done <$B.clones
-`
-
 // listFiles returns the traces that hold anything.
 func (r *remote) listFiles(ctx context.Context) ([]deviceFile, error) {
-	script := `for f in "$@"; do [ -s $f ] && echo $f; done`
+	script := `for f in $traces; do [ -s $f ] && echo $f; done`
 	if r.record.mayNotDelete() { // what another collector has emptied is no trace
 		script = `[ -e $B.json ] && [ ! -e $B.saved ] && ` + script
 	}
-	output, err := r.link.Run(ctx, findTraces+script)
+	output, err := r.link.Run(ctx, "find_traces; "+script)
 	if err != nil {
 		return nil, err
 	}

@@ -18,19 +18,19 @@ const sweepScript = `; for f in $B.*; do [ -e $f ] && rm -f $f; done; `
 // never got (Perfetto issues 22 and 182). An empty capture of 1 ms can still take its place.
 const (
 	emptyCapture = `printf '\012\002\010\004\030\001' | perfetto -c - -o`
-	emptyScript  = `true >$B.saved; rm -f "$@"; for f in "$@"; do [ -s $f ] && ` + emptyCapture + ` $f; done; `
+	emptyScript  = `true >$B.saved; rm -f $traces; for f in $traces; do [ -s $f ] && ` + emptyCapture + ` $f; done; `
 	// emptyTimeout allows for a perfetto that traced turns away, which hangs for 10 s on Android 10.
 	emptyTimeout = time.Minute
 )
 
 // remove deletes the capture's files.
 func (r *remote) remove(ctx context.Context) error {
-	script, limit := `rm -f "$@" `+stateFiles, time.Duration(0)
+	script, limit := `rm -f $traces `+stateFiles, time.Duration(0)
 	mustEmpty := r.record.mayNotDelete() && r.status.state != StatePrepared
 	if mustEmpty {
 		script, limit = emptyScript+`rm -f `+stateFiles, emptyTimeout
 	}
-	output, err := r.link.RunFor(ctx, limit, findTraces+script+sweepScript+`[ -e $T ] && echo kept`)
+	output, err := r.link.RunFor(ctx, limit, "find_traces; "+script+sweepScript+`[ -e $T ] && echo kept`)
 	if err != nil {
 		return err
 	}

@@ -3,37 +3,40 @@ package recorder
 import (
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/capture/capture/adb"
 	"github.com/capture/capture/config"
 	"github.com/capture/capture/internal/base/text/prose"
 	"github.com/capture/capture/internal/model/datasource"
+	"github.com/capture/capture/internal/record/device/link"
 	"github.com/capture/capture/internal/record/device/probe"
 )
 
-// askProfileable starts to ask which apps allow sampling, on a connection of its own so that the start does not
-// wait for it. The function that it returns gives the answer.
-func askProfileable(ctx context.Context, device *adb.Device, cfg *config.Config, o Options) func() probe.Profileable {
-	answer := make(chan probe.Profileable, 1)
-	if !cfg.SamplesUnasked() || o.Tracebox != nil {
-		return func() probe.Profileable { return nil }
+// planApps asks which apps are installed and, meanwhile on a connection of its own, which allow the sampling that
+// nobody asked for. It leaves that out unless it can be had.
+func (p planner) planApps(ctx context.Context, shell *link.Link, cfg *config.Config, facts *probe.Facts) (*config.Config, error) {
+	var err error
+	var listing sync.WaitGroup
+	if len(p.record.Apps) > 0 {
+		listing.Go(func() { err = facts.ListPackages(ctx, shell) })
 	}
-	go func() { answer <- probe.AskProfileable(ctx, device, cfg.Apps()) }()
-	return func() probe.Profileable { return <-answer }
+	if cfg.SamplesUnasked() && !p.canSample(ctx, shell.Device, facts) {
+		cfg = cfg.WithoutSampling()
+	}
+	listing.Wait()
+	return cfg, err
 }
 
-// planSampling leaves out the call stacks that nobody asked for unless they can be had, and says which it is.
-func (p planner) planSampling(cfg *config.Config, facts *probe.Facts, profileable func() probe.Profileable) *config.Config {
-	if !cfg.SamplesUnasked() {
-		return cfg
-	}
+// canSample says which call stacks can be had, and reports whether any can.
+func (p planner) canSample(ctx context.Context, device *adb.Device, facts *probe.Facts) bool {
 	offered := facts.Service().Sources()
 	if p.record.Sideloaded || !facts.CanSampleStacks() || len(offered) > 0 && !slices.Contains(offered, datasource.Perf) {
-		return cfg.WithoutSampling()
+		return false
 	}
 	allowed := p.record.Apps
 	if !facts.DebugBuild() {
-		answer := profileable()
+		answer := facts.AskProfileable(ctx, device, allowed)
 		allowed = slices.DeleteFunc(slices.Clone(allowed), func(app string) bool {
 			refusal := answer.Refusal(app)
 			if refusal != "" {
@@ -42,12 +45,11 @@ func (p planner) planSampling(cfg *config.Config, facts *probe.Facts, profileabl
 			return refusal != ""
 		})
 	}
-	if len(allowed) == 0 {
-		return cfg.WithoutSampling()
+	if len(allowed) > 0 {
+		p.notef("Sampling the call stacks of %s at 100 Hz, which slows the device a little; --without callstacks turns that off.",
+			prose.JoinAnd(allowed))
 	}
-	p.notef("Sampling the call stacks of %s at 100 Hz, which slows the device a little; --without callstacks turns that off.",
-		prose.JoinAnd(allowed))
-	return cfg
+	return len(allowed) > 0
 }
 
 // AwaitSampler waits up to 3 s for a sampler that nobody asked for, which Start does not. Call it before

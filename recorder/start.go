@@ -23,33 +23,6 @@ const (
 	startingPoll = 50 * time.Millisecond
 )
 
-// launchScript starts the session once, however often it runs.
-const launchScript = `set -C; [ -e $B.json ] && store $$ $B.launch 2>/dev/null; first=$?; set +C
-if [ $first = 0 ]; then
-identify $PPID && store $PPID $B.adbd
-%s
-fi
-status
-read -r code rest 2>/dev/null <$B.out; echo "code $code"
-[ -e $T ]`
-
-// runScript runs perfetto. SELinux bars it from the files in /data/local/tmp, so pipes carry its
-// input and output.
-const runScript = `since=$EPOCHREALTIME
-read -r now idle </proc/uptime
-out=$(cat $B.config | %s -c - -o $T 2>&1)
-code=$?
-echo "$code $now $since
-$out" >$B.out
-`
-
-// backgroundScript leaves a perfetto running, and finds its pid. Android 9 does not print it.
-const backgroundScript = `echo >$B.armed
-` + runScript + `pid=
-while read -r line; do case $line in ''|*[!0-9]*) ;; *) pid=$line;; esac; done <$B.out
-[ -z "$pid" ] && [ $code = 0 ] && for p in $(pidof perfetto); do grep -q $T /proc/$p/cmdline && pid=$p; done
-store ${pid:-0} $B.pid`
-
 // Start starts the capture, and returns once tracing is live. If it fails, the capture has been
 // removed, unless the error is ErrLeftOnDevice.
 func (s *Session) Start(ctx context.Context) error {
@@ -94,6 +67,20 @@ func (s *starter) reportsReadiness() bool {
 	return (s.record.APILevel >= 33 || s.record.Sideloaded) && !s.config.WaitsForTrigger()
 }
 
+// setConfig returns a line that sets $config, escaped for the builtin print. A file would need a push and a cat.
+func (s *starter) setConfig() string {
+	data, _ := s.config.Encode()
+	line := []byte("config='")
+	for _, b := range data {
+		if b >= ' ' && b <= '~' && b != '\'' && b != '\\' && b != '-' {
+			line = append(line, b)
+		} else {
+			line = fmt.Appendf(line, `\x%02x`, b)
+		}
+	}
+	return string(line) + "'\n"
+}
+
 // program returns the command that reads the session's config.
 func (s *starter) program() string {
 	program := "perfetto"
@@ -108,13 +95,13 @@ func (s *starter) program() string {
 
 // launch runs perfetto, and waits until it traces or has ended.
 func (s *starter) launch(ctx context.Context) error {
-	script, flag := backgroundScript, " --background"
+	script := "background %s --background"
 	if s.record.isDetached {
-		script, flag = detachScript, " --detach="+s.record.detachKey()
+		script = "detach %s --detach=" + s.record.detachKey()
 	} else if s.reportsReadiness() {
-		flag = " --background-wait"
+		script += "-wait"
 	}
-	output, err := s.link.RunFor(ctx, launchTimeout, fmt.Sprintf(launchScript, fmt.Sprintf(script, s.program()+flag)))
+	output, err := s.link.RunFor(ctx, launchTimeout, s.setConfig()+"launch "+fmt.Sprintf(script, s.program()))
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ const (
 	release = `alive $B.owner && [ $pid = $$ ] && true >$B.owner`
 )
 
-// compact drops comments and indentation, since the device's shell reads its input byte by byte.
+// compact drops comments and indentation, since a shell's setup has a limit.
 func compact(script string) string {
 	var b strings.Builder
 	for line := range strings.Lines(script) {

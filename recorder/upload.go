@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/capture/capture/config"
 	"github.com/capture/capture/internal/record/device/link"
 )
 
@@ -34,14 +33,6 @@ func (u *uploader) pushRecord(ctx context.Context) error {
 	}
 	_, err = u.link.Run(ctx, "[ -e $B.json.new ] && mv $B.json.new $B.json")
 	return err
-}
-
-func (u *uploader) pushConfig(ctx context.Context, cfg *config.Config) error {
-	if err := u.pushRecord(ctx); err != nil {
-		return err
-	}
-	data, _ := cfg.Encode()
-	return u.push(ctx, data, ".config", 0o644)
 }
 
 func (u *uploader) push(ctx context.Context, data []byte, extension string, mode fs.FileMode) error {

@@ -90,7 +90,7 @@ func Examine(ctx context.Context, selection fleet.Selection, o Options) *Diagnos
 func (d *Diagnosis) examineDevice(ctx context.Context, device *adb.Device, o Options) error {
 	shell := &link.Link{Device: device, MaxOutage: link.BriefWait}
 	defer shell.Close()
-	facts, err := probe.Ask(ctx, shell, len(o.Apps) > 0)
+	facts, err := probe.Ask(ctx, shell)
 	if err != nil {
 		return err
 	}
@@ -111,7 +111,10 @@ func (d *Diagnosis) examineDevice(ctx context.Context, device *adb.Device, o Opt
 	}
 	var listed probe.Profileable
 	if len(o.Apps) > 0 {
-		listed = probe.AskProfileable(ctx, device, o.Apps)
+		if err := facts.ListPackages(ctx, shell); err != nil {
+			return err
+		}
+		listed = facts.AskProfileable(ctx, device, o.Apps)
 	}
 	for _, app := range o.Apps {
 		d.checkApp(facts, state, listed, app)

@@ -134,7 +134,7 @@ func (l *Launcher) resolve(ctx context.Context) error {
 	if len(entries) > 1 {
 		return fmt.Errorf("%w: %s has several launcher activities; choose with --activity from %s", ErrFailed, l.Package, strings.Join(entries, ", "))
 	}
-	if facts, err := probe.Ask(ctx, l.Shell, true); err == nil {
+	if facts := new(probe.Facts); facts.ListPackages(ctx, l.Shell) == nil {
 		if err := facts.CheckInstalled(l.Package); err != nil {
 			return fmt.Errorf("%w: %w", ErrFailed, err)
 		}

@@ -23,11 +23,10 @@ type Shell interface {
 const section = "--capture-section--"
 
 // factsScript asks everything in one round trip. The service's state is binary, so it goes straight
-// out while the rest gathers in a variable. With Samsung's Secure Folder, pm throws unless it is
-// given a user.
+// out while the rest gathers in a variable.
 const factsScript = `text=$(perfetto --query-raw >&2 2>/dev/null &
 exec 2>/dev/null; getprop; echo $section; ` + spaceScript + `; echo $section
-atrace --list_categories; echo $section; [ -z "$packages" ] || pm list packages || pm list packages --user 0; wait)
+atrace --list_categories; wait)
 echo $section; echo "$text"; echo $section; echo $USER_ID`
 
 // Facts is what a device says of itself. A nil or negative field is unknown.
@@ -37,22 +36,19 @@ type Facts struct {
 	ServiceState []byte
 	FreeBytes    int64
 	Categories   []string
-	Packages     []string
+	// Packages are known only after ListPackages.
+	Packages []string
 	// UID is the shell's user: 2000, or 0 after `adb root`.
 	UID int
 }
 
-// Ask gathers the facts. Packages are listed only on request, since that is slow.
-func Ask(ctx context.Context, sh Shell, packages bool) (*Facts, error) {
-	variables := "section=" + section + " packages="
-	if packages {
-		variables += "yes"
-	}
-	output, err := sh.Run(ctx, variables+"\n"+factsScript)
+// Ask gathers the facts.
+func Ask(ctx context.Context, sh Shell) (*Facts, error) {
+	output, err := sh.Run(ctx, "section="+section+"\n"+factsScript)
 	if err != nil {
 		return nil, err
 	}
-	parts := sections(output.Text, 6)
+	parts := sections(output.Text, 5)
 	facts := &Facts{Properties: parseProperties(parts[1]), FreeBytes: parseFreeBytes(parts[2])}
 	if facts.APILevel() == 0 {
 		return nil, fmt.Errorf("the device does not give its API level, so it is not Android or has not booted; it said: %.200s", parts[1])
@@ -60,15 +56,10 @@ func Ask(ctx context.Context, sh Shell, packages bool) (*Facts, error) {
 	if facts.APILevel() >= 30 && parts[0] != "" && proto.Unmarshal([]byte(parts[0]), &pb.TracingServiceState{}) == nil {
 		facts.ServiceState = []byte(parts[0])
 	}
-	facts.UID, _ = strconv.Atoi(strings.TrimSpace(parts[5]))
+	facts.UID, _ = strconv.Atoi(strings.TrimSpace(parts[4]))
 	for line := range strings.Lines(parts[3]) {
 		if name, _, ok := strings.Cut(line, " - "); ok {
 			facts.Categories = append(facts.Categories, strings.TrimSpace(name))
-		}
-	}
-	for line := range strings.Lines(parts[4]) {
-		if name, ok := strings.CutPrefix(strings.TrimSpace(line), "package:"); ok {
-			facts.Packages = append(facts.Packages, name)
 		}
 	}
 	return facts, nil

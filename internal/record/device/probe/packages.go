@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,6 +14,17 @@ import (
 func PackageOf(app string) (string, bool) {
 	name, _, _ := strings.Cut(app, ":")
 	return name, strings.Contains(name, ".") && !strings.ContainsAny(name, "*/@")
+}
+
+// ListPackages fills in Packages, which is slow. With Samsung's Secure Folder, pm throws unless it is given a user.
+func (f *Facts) ListPackages(ctx context.Context, sh Shell) error {
+	output, err := sh.Run(ctx, "pm list packages || pm list packages --user 0")
+	for line := range strings.Lines(output.Text) {
+		if name, ok := strings.CutPrefix(strings.TrimSpace(line), "package:"); ok {
+			f.Packages = append(f.Packages, name)
+		}
+	}
+	return err
 }
 
 // CheckInstalled returns an error, with the nearest name, if the device is known to lack the app.

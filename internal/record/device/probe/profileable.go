@@ -15,16 +15,15 @@ import (
 // ProfileableLine is what lets the shell profile a release build.
 const ProfileableLine = `<profileable android:shell="true"/>`
 
-// profileableScript records the list of packages for a moment, since no command prints that flag. Only a user
-// build heeds it, and only one that can sample is asked.
-const profileableScript = `[ "$(getprop ro.build.type)" = user ] && [ "$(getprop ro.build.version.sdk)" -ge 30 ] &&
-echo %s | perfetto --txt -c - -o - 2>/dev/null`
-
 // Profileable has the packages as traced_perf sees them, by name. One that is absent is unknown.
 type Profileable map[string]trace.Package
 
-// AskProfileable returns nil if the device does not answer promptly.
-func AskProfileable(ctx context.Context, device *adb.Device, apps []string) Profileable {
+// AskProfileable records the list of packages for a moment, since no command prints that flag. Only a user build
+// heeds it, and only one that can sample is asked. It returns nil if the device does not answer promptly.
+func (p Properties) AskProfileable(ctx context.Context, device *adb.Device, apps []string) Profileable {
+	if p["ro.build.type"] != "user" || p.APILevel() < 30 {
+		return nil
+	}
 	const patience = 3 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
@@ -37,7 +36,7 @@ func AskProfileable(ctx context.Context, device *adb.Device, apps []string) Prof
 		`data_sources { config { name: "android.packages_list" packages_list_config { ` + filter + `} } }`
 	shell := &link.Link{Device: device}
 	defer shell.Close()
-	output, err := shell.RunOnce(ctx, patience, fmt.Sprintf(profileableScript, adb.Quote(config)))
+	output, err := shell.RunOnce(ctx, patience, "echo "+adb.Quote(config)+" | perfetto --txt -c - -o - 2>/dev/null")
 	if err != nil {
 		return nil
 	}

@@ -25,7 +25,7 @@ func (sh *shell) builtin(name string) func(args []string) int {
 		return sh.bracket
 	case "test":
 		return sh.test
-	case "echo":
+	case "echo", "print":
 		return sh.echo
 	case "read":
 		return sh.read
