@@ -2,8 +2,6 @@ package ingest
 
 import (
 	"context"
-	"hash"
-	"hash/crc32"
 	"io"
 	"os"
 	"sync"
@@ -16,6 +14,8 @@ import (
 // API is public and this is not.
 type Preload struct {
 	Options Options
+	// Admit, if set, says whether a trace of a size may be held in memory. It may wait, while the file is written.
+	Admit func(ctx context.Context, size int64) bool
 	// Trace is set if that worked.
 	Trace *trace.Trace
 
@@ -29,7 +29,7 @@ func WithPreload(ctx context.Context, p *Preload) context.Context {
 	return context.WithValue(ctx, preloadKey{}, p)
 }
 
-// Follower reads a file while it is being written. It trails the writer, and never holds it up.
+// Follower reads a file back while it is being written. It trails the writer, and never holds it up.
 type Follower struct {
 	ctx    context.Context
 	cancel func()
@@ -39,29 +39,33 @@ type Follower struct {
 	// read belongs to the reading goroutine. grown tells it how much has been written.
 	read, written int64
 	grown         chan int64
-	sum           hash.Hash32
 	// released is closed once the file is no longer needed, and ended once there is a result.
 	released, ended chan struct{}
 	release         func()
 	trace           *trace.Trace
-	preload         *Preload
+	// preload is nil for a survey.
+	preload *Preload
 }
 
 // Follow surveys a file that will grow to a size, or loads it as the context's Preload asks.
 func Follow(ctx context.Context, file io.ReaderAt, size int64) *Follower {
 	preload, _ := ctx.Value(preloadKey{}).(*Preload)
-	if preload == nil || preload.isTaken {
-		preload = &Preload{Options: Options{FactsOnly: true}}
+	isAsked := preload != nil && !preload.isTaken
+	if isAsked {
+		preload.isTaken = true
 	}
-	preload.isTaken = true
-	f := &Follower{preload: preload, file: file, size: size, sum: crc32.NewIEEE(), grown: make(chan int64, 1), released: make(chan struct{}), ended: make(chan struct{})}
+	f := &Follower{file: file, size: size, grown: make(chan int64, 1), released: make(chan struct{}), ended: make(chan struct{})}
 	f.ctx, f.cancel = context.WithCancel(ctx)
 	f.release = sync.OnceFunc(func() { close(f.released) })
 	go func() {
 		defer close(f.ended)
 		defer f.release()
+		options := Options{FactsOnly: true}
+		if isAsked && (preload.Admit == nil || preload.Admit(f.ctx, size)) {
+			options, f.preload = preload.Options, preload
+		}
 		// Whatever goes wrong here will be met again, and reported, by reading the finished file.
-		if t, err := Read(f.ctx, readerFunc(f.next), preload.Options); err == nil && f.read == size && f.ctx.Err() == nil {
+		if t, err := Read(f.ctx, readerFunc(f.next), options); err == nil && f.read == size && f.ctx.Err() == nil {
 			f.trace = t
 		}
 	}()
@@ -84,7 +88,6 @@ func (f *Follower) next(p []byte) (int, error) {
 		}
 	}
 	n, err := f.file.ReadAt(p[:min(int64(len(p)), min(f.written, f.size)-f.read)], f.read)
-	f.sum.Write(p[:n])
 	if f.read += int64(n); f.read == f.size {
 		f.release()
 	}
@@ -113,25 +116,15 @@ func (f *Follower) Abandon() {
 	f.trace = nil
 }
 
-// Trace returns what was read, if that is what the finished file holds. Otherwise it surveys that.
+// Trace returns what was read, unless the finished file is gone or has another length. Then it surveys that.
 func (f *Follower) Trace(ctx context.Context, path string) (*trace.Trace, error) {
-	sum, err := checksum(path)
 	<-f.ended
 	f.cancel()
-	if f.trace == nil || err != nil || sum != f.sum.Sum32() {
+	if info, err := os.Stat(path); f.trace == nil || err != nil || info.Size() != f.size {
 		return Survey(ctx, path)
 	}
-	f.preload.Trace = f.trace
-	return f.trace, nil
-}
-
-func checksum(path string) (uint32, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return 0, err
+	if f.preload != nil {
+		f.preload.Trace = f.trace
 	}
-	defer file.Close()
-	sum := crc32.NewIEEE()
-	_, err = io.Copy(sum, file)
-	return sum.Sum32(), err
+	return f.trace, nil
 }

@@ -38,14 +38,13 @@ func (o *Outcome) failures() (expected []dropbox.Kind) {
 }
 
 // fetchDumps saves the stacks of the app's ANRs and crashes beside the trace, which is safe whatever happens here.
-func (w *worker) fetchDumps() {
+func (w *worker) fetchDumps(expected []dropbox.Kind) {
 	o := w.current
-	expected, apps := o.failures(), o.Session.Apps
+	apps := o.Session.Apps
 	if len(apps) == 0 && o.Until != nil && o.Until.Event != nil {
 		apps = []string{o.Until.Event.Process}
 	}
-	// A stock phone's trace shows a crash only as a death.
-	if len(expected) == 0 && !o.appDied || len(apps) == 0 || o.Trace.Path == "" {
+	if len(apps) == 0 || o.Trace.Path == "" {
 		return
 	}
 	ended, patience := o.StoppedAt, crashDumpTime
@@ -124,10 +123,15 @@ func (o *Outcome) saveDump(dump dropbox.Dump) error {
 	}
 }
 
-// addDumpsToReport reads the trace again, now with its dumps beside it. Whatever goes wrong, the first report stands.
-func (w *worker) addDumpsToReport() {
-	o := w.current
-	if w.Topics == nil || o.Metrics == nil {
+// addUnannouncedDumps fetches those that only the analysis has told of, and repeats it with them. Whatever goes
+// wrong, the first report stands.
+func (w *worker) addUnannouncedDumps(announced []dropbox.Kind) {
+	o, had := w.current, len(w.current.Dumps)
+	expected := slices.DeleteFunc(o.failures(), func(kind dropbox.Kind) bool { return slices.Contains(announced, kind) })
+	if len(expected) > 0 || o.appDied && len(announced) == 0 { // a stock phone's trace shows a crash only as a death
+		w.fetchDumps(expected)
+	}
+	if len(o.Dumps) == had || w.Topics == nil || o.Metrics == nil {
 		return
 	}
 	ctx, cancel := w.analysisContext()

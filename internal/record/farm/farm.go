@@ -90,6 +90,7 @@ type sharedState struct {
 	// wired opens once the devices on USB have claimed their identity, so they win over Wi-Fi.
 	wired, start *gate
 	pulls        map[*adb.Server]*semaphore.Weighted
+	preloads     *preloads
 
 	mu      sync.Mutex
 	claimed map[string]*fleet.Target
@@ -111,7 +112,7 @@ func (j *Job) eachWith(ctx context.Context, work func(*worker), refused func(*wo
 	c := &sharedState{
 		Job: j, targets: targets, start: newGate(targets), claimed: map[string]*fleet.Target{},
 		wired: newGate(slices.DeleteFunc(slices.Clone(targets), isWireless)),
-		pulls: map[*adb.Server]*semaphore.Weighted{},
+		pulls: map[*adb.Server]*semaphore.Weighted{}, preloads: newPreloads(),
 	}
 	for _, server := range j.Selection.Servers {
 		c.pulls[server] = semaphore.NewWeighted(int64(max(1, j.MaxPulls)))

@@ -56,9 +56,13 @@ func (w *worker) save(pull pullFunc) {
 		return
 	}
 	w.yieldPull = sync.OnceFunc(func() { slots.Release(1) })
-	ctx, preload := w.ctx, &ingest.Preload{Options: w.Topics.LoadOptions(w.Analysis)}
-	// Many traces must take turns in memory, and a window may need only an excerpt.
-	if w.KeepReports && w.Topics != nil && w.Analysis.Window == (trace.Window{}) {
+	ctx, preload := w.ctx, &ingest.Preload{Options: w.Topics.LoadOptions(w.analysisOptions())}
+	room := &booking{shared: w.preloads}
+	defer room.release()
+	if !w.KeepReports {
+		preload.Admit = room.take
+	}
+	if w.Topics != nil && w.Analysis.Window == (trace.Window{}) { // a window may need only an excerpt
 		ctx = ingest.WithPreload(ctx, preload)
 	}
 	result, err := pull(ctx, path)
@@ -76,13 +80,18 @@ func (w *worker) save(pull pullFunc) {
 		o.Snapshots = append(o.Snapshots, results.Trace(snapshot))
 		w.checkVerdict(snapshot.Verdict)
 	}
-	if t := preload.Trace; t != nil && t.Contents.FileBytes != result.Bytes { // an event or a second heap dump was added
-		preload.Trace = nil
+	announced := o.failures() // by the event that ended the run, so its dumps can come before the analysis
+	if t := preload.Trace; t == nil || t.Contents.FileBytes != result.Bytes || len(announced) > 0 {
+		preload.Trace = nil // it lacks an event, a second heap dump or those dumps
+		room.release()
+	}
+	if len(announced) > 0 {
+		w.fetchDumps(announced)
 	}
 	w.analyze(preload.Trace)
-	if w.fetchDumps(); len(o.Dumps) > 0 {
-		w.addDumpsToReport()
-	}
+	preload.Trace = nil
+	room.release()
+	w.addUnannouncedDumps(announced)
 }
 
 func (w *worker) checkVerdict(v verdict.Verdict) {
@@ -185,16 +194,21 @@ func (w *worker) analysisContext() (context.Context, context.CancelFunc) {
 }
 
 func (w *worker) report(ctx context.Context, loaded *trace.Trace) (*analysis.Report, error) {
-	saved, options := w.current.Trace, w.Analysis
+	saved, options := w.current.Trace, w.analysisOptions()
 	if saved.Bytes == 0 {
 		return nil, errors.New("it is empty")
 	}
 	w.tell(Update{Phase: Analyzing})
-	options.Judged, options.Loaded, options.Outlines = &saved.Verdict, loaded, w.folder != nil
-	if len(options.Apps) == 0 {
+	options.Judged, options.Loaded = &saved.Verdict, loaded
+	return w.Topics.AnalyzeFile(ctx, saved.Path, options)
+}
+
+func (w *worker) analysisOptions() analysis.Options {
+	options := w.Analysis
+	if options.Outlines = w.folder != nil; len(options.Apps) == 0 {
 		options.Apps = w.current.Session.Apps
 	}
-	return w.Topics.AnalyzeFile(ctx, saved.Path, options)
+	return options
 }
 
 // checkLaunch holds the launch that was asked for against the one that the trace shows.
