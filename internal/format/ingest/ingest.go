@@ -135,10 +135,18 @@ func inputError(path string, err error) error {
 
 // IsTrace reports whether a file starts as one that Load reads.
 func IsTrace(path string) bool {
-	return inspect(path, func(in *container.Input, err error) bool {
+	isReadable, _ := Classify(path)
+	return isReadable
+}
+
+// Classify is IsTrace and IsDump, with one look at the file.
+func Classify(path string) (isReadable, isDump bool) {
+	isReadable = inspect(path, func(in *container.Input, err error) bool {
 		_, hasSeveral := errors.AsType[*container.SeveralError](err)
+		isDump = in != nil && dumpFormatOf(in.Head) != nil
 		return hasSeveral || err == nil && roleOf(in.Head) != container.Useless
 	})
+	return isReadable, isDump
 }
 
 // inspect asks a question of a regular file's start, or of the error in opening it.

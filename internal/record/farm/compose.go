@@ -6,17 +6,16 @@ import (
 	"github.com/capture/capture/config"
 	"github.com/capture/capture/internal/model/datasource"
 	"github.com/capture/capture/internal/record/device/launch"
-	"github.com/capture/capture/internal/record/device/link"
 	"github.com/capture/capture/internal/record/device/probe"
 )
 
 // newComposition returns nil unless the job traces an app's composables.
-func (w *worker) newComposition(shell *link.Link, cfg *config.Config) *launch.Composition {
+func (w *worker) newComposition(cfg *config.Config) *launch.Composition {
 	if !w.Composes || len(cfg.Apps()) == 0 {
 		return nil
 	}
 	name, _ := probe.PackageOf(cfg.Apps()[0])
-	return &launch.Composition{Shell: shell, Package: name}
+	return &launch.Composition{Shell: w.shell, Package: name}
 }
 
 // enableComposition only warns of an app that lacks the library, since the rest of the trace is still good.

@@ -54,12 +54,10 @@ func (w *worker) fetchDumps(expected []dropbox.Kind) {
 	if slices.Contains(expected, dropbox.ANR) {
 		patience = anrDumpTime
 	}
-	shell := w.newLink()
-	defer shell.Close()
 	if w.takenDumps == nil {
 		w.takenDumps = map[[sha256.Size]byte]bool{}
 	}
-	search := &dropbox.Search{Shell: shell, Taken: w.takenDumps, Apps: apps, From: o.StartedAt, To: ended.Add(patience)}
+	search := &dropbox.Search{Shell: w.shell, Taken: w.takenDumps, Apps: apps, From: o.StartedAt, To: ended.Add(patience)}
 	for _, app := range o.Trace.Verdict.Apps {
 		search.PIDs = append(search.PIDs, app.PIDs...)
 	}

@@ -124,7 +124,9 @@ func (j *Job) eachWith(ctx context.Context, work func(*worker), refused func(*wo
 		if len(j.Folders) > 0 {
 			workers[i].folder = j.Folders[0]
 		}
+		workers[i].shell = workers[i].newLink()
 		group.Go(func() {
+			defer workers[i].shell.Close()
 			defer c.start.withdraw(target)
 			if err := workers[i].admit(); err != nil {
 				c.start.withdraw(target)
@@ -180,9 +182,7 @@ func (w *worker) admit() error {
 	}
 	var identity probe.Identity
 	if err == nil && (len(w.targets) > 1 || selection.Filters()) {
-		shell := w.newLink()
-		defer shell.Close()
-		identity, err = probe.Identify(w.setup, shell)
+		identity, err = probe.Identify(w.setup, w.shell)
 	}
 	if err != nil {
 		return interrupted(w.setup, err)

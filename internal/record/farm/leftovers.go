@@ -27,9 +27,7 @@ func (w *worker) spareStarted(sessions []*recorder.Session, discards bool) []*re
 // tidy removes what killed jobs left besides traces, and returns the sessions that may have one.
 func (w *worker) tidy(sessions []*recorder.Session) []*recorder.Session {
 	if held, err := lease.Take(w.setup, w.newLink(), lease.Options{Holder: "capture stop --leftovers"}); err == nil {
-		shell := w.newLink()
-		_, _ = shell.Run(w.setup, install.RemoveStaged) // the next install does the same
-		shell.Close()
+		_, _ = w.shell.Run(w.setup, install.RemoveStaged) // the next install does the same
 		held.Release()
 	}
 	return slices.DeleteFunc(sessions, func(session *recorder.Session) bool {

@@ -202,7 +202,7 @@ func (s *series) readConditions() error {
 		s.current.NotMeasured["conditions"] = "they are read only for a result folder, --launch or --runs"
 		return nil
 	}
-	state, err := s.readState(s.setup, s.shell, s.plan.Config.Apps())
+	state, err := s.readState(s.setup, s.plan.Config.Apps())
 	if len(state.Apps) > 0 && s.installed != nil && s.installed.InstalledAt == state.Apps[0].InstalledAt {
 		state.Apps[0].APKs = s.installed.APKs
 	}

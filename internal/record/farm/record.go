@@ -11,7 +11,6 @@ import (
 	"github.com/capture/capture/internal/record/device/install"
 	"github.com/capture/capture/internal/record/device/launch"
 	"github.com/capture/capture/internal/record/device/lease"
-	"github.com/capture/capture/internal/record/device/link"
 	"github.com/capture/capture/internal/record/device/probe"
 	"github.com/capture/capture/internal/record/results"
 )
@@ -81,8 +80,7 @@ func (j *Job) Record(ctx context.Context, plan *Plan) ([]*Outcome, error) {
 // series is the runs of one device.
 type series struct {
 	*worker
-	plan  *Plan
-	shell *link.Link
+	plan *Plan
 	// These four are nil unless the plan needs them.
 	launcher    *launch.Launcher
 	installer   *install.Installer
@@ -95,8 +93,8 @@ type series struct {
 }
 
 func newSeries(w *worker, plan *Plan) *series {
-	s := &series{worker: w, plan: plan, shell: w.newLink()}
-	s.composition = w.newComposition(s.shell, plan.Config)
+	s := &series{worker: w, plan: plan}
+	s.composition = w.newComposition(plan.Config)
 	if plan.Launch != "" || plan.Installs() {
 		name, _ := probe.PackageOf(plan.Config.Apps()[0])
 		if plan.Launch != "" {
@@ -111,7 +109,6 @@ func newSeries(w *worker, plan *Plan) *series {
 
 // record gives every turn an outcome. refusal, unless nil, is why the device can make none.
 func (s *series) record(refusal error) {
-	defer s.shell.Close()
 	if s.target.Serial == "" && refusal != nil { // a server's devices are not known
 		s.refuse(refusal)
 		return

@@ -234,8 +234,8 @@ func (w *worker) checkLaunch(report *analysis.Report) {
 }
 
 // readState notes the device's conditions and the apps' builds.
-func (w *worker) readState(ctx context.Context, shell probe.Shell, apps []string) (probe.State, error) {
-	state, err := probe.AskState(ctx, shell, apps)
+func (w *worker) readState(ctx context.Context, apps []string) (probe.State, error) {
+	state, err := probe.AskState(ctx, w.shell, apps)
 	w.current.Conditions, w.current.Apps = state.Conditions, state.Apps
 	if err != nil {
 		w.current.NotMeasured["conditions"] = err.Error()

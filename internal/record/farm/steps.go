@@ -28,9 +28,7 @@ func (j *Job) Start(ctx context.Context, cfg *config.Config) ([]*Outcome, error)
 		session, err := w.prepareSession(cfg, options)
 		if err == nil {
 			defer session.Close()
-			shell := w.newLink()
-			defer shell.Close()
-			if err = w.enableComposition(w.newComposition(shell, cfg), false); err == nil {
+			if err = w.enableComposition(w.newComposition(cfg), false); err == nil {
 				err = w.startTogether(session)
 			} else {
 				w.discardUnused(session)
@@ -134,9 +132,7 @@ func (j *Job) Snapshot(ctx context.Context, choice Choice) ([]*Outcome, error) {
 // readLateState reads the device's state for a capture that another command started.
 func (w *worker) readLateState() {
 	if w.folder != nil && w.current.Trace != nil && w.current.Apps == nil {
-		shell := w.newLink()
-		defer shell.Close()
-		_, _ = w.readState(w.ctx, shell, w.current.Session.Apps) // which notes its own failure
+		_, _ = w.readState(w.ctx, w.current.Session.Apps) // which notes its own failure
 	}
 }
 

@@ -42,6 +42,8 @@ type worker struct {
 	*sharedState
 	target *fleet.Target
 	index  int
+	// shell is for all but the capture itself.
+	shell *link.Link
 	// folder is the current run's, or nil.
 	folder *results.Folder
 	// ctx ends when the user abandons the job, and setup already when they stop it.

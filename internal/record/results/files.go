@@ -130,11 +130,10 @@ func ExpandFolders(paths []string) (traces []string, hasFolder bool, err error) 
 func OnlyDumps(dir string) (dumps []string) {
 	files, _ := Files(dir, func(string) bool { return true }) // whoever reads the folder reports the fault
 	for _, file := range files {
-		switch isDump := ingest.IsDump(file); {
-		case !isDump && (IsManifest(file) || IsTraceName(file) || ingest.IsTrace(file)):
-			return nil
-		case isDump:
+		if isReadable, isDump := ingest.Classify(file); isDump {
 			dumps = append(dumps, file)
+		} else if isReadable || IsTraceName(file) || IsManifest(file) {
+			return nil
 		}
 	}
 	return dumps

@@ -189,7 +189,7 @@ func (s *session) beginStory() {
 
 // trace waits until the session is to stop, and reports whether its end can still be written.
 func (s *session) trace() bool {
-	var timeUp, drains, snapshotDue <-chan time.Time
+	var timeUp, drains, ahead, snapshotDue <-chan time.Time
 	if limit := cmp.Or(s.Config.GetDurationMs(), s.Config.GetTriggerConfig().GetTriggerTimeoutMs()); limit > 0 {
 		timeUp = time.After(milliseconds(limit))
 	}
@@ -219,8 +219,12 @@ func (s *session) trace() bool {
 				s.phone.logLocked(tracedPID, 'I', fmt.Sprintf("ng_service_impl.cc:1 FlushAndDisableTracing(%d) done, success=%s", s.id, bit(!s.phone.FlushFails)))
 			})
 			return true
+		case <-ahead: // phones trace as they go, and not all at once on the host's cores when they stop
+			s.drain(func(r *story.Recording, now int64) []byte { r.Advance(now); return nil })
 		case <-drains:
-			drains = time.After(period)
+			if drains = time.After(period); s.hasData() && period < milliseconds(ringPeriodMs) {
+				ahead = time.After(period * 4 / 5)
+			}
 			if s.hasData() && !s.drain((*story.Recording).Until) {
 				s.process.update(func() { s.disabled = true })
 				s.logf('I', "Trace written into the output file")

@@ -83,6 +83,7 @@ type shell struct {
 	options   string             // the letters given to set
 	exitTrap  string
 	jobs      []*job
+	expander  *expand.Config
 
 	status      int
 	substituted int // the status of the command's last $(...)

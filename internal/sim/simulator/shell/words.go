@@ -14,7 +14,11 @@ import (
 )
 
 func (sh *shell) expansion() *expand.Config {
-	return &expand.Config{Env: environment{sh}, CmdSubst: sh.substitute, NoUnset: sh.isSet('u')}
+	if sh.expander == nil {
+		sh.expander = &expand.Config{Env: environment{sh}, CmdSubst: sh.substitute}
+	}
+	sh.expander.NoUnset = sh.isSet('u')
+	return sh.expander
 }
 
 // check ends the shell after a failed expansion.

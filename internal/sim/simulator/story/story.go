@@ -108,6 +108,7 @@ type Recording struct {
 	now     int64
 	frames  int
 	written int64
+	pieces  [][]byte // of the next part
 	// statsDue is when the service next notes that its statistics are to be written.
 	statsDue int64
 	loss     tracegen.BufferStats
@@ -177,24 +178,31 @@ func (r *Recording) Note(events ...Event) {
 
 // Until returns the next part of the trace, up to about ts.
 func (r *Recording) Until(ts int64) []byte {
-	out := r.advance(ts)
+	r.Advance(ts)
 	r.writeStats(ts)
-	return append(out, r.drain()...)
+	return r.take()
 }
 
-func (r *Recording) advance(ts int64) []byte {
-	var out []byte
+// Advance writes the trace up to about ts, and keeps it for the next part.
+func (r *Recording) Advance(ts int64) {
 	for step := min(r.now+2*sec, ts); ; step = min(step+2*sec, ts) {
 		r.playUntil(step)
-		if out = append(out, r.drain()...); step == ts {
-			return out
+		if r.drain(); step == ts {
+			return
 		}
 	}
 }
 
+func (r *Recording) take() []byte {
+	r.drain()
+	part := slices.Concat(r.pieces...)
+	r.pieces = nil
+	return part
+}
+
 // Finish returns the rest of the trace of a session that ends at ts.
 func (r *Recording) Finish(ts int64) []byte {
-	out := r.advance(ts)
+	r.Advance(ts)
 	// A session that was too short for the opening, or for any frame, still shows the app.
 	if r.opening {
 		r.opening = false
@@ -210,7 +218,7 @@ func (r *Recording) Finish(ts int64) []byte {
 	r.poll(end)
 	r.finishProfiles(end)
 	r.writeTrailer(end)
-	return append(out, r.drain()...)
+	return r.take()
 }
 
 func (r *Recording) playUntil(ts int64) {
@@ -308,15 +316,15 @@ func (r *Recording) writeStats(ts int64) {
 	r.trace.Stats(buffers...)
 }
 
-func (r *Recording) drain() []byte {
+func (r *Recording) drain() {
 	packets := r.trace.Drain()
 	r.written += int64(len(packets))
 	deflate := r.Config.GetCompressionType() == pb.TraceConfig_COMPRESSION_TYPE_DEFLATE &&
 		(r.Phone.perfettoLevel() >= 34 || !r.Config.GetWriteIntoFile()) && r.Phone.Padding == 0
 	if deflate && len(packets) > 0 {
-		return tracegen.Deflate(packets)
+		packets = tracegen.Deflate(packets)
 	}
-	return packets
+	r.pieces = append(r.pieces, packets)
 }
 
 // mainBuffer returns the index of the buffer that takes ftrace, and so most of the data.
