@@ -9,6 +9,7 @@ import (
 
 	"github.com/capture/capture/internal/base/pb"
 	"github.com/capture/capture/internal/model/datasource"
+	"github.com/capture/capture/internal/model/trace"
 )
 
 const (
@@ -90,12 +91,12 @@ func (c *Config) target(apps []string) error {
 
 // fillMainThreads makes a tracepoint's filter match the apps' main threads, whose names are the ends of theirs.
 func fillMainThreads(filter string, apps []string) string {
-	const clause, longestComm = `prev_comm == "` + appPlaceholder + `"`, 15
+	const clause = `prev_comm == "` + appPlaceholder + `"`
 	var clauses []string
 	for _, app := range apps {
-		comm := app[max(0, len(app)-longestComm):]
+		comm := app[max(0, len(app)-trace.CommLength):]
 		if name := path.Base(app); !strings.Contains(app, ".") || name != app { // the kernel keeps a program's beginning
-			comm = name[:min(len(name), longestComm)]
+			comm = name[:min(len(name), trace.CommLength)]
 		}
 		clauses = append(clauses, strings.Replace(clause, appPlaceholder, comm, 1))
 	}

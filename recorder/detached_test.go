@@ -1,6 +1,7 @@
 package recorder_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -33,5 +34,14 @@ func TestARingOutlastsAWeekSinceBoot(t *testing.T) {
 	const week, largest = 7 * 24 * 3600 * 1000, 1<<31 - 1
 	if period := b.Phone().Sessions()[0].Config.GetFileWritePeriodMs(); period < 3*week || period > largest {
 		t.Errorf("the period is %d ms", period)
+	}
+}
+
+func TestTheLongestIDAndAnyByteOfAConfigReachPerfetto(t *testing.T) {
+	b := newBench(t, simulator.DeviceSpec{ShellV1Only: true})
+	b.options.ID = strings.Repeat("x", 40)
+	b.start(fromText(t, `unique_session_name: "-n ' \\c \\x41 %s $T é\n\000"`))
+	if got, want := b.Phone().Sessions()[0].Config.GetUniqueSessionName(), "-n ' \\c \\x41 %s $T é\n\x00"; got != want {
+		t.Errorf("perfetto got %q, want %q", got, want)
 	}
 }

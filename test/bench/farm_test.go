@@ -63,7 +63,7 @@ func BenchmarkFarm(b *testing.B) {
 			for range servers {
 				farm = append(farm, simulate(b, capture, devicesEach, c.failing, c.small))
 			}
-			var ratios, peaks, spreads []float64
+			var ratios, peaks, spreads, cpus []float64
 			for b.Loop() {
 				one, _, _ := recordAll(b, capture, single)
 				all, spread, saved := recordAll(b, capture, farm...)
@@ -72,10 +72,12 @@ func BenchmarkFarm(b *testing.B) {
 				}
 				ratios, peaks = append(ratios, all.wall.Seconds()/one.wall.Seconds()), append(peaks, all.peakMiB)
 				spreads = append(spreads, spread.Seconds()*1000)
+				cpus = append(cpus, all.cpu.Seconds())
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(median(ratios), "x-one-device")
 			b.ReportMetric(median(peaks), "peak-MiB")
+			b.ReportMetric(median(cpus), "cpu-sec")
 			b.ReportMetric(median(spreads), "start-spread-ms")
 		})
 	}

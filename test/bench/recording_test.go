@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -70,6 +72,15 @@ func (r *recordingRig) ours(b *testing.B) (start, stop time.Duration) {
 	return start, time.Since(began)
 }
 
+// forks counts the processes and threads that the guest has started, which no other work on the host changes.
+func (r *recordingRig) forks(b *testing.B) float64 {
+	count, err := strconv.Atoi(r.Shell(b, `while read -r name count; do [ $name != processes ] || echo $count; done </proc/stat`))
+	if err != nil {
+		b.Fatal(err)
+	}
+	return float64(count)
+}
+
 // BenchmarkRecording needs the rig; see docs/testing.md.
 func BenchmarkRecording(b *testing.B) {
 	r := &recordingRig{Guest: rig.Boot(b, 34), binary: buildCapture(b), dir: b.TempDir()}
@@ -80,12 +91,14 @@ func BenchmarkRecording(b *testing.B) {
 	b.Run("start and stop", func(b *testing.B) {
 		r.StartApp(b, "com.example")
 		r.bare(b) // the first session after boot is slower
-		var bareStarts, bareStops, starts, stops []float64
+		var bareStarts, bareStops, starts, stops, forks []float64
 		for b.Loop() {
 			for range 3 { // single times vary by a third on an emulated guest
 				start, stop := r.bare(b)
 				bareStarts, bareStops = append(bareStarts, start.Seconds()), append(bareStops, stop.Seconds())
+				before := r.forks(b)
 				start, stop = r.ours(b)
+				forks = append(forks, r.forks(b)-before-1) // less the shell that counts
 				starts, stops = append(starts, start.Seconds()), append(stops, stop.Seconds())
 			}
 		}
@@ -94,6 +107,7 @@ func BenchmarkRecording(b *testing.B) {
 		b.ReportMetric(median(starts)/median(bareStarts), "start-x-bare")
 		b.ReportMetric(median(stops), "stop-sec")
 		b.ReportMetric(median(stops)/median(bareStops), "stop-x-bare")
+		b.ReportMetric(slices.Min(forks), "forks")
 	})
 	b.Run("report on 100 MB", func(b *testing.B) {
 		events, err := os.ReadFile(stretched(b, 100))

@@ -102,6 +102,16 @@ data_sources { config { name: "linux.ftrace" ftrace_config { ftrace_events: "sch
 	return "config.pbtx"
 }
 
+func TestAnyByteOfALargeConfigPassesThroughTheShell(t *testing.T) {
+	s := newStation(t, 34)
+	padding := strings.Repeat("é", 40_000) // more than a pipe holds
+	config := s.writeConfig(`unique_session_name: "-n ' \\c \\x41 %s $T \n\000` + padding + `"`)
+	s.capture("-c", config, "-t", "1s", "--no-analyze", "-o", "trace.pb").expect(0)
+	if trace, _ := os.ReadFile(filepath.Join(s.dir, "trace.pb")); !bytes.Contains(trace, []byte("-n ' \\c \\x41 %s $T \n\x00"+padding)) {
+		t.Error("the trace does not echo the name")
+	}
+}
+
 func TestTheDevicesParserJudgesFieldsThatWeLack(t *testing.T) {
 	s := newStation(t, 34)
 	config := s.writeConfig("bugreport_filename: \"known-to-the-device\"\nvendor_knob: 1\n")

@@ -125,6 +125,17 @@ func TestAFollowerLoadsWhatTheFileEndsUpHolding(t *testing.T) {
 	}
 }
 
+func TestAFollowerSurveysATraceThatIsNotAdmitted(t *testing.T) {
+	scenery := busyApp(tracegen.Sec / 10)
+	data := scenery.Bytes()
+	preload := &ingest.Preload{Options: ingest.Options{Tables: trace.SliceTable}, Admit: func(context.Context, int64) bool { return false }}
+	follower := ingest.Follow(ingest.WithPreload(t.Context(), preload), bytes.NewReader(data), int64(len(data)))
+	follower.AwaitRelease()
+	if got, err := follower.Trace(t.Context(), scenery.File(t)); err != nil || got.Slices.Len() > 0 || preload.Trace != nil {
+		t.Errorf("%v, or it was loaded", err)
+	}
+}
+
 func TestAFollowerThatWaitsForBytesCanBeCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	follower := ingest.Follow(ctx, strings.NewReader(""), 100)

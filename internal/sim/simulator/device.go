@@ -171,14 +171,13 @@ func (d *Device) Property(name string) string {
 
 // Session is a tracing session that traced accepted.
 type Session struct {
-	ID       uint64
-	PID      int // of its perfetto or, if it is detached, of what stands for its part of traced
-	Config   *pb.TraceConfig
-	Output   string
-	Running  bool
-	Killed   bool // its perfetto died before it could write the trace's end
-	Detached bool
-	Foreign  bool // StartForeignSession started it
+	ID      uint64
+	PID     int // of its perfetto or, if it is detached, of what stands for its part of traced
+	Config  *pb.TraceConfig
+	Output  string
+	Running bool
+	Killed  bool // its perfetto died before it could write the trace's end
+	Foreign bool // StartForeignSession started it
 	// Trace is what has been written to Output, even if that was deleted since. Do not change it.
 	Trace []byte
 }
@@ -195,7 +194,7 @@ func (d *Device) Sessions() []Session {
 		}
 		all = append(all, Session{
 			ID: s.id, PID: s.process.pid, Config: s.Config, Output: s.outputPath, Running: s.running(),
-			Killed: s.process.killedBy != "", Foreign: s.foreign, Detached: s.detached, Trace: s.written(),
+			Killed: s.process.killedBy != "", Foreign: s.foreign, Trace: s.written(),
 		})
 	}
 	return all
