@@ -5,12 +5,12 @@
 #   json      the record
 #   owner     the shell of the process in charge; empty once that has let go
 #   launch    the shell that started perfetto, which makes a repeated start harmless
-#   adbd      that shell's parent, whose end takes along all that it started
 #   out       perfetto's exit code, the uptime and the time at its start, then its output
 #   clones    the suffixes after $T of the snapshots that were asked for
 #   released  the capture no longer needs its system properties
 #   saved     its traces are on a host, and are being removed
 # A session that lives as long as `perfetto --background` adds:
+#   adbd      the parent of launch, whose end takes along all that it started
 #   pid       perfetto, written last
 #   stop      made by whoever signals perfetto; a second signal would kill it and the trace
 #   armed     deleted instead, where the disk is too full for that
@@ -68,10 +68,7 @@ find_traces() {
 # Starts the session once, however often it runs. Its arguments are detach or background, and perfetto's command.
 launch() {
 	set -C; [ -e $B.json ] && store $$ $B.launch 2>/dev/null; first=$?; set +C
-	if [ $first = 0 ]; then
-		identify $PPID && echo $PPID $who >$B.adbd
-		"$@"
-	fi
+	[ $first = 0 ] && "$@"
 	status
 	read -r code rest 2>/dev/null <$B.out; echo "code $code"
 	[ -e $T ]
@@ -87,6 +84,7 @@ $out" >$B.out
 }
 # Leaves a perfetto running, and finds its pid. Android 9 does not print it.
 background() {
+	identify $PPID && store $PPID $B.adbd
 	echo >$B.armed
 	run "$@"
 	pid=

@@ -17,7 +17,7 @@ const sweepScript = `; for f in $B.*; do [ -e $f ] && rm -f $f; done; `
 // Android 9 does not let the shell delete a trace, nor does 10 without an update that many phones
 // never got (Perfetto issues 22 and 182). An empty capture of 1 ms can still take its place.
 const (
-	emptyCapture = `printf '\012\002\010\004\030\001' | perfetto -c - -o`
+	emptyCapture = `print -n '\x0a\x02\x08\x04\x18\x01' | perfetto -c - -o`
 	emptyScript  = `true >$B.saved; rm -f $traces; for f in $traces; do [ -s $f ] && ` + emptyCapture + ` $f; done; `
 	// emptyTimeout allows for a perfetto that traced turns away, which hangs for 10 s on Android 10.
 	emptyTimeout = time.Minute

@@ -24,10 +24,12 @@ const section = "--capture-section--"
 
 // factsScript asks everything in one round trip. The service's state is binary, so it goes straight
 // out while the rest gathers in a variable.
-const factsScript = `text=$(perfetto --query-raw >&2 2>/dev/null &
-exec 2>/dev/null; getprop; echo $section; ` + spaceScript + `; echo $section
-atrace --list_categories; wait)
-echo $section; echo "$text"; echo $section; echo $USER_ID`
+const factsScript = `perfetto --query-raw 2>/dev/null &
+text=$(exec 2>/dev/null; getprop; echo $section; atrace --list_categories; echo $section; exec ` + spaceScript + `)
+wait $!; echo "$section
+$text
+$section
+$USER_ID"`
 
 // Facts is what a device says of itself. A nil or negative field is unknown.
 type Facts struct {
@@ -49,7 +51,7 @@ func Ask(ctx context.Context, sh Shell) (*Facts, error) {
 		return nil, err
 	}
 	parts := sections(output.Text, 5)
-	facts := &Facts{Properties: parseProperties(parts[1]), FreeBytes: parseFreeBytes(parts[2])}
+	facts := &Facts{Properties: parseProperties(parts[1]), FreeBytes: parseFreeBytes(parts[3])}
 	if facts.APILevel() == 0 {
 		return nil, fmt.Errorf("the device does not give its API level, so it is not Android or has not booted; it said: %.200s", parts[1])
 	}
@@ -57,7 +59,7 @@ func Ask(ctx context.Context, sh Shell) (*Facts, error) {
 		facts.ServiceState = []byte(parts[0])
 	}
 	facts.UID, _ = strconv.Atoi(strings.TrimSpace(parts[4]))
-	for line := range strings.Lines(parts[3]) {
+	for line := range strings.Lines(parts[2]) {
 		if name, _, ok := strings.Cut(line, " - "); ok {
 			facts.Categories = append(facts.Categories, strings.TrimSpace(name))
 		}
