@@ -90,6 +90,7 @@ type sharedState struct {
 	// wired opens once the devices on USB have claimed their identity, so they win over Wi-Fi.
 	wired, start *gate
 	pulls        map[*adb.Server]*semaphore.Weighted
+	preloads     *preloads
 
 	mu      sync.Mutex
 	claimed map[string]*fleet.Target
@@ -111,7 +112,7 @@ func (j *Job) eachWith(ctx context.Context, work func(*worker), refused func(*wo
 	c := &sharedState{
 		Job: j, targets: targets, start: newGate(targets), claimed: map[string]*fleet.Target{},
 		wired: newGate(slices.DeleteFunc(slices.Clone(targets), isWireless)),
-		pulls: map[*adb.Server]*semaphore.Weighted{},
+		pulls: map[*adb.Server]*semaphore.Weighted{}, preloads: newPreloads(),
 	}
 	for _, server := range j.Selection.Servers {
 		c.pulls[server] = semaphore.NewWeighted(int64(max(1, j.MaxPulls)))
@@ -123,7 +124,9 @@ func (j *Job) eachWith(ctx context.Context, work func(*worker), refused func(*wo
 		if len(j.Folders) > 0 {
 			workers[i].folder = j.Folders[0]
 		}
+		workers[i].shell = workers[i].newLink()
 		group.Go(func() {
+			defer workers[i].shell.Close()
 			defer c.start.withdraw(target)
 			if err := workers[i].admit(); err != nil {
 				c.start.withdraw(target)
@@ -179,9 +182,7 @@ func (w *worker) admit() error {
 	}
 	var identity probe.Identity
 	if err == nil && (len(w.targets) > 1 || selection.Filters()) {
-		shell := w.newLink()
-		defer shell.Close()
-		identity, err = probe.Identify(w.setup, shell)
+		identity, err = probe.Identify(w.setup, w.shell)
 	}
 	if err != nil {
 		return interrupted(w.setup, err)
