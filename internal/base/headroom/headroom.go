@@ -1,14 +1,11 @@
-// Package headroom says how much memory the reading of a trace may take, and holds it to that.
+// Package headroom says how much memory a trace and the work on it may take, and holds it to that.
 package headroom
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"os"
-	"runtime/metrics"
 	"sync"
-	"time"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/dustin/go-humanize"
@@ -16,10 +13,10 @@ import (
 	"github.com/capture/capture/internal/base/text/units"
 )
 
-// limitVariable overrides the memory that a load may take.
+// limitVariable overrides the memory that a trace may take.
 const limitVariable = "CAPTURE_MAX_MEMORY"
 
-// TooLargeError says that a trace needs more memory than a load may take.
+// TooLargeError says that a trace needs more memory than it may take.
 type TooLargeError struct{ Limit units.Bytes }
 
 func (e *TooLargeError) Error() string {
@@ -56,26 +53,10 @@ func Limit() (uint64, error) {
 	return min(limit, math.MaxInt64), nil
 }
 
-// Watch returns a context that ends once the heap has grown by more than limit. Watching the
-// heap holds every format to it, whatever that keeps.
-func Watch(ctx context.Context, limit uint64) (limited context.Context, stop func()) {
-	limited, cancel := context.WithCancelCause(ctx)
-	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live)
-	go func() {
-		ticks := time.NewTicker(10 * time.Millisecond)
-		defer ticks.Stop()
-		for least := live[0].Value.Uint64(); ; {
-			select {
-			case <-limited.Done():
-				return
-			case <-ticks.C:
-			}
-			metrics.Read(live)
-			if least = min(least, live[0].Value.Uint64()); live[0].Value.Uint64()-least > limit {
-				cancel(&TooLargeError{units.Bytes(limit)})
-			}
-		}
-	}()
-	return limited, func() { cancel(nil) }
+// WorkLimit is the memory that a load and the work on it may take together.
+func WorkLimit() (uint64, error) {
+	if os.Getenv(limitVariable) == "" {
+		return machineLimit() / 2 * 3, nil
+	}
+	return Limit()
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"math"
+	"math/rand/v2"
 	"runtime"
 	"strings"
 	"testing"
@@ -44,7 +45,7 @@ func TestOnlyGrowthPastTheLimitEndsAWatch(t *testing.T) {
 			time.Sleep(time.Second)
 		}
 		hold(2 * limit) // what was there before does not count
-		limited, stop := Watch(t.Context(), limit)
+		limited, stop := Now().Watch(t.Context(), limit)
 		defer stop()
 		hold(limit / 2)
 		if limited.Err() != nil {
@@ -57,4 +58,32 @@ func TestOnlyGrowthPastTheLimitEndsAWatch(t *testing.T) {
 		}
 		runtime.KeepAlive(held)
 	})
+}
+
+func TestHoldGivesUpOnWorkThatIgnoresItsContext(t *testing.T) {
+	const limit = 8 << 20
+	runtime.GC()
+	mayEnd := make(chan struct{})
+	defer close(mayEnd)
+	got, err := Hold(t.Context(), Now(), limit, func(context.Context) (int, error) {
+		held := make([]byte, 2*limit)
+		<-mayEnd
+		return len(held) + int(held[rand.IntN(limit)]), nil
+	})
+	if _, ok := errors.AsType[*TooLargeError](err); !ok || got != 0 {
+		t.Errorf("got %d, %v", got, err)
+	}
+}
+
+func TestHoldPassesOnAResultAndAPanic(t *testing.T) {
+	failed := errors.New("failed")
+	if got, err := Hold(t.Context(), Now(), 1<<40, func(context.Context) (int, error) { return 7, failed }); got != 7 || !errors.Is(err, failed) {
+		t.Errorf("got %d, %v", got, err)
+	}
+	defer func() {
+		if fault := recover(); fault != "a bug" {
+			t.Errorf("recovered %v", fault)
+		}
+	}()
+	_, _ = Hold(t.Context(), Now(), 1<<40, func(context.Context) (int, error) { panic("a bug") })
 }

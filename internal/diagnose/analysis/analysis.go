@@ -127,10 +127,10 @@ func (all Topics) Analyze(ctx context.Context, t *trace.Trace, o Options) (*Repo
 	}
 	r.Flags, r.Files, r.Dumps = o.flags(topics), o.Files, o.Dumps
 	r.Budgets = metric.CheckBudgets(r.Metrics, r.NotMeasured, r.Spoiled, o.Budgets)
-	if o.Inspect != nil {
+	if o.Inspect != nil && ctx.Err() == nil {
 		o.Inspect(s, r)
 	}
-	return r, nil
+	return r, ctx.Err()
 }
 
 // buildIndexes has the trace group its rows by thread and track, which it does on first use. That

@@ -16,6 +16,7 @@ import (
 	"github.com/capture/capture/internal/diagnose/metric"
 	"github.com/capture/capture/internal/diagnose/report"
 	"github.com/capture/capture/internal/diagnose/topics"
+	"github.com/capture/capture/internal/format/ingest"
 	"github.com/capture/capture/internal/model/trace"
 	"github.com/capture/capture/internal/sim/tracegen"
 	"github.com/capture/capture/internal/testkit/scene"
@@ -88,6 +89,22 @@ func TestATopicThatPanicsIsNotMeasuredAndTheOthersAre(t *testing.T) {
 		if !strings.Contains(text.String(), want) {
 			t.Errorf("no %q in:\n%s", want, &text)
 		}
+	}
+}
+
+func TestTheLimitOnMemoryHoldsForTopics(t *testing.T) {
+	t.Setenv("CAPTURE_MAX_MEMORY", "30MB")
+	runtime.GC()
+	greedy := analysis.Topics{{Name: "greedy", Analyze: func(*analysis.Scope, *analysis.Output) analysis.Result {
+		held := make([]byte, 100e6)
+		<-t.Context().Done()
+		runtime.KeepAlive(held)
+		return nil
+	}}}
+	path := scene.New(34).File(t)
+	_, err := greedy.AnalyzeFile(t.Context(), path, analysis.Options{})
+	if _, ok := errors.AsType[*ingest.InputError](err); !ok || !strings.HasPrefix(err.Error(), path+": it needs more than the limit") {
+		t.Errorf("got %v", err)
 	}
 }
 

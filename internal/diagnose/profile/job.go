@@ -12,6 +12,7 @@ import (
 	"github.com/capture/capture/internal/base/atomicfile"
 	"github.com/capture/capture/internal/base/console"
 	"github.com/capture/capture/internal/base/exit"
+	"github.com/capture/capture/internal/base/headroom"
 	"github.com/capture/capture/internal/format/ingest"
 	"github.com/capture/capture/internal/model/r8"
 	"github.com/capture/capture/internal/model/trace"
@@ -70,19 +71,21 @@ func (j Job) Run(ctx context.Context, con *console.Console) error {
 }
 
 func (j Job) build(ctx context.Context) (*Profile, error) {
-	window := trace.Window{From: j.From, To: j.To}
+	window, before := trace.Window{From: j.From, To: j.To}, headroom.Now()
 	t, err := ingest.LoadAround(ctx, j.Path, j.TraceOptions(), window)
 	if err != nil {
 		return nil, err
 	}
-	if j.BasePath == "" {
-		return Build(t, j.Options)
-	}
-	base, err := ingest.LoadAround(ctx, j.BasePath, j.TraceOptions(), window)
-	if err != nil {
-		return nil, err
-	}
-	return Difference(t, base, j.Options, cmp.Or(j.BaseMapping, j.Mapping))
+	return ingest.Work(ctx, j.Path, before, func(ctx context.Context) (*Profile, error) {
+		if j.BasePath == "" {
+			return Build(t, j.Options)
+		}
+		base, err := ingest.LoadAround(ctx, j.BasePath, j.TraceOptions(), window)
+		if err != nil {
+			return nil, err
+		}
+		return Difference(t, base, j.Options, cmp.Or(j.BaseMapping, j.Mapping))
+	})
 }
 
 func (j Job) shape(p *Profile) error {

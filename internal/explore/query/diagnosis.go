@@ -9,6 +9,7 @@ import (
 
 	"github.com/ncruces/go-sqlite3"
 
+	"github.com/capture/capture/internal/base/headroom"
 	"github.com/capture/capture/internal/diagnose/analysis"
 	"github.com/capture/capture/internal/diagnose/topics"
 	"github.com/capture/capture/internal/explore/query/tables"
@@ -50,12 +51,16 @@ func (source Source) diagnose(ctx context.Context, n needs) (d *tables.Diagnosis
 		Needs:        topics.WithDeadlines().Needs(),
 		Inspect:      func(s *analysis.Scope, r *analysis.Report) { d = tables.NewDiagnosis(source.Trace, s, r) },
 	}
+	before := headroom.Now()
 	t, err := ingest.Load(ctx, asked.Path, run.LoadOptions(o))
 	if err != nil {
 		return nil, err
 	}
-	r, err := run.Analyze(ctx, t, o)
-	if err == nil && len(run) > 0 && r.Verdict.Fails(false) { // having no findings would pass for an all-clear
+	r, err := ingest.Work(ctx, asked.Path, before, func(ctx context.Context) (*analysis.Report, error) { return run.Analyze(ctx, t, o) })
+	if err != nil {
+		return nil, err
+	}
+	if len(run) > 0 && r.Verdict.Fails(false) { // having no findings would pass for an all-clear
 		err = &ingest.InputError{Path: asked.Path, Err: fmt.Errorf("it is bad, so it has no findings: %s", r.Verdict.Problems[0].Message)}
 	}
 	return d, err

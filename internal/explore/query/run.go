@@ -54,7 +54,7 @@ func (s *Script) Run(ctx context.Context, source Source, out Sink) error {
 		return err
 	}
 	// Indexes alone may fill the room. A statement that fills SQLite's share reads tables too, so that leaves them a third.
-	limited, stop := headroom.Watch(ctx, room)
+	limited, stop := headroom.Now().Watch(ctx, room)
 	defer stop()
 	err = (&session{script: s, memory: min(maxMemory(), int64(max(room/3*2, leastMemory))), reserve: reserveWithin(limit)}).run(limited, source, out)
 	if err != nil && ctx.Err() == nil && limited.Err() != nil {

@@ -2,6 +2,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -70,31 +71,50 @@ func Survey(ctx context.Context, path string) (*trace.Trace, error) {
 }
 
 func readStream(ctx context.Context, path, entry string, stream io.Reader, o Options) (*trace.Trace, error) {
-	in, err := container.Open(stream, container.Choice{RoleOf: roleOf, Name: entry})
-	if err != nil {
-		return nil, inputError(path, err)
-	}
-	defer in.Close()
-	limited := ctx
-	// A survey is small, and must not call a trace unreadable for the memory that others took meanwhile.
-	if !o.FactsOnly {
-		if in.Memory, err = headroom.Limit(); err != nil {
-			return nil, inputError("", err)
+	var limit uint64
+	load := func(ctx context.Context) (*trace.Trace, error) {
+		in, err := container.Open(stream, container.Choice{RoleOf: roleOf, Name: entry})
+		if err != nil {
+			return nil, inputError(path, err)
 		}
-		var stop func()
-		limited, stop = headroom.Watch(ctx, in.Memory)
-		defer stop()
+		defer in.Close()
+		in.Memory = limit
+		b := trace.NewBuilder(o)
+		if err = read(ctx, path, in, b); err != nil || ctx.Err() != nil {
+			return nil, cmp.Or(context.Cause(ctx), err)
+		}
+		return b.Finish(), nil
 	}
-	b := trace.NewBuilder(o)
-	switch err = read(limited, path, in, b); {
-	case ctx.Err() != nil:
-		return nil, context.Cause(ctx)
-	case limited.Err() != nil:
-		return nil, inputError(path, context.Cause(limited))
-	case err != nil:
-		return nil, err
+	// A survey is small, and must not call a trace unreadable for the memory that others took meanwhile.
+	if o.FactsOnly {
+		return load(ctx)
 	}
-	return b.Finish(), nil
+	limit, err := headroom.Limit()
+	if err != nil {
+		return nil, inputError("", err)
+	}
+	t, err := headroom.Hold(ctx, headroom.Now(), limit, load)
+	return t, naming(path, err)
+}
+
+// naming says which file was too large.
+func naming(path string, err error) error {
+	if tooLarge, ok := errors.AsType[*headroom.TooLargeError](err); ok {
+		return inputError(path, tooLarge)
+	}
+	return err
+}
+
+// Work holds a loaded trace and the work on it to one limit on memory. The baseline is from before the load.
+func Work[Result any](
+	ctx context.Context, path string, before headroom.Baseline, work func(context.Context) (Result, error),
+) (result Result, err error) {
+	limit, err := headroom.WorkLimit()
+	if err != nil {
+		return result, inputError("", err)
+	}
+	result, err = headroom.Hold(ctx, before, limit, work)
+	return result, naming(path, err)
 }
 
 // read reads a file, and then any dumps that go with it.
