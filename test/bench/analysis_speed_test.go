@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -73,27 +74,30 @@ func BenchmarkAnalyze(b *testing.B) {
 // inTurns times a command against a yardstick, and reports the medians.
 func inTurns(b *testing.B, unit string, yardstick, ours []string) {
 	b.Helper()
-	var ratios, seconds, peaks []float64
+	var ratios, cpuRatios, seconds, peaks []float64
 	for b.Loop() {
 		other := measure(b, exec.Command(yardstick[0], yardstick[1:]...))
 		own := measure(b, exec.Command(ours[0], ours[1:]...))
-		ratios = append(ratios, own.wall.Seconds()/other.wall.Seconds())
+		ratios, cpuRatios = append(ratios, own.wall.Seconds()/other.wall.Seconds()), append(cpuRatios, own.cpu.Seconds()/other.cpu.Seconds())
 		seconds, peaks = append(seconds, own.wall.Seconds()), append(peaks, own.peakMiB)
 	}
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(median(seconds), "sec")
 	b.ReportMetric(median(ratios), unit)
+	b.ReportMetric(median(cpuRatios), "cpu-"+unit)
 	b.ReportMetric(median(peaks), "peak-MiB")
 }
 
-// BenchmarkAgainstBuild times the report against that of the program at the path in BENCH_BASELINE.
-func BenchmarkAgainstBuild(b *testing.B) {
-	baseline := os.Getenv("BENCH_BASELINE")
-	if baseline == "" {
-		b.Skip("set BENCH_BASELINE to the path of another build of capture")
+// BenchmarkParts times the report on 200 MB, and parts of it, against the whole report of the program at the path
+// in BENCH_BASELINE, or else of this one.
+func BenchmarkParts(b *testing.B) {
+	capture, trace := buildCapture(b), stretched(b, 200)
+	whole := []string{cmp.Or(os.Getenv("BENCH_BASELINE"), capture), "analyze", trace}
+	for _, part := range []struct{ name, flags string }{{"all", ""}, {"startup", "--only startup"}, {"second", "--from 100s --to 101s"}} {
+		b.Run(part.name, func(b *testing.B) {
+			inTurns(b, "x-whole", whole, append([]string{capture, "analyze", trace}, strings.Fields(part.flags)...))
+		})
 	}
-	trace := stretched(b, 200)
-	inTurns(b, "x-baseline", []string{baseline, "analyze", trace}, []string{buildCapture(b), "analyze", trace})
 }
 
 // BenchmarkWindow reports on a twentieth of 2 GB.

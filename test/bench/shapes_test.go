@@ -77,7 +77,7 @@ func BenchmarkShapes(b *testing.B) {
 	}
 }
 
-// distinctStacks has samples of 30 frames from 5,000 functions, no two alike.
+// distinctStacks has samples of 30 frames from as many functions, no two alike.
 func distinctStacks(b *testing.B, samples int64) string {
 	b.Helper()
 	g, random := tracegen.New(), rand.New(rand.NewPCG(1, 2))
@@ -85,23 +85,23 @@ func distinctStacks(b *testing.B, samples int64) string {
 	for i := range samples {
 		stack := tracegen.Stack{"main", "loop"}
 		for len(stack) < 30 {
-			stack = append(stack, fmt.Sprintf("/data/app/libgame.so!step%d", random.IntN(5000)))
+			stack = append(stack, fmt.Sprintf("/data/app/libgame.so!step%d", random.Int64N(samples)))
 		}
 		profiler.Sample(tracegen.Sec+i*tracegen.Ms, main, stack)
 	}
 	return saved(b, g.Bytes())
 }
 
-// BenchmarkDistinctStacks sets 100,000 samples against 10,000.
+// BenchmarkDistinctStacks sets 40,000 samples against 4,000.
 func BenchmarkDistinctStacks(b *testing.B) {
-	capture, few, many := buildCapture(b), distinctStacks(b, 10_000), distinctStacks(b, 100_000)
+	capture, few, many := buildCapture(b), distinctStacks(b, 4000), distinctStacks(b, 40_000)
 	page := filepath.Join(b.TempDir(), "page.html")
 	for name, args := range map[string][]string{
 		"report": {"analyze"}, "page": {"analyze", "--html", page}, "top": {"profile"}, "flamegraph": {"profile", "-o", page},
 		"pprof": {"profile", "--format", "pprof", "-o", page + ".gz"},
 	} {
 		b.Run(name, func(b *testing.B) {
-			inTurns(b, "x-10k", slices.Concat([]string{capture}, args, []string{few}), slices.Concat([]string{capture}, args, []string{many}))
+			inTurns(b, "x-4k", slices.Concat([]string{capture}, args, []string{few}), slices.Concat([]string{capture}, args, []string{many}))
 		})
 	}
 }

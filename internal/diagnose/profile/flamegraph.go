@@ -34,15 +34,14 @@ func FlameGraphScript() string { return flameScript }
 func (p *Profile) FlameGraphFragment(maxBytes int) string {
 	const before, after = `<div class="flame"><script type="application/json">`, `</script></div>`
 	tree := p.flameTree()
-	for narrowest := int64(1); ; narrowest = max(narrowest*3/2+1, tree.width()>>16) {
-		isLast := narrowest > tree.width()
-		if drawn, fits := tree.data(narrowest, maxBytes); fits || isLast {
-			// Marshal escapes <, > and &, so no name can end the script element.
-			if data, _ := json.Marshal(drawn); len(before)+len(data)+len(after) <= maxBytes || isLast {
-				return before + string(data) + after
-			}
+	var data []byte
+	for _, narrowest := range tree.widthsToTry(maxBytes) {
+		// Marshal escapes <, > and &, so no name can end the script element.
+		if data, _ = json.Marshal(tree.data(narrowest)); len(before)+len(data)+len(after) <= maxBytes {
+			break
 		}
 	}
+	return before + string(data) + after
 }
 
 func (p *Profile) writeFlameGraph(w *bufio.Writer) {

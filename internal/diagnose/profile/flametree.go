@@ -2,6 +2,7 @@ package profile
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 	"strconv"
 
@@ -94,8 +95,6 @@ func (p *Profile) flameTree() *flameTree {
 	return tree
 }
 
-func (t *flameTree) width() int64 { return frameOf(0, 0, t.stacks).width }
-
 // flameFrame is one function under one path of callers.
 type flameFrame struct {
 	function           int32
@@ -125,19 +124,54 @@ func frameOf(function int32, depth int, stacks []flameStack) flameFrame {
 	return frame
 }
 
-// callees lists the frames below one at a depth, the widest first.
-func (t *flameTree) callees(frame flameFrame, depth int) (frames []flameFrame) {
-	for rest := frame.below; len(rest) > 0; {
-		function, end := rest[0].functions[depth], 1
-		for end < len(rest) && rest[end].functions[depth] == function {
-			end++
+// callees are the frames below one at a depth.
+func (frame flameFrame) callees(depth int) iter.Seq[flameFrame] {
+	return func(yield func(flameFrame) bool) {
+		for rest := frame.below; len(rest) > 0; {
+			function, end := rest[0].functions[depth], 1
+			for end < len(rest) && rest[end].functions[depth] == function {
+				end++
+			}
+			if !yield(frameOf(function, depth+1, rest[:end])) {
+				return
+			}
+			rest = rest[end:]
 		}
-		frames, rest = append(frames, frameOf(function, depth+1, rest[:end])), rest[end:]
 	}
-	slices.SortFunc(frames, func(a, b flameFrame) int {
-		return cmp.Or(cmp.Compare(b.width, a.width), cmp.Compare(t.functions[a.function].name, t.functions[b.function].name))
-	})
-	return frames
+}
+
+// widthsToTry are the least widths of frames to draw, the finest first, without those at which the
+// numbers and names alone would pass maxBytes. The last leaves only the root.
+func (t *flameTree) widthsToTry(maxBytes int) []int64 {
+	root, widths := frameOf(0, 0, t.stacks), []int64{1}
+	for last := widths[0]; last <= root.width; widths = append(widths, last) {
+		last = last*3/2 + 1
+	}
+	sizes, finest, total := make([]int, len(widths)), 0, 0
+	isDrawn := func(width int64, size int) bool {
+		step, _ := slices.BinarySearch(widths, width+1)
+		if step = min(step, len(widths)-1) - 1; step >= finest {
+			sizes[step], total = sizes[step]+size, total+size
+		}
+		for ; total > maxBytes; finest++ {
+			total -= sizes[finest]
+		}
+		return step >= finest
+	}
+	for _, f := range t.functions {
+		isDrawn(f.total.larger(), min(len(f.name), maxFlameName)+len(`["","",""],0,`))
+	}
+	var row []byte
+	var add func(frame flameFrame, depth int)
+	add = func(frame flameFrame, depth int) {
+		if row = t.appendFrame(row[:0], frame, depth, 0); isDrawn(frame.width, len(row)) {
+			for callee := range frame.callees(depth) {
+				add(callee, depth+1)
+			}
+		}
+	}
+	add(root, 0)
+	return widths[finest:]
 }
 
 // flameData is what flamegraph.js draws.
@@ -160,10 +194,10 @@ type flameData struct {
 	Frames json.RawMessage `json:"frames"`
 }
 
-// data leaves out the frames under a width. It gives up once they pass maxBytes.
-func (t *flameTree) data(narrowest int64, maxBytes int) (data flameData, fits bool) {
+// data leaves out the frames under a width.
+func (t *flameTree) data(narrowest int64) flameData {
 	p := t.p
-	data = flameData{Unit: p.unitName(), Whole: p.whole.larger(), Difference: p.isDifference, Calls: p.countsCalls(), Libraries: map[string]int64{}}
+	data := flameData{Unit: p.unitName(), Whole: p.whole.larger(), Difference: p.isDifference, Calls: p.countsCalls(), Libraries: map[string]int64{}}
 	ids := make([]int64, len(t.functions)) // from 1
 	idOf := func(function int32) int64 {
 		if f := t.functions[function]; ids[function] == 0 {
@@ -174,17 +208,20 @@ func (t *flameTree) data(narrowest int64, maxBytes int) (data flameData, fits bo
 	}
 	var add func(frame flameFrame, depth int)
 	add = func(frame flameFrame, depth int) {
-		numbers := []int64{int64(depth), idOf(frame.function), frame.width, frame.total.Value, frame.self.Value, frame.calls.Value}
-		if p.isDifference {
-			numbers = append(numbers, frame.total.Base, frame.self.Base, frame.calls.Base)
-		}
-		data.Frames = appendRow(data.Frames, numbers)
-		for _, callee := range t.callees(frame, depth) {
-			if callee.width >= narrowest && len(data.Frames) <= maxBytes {
-				add(callee, depth+1)
+		data.Frames = t.appendFrame(data.Frames, frame, depth, idOf(frame.function))
+		var drawn []flameFrame
+		for callee := range frame.callees(depth) {
+			if callee.width >= narrowest {
+				drawn = append(drawn, callee)
 			} else if callee.width > 0 {
 				data.Folded++
 			}
+		}
+		slices.SortFunc(drawn, func(a, b flameFrame) int {
+			return cmp.Or(cmp.Compare(b.width, a.width), cmp.Compare(t.functions[a.function].name, t.functions[b.function].name))
+		})
+		for _, callee := range drawn {
+			add(callee, depth+1)
 		}
 	}
 	add(frameOf(0, 0, t.stacks), 0)
@@ -203,11 +240,17 @@ func (t *flameTree) data(narrowest int64, maxBytes int) (data flameData, fits bo
 			data.Libraries[flameName(library)] = held.total.Net()
 		}
 	}
-	return data, len(data.Frames) <= maxBytes
+	return data
 }
 
-// appendRow adds an array of numbers to an open JSON array, or opens one with it.
-func appendRow(text []byte, numbers []int64) []byte {
+// appendFrame adds a frame's numbers to an open JSON array, or opens one with them.
+func (t *flameTree) appendFrame(text []byte, frame flameFrame, depth int, id int64) []byte {
+	numbers := []int64{
+		int64(depth), id, frame.width, frame.total.Value, frame.self.Value, frame.calls.Value, frame.total.Base, frame.self.Base, frame.calls.Base,
+	}
+	if !t.p.isDifference {
+		numbers = numbers[:len(numbers)-3]
+	}
 	if len(text) == 0 {
 		text = append(text, '[')
 	} else {
