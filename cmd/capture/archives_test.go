@@ -24,6 +24,6 @@ func TestOneOfAnArchivesTracesIsChosenByName(t *testing.T) {
 		runCapture(t, "analyze", path+"#c.pftrace").expect(t, exitUsage, "no trace named")
 		runCapture(t, "query", path+"#b.pftrace", "select dur from slice").expect(t, exitOK, "5678")
 		runCapture(t, "profile", path+"#FS/data/a.pftrace", "--source", "slices").expect(t, exitOK, "inflate")
-		runCapture(t, "open", path+"#a.pftrace").expect(t, exitUsage, "unpack a.pftrace")
+		runCapture(t, "open", path+"#c.pftrace").expect(t, exitUsage, "no trace named")
 	}
 }

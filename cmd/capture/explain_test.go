@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"runtime"
 	"strings"
@@ -247,7 +248,9 @@ func TestOnlyFindingsIsSmallWhateverTheTraceHolds(t *testing.T) {
 		t.Errorf("%d bytes, with %d and %d of %d findings", len(brief.stdout), len(got.Findings), got.LeftOut, len(whole.Findings))
 	}
 	scene.Equal(t, "the verdict and the metrics", document{Verdict: got.Verdict, Metrics: got.Metrics}, document{Verdict: whole.Verdict, Metrics: whole.Metrics})
-	scene.Equal(t, "the first cause", got.Findings[0].Cause, whole.Findings[0].Cause)
+	if !reflect.DeepEqual(got.Findings[0].Cause, whole.Findings[0].Cause) {
+		t.Errorf("the first cause is %+v, not %+v", got.Findings[0].Cause, whole.Findings[0].Cause)
+	}
 	if both := decode[document](t, runCapture(t, "analyze", path, "--json", "--only", "findings,frames")); both.Frames == nil {
 		t.Error("the topic that was named is gone")
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/capture/capture/internal/model/trace"
 	"github.com/capture/capture/internal/sim/tracegen"
 	"github.com/capture/capture/internal/testkit/scene"
+	"github.com/capture/capture/internal/testkit/testenv"
 )
 
 func TestBudgetsBringTheirTopicsAndFailWhenUnmeasured(t *testing.T) {
@@ -125,4 +126,31 @@ func TestAReportDoesNotKeepItsTraceInMemory(t *testing.T) {
 		t.Error("the trace is still reachable")
 	}
 	runtime.KeepAlive(r)
+}
+
+func checkShortReport(t *testing.T, path string) {
+	t.Helper()
+	text := func(isShort bool) string {
+		r, err := topics.All().AnalyzeFile(t.Context(), path, analysis.Options{IsShort: isShort})
+		if err != nil {
+			t.Fatal(err)
+		}
+		var text strings.Builder
+		if err := report.Text(&text, r, report.TextOptions{}); err != nil {
+			t.Fatal(err)
+		}
+		return text.String()
+	}
+	scene.Equal(t, path, text(true), text(false))
+}
+
+func TestSparingBreakdownsChangesNoShortReport(t *testing.T) {
+	s := scene.New(34)
+	s.ColdStart(34)
+	checkShortReport(t, s.File(t))
+	t.Run("real", func(t *testing.T) {
+		for _, path := range testenv.Traces(t) {
+			checkShortReport(t, path)
+		}
+	})
 }
