@@ -40,20 +40,22 @@ type bundle struct {
 	knowsPreviousEnd bool
 }
 
+// decodeBundle takes the events last, since condensing them needs the switches.
 func (d *decoder) decodeBundle(b []byte) bundle {
+	const eventTag = bundleEvent<<3 | byte(bytesType)
 	out := &d.bundle
 	*out = bundle{}
 	var compact []byte
-	d.eventFields = d.eventFields[:0]
 	for i := 0; i < len(b); {
-		if event := shortField(b, i, bundleEvent<<3|byte(bytesType)); event != nil {
-			d.eventFields, i = append(d.eventFields, place{int32(i + 2), int32(i + 2 + len(event))}), i+2+len(event)
-			continue
+		for i+1 < len(b) && b[i] == eventTag && b[i+1] < 0x80 {
+			i += 2 + int(b[i+1])
+		}
+		if i >= len(b) {
+			d.block.damaged += int(flagOf(i > len(b)))
+			break
 		}
 		var tag, value uint64
 		switch tag, value, i = field(b, i); {
-		case tag == bundleEvent<<3|bytesType:
-			d.eventFields = append(d.eventFields, place{int32(i - int(value)), int32(i)})
 		case tag == bundleCompactSched<<3|bytesType:
 			compact = tail(b, value, i)
 		case i == malformed:
@@ -67,18 +69,22 @@ func (d *decoder) decodeBundle(b []byte) bundle {
 	d.appendWakings(out)
 	out.streams[otherStream].from = len(d.block.events)
 	d.startCondensing(out)
-	for _, at := range d.eventFields {
-		if event := b[at.from:at.to]; !d.decodeUsualMarker(event) {
-			d.decodeFtraceEvent(event)
+	for i := 0; i < len(b); {
+		if event := shortField(b, i, eventTag); event != nil {
+			if i += 2 + len(event); !d.decodeUsualMarker(event) {
+				d.decodeFtraceEvent(event)
+			}
+			continue
+		}
+		var tag, length uint64
+		if tag, length, i = field(b, i); tag == uint64(eventTag) {
+			d.decodeFtraceEvent(tail(b, length, i))
 		}
 	}
 	d.stopCondensing(out)
 	out.streams[otherStream].to = len(d.block.events)
 	return *out
 }
-
-// place is where a field's contents lie in a bundle.
-type place struct{ from, to int32 }
 
 func (b *bundle) setField(number, value uint64) {
 	switch number {

@@ -82,13 +82,12 @@ type decoder struct {
 	names     *nameSet
 	nameList  *nameList
 
-	event       event // the one at hand
-	lastMarker  lastMarker
-	fields      message
-	scratch     []byte
-	compact     compactSched
-	bundle      bundle // the one at hand
-	eventFields []place
+	event      event // the one at hand
+	lastMarker lastMarker
+	fields     message
+	scratch    []byte
+	compact    compactSched
+	bundle     bundle // the one at hand
 
 	zlib io.ReadCloser
 	zstd *zstd.Decoder
