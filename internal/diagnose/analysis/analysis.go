@@ -55,7 +55,7 @@ type Options struct {
 	Sections []string
 	// Questions are metrics of the user's own. Only AnalyzeFile asks them.
 	Questions []Question
-	// IsShort says that the report will only be printed short, which spares the breakdowns that that leaves out.
+	// IsShort says that the report will at most be printed short, which spares the breakdowns that that leaves out.
 	IsShort bool
 	// Outlines asks for the trees of the report's Digest.
 	Outlines bool

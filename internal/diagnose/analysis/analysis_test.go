@@ -131,12 +131,13 @@ func TestAReportDoesNotKeepItsTraceInMemory(t *testing.T) {
 func checkShortReport(t *testing.T, path string) {
 	t.Helper()
 	text := func(isShort bool) string {
-		r, err := topics.All().AnalyzeFile(t.Context(), path, analysis.Options{IsShort: isShort})
+		r, err := topics.All().AnalyzeFile(t.Context(), path, analysis.Options{IsShort: isShort, Outlines: true})
 		if err != nil {
 			t.Fatal(err)
 		}
 		var text strings.Builder
-		if err := report.Text(&text, r, report.TextOptions{}); err != nil {
+		out := json.NewEncoder(&text)
+		if err := errors.Join(report.Text(&text, r, report.TextOptions{}), out.Encode(r.Metrics), out.Encode(r.Digest())); err != nil {
 			t.Fatal(err)
 		}
 		return text.String()
@@ -144,7 +145,7 @@ func checkShortReport(t *testing.T, path string) {
 	scene.Equal(t, path, text(true), text(false))
 }
 
-func TestSparingBreakdownsChangesNoShortReport(t *testing.T) {
+func TestSparingBreakdownsChangesNoShortReportMetricOrDigest(t *testing.T) {
 	s := scene.New(34)
 	s.ColdStart(34)
 	checkShortReport(t, s.File(t))

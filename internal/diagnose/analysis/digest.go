@@ -60,7 +60,7 @@ func (r *Report) outline(s *Scope, topic Topic, out *Output) {
 		if !subject.IsSum && tree.Time == 0 {
 			continue
 		} else if !subject.IsSum {
-			tree = tree.Scaled(1 / float64(len(occasions)))
+			tree = tree.Scale(1 / float64(len(occasions)))
 		}
 		tree.Key, tree.Count = cause.Key{Kind: cause.Slice, Name: subject.Name}, len(occasions)
 		r.trees[subject.Name] = cause.Stored{Node: tree.Trim(tree.Share(subjectShare))}
@@ -79,7 +79,7 @@ func (s *Scope) foldSome(occasions [][]path.Leg) *cause.Node {
 			time += finding.TimeOf(occasions[count])
 		}
 		if tree := folder.Fold(occasions[count/2]...); tree.Time > 0 {
-			sum.Merge(tree.Scaled(float64(time) / float64(tree.Time)))
+			sum.Merge(tree.Scale(float64(time) / float64(tree.Time)))
 			folder.Recycle(tree)
 		}
 		occasions = occasions[count:]

@@ -167,6 +167,16 @@ func (n *Node) Scaled(factor float64) *Node {
 	return n.rebuilt(units.Duration(factor*float64(n.Self)), func(child *Node) *Node { return child.Scaled(factor) })
 }
 
+// Scale is Scaled in place, for a tree that was just folded.
+func (n *Node) Scale(factor float64) *Node {
+	n.Self = units.Duration(factor * float64(n.Self))
+	n.Time = n.Self
+	for _, child := range n.Children {
+		n.Time += child.Scale(factor).Time
+	}
+	return n
+}
+
 // Without returns a tree less the nodes that a key covers.
 func (n *Node) Without(key Key) *Node {
 	return n.rebuilt(n.Self, func(child *Node) *Node {

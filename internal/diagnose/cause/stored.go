@@ -1,9 +1,12 @@
 package cause
 
 import (
-	"encoding/json"
+	"bytes"
 	"errors"
 	"reflect"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Stored is a tree as a manifest keeps it, in a fifth of the room. It has a row for each node, from the top
@@ -26,7 +29,7 @@ func (s Stored) MarshalJSON() ([]byte, error) {
 	var add func(n, parent *Node, depth int)
 	add = func(n, parent *Node, depth int) {
 		row, inherited := n.row(&depth), parent.row(nil)
-		for len(row) > always && reflect.DeepEqual(row[len(row)-1], inherited[len(row)-1]) {
+		for len(row) > always && reflect.ValueOf(row[len(row)-1]).Elem().Equal(reflect.ValueOf(inherited[len(row)-1]).Elem()) {
 			row = row[:len(row)-1]
 		}
 		rows = append(rows, row)
@@ -35,25 +38,26 @@ func (s Stored) MarshalJSON() ([]byte, error) {
 		}
 	}
 	add(s.Node, &Node{}, 0)
-	return json.Marshal(rows)
+	return json.Marshal(rows, jsontext.AllowInvalidUTF8(true))
 }
 
-// UnmarshalJSON reads them.
+// UnmarshalJSON reads them, in one pass, since a folder has thousands of trees.
 func (s *Stored) UnmarshalJSON(text []byte) error {
-	var rows []json.RawMessage
-	if err := json.Unmarshal(text, &rows); err != nil {
-		return err
+	in := jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowInvalidUTF8(true))
+	if open, err := in.ReadToken(); err != nil || open.Kind() != '[' {
+		return errors.New("a tree has no rows")
 	}
 	above := []*Node{{}}
-	for i, row := range rows {
-		var depth [1]int
-		if err := json.Unmarshal(row, &depth); err != nil || depth[0] < min(i, 1) || depth[0] >= min(len(above), mostDepth) {
+	for in.PeekKind() == '[' {
+		_, _ = in.ReadToken() // which was just seen
+		var depth int
+		if err := json.UnmarshalDecode(in, &depth); err != nil || depth < min(len(above)-1, 1) || depth >= min(len(above), mostDepth) {
 			return errors.New("a tree's row has no place in it")
 		}
-		above = above[:depth[0]+1]
-		parent := above[depth[0]]
+		above = above[:depth+1]
+		parent := above[depth]
 		n := &Node{Key: parent.Key, Member: parent.Member, IsPool: parent.IsPool}
-		if err := json.Unmarshal(row, new(n.row(&depth[0]))); err != nil || n.Self < 0 {
+		if err := readRest(in, n.row(nil)[1:]); err != nil || n.Self < 0 {
 			return errors.New("a tree's row is damaged")
 		}
 		above = append(above, parent.adopt(n))
@@ -61,9 +65,24 @@ func (s *Stored) UnmarshalJSON(text []byte) error {
 			each.Time += n.Self
 		}
 	}
-	if len(rows) == 0 {
-		return errors.New("a tree has no rows")
+	if end, err := in.ReadToken(); err != nil || end.Kind() != ']' || len(above) == 1 {
+		return errors.New("a tree's rows are damaged")
 	}
 	s.Node = above[1]
 	return nil
+}
+
+// readRest reads a row to its end. A later release may add to a row.
+func readRest(in *jsontext.Decoder, parts []any) (err error) {
+	for i := 0; err == nil && in.PeekKind() != ']'; i++ {
+		if i < len(parts) {
+			err = json.UnmarshalDecode(in, parts[i])
+		} else {
+			err = in.SkipValue()
+		}
+	}
+	if err == nil {
+		_, err = in.ReadToken()
+	}
+	return err
 }

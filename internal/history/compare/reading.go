@@ -54,7 +54,7 @@ func (r *Run) measure(ctx context.Context, o analysis.Options) error {
 	if r.saved != nil && len(r.saved.Verdict.Problems) > 0 && isSameApp {
 		o.Judged = &r.saved.Verdict
 	}
-	o.Window, o.Outlines, o.Inspect = window, true, r.readTrace
+	o.Window, o.Outlines, o.IsShort, o.Inspect = window, true, true, r.readTrace
 	recorded := r.Metrics
 	report, err := topics.All().AnalyzeFile(ctx, r.Path, o)
 	if err != nil {

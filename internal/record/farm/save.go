@@ -205,6 +205,7 @@ func (w *worker) report(ctx context.Context, loaded *trace.Trace) (*analysis.Rep
 
 func (w *worker) analysisOptions() analysis.Options {
 	options := w.Analysis
+	options.IsShort = !w.KeepReports
 	if options.Outlines = w.folder != nil; len(options.Apps) == 0 {
 		options.Apps = w.current.Session.Apps
 	}
