@@ -122,7 +122,7 @@ func TestLossesByBufferAndCPU(t *testing.T) {
 	g.Raw(sequenced(20, 1).Int(dropped, 1))
 	g.Raw(sequenced(21, 1).Int(dropped, 1))
 	g.Raw(sequenced(21, 2).Int(dropped, 3).Int(13, needsState))
-	g.Raw(msg{}.Sub(35, msg{}.Sub(17, msg{}.Int(1, 20).Int(4, 0)).Sub(17, msg{}.Int(1, 21).Int(4, 1))))
+	g.Raw(msg{}.Sub(35, msg{}.Int(17, 64).Sub(18, msg{}.Int(1, 20).Int(4, 0)).Sub(18, msg{}.Int(1, 21).Int(4, 1))))
 	g.FtraceStats(tracegen.FtraceStats{Overruns: []int64{7}})
 	g.FtraceStats(tracegen.FtraceStats{End: true, Overruns: []int64{12}})
 	expectRows(t, g.Bytes(), "SELECT name, idx, value FROM stats WHERE severity = 'data_loss' AND value > 0",
@@ -168,4 +168,20 @@ func TestSleepsPartTheTimeAwake(t *testing.T) {
 		main.Event(ts, minimal, msg{}.Bool(1, i%2 == 0))
 	}
 	expectRows(t, g.Bytes(), "SELECT * FROM android_suspend_state", "10,10,awake,0", "20,10,suspended,0", "30,20,awake,0", "50,50,awake,0")
+}
+
+func TestWhatWentWrongInStarting(t *testing.T) {
+	const ftraceStats, traceStats, serviceEvent, start, end, emptyPage = 34, 35, 69, 1, 2, 12
+	g := tracegen.New()
+	for range 2 {
+		g.Raw(sequenced(5, 1).Sub(ftraceStats, msg{}.Int(1, start).Str(5, "no gfx").Str(6, "a/b").Str(7, "c/d")))
+	}
+	g.Packet(2, serviceEvent, msg{}.Sub(7, msg{}.Sub(1, msg{}.Str(1, "app").Str(2, "track_event"))))
+	g.Packet(3, ftraceStats, msg{}.Int(1, end).Int(9, emptyPage))
+	g.Packet(4, traceStats, msg{}.Sub(11, msg{}.Int(2, 900).Int(20, 0).Int(20, 70)))
+	expectRows(t, g.Bytes(), `SELECT name, idx, value FROM stats WHERE name REGEXP 'filter|^ftrace_(abi|setup)' AND value > 0`,
+		"filter_input_bytes,,900", "ftrace_abi_errors_skipped_zero_data_length,,1", "ftrace_setup_errors,,3", "traced_buf_bytes_filtered_out,1,70")
+	expectRows(t, g.Bytes(), `SELECT key_type, replace(str_value, char(10), '; ') FROM metadata WHERE name REGEXP '^(slow|ftrace)'`,
+		"multi,Ftrace event failed: c/d; Ftrace event unknown: a/b; Atrace failures: no gfx", "multi,app track_event")
+	expectRows(t, g.Bytes(), "SELECT int_value FROM metadata WHERE name = 'trace_size_bytes'", fmt.Sprint(len(g.Bytes())))
 }

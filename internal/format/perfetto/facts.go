@@ -117,8 +117,6 @@ func readTraceStats(r *reader, p *packet) {
 
 func readFtraceStats(r *reader, p *packet) {
 	const startPhase, endPhase = 1, 2
-	// Empty pages are common, and harmless.
-	const zeroLengthPage = 12
 	stats := p.payload
 	m, f, loss := parse(stats), &r.ftrace, &r.trace.Loss
 	phase := m.uint(ftraceStatsPhase)
@@ -152,6 +150,9 @@ func readFtraceStats(r *reader, p *packet) {
 	codes := slices.DeleteFunc(appendInts(nil, stats, ftraceStatsParseErrors), func(code uint64) bool { return code == zeroLengthPage })
 	loss.FtraceParseErrors = max(loss.FtraceParseErrors, len(codes))
 }
+
+// zeroLengthPage is the one error in parsing ftrace that is common, and harmless.
+const zeroLengthPage = 12
 
 // addName adds a name to a short list of distinct ones. No real trace comes near the limit.
 func addName(names []string, name string) []string {

@@ -2,6 +2,7 @@ package perfetto
 
 import (
 	"cmp"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -16,6 +17,8 @@ type metadataState struct {
 	kernelVersion string
 	timezone      []trace.Value
 	flushes       []trace.Value
+	slowStarts    []trace.Value
+	setupErrors   []trace.Value
 	// trigger is the first that cloned the session, or else the first of any kind.
 	trigger     []trace.Value
 	triggerTime trace.Nanos
@@ -24,6 +27,7 @@ type metadataState struct {
 
 func (f *figures) readMetadata(p *packet, m *message) {
 	const systemInfo, trigger, cloneTrigger, kernelVersion, timezone = 45, 46, 113, 2, 7
+	const slowStarts, sources, producer, source = 7, 1, 1, 2
 	switch s := &f.facts; p.kind {
 	case systemInfo:
 		kernel := m.message(systemKernel)
@@ -34,11 +38,38 @@ func (f *figures) readMetadata(p *packet, m *message) {
 		if m.bool(allSourcesFlushed) {
 			s.flushes = append(s.flushes, trace.Value{Number: p.ts})
 		}
+		for entry := range each(m.bytes(slowStarts), sources) {
+			slow := parse(entry)
+			s.slowStarts = append(s.slowStarts, trace.TextValue("", slow.text(producer)+" "+slow.text(source)))
+		}
 	case trigger, cloneTrigger:
 		if isClone := p.kind == cloneTrigger; s.trigger == nil || isClone && !s.isClone || isClone == s.isClone && p.ts < s.triggerTime {
 			s.trigger, s.triggerTime, s.isClone = []trace.Value{trace.TextValue("", m.text(triggerName))}, p.ts, isClone
 		}
 	}
+}
+
+// readSetupErrors lists the events and the categories that could not be switched on, and reports whether there were any.
+func (f *figures) readSetupErrors(m *message) bool {
+	var all []byte
+	for _, list := range []struct {
+		number uint64
+		form   string
+	}{
+		{ftraceStatsFailedEvents, "Ftrace event failed: %s\n"}, {ftraceStatsUnknownEvents, "Ftrace event unknown: %s\n"},
+		{ftraceStatsAtraceErrors, "Atrace failures: %s"},
+	} {
+		for text := range each(m.data, list.number) {
+			if len(text) > 0 {
+				all = fmt.Appendf(all, list.form, text)
+				f.stat(setupErrors, info)[trace.NoIndex]++
+			}
+		}
+	}
+	if all != nil {
+		f.facts.setupErrors = append(f.facts.setupErrors, trace.TextValue("", string(all)))
+	}
+	return all != nil
 }
 
 func (f *figures) finishMetadata(clock clockID) {
@@ -60,13 +91,14 @@ func (f *figures) finishMetadata(clock clockID) {
 	}
 	for name, number := range map[string]int64{
 		"android_sdk_version": int64(d.SDK), "tracing_started_ns": c.Started, "tracing_disabled_ns": c.Disabled,
-		"all_data_source_started_ns": c.AllStarted, "trace_time_clock_id": int64(clock),
+		"all_data_source_started_ns": c.AllStarted, "trace_time_clock_id": int64(clock), "trace_size_bytes": c.FileBytes,
 	} {
 		if all[name] = nil; number != 0 {
 			all[name] = []trace.Value{{Number: number}}
 		}
 	}
 	all["timezone_off_mins"], all["all_data_source_flushed_ns"], all["trace_trigger"] = s.timezone, s.flushes, s.trigger
+	all["slow_start_data_source"], all[setupErrors] = s.slowStarts, s.setupErrors
 	if s.isClone {
 		f.stat("traced_clone_trigger_timestamp_ns", info)[trace.NoIndex] = s.triggerTime
 	}

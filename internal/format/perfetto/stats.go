@@ -10,6 +10,9 @@ import (
 // The severities of stats.
 const info, lost, fault = "info", "data_loss", "error"
 
+// The names of stats that are set in more than one place.
+const filteredOut, emptyPages, setupErrors = "traced_buf_bytes_filtered_out", "ftrace_abi_errors_skipped_zero_data_length", "ftrace_setup_errors"
+
 // statField is a field whose value is a row of stats.
 type statField struct {
 	number         uint
@@ -33,6 +36,9 @@ var (
 	kernelStats = []statField{
 		{2, "entries", info}, {3, "overrun", lost}, {4, "commit_overrun", fault}, {5, "bytes_read", info}, {8, "dropped_events", fault}, {9, "read_events", info},
 	}
+	filterStats = []statField{
+		{1, "input_packets", info}, {2, "input_bytes", info}, {3, "output_bytes", info}, {4, "errors", fault}, {5, "time_taken_ns", info},
+	}
 	logStatFields = []statField{{1, "total", info}, {2, "failed", fault}, {3, "skipped", info}}
 	heapStats     = []statField{
 		{4, "rejected_concurrent", fault}, {6, "client_disconnected", info}, {7, "buffer_overran", lost}, {8, "buffer_corrupted", fault},
@@ -50,7 +56,10 @@ type figures struct {
 }
 
 // writerLoss counts a sequence's gaps, its packets that depend on earlier ones, and those of them that were dropped for that.
-type writerLoss struct{ gaps, dependent, dropped int64 }
+type writerLoss struct {
+	gaps, dependent, dropped int64
+	gaveSetupErrors          bool
+}
 
 func newFigures(b *trace.Builder) *figures {
 	f := &figures{Builder: b, writers: map[uint32]*writerLoss{}, buffers: map[uint32]int64{}}
@@ -58,6 +67,8 @@ func newFigures(b *trace.Builder) *figures {
 	var empty message
 	f.setAll("traced_", serviceStats, trace.NoIndex, &empty)
 	f.setAll("android_log_num_", logStatFields, trace.NoIndex, &empty)
+	f.setAll("filter_", filterStats, trace.NoIndex, &empty)
+	f.stat(filteredOut, info)
 	for prefix, fields := range map[string][]statField{"traced_buf_": bufferStats, "heapprofd_": heapStats} {
 		for _, field := range fields {
 			f.stat(prefix+field.name, field.severity)
@@ -74,6 +85,7 @@ func newFigures(b *trace.Builder) *figures {
 	}
 	for name, severity := range map[string]string{
 		"traced_final_flush_succeeded": info, "traced_final_flush_failed": lost, "perf_samples_skipped": info, "traced_clone_trigger_timestamp_ns": info,
+		emptyPages: info, setupErrors: "notice",
 	} {
 		f.stat(name, severity)[trace.NoIndex] = 0
 	}
@@ -122,7 +134,7 @@ func (f *figures) read(p *packet, b *block, isDropped bool) {
 	}
 	switch m := parse(p.payload); p.kind {
 	case ftraceStats:
-		f.readKernel(&m)
+		f.readKernel(&m, writer)
 	case traceStats:
 		f.readService(&m)
 	case heapProfile:
@@ -148,8 +160,14 @@ func (f *figures) read(p *packet, b *block, isDropped bool) {
 	}
 }
 
-func (f *figures) readKernel(m *message) {
+func (f *figures) readKernel(m *message, writer *writerLoss) {
 	const startPhase, endPhase = 1, 2
+	if m.uint(ftraceStatsPhase) == startPhase && !writer.gaveSetupErrors { // each flush repeats them
+		writer.gaveSetupErrors = f.readSetupErrors(m)
+	}
+	if slices.Contains(appendInts(nil, m.data, ftraceStatsParseErrors), zeroLengthPage) {
+		f.stat(emptyPages, info)[trace.NoIndex]++
+	}
 	for entry := range each(m.data, ftraceStatsCPUs) {
 		stats := parse(entry)
 		for cpu, i := stats.int(cpuStatsCPU), 0; i < len(kernelStats); i++ {
@@ -172,13 +190,19 @@ func hasKey(values map[int64]int64, key int64) bool {
 }
 
 func (f *figures) readService(m *message) {
-	const writers, writerSequence, writerBuffer, succeeded, failed = 17, 1, 4, 1, 2
+	const filter, filteredBytes, writers, writerSequence, writerBuffer, succeeded, failed = 11, 20, 18, 1, 4, 1, 2
 	f.setAll("traced_", serviceStats, trace.NoIndex, m)
 	f.stat("traced_final_flush_succeeded", info)[trace.NoIndex] += int64(flagOf(m.uint(statsFinalFlush) == succeeded))
 	f.stat("traced_final_flush_failed", lost)[trace.NoIndex] += int64(flagOf(m.uint(statsFinalFlush) == failed))
 	for i, entry := range slices.Collect(each(m.data, statsBuffers)) {
 		buffer := parse(entry)
 		f.setAll("traced_buf_", bufferStats, int64(i), &buffer)
+	}
+	if stats := m.message(filter); m.has(filter) {
+		f.setAll("filter_", filterStats, trace.NoIndex, &stats)
+		for i, size := range appendInts(nil, stats.data, filteredBytes) {
+			f.stat(filteredOut, info)[int64(i)] = int64(size)
+		}
 	}
 	for entry := range each(m.data, writers) {
 		writer := parse(entry)

@@ -47,7 +47,10 @@ func metadataTable(t *trace.Trace) vtab.Table {
 		vtab.RowNumber("id"),
 		text("name", func(row int) string { return facts.at(row).Key }),
 		text("key_type", func(row int) string {
-			return map[bool]string{true: "multi", false: "single"}[facts.at(row).Key == "all_data_source_flushed_ns"]
+			if slices.Contains([]string{"all_data_source_flushed_ns", "slow_start_data_source", "ftrace_setup_errors"}, facts.at(row).Key) {
+				return "multi"
+			}
+			return "single"
 		}),
 		ofKind("int_value", vtab.Integer, facts.at), ofKind("str_value", vtab.Text, facts.at), machineColumn(),
 	})
