@@ -48,7 +48,7 @@ A gate needs sides that differ only in build. One that fails, or cannot be judge
 	junit := f.String(&junitPath, "junit", "also write JUnit XML to `FILE`").Output()
 	f.String(&htmlPath, "html", "also write a page to `FILE`, with each metric's runs and what changed").Output()
 	f.Switch(&verbose, "verbose", "show every metric, changed or not")
-	q.declare(c)
+	q.declare(c, con)
 	var result *compare.Result
 	c.Around = func(run func() error) error {
 		err := claimJUnit(c, junit, run)

@@ -73,3 +73,13 @@ func TestCompareListsASliceThatWentWithTheAppsLast(t *testing.T) {
 	scene.Run(after.Main, 100, 101)
 	runCapture(t, "compare", before.File(t), after.File(t), "--app", scene.App).expect(t, exitOK, "warmCache", "-300")
 }
+
+func TestAMetricSaysWhatItsTablesLack(t *testing.T) {
+	const unknownPacket = 777
+	g := launchTrace()
+	g.Packet(1, unknownPacket, nil)
+	path := g.File(t)
+	t.Chdir(t.TempDir())
+	writeFile(t, "verify.sql", verifySQL)
+	runCapture(t, "analyze", path, "--metric", "verify_ms=verify.sql").expect(t, exitOK, "warning: sql.verify_ms: ", "field 777 of TracePacket")
+}

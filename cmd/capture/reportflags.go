@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/capture/capture/internal/base/cli"
+	"github.com/capture/capture/internal/base/console"
 	"github.com/capture/capture/internal/diagnose/analysis"
 	"github.com/capture/capture/internal/diagnose/present"
 	"github.com/capture/capture/internal/diagnose/timeline"
@@ -62,6 +63,7 @@ type questionFlags struct {
 	present.Request
 	apps    appNames
 	metrics []string
+	console *console.Console // for the warnings of --metric
 }
 
 func (q *questionFlags) declareWindow(c *cli.Command) []*cli.Flag {
@@ -77,7 +79,8 @@ func (q *questionFlags) declareWindow(c *cli.Command) []*cli.Flag {
 	}
 }
 
-func (q *questionFlags) declare(c *cli.Command) []*cli.Flag {
+func (q *questionFlags) declare(c *cli.Command, con *console.Console) []*cli.Flag {
+	q.console = con
 	f := c.Section(questionHeading)
 	return append(q.declareWindow(c),
 		f.Strings(&q.Sections, "section", "add the metrics section.`NAME`.* of the app's slices of that name; repeatable").
@@ -109,7 +112,7 @@ func (q *questionFlags) settle(ctx context.Context) error {
 		return errors.New("--to must be later than --from")
 	}
 	for _, text := range q.metrics {
-		question, err := query.ReadMetric(ctx, text)
+		question, err := query.ReadMetric(ctx, q.console, text)
 		if err != nil {
 			return fmt.Errorf("--metric %s: %w", text, err)
 		}
@@ -150,7 +153,7 @@ func (r *reportFlags) declare(c *cli.Command) {
 		})
 	f.Switch(&p.Strict, "strict", "exit with 3 if anything is missing from the trace or was lost")
 	r.declareReading(f)
-	r.needAnalysis = slices.Concat([]*cli.Flag{budget, only}, r.forOneTrace, r.questionFlags.declare(c))
+	r.needAnalysis = slices.Concat([]*cli.Flag{budget, only}, r.forOneTrace, r.questionFlags.declare(c, p.Console))
 }
 
 func declareSymbols(f cli.Section, paths *[]string) {

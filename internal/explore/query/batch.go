@@ -7,6 +7,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/capture/capture/internal/base/console"
@@ -15,6 +16,7 @@ import (
 	"github.com/capture/capture/internal/diagnose/topics/sqlmetrics"
 	"github.com/capture/capture/internal/explore/query/output"
 	"github.com/capture/capture/internal/format/ingest"
+	"github.com/capture/capture/internal/model/trace"
 )
 
 // Batch runs SQL on traces, one after another.
@@ -84,12 +86,8 @@ func (b Batch) runOn(ctx context.Context, con *console.Console, path string, out
 	if t.CutOff || t.Loss.InvalidAt > 0 {
 		con.Warnf("%s is cut off; the tables hold what comes before the cut", path)
 	}
-	if names := b.Script.Unread(t); len(names) > 0 {
-		const unread, mostNamed = "%s has what is not in these tables, and may be in trace_processor's: %s", 12
-		if len(names) > mostNamed+1 {
-			names = append(names[:mostNamed], fmt.Sprintf("and %d more", len(names)-mostNamed))
-		}
-		con.Warnf(unread, path, strings.Join(names, ", "))
+	if warning := b.Script.warning(t); warning != "" {
+		con.Warnf("%s %s", path, warning)
 	}
 	return b.Script.Run(ctx, Source{t, analysis.Options{Path: path, Apps: b.Apps}}, out)
 }
@@ -105,7 +103,7 @@ func ReadFile(path string) (*Script, error) {
 }
 
 // ReadMetric reads NAME=FILE, whose SQL returns one number, as a question for a report.
-func ReadMetric(ctx context.Context, text string) (q analysis.Question, err error) {
+func ReadMetric(ctx context.Context, con *console.Console, text string) (q analysis.Question, err error) {
 	name, path, _ := strings.Cut(text, "=")
 	name = strings.TrimPrefix(strings.TrimSpace(name), sqlmetrics.Prefix)
 	if !regexp.MustCompile(`^[\pL\d_.-]+$`).MatchString(name) || path == "" {
@@ -116,5 +114,14 @@ func ReadMetric(ctx context.Context, text string) (q analysis.Question, err erro
 	if err != nil {
 		return q, err
 	}
-	return analysis.Question{Name: name, Tables: script.Options().Tables, Ask: script.Number}, script.CheckNumber(ctx)
+	var warned sync.Map // many runs of one test all lack the same
+	ask := func(ctx context.Context, t *trace.Trace, o analysis.Options) (float64, error) {
+		if warning := script.warning(t); warning != "" {
+			if _, isRepeat := warned.LoadOrStore(warning, true); !isRepeat {
+				con.Warnf("%s%s: %s %s", sqlmetrics.Prefix, name, o.Path, warning)
+			}
+		}
+		return script.Number(ctx, t, o)
+	}
+	return analysis.Question{Name: name, Tables: script.Options().Tables, Ask: ask}, script.CheckNumber(ctx)
 }

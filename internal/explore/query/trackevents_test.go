@@ -59,7 +59,7 @@ func TestLegacyAsyncEvents(t *testing.T) {
 	write(20, "load", 'F', id, nil)
 	write(30, "other", 'F', id, nil)
 	expectRows(t, g.Bytes(), `SELECT t.name, dur, depth, EXTRACT_ARG(arg_set_id, 'legacy_event.phase'), EXTRACT_ARG(arg_set_id, 'legacy_trace_source_id'),
-		(SELECT tid FROM thread WHERE utid = EXTRACT_ARG(arg_set_id, 'legacy_event.passthrough_utid')) FROM slice JOIN track t ON t.id = track_id ORDER BY ts`,
+		(SELECT tid FROM thread WHERE utid = EXTRACT_ARG(slice.arg_set_id, 'legacy_event.passthrough_utid')) FROM slice JOIN track t ON t.id = track_id ORDER BY ts`,
 		"load,10,0,S,3,8", "other,18,0,S,3,8", "load,0,1,T,3,8")
 }
 

@@ -1,10 +1,13 @@
 package query
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
+	"github.com/capture/capture/internal/base/text/prose"
 	"github.com/capture/capture/internal/explore/query/tables"
 	"github.com/capture/capture/internal/model/trace"
 )
@@ -24,8 +27,8 @@ func (s *Script) Unread(t *trace.Trace) (names []string) {
 			shown |= trace.ConfigRow
 		}
 	}
-	if shown&trace.ArgRows != 0 && shown&(trace.AnySlices|trace.FrameRows|trace.TrackArgs) == 0 {
-		names = append(names, "the arguments of ftrace events, threads and processes")
+	if shown&trace.ArgRows != 0 && shown&(trace.AnySlices|trace.FrameRows|trace.TrackArgs|trace.TaskArgs|trace.CounterArgs) == 0 {
+		names = append(names, "the arguments of tables that the SQL does not name")
 	}
 	if shown&trace.TrackArgs != 0 {
 		names = append(names, n.tracksLackingArguments(t)...)
@@ -35,8 +38,8 @@ func (s *Script) Unread(t *trace.Trace) (names []string) {
 			names = append(names, unread.Name)
 		}
 	}
-	for _, column := range []string{"kind", "location", "field_type_name", "heap_type"} {
-		if t.Format == trace.HeapDumpFormat && shown&trace.HeapRows != 0 && n.names[column] {
+	for column, subjects := range emptyColumns(t) {
+		if shown&subjects != 0 && n.names[column] {
 			names = append(names, "the column "+column)
 		}
 	}
@@ -46,6 +49,30 @@ func (s *Script) Unread(t *trace.Trace) (names []string) {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// warning says what Unread lists, or is empty.
+func (s *Script) warning(t *trace.Trace) string {
+	const mostNamed = 12
+	names := s.Unread(t)
+	if len(names) > mostNamed+1 {
+		names = append(names[:mostNamed], fmt.Sprintf("and %d more", len(names)-mostNamed))
+	}
+	return prose.After("has what is not in these tables, and may be in trace_processor's: ", strings.Join(names, ", "))
+}
+
+// emptyColumns has those that trace_processor fills and we do not, with the subjects of their tables.
+func emptyColumns(t *trace.Trace) map[string]trace.Subjects {
+	columns := map[string]trace.Subjects{"description": trace.FigureRows}
+	if len(t.TracksOfType(trace.MemoryTrack)) > 0 {
+		columns["description"] |= trace.TaskCounters
+	}
+	if t.Format == trace.HeapDumpFormat {
+		for _, column := range []string{"kind", "location", "field_type_name", "heap_type"} {
+			columns[column] = trace.HeapRows
+		}
+	}
+	return columns
 }
 
 // subjects returns what the script's tables are made of. Arguments count as those of the tables that it has them from.
@@ -62,6 +89,12 @@ func (n *needs) subjects() (shown trace.Subjects) {
 		if shown |= trace.TrackArgs; !n.names["arg_set_id"] {
 			shown &^= trace.ArgRows
 		}
+	}
+	if shown&trace.ArgRows != 0 && shown&trace.TaskRows != 0 {
+		shown |= trace.TaskArgs
+	}
+	if shown&trace.ArgRows != 0 && n.uses("counter") {
+		shown |= trace.CounterArgs
 	}
 	if shown&trace.RawRows != 0 && shown&trace.ArgRows != 0 {
 		if shown |= trace.RawArgs; shown&(trace.AnySlices|trace.FrameRows|trace.AnyCounters) == 0 {

@@ -118,7 +118,7 @@ func enqueueDetails(r *reader, m *message, s *sequence, of *event, writer *descr
 			return
 		}
 		if e.flag == counterEvent {
-			b.Unread("the arguments of counters", trace.ArgRows)
+			b.Unread("the arguments of track events' counters", trace.CounterArgs)
 		}
 		for _, flow := range appendFixed(appendInts(nil, payload, eventOldFlows), payload, eventFlows) {
 			b.Args.Flow(slice, flow, trace.FlowThrough)

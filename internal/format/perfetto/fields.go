@@ -178,7 +178,8 @@ const (
 	listedCmdline        = 3
 	listedUID            = 5
 	listedStart          = 7
-	listedIsKernelThread = 9
+	listedIsKernelThread = 8
+	listedNameIsComm     = 9
 )
 
 // Fields of ProcessTree.Thread.
@@ -271,8 +272,9 @@ const (
 
 // Fields of PowerRails.RailDescriptor.
 const (
-	railIndex = 1
-	railName  = 2
+	railIndex     = 1
+	railName      = 2
+	railSubsystem = 3
 )
 
 // Fields of PowerRails.EnergyData.

@@ -101,9 +101,7 @@ func (b *importer) applyPacket(e *event) {
 	case logLine:
 		applyLogLine(b, e)
 	case railEnergy:
-		track := b.Tracks.Get(railKind, e.arg, e.name)
-		b.Trace.Tracks[track].SourceName = b.Trace.Text(trace.StringID(e.arg))
-		b.Counters.Add(e.ts, track, b.extra.float())
+		b.Counters.AddTo(e.ts, railKind, e.arg, e.name, b.extra.float())
 	case cpuSample:
 		applySample(b, e)
 	case trackEvent:

@@ -1,6 +1,7 @@
 package perfetto
 
 import (
+	"fmt"
 	"strings"
 
 	"github.com/capture/capture/internal/base/pb"
@@ -11,6 +12,7 @@ const bytesPerKB = 1024
 
 var (
 	runtimeKind            = trace.CounterKind("proc_stat_runtime", trace.ProcessScope, "")
+	rollupKind             = trace.CounterKind("smaps", trace.ProcessScope, "")
 	cpuTimesKind           = trace.CounterKind("cpustat", trace.CPUScope, "")
 	polledGPUFrequencyKind = trace.CounterKind(trace.GPUFrequencyTrack, trace.GPUScope, "MHz")
 	meminfoKind            = trace.CounterKind(trace.MeminfoTrack, trace.GlobalScope, "bytes")
@@ -35,7 +37,11 @@ func applyProcessStats(b *importer, ts trace.Nanos, stats []byte) {
 		}
 		for number, name := range sizes {
 			if name != "" && m.has(uint(number)) {
-				add(trace.MemoryKind, name, float64(m.int(uint(number))*bytesPerKB))
+				kind := trace.MemoryKind
+				if !b.Options.Corrected && strings.HasPrefix(name, "mem.smaps.") { // a report takes them as memory of any other kind
+					kind = rollupKind
+				}
+				add(kind, name, float64(m.int(uint(number))*bytesPerKB))
 			}
 		}
 		if m.has(polledOOMScore) {
@@ -125,7 +131,7 @@ func applySysStats(b *importer, ts trace.Nanos, stats []byte) {
 	}
 }
 
-var idleTimeKind = trace.CounterKind("cpu_idle_state", trace.CPUScope, "")
+var idleTimeKind = trace.CounterKind("cpu_idle_state", trace.CPUScope, "us")
 
 // addDeviceClocks adds the rates of buses and the like, and the CPUs' times in their idle states.
 func addDeviceClocks(b *importer, ts trace.Nanos, stats []byte) {
@@ -138,8 +144,8 @@ func addDeviceClocks(b *importer, ts trace.Nanos, stats []byte) {
 		cpu := parse(entry)
 		for state := range each(entry, idleStates) {
 			m := parse(state)
-			track := b.Counters.AddTo(ts, idleTimeKind, cpu.int32(idleCPU), b.Intern("cpuidle."+m.text(pairKey)), float64(m.uint(pairValue))).Track
-			b.Args.Track(track, trace.TrackArguments{Dimensions: []trace.Value{trace.TextValue("state", m.text(pairKey))}})
+			name := fmt.Sprintf("cpuidle%d.%s", cpu.uint(idleCPU), m.bytes(pairKey))
+			b.Counters.AddTo(ts, idleTimeKind, cpu.int32(idleCPU), b.Intern(name), float64(m.uint(pairValue)))
 		}
 	}
 }

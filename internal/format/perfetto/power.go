@@ -49,7 +49,13 @@ func declareRails(r *reader, p timedPacket) {
 		described := parse(entry)
 		name := described.text(railName)
 		key := railKey{m.uint(railsSession), described.uint(railIndex)}
-		lookup.Put(&r.rails, key, rail{r.builder.Intern(name), r.builder.Intern(railCounter(name))})
+		b, known := r.builder, rail{r.builder.Intern(name), r.builder.Intern(railCounter(name))}
+		if lookup.Put(&r.rails, key, known); !b.Options.Corrected { // SQL also lists a rail that has no readings
+			b.Args.Track(b.Tracks.Get(railKind, int32(known.name), known.counter), trace.TrackArguments{Source: []trace.Value{
+				trace.TextValue("raw_name", name), trace.TextValue("subsystem_name", described.text(railSubsystem)),
+			}})
+			b.Unread("packet_ts of power rails", trace.CounterArgs)
+		}
 	}
 }
 

@@ -63,7 +63,10 @@ func applyListedProcess(b *importer, m *message) {
 	if m.int(listedStart) > 0 && p.Start == 0 {
 		p.Start, _ = b.clocks.convert(bootClock, m.int(listedStart))
 	}
-	if m.bool(listedIsKernelThread) {
+	if p.StartsAtBoot = m.has(listedStart) && m.int(listedStart) == 0; m.has(listedIsKernelThread) {
+		p.IsKernel = trace.MaybeOf(m.bool(listedIsKernelThread))
+	}
+	if m.bool(listedNameIsComm) {
 		b.Tasks.At(p.MainThread).Rename(b.Intern(cmdline), trace.ListedName)
 	}
 }

@@ -43,7 +43,7 @@ var subjectNames = map[string]trace.Subjects{
 	"any": trace.AnyRows, "none": 0, "slices": trace.AnySlices, "thread-slices": trace.ThreadSlices, "process-slices": trace.ProcessSlices,
 	"other-slices": trace.OtherSlices, "frames": trace.FrameRows, "counters": trace.AnyCounters, "task-counters": trace.TaskCounters,
 	"other-counters": trace.OtherCounters, "sched": trace.SchedRows, "tasks": trace.TaskRows, "args": trace.ArgRows, "track-args": trace.TrackArgs,
-	"flows": trace.FlowRows, "raw": trace.RawRows, "stacks": trace.StackRows, "heaps": trace.HeapRows, "logs": trace.LogRows, "device": trace.DeviceRows,
+	"task-args": trace.TaskArgs, "flows": trace.FlowRows, "raw": trace.RawRows, "stacks": trace.StackRows, "heaps": trace.HeapRows, "logs": trace.LogRows, "device": trace.DeviceRows,
 }
 
 // packetFields is the root of the tree, which is TracePacket.

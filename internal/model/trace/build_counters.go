@@ -1,6 +1,8 @@
 package trace
 
 import (
+	"strings"
+
 	"github.com/capture/capture/internal/model/trace/lookup"
 )
 
@@ -20,6 +22,8 @@ var (
 	gpuMemoryKind        = CounterKind(GPUMemoryTrack, GlobalScope, "bytes")
 	processGPUMemoryKind = CounterKind(GPUProcessTrack, ProcessScope, "bytes")
 	threadMemoryKind     = CounterKind("process_memory_thread_fallback", ThreadScope, "")
+	faultKind            = CounterKind("mm_event", ProcessScope, "")
+	threadFaultKind      = CounterKind("mm_event_thread_fallback", ThreadScope, "")
 	threadOOMScoreKind   = CounterKind("oom_score_adj_thread_fallback", ThreadScope, "")
 )
 
@@ -138,6 +142,8 @@ func (b *CounterBuilder) trackOfThreadCounter(t *Task, name StringID) TrackID {
 	processKind, threadKind := MemoryKind, threadMemoryKind
 	if name == b.names.oomScore {
 		processKind, threadKind = OOMScoreKind, threadOOMScoreKind
+	} else if !b.Options.Corrected && strings.HasPrefix(b.Trace.Text(name), "mem.mm.") {
+		processKind, threadKind = faultKind, threadFaultKind
 	}
 	if t.process == NoProcess {
 		return b.tracks.Get(threadKind, int32(t.ID), name)

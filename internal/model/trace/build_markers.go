@@ -187,7 +187,7 @@ func killReason(number string) string {
 
 func (mb MarkerBuilder) addKill(kill LowMemoryKill) {
 	b := mb.all
-	b.Slices.Add(kill.TS, 0, b.Tracks.Get(killKind, int32(kill.Process), NoString), b.Intern("mem.lmk"), NoCategory)
+	b.Slices.Add(kill.TS, 0, b.Tracks.Get(killKind, int32(kill.Process), b.Intern("LMK")), b.Intern("mem.lmk"), NoCategory)
 	b.Trace.Kills = append(b.Trace.Kills, kill)
 }
 

@@ -47,8 +47,6 @@ type Track struct {
 	Parent    TrackID   // or NoTrack
 	// Unit and Description are given for some counters.
 	Unit, Description string
-	// SourceName is what the device calls a power rail.
-	SourceName string
 }
 
 // Track types that analyses look for.

@@ -42,8 +42,11 @@ type Process struct {
 	UID     int32 // or NoUID
 	// Start and End are 0 where unknown.
 	Start, End Nanos
-	MainThread ThreadID // or NoThread
-	Threads    []ThreadID
+	// StartsAtBoot says that a Start of 0 is known.
+	StartsAtBoot bool
+	IsKernel     Maybe
+	MainThread   ThreadID // or NoThread
+	Threads      []ThreadID
 }
 
 // CommLength is how much of a thread's name the kernel keeps.

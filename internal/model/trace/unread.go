@@ -15,8 +15,10 @@ const (
 	OtherCounters
 	SchedRows // with the threads' states
 	TaskRows  // threads and processes
-	ArgRows   // all arguments but those of tracks and of ftrace events
+	ArgRows   // the arguments of slices, and any that have no subject of their own
 	TrackArgs
+	TaskArgs
+	CounterArgs
 	FlowRows
 	RawRows
 	RawArgs

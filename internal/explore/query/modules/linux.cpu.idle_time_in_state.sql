@@ -2,7 +2,7 @@
 CREATE PERFETTO TABLE _idle_steps AS
 SELECT * FROM (
   SELECT
-    poll.ts, substr(t.name, length('cpuidle.') + 1) AS state, t.cpu,
+    poll.ts, substr(t.name, instr(t.name, '.') + 1) AS state, t.cpu,
     poll.value - lag(poll.value) OVER in_turn AS spent, (poll.ts - lag(poll.ts) OVER in_turn) / 1000 AS passed
   FROM cpu_counter_track AS t, counter AS poll WHERE poll.track_id = t.id AND t.type = 'cpu_idle_state'
   WINDOW in_turn AS (PARTITION BY t.id ORDER BY poll.ts)

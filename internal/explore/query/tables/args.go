@@ -13,11 +13,18 @@ import (
 	"github.com/capture/capture/internal/model/trace"
 )
 
-// A slice's set of arguments has the slice's id. Those of the ftrace events follow, and then two for each track.
+// A slice's set of arguments has the slice's id. Those of the ftrace events follow, then two for each track, and one for each process.
+
+func firstProcessSet(t *trace.Trace) int { return t.Slices.Len() + t.Raw.Len() + 2*len(t.Tracks) }
 
 func argumentSet(t *trace.Trace, id int64) (values []trace.Value) {
-	switch raw := id - int64(t.Slices.Len()); {
-	case id < 0:
+	switch raw, process := id-int64(t.Slices.Len()), id-int64(firstProcessSet(t)); {
+	case id < 0, process >= int64(len(t.Processes)):
+		return nil
+	case process >= 0:
+		if known := t.Processes[process].IsKernel; known != trace.Unknown {
+			return []trace.Value{{Key: "is_kthread", Kind: trace.BoolArg, Number: vtab.Bool(known == trace.Yes).Int()}}
+		}
 		return nil
 	case raw >= int64(t.Raw.Len()):
 		return trackArguments(t, raw-int64(t.Raw.Len()))
@@ -80,7 +87,10 @@ func frameValues(t *trace.Trace, f *trace.TimelineFrame) []trace.Value {
 
 // Argument is EXTRACT_ARG.
 func Argument(t *trace.Trace, set int64, key string) vtab.Value {
-	values := argumentSet(t, set)
+	return valueAt(argumentSet(t, set), key)
+}
+
+func valueAt(values []trace.Value, key string) vtab.Value {
 	if i := slices.IndexFunc(values, func(v trace.Value) bool { return v.Key == key }); i >= 0 {
 		return cellOf(values[i])
 	}
@@ -110,6 +120,8 @@ func displayed(v trace.Value) string {
 		return strconv.FormatBool(v.Number != 0)
 	case trace.PointerArg:
 		return fmt.Sprintf("%#x", uint64(v.Number))
+	case trace.UintArg:
+		return strconv.FormatUint(uint64(v.Number), 10)
 	}
 	return strconv.FormatInt(v.Number, 10)
 }
@@ -128,7 +140,7 @@ func argTable(t *trace.Trace) vtab.Table {
 		for _, frame := range t.Timeline.All() {
 			add(int32(frame.Slice), len(t.SliceArgs(frame.Slice)))
 		}
-		for row := range t.Raw.Len() + 2*len(t.Tracks) {
+		for row := range t.Raw.Len() + 2*len(t.Tracks) + len(t.Processes) {
 			add(int32(t.Slices.Len()+row), 0)
 		}
 		return all

@@ -47,7 +47,8 @@ func gameTable(t *trace.Trace) vtab.Table {
 	games := t.Listings[trace.GameListing]
 	columns := slices.Concat([]vtab.Column{vtab.RowNumber("id")}, listed(games, vtab.Text, "package_name"), listed(games, vtab.Integer, "uid current_mode"))
 	for _, mode := range []string{"standard_mode_", "perf_mode_", "battery_mode_"} {
-		columns = slices.Concat(columns, listed(games, vtab.Integer, mode+"supported "+mode+"use_angle"), listed(games, vtab.Real, mode+"downscale "+mode+"fps"))
+		columns = slices.Concat(columns, listed(games, vtab.Integer, mode+"supported"), listed(games, vtab.Real, mode+"downscale"),
+			listed(games, vtab.Integer, mode+"use_angle"), listed(games, vtab.Real, mode+"fps"))
 	}
 	return listTable(games, columns...)
 }

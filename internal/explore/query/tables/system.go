@@ -18,7 +18,7 @@ func threadTable(t *trace.Trace) vtab.Table {
 			return vtab.Bool(t.IsMainThread(trace.ThreadID(row))).Int(), t.Threads[row].Process != trace.NoProcess
 		}),
 		flag("is_idle", func(row int) bool { return trace.ThreadID(row) == trace.IdleThread }),
-		machineColumn(),
+		machineColumn(), missing("arg_set_id"),
 	)
 }
 
@@ -28,13 +28,17 @@ func processTable(t *trace.Trace) vtab.Table {
 		vtab.RowNumber("upid"),
 		integer("pid", func(row int) int32 { return t.Processes[row].PID }),
 		text("name", func(row int) string { return t.Processes[row].Name }),
-		optional("start_ts", 0, func(row int) int64 { return t.Processes[row].Start }),
+		nullable("start_ts", func(row int) (int64, bool) {
+			p := &t.Processes[row]
+			return p.Start, p.Start != 0 || p.StartsAtBoot
+		}),
 		optional("end_ts", 0, func(row int) int64 { return t.Processes[row].End }),
 		optional("parent_upid", trace.NoProcess, func(row int) trace.ProcessID { return t.Processes[row].Parent }),
 		optional("uid", trace.NoUID, func(row int) int32 { return t.Processes[row].UID }),
 		optional("android_appid", trace.NoUID, func(row int) int32 { return t.Processes[row].AppID() }),
 		optional("android_user_id", trace.NoUID, func(row int) int32 { return t.Processes[row].UserID() }),
 		text("cmdline", func(row int) string { return t.Processes[row].Cmdline }),
+		nullable("arg_set_id", func(row int) (int, bool) { return firstProcessSet(t) + row, t.Processes[row].IsKernel != trace.Unknown }),
 		machineColumn(),
 	)
 }

@@ -1,46 +1,9 @@
 package tables
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/capture/capture/internal/explore/query/vtab"
 	"github.com/capture/capture/internal/model/trace"
 )
-
-// trackArguments returns a track's dimensions for twice its id, and its source for one more.
-func trackArguments(t *trace.Trace, set int64) []trace.Value {
-	if set/2 >= int64(len(t.Tracks)) {
-		return nil
-	}
-	track, given := &t.Tracks[set/2], t.TrackArguments[trace.TrackID(set/2)]
-	if set%2 == 1 {
-		if given.Source == nil && track.Description != "" {
-			return []trace.Value{trace.TextValue("description", track.Description)}
-		}
-		return given.Source
-	}
-	var values []trace.Value
-	if owner := [...]trace.Value{
-		trace.ThreadScope: {Key: "utid", Number: int64(track.Thread)}, trace.ProcessScope: {Key: "upid", Number: int64(track.Process)},
-		trace.CPUScope: {Key: "cpu", Number: int64(track.Core)}, trace.GPUScope: {Key: "gpu", Number: int64(track.Core)},
-	}[track.Scope]; owner.Key != "" {
-		values = append(values, owner)
-	}
-	if strings.HasPrefix(track.Type, "atrace_") {
-		values = append(values, trace.TextValue("name", track.Name))
-	}
-	return append(values, given.Dimensions...)
-}
-
-// HasAllArguments reports whether the tracks of a type have the dimensions and the source that trace_processor gives them.
-// The others have only their owner.
-func HasAllArguments(trackType string) bool {
-	return strings.HasSuffix(trackType, "_track_event") || slices.Contains([]string{
-		trace.ThreadTrack, trace.AtraceCounter, trace.CPUFrequencyTrack, trace.CPUIdleTrack, trace.CPULimitTrack, "cpu_min_frequency_limit",
-		"cpu_idle_state", "cpu_irq", "cpu_softirq", "perf_cpu_counter", "oom_score_adj", "triggers", "thread_time", "thread_instructions",
-	}, trackType)
-}
 
 func trackTable(t *trace.Trace) vtab.Table {
 	set := func(name string, which int) vtab.Column {
@@ -59,10 +22,14 @@ func trackTable(t *trace.Trace) vtab.Table {
 }
 
 func counterTrackColumns(t *trace.Trace) []vtab.Column {
+	// A module reads these, since source_arg_set_id would warn of every type of track.
+	source := func(key string) vtab.Column {
+		return hidden("_"+key, text("", func(row int) string { return valueAt(t.TrackArguments[trace.TrackID(row)].Source, key).Text }))
+	}
 	return append(trackTable(t).Columns,
 		text("unit", func(row int) string { return t.Tracks[row].Unit }),
 		text("description", func(row int) string { return t.Tracks[row].Description }),
-		hidden("_source_name", text("", func(row int) string { return t.Tracks[row].SourceName })),
+		source("raw_name"), source("subsystem_name"),
 	)
 }
 
