@@ -56,3 +56,15 @@ func TestAScriptPaysOnlyForWhatItNames(t *testing.T) {
 		}
 	}
 }
+
+func TestFunctionsOfText(t *testing.T) {
+	data := smallTrace()
+	expectRows(t, data, "SELECT unhex(' 0X1f'), unhex('ff'), unhex(NULL), unhex('0xffffffffffffffff')", "31,255,,-1")
+	expectRows(t, data, `SELECT ifnull(regexp_extract(column1, 'tid(?:=(\d+))?'), 'none') FROM (VALUES ('a tid=42'), ('tid'), ('pid'), (NULL))`, "42", "tid", "none", "none")
+	expectRows(t, data, "SELECT to_timecode(90061002003004), to_timecode(NULL)", "25:01:01 002 003 004,")
+	for _, sql := range []string{"SELECT unhex('xyz')", "SELECT regexp_extract('a', '(a)(b)')", "SELECT regexp_extract('a', '(')"} {
+		if got, err := csvOf(t, data, sql); err == nil {
+			t.Errorf("%s gave %s", sql, got)
+		}
+	}
+}

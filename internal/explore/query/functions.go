@@ -5,11 +5,9 @@ import (
 	"iter"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/ncruces/go-sqlite3"
-	"github.com/ncruces/go-sqlite3/ext/regexp"
 
 	"github.com/capture/capture/internal/explore/query/tables"
 	"github.com/capture/capture/internal/explore/query/vtab"
@@ -22,8 +20,7 @@ const timeModule = "time.conversion"
 // addFunctions adds those of trace_processor's functions that everyday queries use.
 func addFunctions(conn *sqlite3.Conn, t *trace.Trace) error {
 	errs := []error{
-		regexp.Register(conn),
-		conn.CreateFunction("str_split", 3, sqlite3.DETERMINISTIC, splitString),
+		addTextFunctions(conn),
 		conn.CreateFunction("extract_arg", 2, sqlite3.DETERMINISTIC, func(ctx sqlite3.Context, args ...sqlite3.Value) {
 			if args[0].Type() == sqlite3.INTEGER {
 				tables.Argument(t, args[0].Int64(), args[1].Text()).Return(ctx)
@@ -45,16 +42,6 @@ func addFunctions(conn *sqlite3.Conn, t *trace.Trace) error {
 			conn.CreateFunction("time_to_"+name, 1, sqlite3.DETERMINISTIC, scale(1, int64(unit))))
 	}
 	return errors.Join(append(errs, addClocks(conn, t))...)
-}
-
-func splitString(ctx sqlite3.Context, args ...sqlite3.Value) {
-	if args[0].Type() == sqlite3.NULL {
-		return
-	}
-	parts := strings.Split(args[0].Text(), args[1].Text())
-	if i := args[2].Int(); i >= 0 && i < len(parts) {
-		ctx.ResultText(parts[i])
-	}
 }
 
 // percentile(value, percent) interpolates between the two nearest values.

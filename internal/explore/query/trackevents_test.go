@@ -130,3 +130,21 @@ func TestADescriptorRepeatedAfterItsThreadEnded(t *testing.T) {
 	g.Packet(40, trackEventPacket, msg{}.Int(9, isInstant).Int(11, 1).Int(16, math.MinInt64/999))
 	expectRows(t, g.Bytes(), "SELECT name, (SELECT count() FROM slice) FROM thread WHERE tid = 8", "worker,0")
 }
+
+func TestAThreadsDescriptorNamesItsSequencesWriter(t *testing.T) {
+	const cleared, processScope = 1, 2
+	g := tracegen.New()
+	g.Raw(sequenced(5, 1).Int(13, cleared).Sub(descriptorPacket, msg{}.Int(1, 1).Sub(4, msg{}.Int(1, 7).Int(2, 8))))
+	for _, pid := range []int64{7, 9} {
+		g.Raw(sequenced(5, 1).Sub(descriptorPacket, msg{}.Int(1, pid).Sub(3, msg{}.Int(1, pid))))
+	}
+	for i, event := range []msg{
+		msg{}.Int(9, isInstant), msg{}.Sub(6, msg{}.Int(2, 'I').Int(14, processScope)),
+		msg{}.Int(9, isInstant).Int(11, 7), msg{}.Int(9, isInstant).Int(11, 9), msg{}.Int(9, isInstant).Int(11, 0),
+	} {
+		g.Raw(sequenced(5, int64(10+i)).Sub(trackEventPacket, event))
+	}
+	expectRows(t, g.Bytes(), `SELECT type, (SELECT tid FROM thread WHERE utid = EXTRACT_ARG(s.arg_set_id, 'legacy_event.passthrough_utid'))
+		FROM slice s JOIN track t ON t.id = track_id ORDER BY ts`,
+		"thread_execution,", "chrome_process_instant,8", "process_track_event,8", "process_track_event,", "global_merged_track_event,")
+}

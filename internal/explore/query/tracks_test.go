@@ -48,3 +48,16 @@ func TestWhatTheProcessListSaysOfTheKernel(t *testing.T) {
 	expectRows(t, g.Bytes(), "SELECT pid, start_ts, EXTRACT_ARG(arg_set_id, 'is_kthread') FROM process WHERE pid > 0", "2,0,1", "3,,0", "4,,")
 	expectRows(t, g.Bytes(), "SELECT pid, display_value FROM process JOIN args USING (arg_set_id)", "2,true", "3,false")
 }
+
+func TestVulkansCallsAndNames(t *testing.T) {
+	const stage, call, renderPass, framebuffer = 53, 65, 18, 24
+	g := tracegen.New()
+	g.Packet(1, call, msg{}.Sub(1, msg{}.Int(3, renderPass).Int(4, 40).Str(5, "shadows")))
+	g.Packet(2, call, msg{}.Sub(1, msg{}.Int(3, framebuffer).Int(4, 41).Str(5, "unused")))
+	g.Packet(3, call, msg{}.Sub(2, msg{}.Int(1, 4).Int(3, 8).Int(5, 70).Int(5, 71).Int(6, 9)))
+	g.Packet(10, stage, msg{}.Int(1, 1).Int(2, 5).Int(8, 40).Int(9, 40).Int(10, 9).Int(12, 71))
+	const sql = `SELECT name, dur, submission_id, command_buffer, EXTRACT_ARG(arg_set_id, 'command_buffers[1]'), render_pass_name, render_target_name
+		FROM gpu_slice ORDER BY ts`
+	expectRows(t, g.Bytes(), sql, "vkQueueSubmit,4,9,70,71,,", "render stage(0),5,9,71,,shadows,")
+	expectUnread(t, g, sql)
+}

@@ -87,6 +87,10 @@ func declareTrack(r *reader, p timedPacket) {
 			b.Trace.Tracks[d.track].Name = name
 		}
 	}
+	// A thread's descriptor also says who writes the sequence.
+	if thread := m.message(trackThread); p.state.isValid && thread.has(threadPID) && thread.has(threadTID) {
+		declareWriter(b, p.state, &thread)
+	}
 	if d.isDeclared {
 		return
 	}
@@ -117,12 +121,20 @@ func declareTrack(r *reader, p timedPacket) {
 }
 
 func declareLegacyThread(r *reader, p timedPacket) {
-	m, s, state := parse(p.payload), p.state, &r.importer.trackEvents
+	m := parse(p.payload)
+	declareWriter(r.importer, p.state, &m)
+}
+
+// declareWriter notes the thread of the events that name no track, and the times from which theirs count.
+func declareWriter(b *importer, s *sequence, m *message) {
 	const referenceThreadTime, referenceInstructions = 7, 8
+	state := &b.trackEvents
 	s.legacyInstructions = m.int(referenceInstructions)
 	s.legacyTime, s.legacyThreadTime = m.int(threadReferenceTime)*nanosPerMicro, m.int(referenceThreadTime)*nanosPerMicro
-	if s.legacyTrack != 0 && state.descriptors[s.legacyTrack-1].tid == m.int32(threadTID) {
-		return
+	if s.legacyTrack != 0 {
+		if d := state.descriptors[s.legacyTrack-1]; d.pid == m.int32(threadPID) && d.tid == m.int32(threadTID) {
+			return
+		}
 	}
 	s.legacyTrack = state.add() + 1
 	d := state.descriptors[s.legacyTrack-1]

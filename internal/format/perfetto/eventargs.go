@@ -37,9 +37,11 @@ func (a eventArguments) addAll(m *message, e *event, writer *descriptor) {
 	for annotation := range each(m.data, eventAnnotations) {
 		a.addAnnotation("debug", annotation, 0)
 	}
-	if m.has(eventLegacy) && writer.root == trace.ThreadScope && a.Trace.Tracks[a.Trace.Slices.Track(a.slice)].Scope != trace.ThreadScope {
-		a.resolve(writer)
-		a.add("legacy_event.passthrough_utid", trace.UintArg, int64(writer.owner))
+	// A slice off any thread names the thread that began it, unless that is of another process than its track.
+	if track := a.Trace.Tracks[a.Trace.Slices.Track(a.slice)]; writer.root == trace.ThreadScope && track.Scope != trace.ThreadScope && e.flag&^isAsync != endEvent {
+		if a.resolve(writer); track.Scope == trace.GlobalScope || m.has(eventLegacy) || a.Trace.Processes[track.Process].PID == writer.pid {
+			a.add("legacy_event.passthrough_utid", trace.UintArg, int64(writer.owner))
+		}
 	}
 	if phase := rune(legacy.uint(legacyPhase)); strings.ContainsRune("STpR", phase) {
 		a.addText("legacy_event.phase", string(phase))

@@ -107,10 +107,15 @@ func hasDetails(m *message) bool {
 // enqueueDetails follows an event with its arguments and flows, for the slice that it turns out to make.
 func enqueueDetails(r *reader, m *message, s *sequence, of *event, writer *descriptor) {
 	b := r.importer
-	if !b.Wants(trace.ArgTable) && (b.Options.Corrected || !m.has(eventLegacy)) || !hasDetails(m) {
+	if !b.Wants(trace.ArgTable) && (b.Options.Corrected || !m.has(eventLegacy)) {
 		return
 	}
-	e, tables := *of, s.tables
+	e, tables, thread := *of, s.tables, writer
+	if writer.uuid != 0 && writer.root != trace.ThreadScope && s.legacyTrack != 0 && e.flag != counterEvent {
+		thread = b.trackEvents.descriptors[s.legacyTrack-1]
+	} else if !hasDetails(m) {
+		return
+	}
 	r.sorter.push(r.sorter.queues[trackEventQueue], b.hold(e.ts, func(b *importer, _ trace.Nanos, payload []byte) {
 		m, slice := parse(payload), b.trackEvents.lastSlice
 		legacy := m.message(eventLegacy)
@@ -127,7 +132,7 @@ func enqueueDetails(r *reader, m *message, s *sequence, of *event, writer *descr
 			b.Args.Flow(slice, flow, trace.FlowEnds)
 		}
 		if slice != trace.NoSlice {
-			eventArguments{b, tables, slice}.addAll(&m, &e, writer)
+			eventArguments{b, tables, slice}.addAll(&m, &e, thread)
 		}
 	}, m.data))
 }

@@ -84,6 +84,7 @@ var packets = [...]packetRow{
 	symbolsPayload:      {name: "module_symbols", facts: readSymbols},
 	63:                  {name: "gpu_log", isUnread: true, enqueue: forSQL(held(applyGPULog))},
 	javaNamesPayload:    {name: "deobfuscation_mapping", facts: readJavaNames},
+	65:                  {name: "vulkan_api_event", isUnread: true, enqueue: forSQL(held(applyVulkanCall))},
 	66:                  {name: "perf_sample", source: datasource.Perf, count: countSample, enqueue: enqueueSample},
 	67:                  {name: "cpu_info", source: datasource.SystemInfo, declare: listCPUs},
 	68:                  {name: "smaps_packet", enqueue: extendBounds},

@@ -8,10 +8,12 @@ import (
 	"strings"
 
 	"github.com/capture/capture/internal/model/trace"
+	"github.com/capture/capture/internal/model/trace/lookup"
 )
 
 var (
 	renderStageKind = trace.SliceKind("gpu_render_stage", trace.GPUScope)
+	vulkanKind      = trace.SliceKind("vulkan_events", trace.GPUScope)
 	gpuLogKind      = trace.SliceKind("gpu_log", trace.GPUScope)
 )
 
@@ -38,7 +40,14 @@ const (
 type label struct{ name, description string }
 
 // renderStages has the labels that older drivers list once, by their numbers.
-type renderStages struct{ queues, stages []label }
+type renderStages struct {
+	queues, stages []label
+	// objectNames are those that apps gave to Vulkan's objects.
+	objectNames map[vulkanObject]string
+}
+
+// vulkanObject is a handle of one of the kinds in VkObjectType.
+type vulkanObject struct{ kind, handle uint64 }
 
 func enqueueRenderStage(r *reader, p timedPacket) {
 	m, tables := parse(p.payload), p.state.tables
@@ -101,12 +110,18 @@ func (b *importer) addRenderStage(ts trace.Nanos, m message, tables *internTable
 	if interned, ok := tables.entries[internKey{internedGraphicsContexts, m.uint(stageContext)}]; ok {
 		context = parse(interned)
 	}
-	handle := func(key string, value uint64) trace.Value {
-		return trace.Value{Key: key, Kind: trace.UintArg, Number: int64(value)}
-	}
 	b.Args.Values(slice, handle("context_id", m.uint(stageContext)), handle("render_target", m.uint(stageTarget)), handle("render_pass", m.uint(stagePass)),
 		handle("command_buffer", m.uint(stageCommands)), trace.Value{Key: "submission_id", Number: m.int(stageSubmission)},
 		handle("hw_queue_id", cmp.Or(m.uint(stageQueueIID), m.uint(stageQueue))), trace.Value{Key: "upid", Number: int64(b.Tasks.Process(context.int32(contextPID)))})
+	const commandBuffer, renderPass, framebuffer = 6, 18, 24
+	named := func(key string, kind uint64, number uint) {
+		if name, ok := known.objectNames[vulkanObject{kind, m.uint(number)}]; ok {
+			b.Args.Values(slice, trace.TextValue(key, name))
+		}
+	}
+	named("render_target_name", framebuffer, stageTarget)
+	named("render_pass_name", renderPass, stagePass)
+	named("command_buffer_name", commandBuffer, stageCommands)
 	var subpasses []string
 	for i, mask := range appendInts(nil, m.data, stageSubpasses) {
 		for ; mask != 0; mask &= mask - 1 {
@@ -115,6 +130,31 @@ func (b *importer) addRenderStage(ts trace.Nanos, m message, tables *internTable
 	}
 	if subpasses != nil {
 		b.Args.Values(slice, trace.TextValue("render_subpasses", strings.Join(subpasses, ",")))
+	}
+}
+
+func handle(key string, value uint64) trace.Value {
+	return trace.Value{Key: key, Kind: trace.UintArg, Number: int64(value)}
+}
+
+// applyVulkanCall reads the naming of an object, or a submission to a queue.
+func applyVulkanCall(b *importer, ts trace.Nanos, payload []byte) {
+	const naming, objectType, object, objectName = 1, 3, 4, 5
+	const submit, duration, pid, tid, buffers, submission = 2, 1, 2, 3, 5, 6
+	call := parse(payload)
+	if m := call.message(naming); call.has(naming) {
+		lookup.Put(&b.gpu.renderStages.objectNames, vulkanObject{m.uint(objectType), m.uint(object)}, m.text(objectName))
+	}
+	if m := call.message(submit); call.has(submit) {
+		slice := b.Slices.Add(ts, max(0, m.int(duration)), b.Tracks.Get(vulkanKind, 0, b.Intern("Vulkan Events")), b.Intern("vkQueueSubmit"), trace.NoCategory)
+		b.Args.Values(slice, trace.Value{Key: "pid", Number: m.int(pid)}, trace.Value{Key: "tid", Number: m.int(tid)})
+		for i, buffer := range appendInts(nil, m.data, buffers) {
+			if i == 0 {
+				b.Args.Values(slice, handle("command_buffer", buffer))
+			}
+			b.Args.Values(slice, handle(fmt.Sprintf("command_buffers[%d]", i), buffer))
+		}
+		b.Args.Values(slice, trace.Value{Key: "submission_id", Number: m.int(submission)})
 	}
 }
 

@@ -49,7 +49,9 @@ func (l *line) parseTask(text []byte) (ok bool) {
 func (l *line) parseEvent(text []byte) (ok bool) {
 	cpu, text, _ := bytes.Cut(text, []byte("]"))
 	when, text, _ := bytes.Cut(text, []byte(": "))
-	when = when[bytes.LastIndexByte(when, ' ')+1:]
+	// The flags may touch the time, which is the digits on both sides of the last dot.
+	dot := max(0, bytes.LastIndexByte(when, '.'))
+	when = when[len(bytes.TrimRight(when[:dot], "0123456789")):]
 	// trace_processor goes through a float too, and so is up to a nanosecond out.
 	seconds, err := strconv.ParseFloat(string(when), 64)
 	l.ts = int64(seconds * 1e9)

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/capture/capture/internal/format/ingest"
 	"github.com/capture/capture/internal/model/trace"
 	"github.com/capture/capture/internal/testkit/ingesttest"
 )
@@ -39,6 +40,13 @@ func describe(t *trace.Trace) (text string) {
 		text += fmt.Sprintf("%s %d+%d, ", t.Text(s.Name), s.TS/1e6, s.Dur/1e6)
 	}
 	return text + fmt.Sprintf("%d switches, cut off: %v", t.Sched.Len(), t.CutOff)
+}
+
+func TestFlagsMayTouchTheTime(t *testing.T) {
+	got, err := ingest.Read(t.Context(), strings.NewReader(strings.NewReplacer("...1  ", "....", "d..3  ", "d...").Replace(plain)), ingest.Options{Tables: trace.SliceTable})
+	if err != nil || got.Slices.Len() != 1 || got.Slices.At(0).TS != 10_250_000_000 {
+		t.Errorf("got %v, %v", describe(got), err)
+	}
 }
 
 func TestEveryFormGivesTheSameEvents(t *testing.T) {

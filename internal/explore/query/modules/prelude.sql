@@ -5,12 +5,17 @@ CREATE PERFETTO MACRO cast_string(value Expr) RETURNS Expr AS CAST($value AS TEX
 -- Older names, which tutorials still use.
 CREATE PERFETTO VIEW slices AS SELECT s.*, s.cat, s.slice_id FROM slice AS s;
 CREATE PERFETTO VIEW instant AS SELECT s.ts, s.track_id, s.name, s.arg_set_id FROM slice AS s WHERE s.dur = 0;
+CREATE PERFETTO VIEW raw AS SELECT * FROM ftrace_event;
 CREATE PERFETTO VIEW counters AS
 SELECT reading.*, t.name, t.unit FROM counter AS reading, counter_track AS t WHERE t.id = reading.track_id ORDER BY reading.ts;
 
 -- The text between the first opener and the next closer, or the end.
 CREATE PERFETTO FUNCTION _between(whole STRING, opener STRING, closer STRING) RETURNS STRING AS
 SELECT str_split(substr($whole, nullif(instr($whole, $opener), 0) + length($opener)), $closer, 0);
+
+CREATE PERFETTO FUNCTION to_timecode(ts LONG) RETURNS STRING AS
+SELECT printf('%02d:%02d:%02d %03d %03d %03d', $ts / 3600000000000, $ts / 60000000000 % 60, $ts / 1000000000 % 60, $ts / 1000000 % 1000, $ts / 1000 % 1000, $ts % 1000)
+WHERE $ts NOTNULL;
 
 CREATE PERFETTO VIEW machine AS SELECT 0 AS id, 0 AS raw_id;
 CREATE PERFETTO VIEW cpu_available_frequencies AS SELECT * FROM cpu_freq;
@@ -23,7 +28,7 @@ SELECT
   _of_slice!('command_buffer') AS command_buffer, _of_slice!('command_buffer_name') AS command_buffer_name,
   _of_slice!('frame_id') AS frame_id, _of_slice!('submission_id') AS submission_id, _of_slice!('hw_queue_id') AS hw_queue_id,
   _of_slice!('upid') AS upid, _of_slice!('render_subpasses') AS render_subpasses
-FROM slice AS s WHERE s.track_id IN (SELECT id FROM gpu_track WHERE type IN ('gpu_render_stage', 'gpu_log'));
+FROM slice AS s WHERE s.track_id IN (SELECT id FROM gpu_track WHERE type IN ('gpu_render_stage', 'vulkan_events', 'gpu_log'));
 CREATE PERFETTO MACRO _of_slice(key Expr) RETURNS Expr AS extract_arg(s.arg_set_id, $key);
 
 CREATE PERFETTO VIEW perf_counter_track AS
