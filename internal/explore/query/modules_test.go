@@ -151,3 +151,32 @@ func TestThreadLevelParallelism(t *testing.T) {
 	expectRows(t, g.Bytes(), "SELECT * FROM sched_active_cpu_count", "100,1", "150,2", "200,1", "250,0")
 	expectRows(t, g.Bytes(), "SELECT * FROM sched_runnable_thread_count", "120,1", "150,0")
 }
+
+func TestTimeInStatesAndLatency(t *testing.T) {
+	data := smallTrace()
+	const main = "(SELECT utid FROM thread WHERE tid = 100)"
+	expectRows(t, data, "SELECT total_runtime, state, time_in_state, percentage_in_state FROM sched_time_in_state_for_thread WHERE utid = "+main,
+		"999,R,100,10", "999,Running,700,70", "999,S,199,19")
+	expectRows(t, data, "SELECT running, runnable, runnable_preempted, sleeping, other FROM sched_percentage_of_time_in_state WHERE utid = "+main, "70,10,,19,")
+	expectRows(t, data, "SELECT state, dur FROM sched_time_in_state_for_thread_in_interval(1250, 280, "+main+")", "S,200", "Running,50", "R,30")
+	expectRows(t, data, "SELECT state, cpu, dur FROM sched_time_in_state_and_cpu_for_thread_in_interval(1550, 200, "+main+")", "Running,0,150", "R,,50")
+	expectRows(t, data, "SELECT * FROM sched_time_in_state_for_cpu_in_interval(1, 0, 1200)", "D,100")
+	expectRows(t, data, "SELECT ts, latency_dur FROM sched_latency_for_running_interval JOIN sched ON id = sched_id", "1600,100")
+}
+
+func TestIdleCPUsAndDozingDevices(t *testing.T) {
+	const cpuIdle, awake = 13, 1<<32 - 1
+	g := tracegen.New()
+	system := g.Process(7, "system_server")
+	for i, state := range []int64{awake, 0, awake, 2, awake, 0} {
+		system.Event(100*int64(i), cpuIdle, msg{}.Int(1, state).Int(2, 3))
+	}
+	system.Counter(200, "DozeLightState", 4)
+	system.Counter(300, "DozeLightState", 2)
+	system.Counter(800, "DozeDeepState", 9)
+	system.Counter(700, "DozeDeepState", 3)
+	expectRows(t, g.Bytes(), "SELECT ts, idle, cpu FROM cpu_idle_counters LIMIT 2", "0,-1,3", "100,0,3")
+	expectRows(t, g.Bytes(), "SELECT * FROM cpu_idle_stats", "3,1,2,400,200,50.0", "3,3,1,100,100,12.5")
+	expectRows(t, g.Bytes(), "SELECT ts, dur, light_idle_state FROM android_light_idle_state", "200,100,idle", "300,500,unmapped")
+	expectRows(t, g.Bytes(), "SELECT deep_idle_state FROM android_deep_idle_state", "sensing", "unmapped")
+}
