@@ -27,6 +27,16 @@ func TestFramesKeepPerfettosFlaws(t *testing.T) {
 	expectRows(t, g.Bytes(), "SELECT surface_frame_token, dur FROM expected_frame_timeline_slice", "1,60", "2,60")
 }
 
+func TestAnAppsFrameFlowsIntoTheDisplaysFrame(t *testing.T) {
+	g := tracegen.New()
+	g.Frame(tracegen.Frame{PID: 100, Token: 1, DisplayToken: 7, Layer: "a", Start: 1000, Dur: 70, Budget: 60})
+	g.Frame(tracegen.Frame{PID: 200, Token: 2, DisplayToken: 7, Layer: "b", Start: 1010, Dur: 70})
+	g.Frame(tracegen.Frame{PID: 200, Token: 3, DisplayToken: 8, Layer: "b", Start: 1090, Dur: 70})
+	g.DisplayFrame(tracegen.Frame{PID: 50, Token: 7, Start: 1100, Dur: 20, Budget: 20})
+	expectRows(t, g.Bytes(), flowNames, "1,7", "2,7")
+	expectRows(t, g.Bytes(), "SELECT name, EXTRACT_ARG(arg_set_id, 'Is Buffer?') FROM actual_frame_timeline_slice WHERE ts > 1050", "3,Yes", "7,")
+}
+
 func TestFramesWithoutTimelineHaveARowForEachDraw(t *testing.T) {
 	g := tracegen.New()
 	app := g.Process(100, "app")

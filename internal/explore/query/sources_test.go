@@ -97,6 +97,7 @@ func TestFunctionsOfTime(t *testing.T) {
 	g.Raw(snapshotOf(boot, 5000, monotonic, 200, realtime, 86400e9+4000))
 	expectRows(t, g.Bytes(), "SELECT TO_MONOTONIC(1005), TO_MONOTONIC(5001), TO_REALTIME(1005), ABS_TIME_STR(1005), TO_REALTIME(NULL)",
 		"105,201,86400000000005,1970-01-02T00:00:00.000000005,")
+	expectRows(t, g.Bytes(), "SELECT TO_MONOTONIC(900), TO_MONOTONIC(3000), TO_MONOTONIC(5000)", "100,200,200")
 	g = tracegen.New()
 	g.Packet(1, 2, nil)
 	expectRows(t, g.Bytes(), "SELECT 1, TO_REALTIME(1), ABS_TIME_STR(1)", "1,,")

@@ -70,6 +70,18 @@ func (l *link) convert(ts trace.Nanos) trace.Nanos {
 	return ts + l.to[i] - l.from[i]
 }
 
+// convertWithin stays between the first reading and the next, as trace_processor does: the target may have stood still.
+func (l *link) convertWithin(ts trace.Nanos) trace.Nanos {
+	switch next, _ := slices.BinarySearch(l.from, ts); next {
+	case 0:
+		return l.to[0]
+	case len(l.from):
+		return l.convert(ts)
+	default:
+		return min(l.convert(ts), l.to[next])
+	}
+}
+
 // clocks converts times to the trace's clock by way of the snapshots read so far.
 type clocks struct {
 	primary clockID
@@ -209,13 +221,13 @@ func (c *clocks) converter(id clockID) func(trace.Nanos) trace.Nanos {
 	if _, ok := c.convert(id, 0); !ok || id == c.primary {
 		return nil
 	}
-	return along(c.byID[id].path)
+	return along(c.byID[id].path, (*link).convert)
 }
 
-func along(path []*link) func(trace.Nanos) trace.Nanos {
+func along(path []*link, convert func(*link, trace.Nanos) trace.Nanos) func(trace.Nanos) trace.Nanos {
 	return func(ts trace.Nanos) trace.Nanos {
 		for _, l := range path {
-			ts = l.convert(ts)
+			ts = convert(l, ts)
 		}
 		return ts
 	}
@@ -224,11 +236,11 @@ func along(path []*link) func(trace.Nanos) trace.Nanos {
 // reverser is converter the other way round.
 func (c *clocks) reverser(id clockID) func(trace.Nanos) trace.Nanos {
 	if id == c.primary {
-		return along(nil)
+		return along(nil, nil)
 	}
 	if source := c.byID[c.primary]; source != nil {
 		if path := shortestPath(source, c.byID[id]); path != nil {
-			return along(path)
+			return along(path, (*link).convertWithin)
 		}
 	}
 	return nil

@@ -349,6 +349,7 @@ const (
 	surfacePID          = 4
 	surfaceLayer        = 5
 	surfacePresent      = 6
+	surfaceIsBuffer     = 11
 	surfaceSeverity     = 12
 )
 

@@ -91,6 +91,8 @@ func readOutcome(f *trace.TimelineFrame, m *message) {
 	first, severity := uint(surfacePresent), uint(surfaceSeverity)
 	if f.IsDisplay {
 		first, severity = displayPresent, displaySeverity
+	} else if m.has(surfaceIsBuffer) {
+		f.IsBuffer = trace.MaybeOf(m.bool(surfaceIsBuffer))
 	}
 	f.Present, f.Jank = trace.Present(m.uint(first+present)), trace.Jank(m.uint(first+jank))
 	f.OnTimeFinish, f.GPUComposition = m.bool(first+onTime), m.bool(first+gpuComposition)

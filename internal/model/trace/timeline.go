@@ -20,6 +20,7 @@ type TimelineFrame struct {
 
 	// The rest is set in actual frames.
 	OnTimeFinish, GPUComposition bool
+	IsBuffer                     Maybe
 	Jank                         Jank
 	Present                      Present
 	Prediction                   Prediction

@@ -5,7 +5,6 @@ import (
 	"math"
 	"regexp"
 	"slices"
-	"sort"
 	"strconv"
 	"sync"
 
@@ -34,7 +33,7 @@ func argumentSet(t *trace.Trace, id int64) (values []trace.Value) {
 	for _, arg := range t.SliceArgs(trace.SliceID(id)) {
 		values = append(values, valueOf(t, arg))
 	}
-	if frame := frameOfSlice(t, trace.SliceID(id)); frame != nil {
+	if frame := t.TimelineFrameOf(trace.SliceID(id)); frame != nil {
 		values = append(values, frameValues(t, frame)...)
 	}
 	return values
@@ -63,14 +62,6 @@ func argSetColumn(t *trace.Trace) vtab.Column {
 	return nullable("arg_set_id", func(row int) (int, bool) { return row, hasArgs()[row] })
 }
 
-func frameOfSlice(t *trace.Trace, id trace.SliceID) *trace.TimelineFrame {
-	at := func(i int) *trace.TimelineFrame { return t.Timeline.At(trace.TimelineID(i)) }
-	if i, found := sort.Find(t.Timeline.Len(), func(i int) int { return int(id - at(i).Slice) }); found {
-		return at(i)
-	}
-	return nil
-}
-
 func frameValues(t *trace.Trace, f *trace.TimelineFrame) []trace.Value {
 	word := trace.TextValue
 	values := []trace.Value{{Key: "Display frame token", Number: f.DisplayToken}}
@@ -79,6 +70,9 @@ func frameValues(t *trace.Trace, f *trace.TimelineFrame) []trace.Value {
 	}
 	if !f.Actual {
 		return values
+	}
+	if !f.IsDisplay {
+		values = append(values, word("Is Buffer?", [...]string{"Unspecified", "No", "Yes"}[f.IsBuffer]))
 	}
 	return append(values, word("Present type", f.Present.String()), word("Jank type", f.Jank.String()),
 		word("Jank severity type", f.Severity.String()), word("Prediction type", f.Prediction.String()), word("Jank tag", f.JankTag()),
@@ -175,6 +169,18 @@ func flowTable(t *trace.Trace) vtab.Table {
 		for _, call := range t.Binder.All() {
 			if call.Server != trace.NoSlice {
 				all = append(all, trace.Flow{From: call.Client, To: call.Server})
+			}
+		}
+		waiting := map[int64][]trace.SliceID{} // the apps' frames, by the display frame that will show them
+		for _, frame := range t.Timeline.All() {
+			switch {
+			case frame.Actual && frame.IsDisplay:
+				for _, from := range waiting[frame.DisplayToken] {
+					all = append(all, trace.Flow{From: from, To: frame.Slice})
+				}
+				delete(waiting, frame.DisplayToken)
+			case frame.Actual:
+				waiting[frame.DisplayToken] = append(waiting[frame.DisplayToken], frame.Slice)
 			}
 		}
 		return all
