@@ -159,7 +159,7 @@ func TestErrorsNameTheCause(t *testing.T) {
 		"SELECT\n s.nme FROM slice s":                                        "line 2: no such column: s.nme; did you mean name?",
 		"INCLUDE PERFETTO MODULE android.bindr":                              "no such module: android.bindr; did you mean android.binder?",
 		"INCLUDE PERFETTO MODULE chrome.*":                                   "no such module: chrome.*",
-		"SELECT to_ftrace(1)":                                              "no such function: to_ftrace\nFor all of PerfettoSQL",
+		"SELECT to_ftrace(1)":                                                "no such function: to_ftrace\nFor all of PerfettoSQL",
 		"SELECT nope!(1)":                                                    "no such macro: nope",
 		"SELECT cast_int!(1, 2)":                                             "takes (value)",
 		"CREATE PERFETTO MACRO m() RETURNS Expr AS m!(); SELECT m!()":        "calls itself",

@@ -35,6 +35,7 @@ func TestSkippedFtraceEventsWarnOnlyTheirTables(t *testing.T) {
 	expectUnread(t, g, "SELECT * FROM counter", "devfreq_frequency")
 	expectUnread(t, g, "SELECT * FROM slice", "dma_fence_init")
 	expectUnread(t, g, "SELECT * FROM instant", "dma_fence_init")
+	expectUnread(t, g, "SELECT * FROM flow", "dma_fence_init")
 	expectUnread(t, g, "SELECT * FROM thread_slice, process_counter_track, ftrace_event, sched, android_startups")
 	expectUnread(t, g, "CREATE TABLE slice(a); SELECT * FROM slice")
 	expectUnread(t, g, "SELECT EXTRACT_ARG(arg_set_id, 'dev') FROM ftrace_event", "fields of ext4_sync_file_enter", "fields of task_rename")

@@ -72,7 +72,7 @@ func All() []Definition {
 		{"stack_profile_frame", "", 0, trace.StackRows, frameTable},
 		{"stack_profile_mapping", "", 0, trace.StackRows, mappingTable},
 		{"args", "", sliced | trace.ArgTable, trace.ArgRows, argTable},
-		{"flow", "", sliced | trace.ArgTable, trace.FlowRows, flowTable},
+		{"flow", "", sliced | trace.ArgTable, trace.FlowRows | trace.AnySlices, flowTable},
 		{"ftrace_event", "", trace.RawTable, trace.RawRows, rawTable},
 		{"stats", "", trace.FigureTable, trace.FigureRows, statsTable},
 		{"metadata", "", trace.FigureTable, trace.FigureRows, metadataTable},
