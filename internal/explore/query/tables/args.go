@@ -5,7 +5,6 @@ import (
 	"math"
 	"regexp"
 	"slices"
-	"sort"
 	"strconv"
 	"sync"
 
@@ -13,11 +12,18 @@ import (
 	"github.com/capture/capture/internal/model/trace"
 )
 
-// A slice's set of arguments has the slice's id. Those of the ftrace events follow, and then two for each track.
+// A slice's set of arguments has the slice's id. Those of the ftrace events follow, then two for each track, and one for each process.
+
+func firstProcessSet(t *trace.Trace) int { return t.Slices.Len() + t.Raw.Len() + 2*len(t.Tracks) }
 
 func argumentSet(t *trace.Trace, id int64) (values []trace.Value) {
-	switch raw := id - int64(t.Slices.Len()); {
-	case id < 0:
+	switch raw, process := id-int64(t.Slices.Len()), id-int64(firstProcessSet(t)); {
+	case id < 0, process >= int64(len(t.Processes)):
+		return nil
+	case process >= 0:
+		if known := t.Processes[process].IsKernel; known != trace.Unknown {
+			return []trace.Value{{Key: "is_kthread", Kind: trace.BoolArg, Number: vtab.Bool(known == trace.Yes).Int()}}
+		}
 		return nil
 	case raw >= int64(t.Raw.Len()):
 		return trackArguments(t, raw-int64(t.Raw.Len()))
@@ -27,7 +33,7 @@ func argumentSet(t *trace.Trace, id int64) (values []trace.Value) {
 	for _, arg := range t.SliceArgs(trace.SliceID(id)) {
 		values = append(values, valueOf(t, arg))
 	}
-	if frame := frameOfSlice(t, trace.SliceID(id)); frame != nil {
+	if frame := t.TimelineFrameOf(trace.SliceID(id)); frame != nil {
 		values = append(values, frameValues(t, frame)...)
 	}
 	return values
@@ -56,14 +62,6 @@ func argSetColumn(t *trace.Trace) vtab.Column {
 	return nullable("arg_set_id", func(row int) (int, bool) { return row, hasArgs()[row] })
 }
 
-func frameOfSlice(t *trace.Trace, id trace.SliceID) *trace.TimelineFrame {
-	at := func(i int) *trace.TimelineFrame { return t.Timeline.At(trace.TimelineID(i)) }
-	if i, found := sort.Find(t.Timeline.Len(), func(i int) int { return int(id - at(i).Slice) }); found {
-		return at(i)
-	}
-	return nil
-}
-
 func frameValues(t *trace.Trace, f *trace.TimelineFrame) []trace.Value {
 	word := trace.TextValue
 	values := []trace.Value{{Key: "Display frame token", Number: f.DisplayToken}}
@@ -73,6 +71,9 @@ func frameValues(t *trace.Trace, f *trace.TimelineFrame) []trace.Value {
 	if !f.Actual {
 		return values
 	}
+	if !f.IsDisplay {
+		values = append(values, word("Is Buffer?", [...]string{"Unspecified", "No", "Yes"}[f.IsBuffer]))
+	}
 	return append(values, word("Present type", f.Present.String()), word("Jank type", f.Jank.String()),
 		word("Jank severity type", f.Severity.String()), word("Prediction type", f.Prediction.String()), word("Jank tag", f.JankTag()),
 		trace.Value{Key: "On time finish", Number: vtab.Bool(f.OnTimeFinish).Int()}, trace.Value{Key: "GPU composition", Number: vtab.Bool(f.GPUComposition).Int()})
@@ -80,7 +81,10 @@ func frameValues(t *trace.Trace, f *trace.TimelineFrame) []trace.Value {
 
 // Argument is EXTRACT_ARG.
 func Argument(t *trace.Trace, set int64, key string) vtab.Value {
-	values := argumentSet(t, set)
+	return valueAt(argumentSet(t, set), key)
+}
+
+func valueAt(values []trace.Value, key string) vtab.Value {
 	if i := slices.IndexFunc(values, func(v trace.Value) bool { return v.Key == key }); i >= 0 {
 		return cellOf(values[i])
 	}
@@ -110,6 +114,8 @@ func displayed(v trace.Value) string {
 		return strconv.FormatBool(v.Number != 0)
 	case trace.PointerArg:
 		return fmt.Sprintf("%#x", uint64(v.Number))
+	case trace.UintArg:
+		return strconv.FormatUint(uint64(v.Number), 10)
 	}
 	return strconv.FormatInt(v.Number, 10)
 }
@@ -128,7 +134,7 @@ func argTable(t *trace.Trace) vtab.Table {
 		for _, frame := range t.Timeline.All() {
 			add(int32(frame.Slice), len(t.SliceArgs(frame.Slice)))
 		}
-		for row := range t.Raw.Len() + 2*len(t.Tracks) {
+		for row := range t.Raw.Len() + 2*len(t.Tracks) + len(t.Processes) {
 			add(int32(t.Slices.Len()+row), 0)
 		}
 		return all
@@ -163,6 +169,18 @@ func flowTable(t *trace.Trace) vtab.Table {
 		for _, call := range t.Binder.All() {
 			if call.Server != trace.NoSlice {
 				all = append(all, trace.Flow{From: call.Client, To: call.Server})
+			}
+		}
+		waiting := map[int64][]trace.SliceID{} // the apps' frames, by the display frame that will show them
+		for _, frame := range t.Timeline.All() {
+			switch {
+			case frame.Actual && frame.IsDisplay:
+				for _, from := range waiting[frame.DisplayToken] {
+					all = append(all, trace.Flow{From: from, To: frame.Slice})
+				}
+				delete(waiting, frame.DisplayToken)
+			case frame.Actual:
+				waiting[frame.DisplayToken] = append(waiting[frame.DisplayToken], frame.Slice)
 			}
 		}
 		return all
