@@ -27,7 +27,6 @@ Examples:
 	}
 	var r explain.Request
 	var q questionFlags
-	var open bool
 	printer, opener := present.Printer{Console: con}, newOpener(con, con.Stderr)
 	f := c.Section("What to explain")
 	number := f.Int(&r.Finding, "finding", "finding number `N` of the report").AtLeast(1, countsFromOne)
@@ -47,7 +46,7 @@ Examples:
 	f.String(&printer.HTML, "html", "also write a page with the timeline to `FILE`").Output()
 	q.declareOnly(f)
 	q.declareReading(f)
-	c.Section(viewerHeading).Switch(&open, "open", "show that moment in the Perfetto UI")
+	c.Section(viewerHeading).Switch(&r.Opens, "open", "show that moment in the Perfetto UI")
 	declareUI(c, opener)
 	c.Run = func(ctx context.Context, args []string) error {
 		if len(args) != 1 || outputs.IsFolder(args[0]) {
@@ -67,7 +66,7 @@ Examples:
 		} else {
 			err = errors.Join(err, e.WriteText(con.Stdout, printer.TextOptions().Screen))
 		}
-		if opener.View = &e.View; open {
+		if opener.View = &e.View; r.Opens {
 			err = errors.Join(err, opener.Open(ctx, args))
 		}
 		return err

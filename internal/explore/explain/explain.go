@@ -31,8 +31,8 @@ type Request struct {
 	Slice, Thread string
 	// Depth, unless 0, is how many levels of the tree to give.
 	Depth int
-	// Draws asks for a timeline.
-	Draws bool
+	// Draws asks for a timeline, and Opens for a View. Each follows the path again.
+	Draws, Opens bool
 }
 
 // Explanation is the answer. It keeps no reference to the trace.
@@ -96,7 +96,9 @@ func (e *Explanation) answer(s *analysis.Scope, report *analysis.Report, r Reque
 	if err != nil {
 		return err
 	}
-	e.View = viewer.ViewOf(s, report, &e.Finding)
+	if r.Opens {
+		e.View = viewer.ViewOf(s, report, &e.Finding)
+	}
 	if r.Draws {
 		if r.Finding == 0 {
 			s.Lanes = []analysis.LaneMaker{frames.Lane(s)}
