@@ -27,6 +27,7 @@ func addFunctions(conn *sqlite3.Conn, t *trace.Trace) error {
 			}
 		}),
 		conn.CreateAggregateFunction("percentile", 2, sqlite3.DETERMINISTIC, percentile),
+		conn.CreateAggregateFunction("_intersections", 6, sqlite3.DETERMINISTIC, intersections),
 	}
 	for name, value := range map[string]int64{"trace_start": t.Span.Start, "trace_end": t.Span.End, "trace_dur": t.Span.Dur()} {
 		errs = append(errs, conn.CreateFunction(name, 0, sqlite3.DETERMINISTIC, func(ctx sqlite3.Context, _ ...sqlite3.Value) {

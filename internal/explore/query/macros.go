@@ -81,6 +81,11 @@ func (s *session) expand(words statement) (*Script, error) {
 		switch {
 		case name == unlistedMacro && isClosed:
 			m, arguments = macro{[]string{"list"}, tokenize("$list")}, []statement{list}
+		case !isKnown && name == intersectMacro && len(arguments) == 2:
+			body, err := intersectionQuery(script, arguments[0], arguments[1])
+			if m, arguments = (macro{body: tokenize(body)}), nil; err != nil {
+				return nil, err
+			}
 		case !isKnown:
 			return nil, mistake("no such macro: " + name + "\n" + fullEngineHint)
 		case !isClosed || len(arguments) != len(m.parameters):

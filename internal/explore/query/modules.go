@@ -65,8 +65,7 @@ func (s statement) defines() string {
 
 // Modules lists the names that can be included.
 func Modules() []string {
-	// All that intervals.intersect has begins with an underscore.
-	names := []string{timeModule, "intervals.intersect"}
+	names := []string{timeModule}
 	for _, d := range library() {
 		names = append(names, d.module)
 	}
