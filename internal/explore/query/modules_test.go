@@ -148,8 +148,8 @@ func TestThreadLevelParallelism(t *testing.T) {
 	first.Run(100, 100, 0, tracegen.Sleeping)
 	first.Wake(120, second)
 	second.Run(150, 100, 1, tracegen.Sleeping)
-	expectRows(t, g.Bytes(), "SELECT * FROM sched_active_cpu_count", "100,1", "150,2", "200,1", "250,0")
-	expectRows(t, g.Bytes(), "SELECT * FROM sched_runnable_thread_count", "120,1", "150,0")
+	expectRows(t, g.Bytes(), "SELECT ts, active_cpu_count FROM sched_active_cpu_count WHERE machine_id = 0", "100,1", "150,2", "200,1", "250,0")
+	expectRows(t, g.Bytes(), "SELECT ts, runnable_thread_count FROM sched_runnable_thread_count", "120,1", "150,0")
 }
 
 func TestTimeInStatesAndLatency(t *testing.T) {
@@ -179,4 +179,25 @@ func TestIdleCPUsAndDozingDevices(t *testing.T) {
 	expectRows(t, g.Bytes(), "SELECT * FROM cpu_idle_stats", "3,1,2,400,200,50.0", "3,3,1,100,100,12.5")
 	expectRows(t, g.Bytes(), "SELECT ts, dur, light_idle_state FROM android_light_idle_state", "200,100,idle", "300,500,unmapped")
 	expectRows(t, g.Bytes(), "SELECT deep_idle_state FROM android_deep_idle_state", "sensing", "unmapped")
+}
+
+func TestKinOfASlice(t *testing.T) {
+	const inflate = "(SELECT min(id) FROM slice WHERE name = 'inflate')"
+	expectRows(t, smallTrace(), "SELECT name FROM _slice_ancestor_and_self("+inflate+")", "inflate", "activityStart")
+	expectRows(t, smallTrace(), "SELECT name FROM _slice_descendant_and_self("+inflate+")", "inflate", "café")
+	expectRows(t, smallTrace(), "SELECT name FROM slice WHERE slice_is_ancestor(id, "+inflate+")", "activityStart")
+}
+
+func TestHowBusyAClusterWas(t *testing.T) {
+	const snapshot, monotonic, boot = 6, 3, 6
+	g := tracegen.New()
+	main := g.Process(7, "app")
+	main.Run(50, 100, 0, tracegen.Sleeping)
+	main.Run(190, 100, 1, tracegen.Sleeping)
+	expectRows(t, g.Bytes(), "SELECT * FROM android_cpu_cluster_utilization_in_interval(100, 100)", "unknown,2,60,0.3")
+	for _, both := range [][2]int64{{1, 1}, {180, 155}} { // 25 ns of suspend
+		ts, awake := both[0], both[1]
+		g.Packet(ts, snapshot, msg{}.Sub(1, msg{}.Int(1, boot).Int(2, ts)).Sub(1, msg{}.Int(1, monotonic).Int(2, awake)))
+	}
+	expectRows(t, g.Bytes(), "SELECT * FROM android_cpu_cluster_utilization_in_interval(100, 100)", "unknown,2,60,0.4")
 }

@@ -17,6 +17,9 @@ CREATE PERFETTO FUNCTION to_timecode(ts LONG) RETURNS STRING AS
 SELECT printf('%02d:%02d:%02d %03d %03d %03d', $ts / 3600000000000, $ts / 60000000000 % 60, $ts / 1000000000 % 60, $ts / 1000000 % 1000, $ts / 1000 % 1000, $ts % 1000)
 WHERE $ts NOTNULL;
 
+CREATE PERFETTO FUNCTION slice_is_ancestor(ancestor_id LONG, descendant_id LONG) RETURNS BOOL AS
+SELECT $ancestor_id IN (SELECT id FROM ancestor_slice($descendant_id));
+
 CREATE PERFETTO VIEW machine AS SELECT 0 AS id, 0 AS raw_id;
 CREATE PERFETTO VIEW cpu_available_frequencies AS SELECT * FROM cpu_freq;
 
