@@ -202,3 +202,52 @@ func TestTheClassTreeOfAHeap(t *testing.T) {
 		"Cache,ROOT_JNI_GLOBAL,1,3,64", "Entry,,2,2,48")
 	expectRows(t, g.Bytes(), "SELECT field_type_name FROM heap_graph_reference WHERE field_name = 'Cache.first'", "java.lang.Object")
 }
+
+func TestAChainOfOneClassIsOneNode(t *testing.T) {
+	g, h := tracegen.New(), &tracegen.Heap{}
+	link := h.Class("Link", 16, nil)
+	h.Root(h.New(link).Set("next", h.New(link).Set("next", h.New(link).Set("value", h.New(h.Class("Leaf", 8, nil))))))
+	g.HeapGraph(10, 7, h)
+	expectRows(t, g.Bytes(), `SELECT c.name, p.name, c.self_count FROM _heap_graph_class_tree c LEFT JOIN _heap_graph_class_tree p ON p.id = c.parent_id
+		WHERE c.name IN ('Link', 'Leaf') ORDER BY c.id`, "Link,,3", "Leaf,Link,1")
+}
+
+func TestKindsOfClass(t *testing.T) {
+	for name, want := range map[string]string{
+		"app.Feed": "0,0,0,0", "app.Feed[]": "1,0,1,0", "java.util.Random": "1,1,0,0", "j$.util.TreeMap$Entry": "1,1,1,0",
+		"android.util.SparseArray": "1,0,1,0", "java.lang.Class<app.Feed>": "0,0,0,1", "java.lang.Class<java.util.Vector>": "1,1,1,1",
+	} {
+		g, h := tracegen.New(), &tracegen.Heap{}
+		h.Root(h.New(h.Class(name, 16, nil)))
+		g.HeapGraph(10, 7, h)
+		expectRows(t, g.Bytes(), `SELECT is_libcore_or_array, is_language_runtime, is_container, is_static_class
+			FROM android_heap_graph_class_aggregation WHERE type_name = '`+name+"'", want)
+	}
+}
+
+func TestBuffersBelongToWhoAskedForThem(t *testing.T) {
+	const transaction, received, dmaHeap = 50, 51, 351
+	g := tracegen.New()
+	app, allocator := g.Process(7, "app"), g.Process(9, "/vendor/bin/hw/android.hardware.graphics.allocator-service")
+	app.Event(5, dmaHeap, msg{}.Int(1, 3).Int(2, -64))
+	app.Event(10, transaction, msg{}.Int(1, 1).Int(3, 9))
+	allocator.Event(11, received, msg{}.Int(1, 1))
+	allocator.Event(12, dmaHeap, msg{}.Int(1, 4).Int(2, 4096))
+	allocator.Event(13, transaction, msg{}.Int(1, 2).Int(3, 7).Int(4, 7).Int(5, 1))
+	app.Event(14, received, msg{}.Int(1, 2))
+	allocator.Event(20, dmaHeap, msg{}.Int(1, 5).Int(2, 512))
+	allocator.Event(30, dmaHeap, msg{}.Int(1, 4).Int(2, -4096))
+	expectRows(t, g.Bytes(), "SELECT ts, buf_size, inode, pid FROM android_dmabuf_allocs", "12,4096,4,7", "20,512,5,9", "30,-4096,4,7")
+	expectRows(t, g.Bytes(), "SELECT value FROM android_memory_cumulative_dmabuf", "4096", "512", "0")
+}
+
+func TestRailsAndResidency(t *testing.T) {
+	const rails, residency, ms = 40, 91, 1_000_000
+	g := tracegen.New()
+	g.Packet(3*ms, rails, msg{}.Sub(1, msg{}.Int(1, 0).Str(2, "VDD")).Sub(2, msg{}.Int(1, 0).Int(2, 2).Int(3, 50)))
+	g.Packet(4*ms, residency, msg{}.Sub(1, msg{}.Int(1, 2).Int(2, 1).Str(3, "Modem").Str(4, "Up")).Sub(2, msg{}.Int(1, 2).Int(2, 1).Int(3, 30)))
+	g.Packet(8*ms, residency, msg{}.Sub(2, msg{}.Int(1, 2).Int(2, 1).Int(3, 31)).Sub(2, msg{}.Int(1, 9).Int(3, 1)))
+	expectRows(t, g.Bytes(), "SELECT ts, key, int_value FROM counter JOIN args USING (arg_set_id)", "2000000,packet_ts,3000000")
+	expectRows(t, g.Bytes(), "SELECT entity_name, state_name, state_time_since_boot, state_time_ratio FROM android_entity_state_residency",
+		"Modem,Up,30000000,0.25", "Modem,Up,31000000,")
+}

@@ -95,25 +95,26 @@ func TestTablesThatAreNeverWhole(t *testing.T) {
 	g := tracegen.New()
 	g.Config(msg{}.Int(3, 10).Int(999, 1))
 	g.Meminfo(1, 4, 2, 3)
-	g.Process(7, "app").AsyncSlice(1, 1, "work")
+	g.Process(7, "app").Print(1, "N|7|lane|work")
 	expectUnread(t, g, "SELECT * FROM stats WHERE severity = 'data_loss'", most)
 	expectUnread(t, g, "SELECT * FROM stats WHERE name IN ('traced_buf_bytes_read', 'parse_trace_duration_ns')", "rows of stats or metadata named parse_trace_duration_ns")
 	expectUnread(t, g, "SELECT * FROM metadata WHERE name = 'trace_trigger'")
 	expectUnread(t, g, "SELECT * FROM metadata WHERE name = 'trace_config_pbtxt'", "settings that capture has no names for, in trace_config_pbtxt")
 	expectUnread(t, g, "SELECT count(*) FROM args", "the arguments of tables that the SQL does not name")
-	expectUnread(t, g, "SELECT EXTRACT_ARG(dimension_arg_set_id, 'key') FROM track", "the arguments of atrace_async_slice tracks")
+	expectUnread(t, g, "SELECT EXTRACT_ARG(dimension_arg_set_id, 'key') FROM track", "the arguments of atrace_async_slice_for_track tracks")
 	expectUnread(t, g, "SELECT description FROM stats WHERE name = 'traced_flushes_failed'", "the column description")
 	expectUnread(t, g, "SELECT EXTRACT_ARG(dimension_arg_set_id, 'utid') FROM track WHERE type = 'thread_execution'")
 	expectUnread(t, g, "SELECT * FROM perf_counter_track")
 }
 
 func TestArgumentsWarnOnlyWithTheirOwners(t *testing.T) {
-	const rails, labels = 40, 8
+	const labels, counterEvent = 8, 4
 	g := tracegen.New()
-	g.Packet(1, rails, msg{}.Sub(1, msg{}.Int(1, 0).Str(2, "VDD")))
+	g.Packet(1, descriptorPacket, msg{}.Int(1, 2).Sub(8, nil))
+	g.Packet(1, trackEventPacket, msg{}.Int(9, counterEvent).Int(11, 2).Int(30, 1).Sub(4, msg{}.Str(10, "a").Int(4, 1)))
 	g.Packet(2, descriptorPacket, msg{}.Int(1, 1).Sub(3, msg{}.Int(1, 7).Str(labels, "tab")))
 	expectUnread(t, g, "SELECT * FROM slice JOIN args USING (arg_set_id)")
 	expectUnread(t, g, "SELECT * FROM counter, process")
-	expectUnread(t, g, "SELECT EXTRACT_ARG(c.arg_set_id, 'a') FROM slice, counter c", "packet_ts of power rails")
+	expectUnread(t, g, "SELECT EXTRACT_ARG(c.arg_set_id, 'a') FROM slice, counter c", "the arguments of track events' counters")
 	expectUnread(t, g, "SELECT EXTRACT_ARG(arg_set_id, 'a') FROM process", "process_descriptor.hints")
 }

@@ -23,8 +23,8 @@ var kernelDetails = [...]detailsFunc{
 	322:         clockChanges(clockFrequencyKind, " Frequency", func(m *message) float64 { return float64(m.uint(2)) }),
 	bufferEvent: binderBuffer,
 	328:         memoryEvents,
-	335:         bufferChanges("android_ion", "mem.ion_change", "mem.ion_buffer"),
-	351:         bufferChanges("android_dma_heap", "mem.dma_heap_change", "mem.dma_buffer"),
+	335:         bufferChanges("android_ion", "mem.ion_change", "mem.ion_buffer", ""),
+	351:         bufferChanges("android_dma_heap", "mem.dma_heap_change", "mem.dma_buffer", "inode"),
 	437:         kernelCall(true, 2),
 	438:         kernelCall(false, 3),
 }
@@ -62,11 +62,14 @@ func (i interruptTracks) end(b *trace.Builder, e *event, cpu int32, _ *message) 
 }
 
 // bufferChanges gives each allocation to its thread's counter, and a slice for as long as the buffer lives.
-func bufferChanges(heap, counterName, trackName string) detailsFunc {
+func bufferChanges(heap, counterName, trackName, bufferKey string) detailsFunc {
 	const buffer, length = 1, 2
 	changes, buffers := trace.CounterKind(heap+"_change", trace.ThreadScope, ""), trace.SliceKind(heap+"_allocations", trace.GlobalScope)
 	return func(b *trace.Builder, e *event, _ int32, m *message) {
 		b.Counters.AddTo(e.ts, changes, int32(b.Tasks.Thread(e.tid).ID), b.Intern(counterName), float64(m.int(length)))
+		if bufferKey != "" {
+			b.Args.LastCounter(trace.Value{Key: bufferKey, Kind: trace.UintArg, Number: m.int(buffer)})
+		}
 		if lanes := b.Slices.Lanes(buffers, 0, b.Intern(trackName)); m.int(length) > 0 {
 			b.Slices.BeginOnLane(e.ts, lanes, m.int(buffer), b.Intern(strconv.FormatInt(m.int(length)/1024, 10)+" kB"),
 				trace.NoCategory)

@@ -20,11 +20,13 @@ type importer struct {
 	held  []heldData
 	arena arena
 
-	ftrace       ftraceImporter
-	trackEvents  trackEventState
-	timeline     timelineState
-	gpu          gpuState
-	uidTimes     uidTimes
+	ftrace      ftraceImporter
+	trackEvents trackEventState
+	timeline    timelineState
+	gpu         gpuState
+	uidTimes    uidTimes
+	// entityStates has the counter's name for each state of each part of the device, by their indexes.
+	entityStates map[[2]int32]trace.StringID
 	perfSessions []*perfSession
 }
 
@@ -102,6 +104,7 @@ func (b *importer) applyPacket(e *event) {
 		applyLogLine(b, e)
 	case railEnergy:
 		b.Counters.AddTo(e.ts, railKind, e.arg, e.name, b.extra.float())
+		b.Args.LastCounter(trace.Value{Key: "packet_ts", Kind: trace.UintArg, Number: b.earlierExtra.value()})
 	case cpuSample:
 		applySample(b, e)
 	case trackEvent:

@@ -100,7 +100,7 @@ var packets = [...]packetRow{
 	88:                  {name: "network_packet", isUnread: true, enqueue: forSQL(enqueuePacket)},
 	92:                  {name: "network_packet_bundle", isUnread: true, enqueue: forSQL(enqueuePacketBundle)},
 	89:                  {name: "trace_uuid", facts: readUUID},
-	91:                  {name: "entity_state_residency", source: datasource.Power, enqueue: extendBounds},
+	91:                  {name: "entity_state_residency", source: datasource.Power, enqueue: forSQL(held(applyResidency))},
 	113:                 {name: "clone_snapshot_trigger", count: countTrigger, enqueue: forSQL(held(applyTrigger))},
 	115:                 {name: "kernel_wakelock_data", isUnread: true, enqueue: extendBounds},
 	118:                 {name: "generic_kernel_cpu_freq_event", isUnread: true, enqueue: forSQL(held(frequencyOf(trace.CPUFrequencyKind, "cpufreq")))},

@@ -54,7 +54,6 @@ func declareRails(r *reader, p timedPacket) {
 			b.Args.Track(b.Tracks.Get(railKind, int32(known.name), known.counter), trace.TrackArguments{Source: []trace.Value{
 				trace.TextValue("raw_name", name), trace.TextValue("subsystem_name", described.text(railSubsystem)),
 			}})
-			b.Unread("packet_ts of power rails", trace.CounterArgs)
 		}
 	}
 }
@@ -69,8 +68,11 @@ func enqueueRails(r *reader, p timedPacket) {
 		if data.has(energyMillis) {
 			ts, ok = r.clocks.convert(bootClock, data.int(energyMillis)*1e6)
 		}
-		if isDeclared && ok {
-			r.push(floatExtension(ts, float64(data.uint(energyTotal))), event{ts: ts, kind: railEnergy, name: known.counter, arg: int32(known.name)})
+		reading, e := floatExtension(ts, float64(data.uint(energyTotal))), event{ts: ts, kind: railEnergy, name: known.counter, arg: int32(known.name)}
+		if isDeclared && ok && r.builder.Options.Corrected {
+			r.push(reading, e)
+		} else if isDeclared && ok {
+			r.push(valueExtension(ts, p.time, trace.NoString), reading, e)
 		}
 	}
 }

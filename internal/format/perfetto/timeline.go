@@ -83,6 +83,24 @@ func startFrame(b *importer, ts trace.Nanos, m *message, kind uint) {
 	if frame.Slice != trace.NoSlice {
 		b.Slices.AddFrame(frame)
 	}
+	if frame.Actual && b.Wants(trace.ArgTable) && !b.Options.Corrected {
+		addExperiments(b, frame, m)
+	}
+}
+
+// addExperiments adds SurfaceFlinger's second opinion of a frame. A release without one gets zeros, as in trace_processor.
+func addExperiments(b *importer, f trace.TimelineFrame, m *message) {
+	const suffix, surfaceJitter = " (experimental)", 14
+	delay, score, jank, present := uint(13), uint(15), uint(16), uint(17)
+	if f.IsDisplay {
+		delay, score, jank, present = 10, 11, 12, 13
+	} else {
+		b.Args.Values(f.Slice, trace.RealValue("Vsync Resynced Jitter (ms)"+suffix, float64(m.float(surfaceJitter))))
+	}
+	f.Jank, f.Present = trace.Jank(m.uint(jank)), trace.Present(m.uint(present))
+	b.Args.Values(f.Slice, trace.RealValue("Present Delay (ms)"+suffix, float64(m.float(delay))),
+		trace.RealValue("Jank Severity Score"+suffix, float64(m.float(score))), trace.TextValue("Present type"+suffix, f.Present.String()),
+		trace.TextValue("Jank type"+suffix, f.Jank.String()), trace.TextValue("Jank tag"+suffix, f.JankTag()))
 }
 
 func readOutcome(f *trace.TimelineFrame, m *message) {

@@ -112,6 +112,19 @@ func (b *ArgBuilder) Track(track TrackID, args TrackArguments) {
 	}
 }
 
+// CounterArgument is the one argument of a counter's value. Few have any.
+type CounterArgument struct {
+	Counter CounterID
+	Value
+}
+
+// LastCounter gives an argument to the value that was just added.
+func (b *ArgBuilder) LastCounter(v Value) {
+	if b.Wants(ArgTable) && b.Wants(CounterTable) && !b.Options.Corrected {
+		b.Trace.CounterArguments = append(b.Trace.CounterArguments, CounterArgument{CounterID(b.Trace.Counters.Len() - 1), v})
+	}
+}
+
 // finish leaves a slice one argument of each key: the last value, in the place of the first.
 func (b *ArgBuilder) finish() {
 	args := b.Trace.index.args

@@ -41,6 +41,9 @@ func NewLanes(kind *TrackKind, owner int32, name StringID) *Lanes {
 
 func (b *SliceBuilder) addLane(g *Lanes) {
 	track := b.tracks.newTrackFor(g.key)
+	if !b.Options.Corrected {
+		lookup.Put(&b.Trace.TrackArguments, track, TrackArguments{Dimensions: []Value{{Key: "track_compressor_idx", Number: int64(len(g.lanes))}}})
+	}
 	if g.lanes = append(g.lanes, lane{track: track}); g.Describe != nil {
 		g.Describe(track, len(g.lanes)-1)
 	}

@@ -43,10 +43,11 @@ type Trace struct {
 	Flows []Flow
 	Atoms []Atom
 	Raw   RawEvents
-	// TrackArguments and Figures are only for SQL. The latter come with FigureTable.
-	TrackArguments map[TrackID]TrackArguments
-	Figures        Figures
-	Listings       [listingKinds][]Listing
+	// These are only for SQL. Figures come with FigureTable.
+	TrackArguments   map[TrackID]TrackArguments
+	CounterArguments []CounterArgument
+	Figures          Figures
+	Listings         [listingKinds][]Listing
 	// JavaNames are the mappings that came with a trace that is not Corrected, and so has not applied them.
 	JavaNames []AppNames
 	// FromMonotonic puts a time of CLOCK_MONOTONIC on the trace's clock. It is nil if the trace does not say how.

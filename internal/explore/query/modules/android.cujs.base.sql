@@ -39,3 +39,5 @@ CREATE PERFETTO VIEW android_jank_cuj_layer_name AS
 SELECT cuj_id, max(layer_name) AS layer_name FROM _journey_frames
 WHERE ifnull(layer_id = marked_layer, TRUE) GROUP BY cuj_id
 HAVING marked_layer NOTNULL OR count(DISTINCT frame_id) = count(DISTINCT frame_id || ' ' || layer_name);
+
+CREATE PERFETTO FUNCTION _main_thread(upid LONG) RETURNS LONG AS SELECT min(t.utid) FROM thread AS t WHERE t.upid = $upid AND t.is_main_thread;

@@ -12,14 +12,17 @@ import (
 	"github.com/capture/capture/internal/model/trace"
 )
 
-// A slice's set of arguments has the slice's id. Those of the ftrace events follow, then two for each track, and one for each process.
+// A slice's set of arguments has the slice's id. Those of the ftrace events follow, then two for each track, one for each process,
+// and one for each of the counters' arguments.
 
 func firstProcessSet(t *trace.Trace) int { return t.Slices.Len() + t.Raw.Len() + 2*len(t.Tracks) }
 
 func argumentSet(t *trace.Trace, id int64) (values []trace.Value) {
 	switch raw, process := id-int64(t.Slices.Len()), id-int64(firstProcessSet(t)); {
-	case id < 0, process >= int64(len(t.Processes)):
+	case id < 0, process >= int64(len(t.Processes)+len(t.CounterArguments)):
 		return nil
+	case process >= int64(len(t.Processes)):
+		return []trace.Value{t.CounterArguments[int(process)-len(t.Processes)].Value}
 	case process >= 0:
 		if known := t.Processes[process].IsKernel; known != trace.Unknown {
 			return []trace.Value{{Key: "is_kthread", Kind: trace.BoolArg, Number: vtab.Bool(known == trace.Yes).Int()}}
@@ -134,7 +137,7 @@ func argTable(t *trace.Trace) vtab.Table {
 		for _, frame := range t.Timeline.All() {
 			add(int32(frame.Slice), len(t.SliceArgs(frame.Slice)))
 		}
-		for row := range t.Raw.Len() + 2*len(t.Tracks) + len(t.Processes) {
+		for row := range t.Raw.Len() + 2*len(t.Tracks) + len(t.Processes) + len(t.CounterArguments) {
 			add(int32(t.Slices.Len()+row), 0)
 		}
 		return all

@@ -13,6 +13,7 @@ type classPath struct {
 	dump           *dump
 	parent         int
 	name, rootType string
+	space          string
 }
 
 type classNode struct {
@@ -20,7 +21,7 @@ type classNode struct {
 	count, size, totalCount, totalSize int64
 }
 
-// classTree has each node after its parent. Native memory is a child of its own.
+// classTree has each node after its parent. Native memory is a child of its own, and a chain of one class is one node.
 func (all dumps) classTree() (nodes []classNode) {
 	places := map[classPath]int{}
 	add := func(path classPath, size int64) int {
@@ -36,12 +37,14 @@ func (all dumps) classTree() (nodes []classNode) {
 		d := &all[i]
 		nodeOf := make([]int, d.Graph.Len())
 		for o, owner := range d.retention().Shortest() {
-			path := classPath{d, -1, d.original.ClassName(o), d.rootType(o)}
+			path := classPath{d, -1, d.original.ClassName(o), d.rootType(o), d.Graph.Space(o)}
 			if owner != heap.Null {
-				path.parent = nodeOf[owner]
+				if path.parent = nodeOf[owner]; nodes[path.parent].name == path.name {
+					path = nodes[path.parent].classPath
+				}
 			}
 			if nodeOf[o] = add(path, d.Graph.Size(o)); d.Graph.NativeSize(o) > 0 {
-				add(classPath{d, nodeOf[o], "[native] " + path.name, path.rootType}, d.Graph.NativeSize(o))
+				add(classPath{d, nodeOf[o], "[native] " + path.name, path.rootType, "HEAP_TYPE_NATIVE"}, d.Graph.NativeSize(o))
 			}
 		}
 	}
@@ -64,6 +67,7 @@ func classTreeTable(t *trace.Trace) vtab.Table {
 		optional("parent_id", -1, func(row int) int { return nodes.at(row).parent }),
 		text("name", func(row int) string { return nodes.at(row).name }),
 		text("root_type", func(row int) string { return nodes.at(row).rootType }),
+		hidden("heap_type", text("", func(row int) string { return nodes.at(row).space })),
 		integer("self_count", func(row int) int64 { return nodes.at(row).count }),
 		integer("self_size", func(row int) int64 { return nodes.at(row).size }),
 		integer("cumulative_count", func(row int) int64 { return nodes.at(row).totalCount }),

@@ -12,16 +12,17 @@ import (
 var nameForms = sync.OnceValue(func() map[string]*regexp.Regexp {
 	forms := map[string]*regexp.Regexp{}
 	for types, form := range map[string]string{
-		"thread_execution thread_time thread_instructions oom_score_adj oom_score_adj_thread_fallback android_lmk":    "",
-		"cpu_frequency cpu_idle cpu_max_frequency_limit cpu_min_frequency_limit cpu_irq cpu_softirq perf_cpu_counter": "",
-		"triggers screen_state android_device_state num_forks":                                                        "",
+		"thread_execution thread_time thread_instructions oom_score_adj oom_score_adj_thread_fallback android_lmk":           "",
+		"cpu_frequency cpu_idle cpu_max_frequency_limit cpu_min_frequency_limit cpu_irq cpu_softirq perf_cpu_counter":        "",
+		"triggers screen_state android_device_state num_forks android_expected_frame_timeline android_actual_frame_timeline": "",
 
-		"atrace_counter json_counter": `(?P<name>.*)`,
-		"battery_counter":             `batt\.(?:(?P<battery_name>.*?)\.)??(?P<counter_name>current\.avg_ua|[^.]*)`,
-		"battery_stats":               `(?P<counter_key>.*)`,
+		"atrace_counter atrace_async_slice json_counter": `(?P<name>.*)`,
+		"battery_counter": `batt\.(?:(?P<battery_name>.*?)\.)??(?P<counter_name>current\.avg_ua|[^.]*)`,
+		"battery_stats":   `(?P<counter_key>.*)`,
 		"clock_frequency clock_state cooling_device_counter": `(?P<linux_device>.*) (?:Frequency|State|Cooling Device)`,
 		"cpu_idle_state":                    `cpuidle\d+\.(?P<state>.*)`,
 		"cpustat":                           `cpu\.times\.(?P<cpustat_key>.*)`,
+		"entity_state":                      `Entity residency: (?P<entity_name>.*?) is (?P<state_name>.*)`,
 		"meminfo":                           `(?P<meminfo_key>.*)`,
 		"mm_event mm_event_thread_fallback": `mem\.mm\.(?P<mm_event_type>.*)\.(?P<mm_event_metric>.*)`,
 		"proc_stat_runtime":                 `runtime\.(?P<proc_stat_runtime_key>.*)`,

@@ -1,6 +1,8 @@
 package tables
 
 import (
+	"slices"
+
 	"github.com/capture/capture/internal/explore/query/vtab"
 	"github.com/capture/capture/internal/model/trace"
 )
@@ -76,6 +78,9 @@ func counterTable(t *trace.Trace) vtab.Table {
 		integer("ts", func(row int) int64 { return at(row).TS }),
 		integer("track_id", func(row int) trace.TrackID { return at(row).Track }),
 		fraction("value", func(row int) float64 { return at(row).Value }),
-		missing("arg_set_id"),
+		nullable("arg_set_id", func(row int) (int, bool) {
+			place, has := slices.BinarySearchFunc(t.CounterArguments, row, func(a trace.CounterArgument, row int) int { return int(a.Counter) - row })
+			return firstProcessSet(t) + len(t.Processes) + place, has
+		}),
 	}}
 }
