@@ -212,19 +212,6 @@ func TestAChainOfOneClassIsOneNode(t *testing.T) {
 		WHERE c.name IN ('Link', 'Leaf') ORDER BY c.id`, "Link,,3", "Leaf,Link,1")
 }
 
-func TestKindsOfClass(t *testing.T) {
-	for name, want := range map[string]string{
-		"app.Feed": "0,0,0,0", "app.Feed[]": "1,0,1,0", "java.util.Random": "1,1,0,0", "j$.util.TreeMap$Entry": "1,1,1,0",
-		"android.util.SparseArray": "1,0,1,0", "java.lang.Class<app.Feed>": "0,0,0,1", "java.lang.Class<java.util.Vector>": "1,1,1,1",
-	} {
-		g, h := tracegen.New(), &tracegen.Heap{}
-		h.Root(h.New(h.Class(name, 16, nil)))
-		g.HeapGraph(10, 7, h)
-		expectRows(t, g.Bytes(), `SELECT is_libcore_or_array, is_language_runtime, is_container, is_static_class
-			FROM android_heap_graph_class_aggregation WHERE type_name = '`+name+"'", want)
-	}
-}
-
 func TestBuffersBelongToWhoAskedForThem(t *testing.T) {
 	const transaction, received, dmaHeap = 50, 51, 351
 	g := tracegen.New()

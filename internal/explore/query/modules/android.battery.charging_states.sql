@@ -9,7 +9,7 @@ FROM counter_leading_intervals!((
 WHERE dur > 0;
 
 CREATE PERFETTO TABLE android_charging_states AS
-SELECT id, ts, dur, 0 AS machine_id, lower(replace(charging_state, ' ', '_')) AS short_charging_state, charging_state
+SELECT id, ts, dur, lower(replace(charging_state, ' ', '_')) AS short_charging_state, charging_state
 FROM (SELECT *, ifnull(str_split('Unknown,Unknown,Charging,Discharging,Not charging,Full', ',', max(value, 0)), 'Unknown') AS charging_state FROM _settings('BatteryStatus'));
 
 CREATE PERFETTO VIEW _charging_spans AS SELECT ts, dur, charging_state FROM android_charging_states;

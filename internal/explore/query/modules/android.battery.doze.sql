@@ -4,9 +4,9 @@ SELECT id, ts, dur, ifnull(str_split($names, ' ', value), 'unmapped') AS state
 FROM counter_leading_intervals!((SELECT id, ts, 0 AS track_id, value FROM counters WHERE name = $counter_name));
 
 CREATE PERFETTO TABLE android_light_idle_state AS
-SELECT id, ts, dur, 0 AS machine_id, state AS light_idle_state
+SELECT id, ts, dur, state AS light_idle_state
 FROM _named_steps('DozeLightState', 'active inactive unmapped unmapped idle waiting_for_network idle_maintenance override');
 
 CREATE PERFETTO TABLE android_deep_idle_state AS
-SELECT id, ts, dur, 0 AS machine_id, state AS deep_idle_state
+SELECT id, ts, dur, state AS deep_idle_state
 FROM _named_steps('DozeDeepState', 'active inactive idle_pending sensing locating idle idle_maintenance quick_doze_delay');

@@ -13,7 +13,7 @@ FROM (VALUES
 WHERE instr(column1, ' ' || str_split($track, 'battery_stats.', 1) || ' ');
 
 CREATE PERFETTO MACRO _both_durations(start Expr, finish Expr) RETURNS Expr AS
-  $start AS ts, ifnull($finish - $start, -1) AS dur, ifnull($finish, trace_end()) - $start AS safe_dur, 0 AS machine_id;
+  $start AS ts, ifnull($finish - $start, -1) AS dur, ifnull($finish, trace_end()) - $start AS safe_dur;
 
 CREATE PERFETTO VIEW android_battery_stats_state AS
 SELECT
