@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 
@@ -38,6 +39,8 @@ type reader struct {
 	samples samples
 	// isInEvent says that the decoder failed within one.
 	isInEvent bool
+	// hasEvents says that some object had a phase, whether or not it was of use.
+	hasEvents bool
 }
 
 // Read reads a trace up to any cut.
@@ -74,12 +77,27 @@ func Read(ctx context.Context, in *container.Input, b *trace.Builder) error {
 	}
 	t.Contents.Bytes = r.decoder.InputOffset()
 	if len(r.events.rows)+len(r.samples.rows) == 0 {
-		return ErrNothing
+		return r.whyEmpty(in.Head)
 	}
 	r.events.replay()
 	r.samples.replay()
 	r.tasks.finish()
 	return ctx.Err()
+}
+
+// whyEmpty tells a trace that gave nothing from JSON that is no trace.
+func (r *reader) whyEmpty(head []byte) error {
+	switch t := r.b.Trace; {
+	case !r.hasEvents && !Recognize(head):
+	case t.Loss.InvalidAt > 0:
+		return fmt.Errorf("its JSON is invalid after byte %d, before any slice, counter or sample; "+
+			"look there for a mistake such as a comma before a closing bracket", t.Loss.InvalidAt-1)
+	case t.CutOff:
+		return errors.New("its JSON is cut off before any slice, counter or sample; copy or record it again")
+	case r.hasEvents:
+		return errors.New(`none of its JSON events can be read as a slice, a counter or a sample; check their "ph" and "ts"`)
+	}
+	return ErrNothing
 }
 
 // readValue reads an array of events, or an object that may have one. Flutter's DevTools put theirs a level down.
@@ -106,7 +124,8 @@ func (r *reader) readValue(depth int) error {
 func (r *reader) readEvent() error {
 	var e fields
 	isObject, err := e.decode(r.decoder)
-	r.isInEvent = isObject && err != nil
+	r.isInEvent, r.hasEvents = isObject && err != nil, r.hasEvents || e.Phase != ""
+	e.Phase = e.Phase[:min(1, len(e.Phase))] // as in trace_processor
 	switch {
 	case err != nil || !isObject || e.Phase == "":
 	case e.Phase == "M":

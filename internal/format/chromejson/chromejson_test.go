@@ -119,3 +119,23 @@ func TestALargeOneIsHeldToTheLimitOnMemory(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) { ingesttest.Fuzz(f, []byte("["+events), []byte(hermes), []byte(v8)) }
+
+func TestATraceThatGivesNothingSaysWhy(t *testing.T) {
+	for text, want := range map[string]string{
+		`[{"ph":"X","ts":1,"dur":2,"args":{"a":1,}}]`: "JSON is invalid after byte ",
+		`{"traceEvents":[{name:"a"}]}`:                "JSON is invalid after byte 17,",
+		`{"traceEvents":[{"ph":"X","na`:               "cut off",
+		`[{"ph":"O","ts":1},{"ph":"X"}]`:              "none of its JSON events can be read",
+		`{"traceEvents":[]}`:                          "no trace events",
+		`{"name":"app",}`:                             "no trace events",
+	} {
+		if _, err := ingesttest.Try(t, []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestAPhaseIsItsFirstLetter(t *testing.T) {
+	loaded := ingesttest.Read(t, []byte(`[{"ph":"Begin","name":"a","ts":1},{"ph":"End","ts":4}]`))
+	scene.Equal(t, "slices", slicesOf(loaded), []string{"a 1000+3000 0"})
+}
