@@ -148,3 +148,20 @@ func TestAThreadsDescriptorNamesItsSequencesWriter(t *testing.T) {
 		FROM slice s JOIN track t ON t.id = track_id ORDER BY ts`,
 		"thread_execution,", "chrome_process_instant,8", "process_track_event,8", "process_track_event,", "global_merged_track_event,")
 }
+
+func TestMicrosecondsThatOverflowGiveNoTime(t *testing.T) {
+	const most, delta, threadTime = math.MaxInt64 / 1000, 1, 17
+	g := tracegen.New()
+	for i, times := range [][]int64{{10, 5}, {-most, -7}, {most, 3, -most}, {20, 1 << 61, 1}, {1<<61 + 30, 1}} {
+		writer := int64(20 + i)
+		g.Raw(sequenced(writer, 0).Int(13, 1).Sub(threadPacket, msg{}.Int(1, 7).Int(2, writer).Int(6, times[0])))
+		for _, step := range times[1:] {
+			g.Raw(sequenced(writer, 0).Sub(trackEventPacket, msg{}.Int(delta, step).Int(9, isInstant).Str(23, "step")))
+		}
+	}
+	write := legacyWriter(g)
+	write(20_000, "too long", 'X', msg{}.Int(3, 1<<61+2), nil)
+	write(30_000, "too busy", 'X', msg{}.Int(3, 2), msg{}.Int(threadTime, 1<<61+2))
+	expectRows(t, g.Bytes(), "SELECT name, ts, dur, thread_ts FROM slice", "step,15000,0,", "too busy,30000,2000,")
+	expectRows(t, g.Bytes(), "SELECT count() FROM counter", "0")
+}

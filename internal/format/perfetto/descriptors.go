@@ -130,7 +130,7 @@ func declareWriter(b *importer, s *sequence, m *message) {
 	const referenceThreadTime, referenceInstructions = 7, 8
 	state := &b.trackEvents
 	s.legacyInstructions = m.int(referenceInstructions)
-	s.legacyTime, s.legacyThreadTime = m.int(threadReferenceTime)*nanosPerMicro, m.int(referenceThreadTime)*nanosPerMicro
+	s.legacyTime, s.legacyThreadTime = afterMicros(0, m.int(threadReferenceTime)), afterMicros(0, m.int(referenceThreadTime))
 	if s.legacyTrack != 0 {
 		if d := state.descriptors[s.legacyTrack-1]; d.pid == m.int32(threadPID) && d.tid == m.int32(threadTID) {
 			return

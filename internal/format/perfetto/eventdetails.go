@@ -66,11 +66,11 @@ func enqueueExtraCounters(r *reader, m *message, s *sequence, ts trace.Nanos) (t
 		add(eventDoubleTracks, s.doubleTracks, appendFixed(nil, m.data, eventDoubleValues), math.Float64frombits)
 	}
 	const legacyDelta, legacyAbsolute = 2, 17
-	switch s.legacyThreadTime += m.int(legacyDelta) * nanosPerMicro; {
+	switch s.legacyThreadTime = afterMicros(s.legacyThreadTime, m.int(legacyDelta)); {
 	case m.has(legacyDelta):
 		return s.legacyThreadTime, true
 	case m.has(legacyAbsolute):
-		return m.int(legacyAbsolute) * nanosPerMicro, true
+		return afterMicros(0, m.int(legacyAbsolute)), true
 	}
 	return threadTime, hasThreadTime
 }
@@ -79,13 +79,13 @@ func enqueueExtraCounters(r *reader, m *message, s *sequence, ts trace.Nanos) (t
 func enqueueThreadTime(r *reader, m *message, e *event, threadTime trace.Nanos) {
 	const legacyThreadDuration = 4
 	legacy, kind := m.message(eventLegacy), e.flag&^isAsync
-	dur := legacy.int(legacyThreadDuration) * nanosPerMicro
+	end := afterMicros(threadTime, legacy.int(legacyThreadDuration))
 	r.sorter.push(r.sorter.queues[trackEventQueue], r.importer.hold(e.ts, func(b *importer, _ trace.Nanos, _ []byte) {
 		if kind != endEvent {
 			b.Slices.SetThreadStart(b.trackEvents.lastSlice, threadTime)
 		}
-		if kind != beginEvent {
-			b.Slices.SetThreadEnd(b.trackEvents.lastSlice, threadTime+dur)
+		if kind != beginEvent && end != overflowed {
+			b.Slices.SetThreadEnd(b.trackEvents.lastSlice, end)
 		}
 	}, nil))
 }

@@ -132,10 +132,11 @@ var (
 // enqueueLegacyCounters adds the CPU time and the instructions that an event gives in fields of its own.
 func enqueueLegacyCounters(r *reader, m *message, s *sequence, d *descriptor, ts trace.Nanos) {
 	const timeDelta, time, instructionsDelta, instructions = 2, 17, 8, 20
-	add := func(kind *trace.TrackKind, name string, delta, absolute uint, total, unit int64) {
+	add := func(kind *trace.TrackKind, name string, delta, absolute uint, total, given int64) {
 		if m.has(absolute) {
-			total = m.int(absolute) * unit
-		} else if !m.has(delta) {
+			total = given
+		}
+		if !m.has(absolute) && !m.has(delta) || total == overflowed {
 			return
 		}
 		r.sorter.push(r.sorter.queues[trackEventQueue], r.importer.hold(ts, func(b *importer, ts trace.Nanos, _ []byte) {
@@ -145,8 +146,8 @@ func enqueueLegacyCounters(r *reader, m *message, s *sequence, d *descriptor, ts
 		}, nil))
 	}
 	s.legacyInstructions += m.int(instructionsDelta)
-	add(threadTimeKind, "thread_time", timeDelta, time, s.legacyThreadTime, nanosPerMicro)
-	add(instructionsKind, "thread_instruction_count", instructionsDelta, instructions, s.legacyInstructions, 1)
+	add(threadTimeKind, "thread_time", timeDelta, time, s.legacyThreadTime, afterMicros(0, m.int(time)))
+	add(instructionsKind, "thread_instruction_count", instructionsDelta, instructions, s.legacyInstructions, m.int(instructions))
 }
 
 // flowKey names a flow whose steps are events of their own.

@@ -3,6 +3,7 @@ package perfetto
 import (
 	"cmp"
 	"fmt"
+	"math"
 
 	"github.com/capture/capture/internal/model/trace"
 	"github.com/capture/capture/internal/model/trace/lookup"
@@ -20,6 +21,18 @@ const (
 )
 
 const nanosPerMicro = 1000
+
+// overflowed stands for a time that nanoseconds cannot hold, and for any that counts from it.
+const overflowed trace.Nanos = math.MinInt64
+
+// afterMicros adds a legacy event's microseconds to a time.
+func afterMicros(ts trace.Nanos, micros int64) trace.Nanos {
+	step := micros * nanosPerMicro
+	if ts == overflowed || step/nanosPerMicro != micros || (ts+step < ts) != (step < 0) {
+		return overflowed
+	}
+	return ts + step
+}
 
 func enqueueTrackEvent(r *reader, p timedPacket) {
 	m, s, state := parse(p.payload), p.state, &r.importer.trackEvents
@@ -61,8 +74,10 @@ func enqueueTrackEvent(r *reader, p timedPacket) {
 		}
 	case e.flag == 0 && m.has(eventLegacy):
 		switch e.flag = legacyType(legacy.uint(legacyPhase)); {
+		case e.flag == completeEvent && afterMicros(ts, max(0, legacy.int(legacyDuration))) == overflowed:
+			e.flag = 0
 		case e.flag == completeEvent:
-			r.sorter.push(queue, valueExtension(ts, max(0, legacy.int(legacyDuration)*nanosPerMicro), trace.NoString))
+			r.sorter.push(queue, valueExtension(ts, max(0, legacy.int(legacyDuration))*nanosPerMicro, trace.NoString))
 		case e.flag&isAsync != 0:
 			r.sorter.push(queue, asyncExtension(r.builder, &legacy, &e))
 		case e.flag == instantEvent:
@@ -74,7 +89,7 @@ func enqueueTrackEvent(r *reader, p timedPacket) {
 	}
 	r.sorter.push(queue, e)
 	enqueueDetails(r, &m, s, &e, writer)
-	if hasThreadTime && !r.builder.Options.Corrected {
+	if hasThreadTime && threadTime != overflowed && !r.builder.Options.Corrected {
 		enqueueThreadTime(r, &m, &e, threadTime)
 	}
 }
@@ -83,17 +98,18 @@ func trackEventTime(r *reader, m *message, s *sequence, packetTS trace.Nanos) (t
 	var ts trace.Nanos
 	switch {
 	case m.has(eventTimeDelta):
-		s.legacyTime += m.int(eventTimeDelta) * nanosPerMicro
+		s.legacyTime = afterMicros(s.legacyTime, m.int(eventTimeDelta))
 		ts = s.legacyTime
 		if !s.isValid {
 			return 0, false
 		}
 	case m.has(eventTime):
-		if ts = m.int(eventTime) * nanosPerMicro; ts/nanosPerMicro != m.int(eventTime) { // a writer's mark for no time
-			return 0, false
-		}
+		ts = afterMicros(0, m.int(eventTime))
 	default:
 		return packetTS, true
+	}
+	if ts == overflowed { // a writer's mark for no time
+		return 0, false
 	}
 	if converted, ok := r.clocks.convert(monotonicClock, ts); ok {
 		ts = converted
