@@ -238,3 +238,12 @@ func TestRailsAndResidency(t *testing.T) {
 	expectRows(t, g.Bytes(), "SELECT entity_name, state_name, state_time_since_boot, state_time_ratio FROM android_entity_state_residency",
 		"Modem,Up,30000000,0.25", "Modem,Up,31000000,")
 }
+
+func TestAGPUCounterIsOfTheGPUThatDeclaredIt(t *testing.T) {
+	const counters, looksForward = 52, 2
+	g := tracegen.New()
+	g.Packet(1, counters, msg{}.Int(3, 2).Sub(1, msg{}.Sub(1, msg{}.Int(1, 6).Str(2, "Busy").Int(11, looksForward))))
+	g.Packet(10, counters, msg{}.Sub(2, msg{}.Int(1, 6).Int(2, 40)))
+	g.Packet(20, counters, msg{}.Int(3, 5).Sub(2, msg{}.Int(1, 6).Int(2, 70)))
+	expectRows(t, g.Bytes(), "SELECT gpu_id, value FROM counter JOIN gpu_counter_track t ON t.id = track_id", "2,40.0", "2,70.0")
+}

@@ -61,3 +61,15 @@ func TestVulkansCallsAndNames(t *testing.T) {
 	expectRows(t, g.Bytes(), sql, "vkQueueSubmit,4,9,70,71,,", "render stage(0),5,9,71,,shadows,")
 	expectUnread(t, g, sql)
 }
+
+func TestAGPUQueueMayBeNamedLate(t *testing.T) {
+	const stage, queue, passInstance = 53, 3, 16
+	g := tracegen.New()
+	g.Packet(10, stage, msg{}.Int(1, 1).Int(2, 5).Int(passInstance, 9))
+	g.Packet(20, stage, msg{}.Sub(7, msg{}.Sub(2, msg{}.Str(1, "blits").Str(2, "copies"))))
+	g.Packet(30, stage, msg{}.Int(1, 2).Int(2, 5).Int(queue, -2))
+	const sql = `SELECT t.name, description, hw_queue_id, EXTRACT_ARG(arg_set_id, 'correlation_id')
+		FROM gpu_slice JOIN gpu_track t ON t.id = track_id ORDER BY ts`
+	expectRows(t, g.Bytes(), sql, "blits,copies,0,rp:#9", "Unknown GPU Queue 4294967294,,4294967294,")
+	expectUnread(t, g, sql)
+}

@@ -23,16 +23,18 @@ type gpuSpecs map[uint64]gpuCounterSpec
 type gpuCounterSpec struct {
 	name              trace.StringID
 	description, unit string
+	// gpu is that of the packet that declared it.
+	gpu int32
 	// looksForward says that a value describes the time after its packet, not the time before.
 	looksForward bool
 }
 
 func declareGPUCounters(r *reader, p timedPacket) {
 	m := parse(p.payload)
-	r.importer.gpu.specs = r.importer.gpu.specs.with(r.builder, m.bytes(gpuEventDescriptor))
+	r.importer.gpu.specs = r.importer.gpu.specs.with(r.builder, m.bytes(gpuEventDescriptor), m.int32(gpuEventGPU))
 }
 
-func (specs gpuSpecs) with(b *trace.Builder, descriptor []byte) gpuSpecs {
+func (specs gpuSpecs) with(b *trace.Builder, descriptor []byte, gpu int32) gpuSpecs {
 	const forward = 2 // a value of ValueDirection
 	for entry := range each(descriptor, gpuDescriptorSpecs) {
 		spec := parse(entry)
@@ -45,7 +47,7 @@ func (specs gpuSpecs) with(b *trace.Builder, descriptor []byte) gpuSpecs {
 		}
 		lookup.Put(&specs, spec.uint(specID), gpuCounterSpec{
 			name: b.Intern(spec.text(specName)), description: spec.text(specDescription),
-			unit: unit, looksForward: spec.uint(specDirection) == forward,
+			unit: unit, gpu: gpu, looksForward: spec.uint(specDirection) == forward,
 		})
 	}
 	return specs
@@ -58,7 +60,7 @@ func enqueueGPUCounters(r *reader, p timedPacket) {
 	if iid := m.uint(descriptorID); m.has(descriptorID) {
 		interned := parse(tables.entries[internKey{internedGPUCounters, iid}])
 		if tables.gpuSpecs[iid] == nil {
-			lookup.Put(&tables.gpuSpecs, iid, gpuSpecs(nil).with(r.builder, interned.bytes(descriptor)))
+			lookup.Put(&tables.gpuSpecs, iid, gpuSpecs(nil).with(r.builder, interned.bytes(descriptor), interned.int32(gpuID)))
 		}
 		if specs = new(tables.gpuSpecs[iid]); interned.has(gpuID) {
 			gpu = interned.int32(gpuID)
@@ -91,6 +93,9 @@ func (b *importer) addGPUCounters(ts trace.Nanos, payload []byte, specs gpuSpecs
 		value := m.double(gpuValueDouble)
 		if m.has(gpuValueInt) {
 			value = float64(m.int(gpuValueInt))
+		}
+		if !b.Options.Corrected { // trace_processor ignores the GPU that a value names
+			gpu = spec.gpu
 		}
 		track := b.Tracks.Get(gpuCounterKind, gpu, spec.name)
 		previous := b.gpu.rows[track]

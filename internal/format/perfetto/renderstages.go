@@ -32,6 +32,7 @@ const (
 	stageQueueIID       = 13
 	stageKindIID        = 14
 	stageSubpasses      = 15
+	stagePassInstance   = 16
 	stageName           = 17
 	stageNameIID        = 20
 )
@@ -42,6 +43,8 @@ type label struct{ name, description string }
 // renderStages has the labels that older drivers list once, by their numbers.
 type renderStages struct {
 	queues, stages []label
+	// unnamed has the first track of each queue that was used before it was listed.
+	unnamed map[uint64]trace.TrackID
 	// objectNames are those that apps gave to Vulkan's objects.
 	objectNames map[vulkanObject]string
 }
@@ -70,37 +73,56 @@ func appendLabels(labels []label, specifications []byte, number uint64) []label 
 	return labels
 }
 
-// labelOf finds an event's queue or stage, by the field that refers to an interned one or else by that with its number.
-func labelOf(m *message, tables *internTables, iid, number uint, listed []label, unknown string) label {
+// labelOf finds an event's queue or stage, by the field that refers to an interned one or else by its number.
+func labelOf(m *message, tables *internTables, iid uint, number uint64, listed []label, unknown string) label {
 	const name, description = 2, 3
 	if m.has(iid) {
 		interned := parse(tables.entries[internKey{internedStages, m.uint(iid)}])
 		return label{interned.text(name), interned.text(description)}
 	}
-	if m.uint(number) < uint64(len(listed)) {
-		return listed[m.uint(number)]
+	if number < uint64(len(listed)) {
+		return listed[number]
 	}
-	return label{name: fmt.Sprintf(unknown, m.uint(number))}
+	return label{name: fmt.Sprintf(unknown, number)}
+}
+
+func (s *renderStages) listQueues(t *trace.Trace, queues []label) {
+	s.queues = queues
+	for number, queue := range queues {
+		if track, ok := s.unnamed[uint64(number)]; ok {
+			t.Tracks[track].Name, t.Tracks[track].Description = queue.name, queue.description
+			delete(s.unnamed, uint64(number))
+		}
+	}
 }
 
 func (b *importer) addRenderStage(ts trace.Nanos, m message, tables *internTables) {
 	const listedContext, listedQueues, listedStages, contextPID = 1, 2, 3, 2
 	known, specifications := &b.gpu.renderStages, m.message(stageSpecifications)
 	if queues := appendLabels(nil, specifications.data, listedQueues); queues != nil {
-		known.queues = queues
+		known.listQueues(b.Trace, queues)
 	}
 	known.stages = appendLabels(known.stages, specifications.data, listedStages)
-	queue := labelOf(&m, tables, stageQueueIID, stageQueue, known.queues, "Unknown GPU Queue %d")
+	queueID := uint64(uint32(m.uint(stageQueue)))
+	queue := labelOf(&m, tables, stageQueueIID, queueID, known.queues, "Unknown GPU Queue %d")
 	if !m.has(stageID) || m.has(stageQueueIID) && queue.name == "" {
 		return
 	}
-	stage := labelOf(&m, tables, stageKindIID, stageKind, known.stages, "render stage(%d)")
+	stage := labelOf(&m, tables, stageKindIID, m.uint(stageKind), known.stages, "render stage(%d)")
 	lanes := b.Slices.Lanes(renderStageKind, m.int32(stageGPU), b.Intern(queue.name))
-	lanes.Describe = func(track trace.TrackID, _ int) { b.Trace.Tracks[track].Description = queue.description }
+	lanes.Describe = func(track trace.TrackID, _ int) {
+		b.Trace.Tracks[track].Description = queue.description
+		if _, ok := known.unnamed[queueID]; !ok && !m.has(stageQueueIID) && queueID >= uint64(len(known.queues)) {
+			lookup.Put(&known.unnamed, queueID, track)
+		}
+	}
 	name := cmp.Or(string(tables.bytes(internedEventNames, m.uint(stageNameIID))), m.text(stageName), stage.name)
 	slice := b.Slices.AddOnLane(ts, max(0, m.int(stageDuration)), lanes, b.Intern(name), trace.NoCategory)
 	if stage.description != "" {
 		b.Args.Values(slice, trace.TextValue("description", stage.description))
+	}
+	if instance := m.uint(stagePassInstance); instance != 0 {
+		b.Args.Values(slice, trace.TextValue("correlation_id", fmt.Sprint("rp:#", instance)))
 	}
 	for entry := range each(m.data, stageExtras) {
 		extra := parse(entry)
@@ -112,7 +134,7 @@ func (b *importer) addRenderStage(ts trace.Nanos, m message, tables *internTable
 	}
 	b.Args.Values(slice, handle("context_id", m.uint(stageContext)), handle("render_target", m.uint(stageTarget)), handle("render_pass", m.uint(stagePass)),
 		handle("command_buffer", m.uint(stageCommands)), trace.Value{Key: "submission_id", Number: m.int(stageSubmission)},
-		handle("hw_queue_id", cmp.Or(m.uint(stageQueueIID), m.uint(stageQueue))), trace.Value{Key: "upid", Number: int64(b.Tasks.Process(context.int32(contextPID)))})
+		handle("hw_queue_id", cmp.Or(m.uint(stageQueueIID), queueID)), trace.Value{Key: "upid", Number: int64(b.Tasks.Process(context.int32(contextPID)))})
 	const commandBuffer, renderPass, framebuffer = 6, 18, 24
 	named := func(key string, kind uint64, number uint) {
 		if name, ok := known.objectNames[vulkanObject{kind, m.uint(number)}]; ok {
