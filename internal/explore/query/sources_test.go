@@ -186,3 +186,18 @@ func TestWhatWentWrongInStarting(t *testing.T) {
 		"multi,Ftrace event failed: c/d; Ftrace event unknown: a/b; Atrace failures: no gfx", "multi,app track_event")
 	expectRows(t, g.Bytes(), "SELECT int_value FROM metadata WHERE name = 'trace_size_bytes'", fmt.Sprint(len(g.Bytes())))
 }
+
+func TestACPUProfileLeavesOutSamplesOfOtherEvents(t *testing.T) {
+	const sample, pageFaults, cycles = 66, 2, 10
+	for _, events := range [][]int64{{pageFaults, cycles}, {cycles, pageFaults}} {
+		g := tracegen.New()
+		for _, event := range events {
+			stack := msg{}.Sub(6, msg{}.Int(1, 1)).Sub(7, msg{}.Int(1, 1).Int(2, 1))
+			g.Raw(sequenced(20+event, 1).Int(13, 1).Sub(59, msg{}.Sub(12, msg{}.Sub(1, msg{}.Int(4, event)))).Sub(12, stack))
+			g.Raw(sequenced(20+event, 100*event).Sub(sample, msg{}.Int(2, 7).Int(3, 7).Int(4, 1)))
+		}
+		expectRows(t, g.Bytes(), "SELECT ts FROM perf_sample", "200", "1000")
+		expectRows(t, g.Bytes(), "SELECT ts FROM cpu_profiling_samples", "1000")
+		expectRows(t, g.Bytes(), "SELECT self_count FROM cpu_profiling_summary_tree", "1")
+	}
+}

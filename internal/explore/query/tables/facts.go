@@ -58,14 +58,10 @@ func metadataTable(t *trace.Trace) vtab.Table {
 
 // samplerTable has one row, which says what took the CPU samples.
 func samplerTable(t *trace.Trace) vtab.Table {
-	event := t.Timebase.Name
 	return listTable([]trace.Timebase{t.Timebase},
 		text("source", func(int) string {
 			return map[bool]string{true: "linux.perf", false: "simpleperf"}[t.Format == trace.PerfettoFormat]
 		}),
-		text("event", func(int) string { return event }),
-		flag("measures_cpu", func(int) bool {
-			return t.Timebase.CountsTime() || slices.Contains([]string{"", "cpu-cycles", "instructions"}, event)
-		}),
+		text("event", func(int) string { return t.Timebase.Name }),
 	)
 }

@@ -16,7 +16,17 @@ func sampleTable(t *trace.Trace) vtab.Table {
 		optional("callsite_id", trace.NoCallsite, func(row int) trace.CallsiteID { return at(row).Callsite }),
 		text("unwind_error", func(row int) string { return t.Text(at(row).UnwindError) }),
 		integer("perf_session_id", func(row int) uint16 { return at(row).Session }),
+		hidden("_measures_cpu", flag("", func(row int) bool { return measuresCPU(t, at(row)) })),
 	}}
+}
+
+// measuresCPU goes by the sample's own profiler, since another in the trace may count page faults or switches.
+func measuresCPU(t *trace.Trace, s *trace.Sample) bool {
+	base := t.Timebase
+	if int(s.Sampler) < len(t.Samplers) {
+		base = t.Samplers[s.Sampler]
+	}
+	return base.CountsTime() || base.Name == "" || base.Name == "cpu-cycles" || base.Name == "instructions"
 }
 
 func allocationTable(t *trace.Trace) vtab.Table {

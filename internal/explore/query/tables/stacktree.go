@@ -18,7 +18,9 @@ func stackTreeTable(t *trace.Trace) vtab.Table {
 	nodes := derive(func() []node {
 		all := make([]node, len(t.Callsites)+1) // the first stands for NoCallsite
 		for _, s := range t.AllSamples().All() {
-			all[s.Callsite+1].self.samples++
+			if measuresCPU(t, s) {
+				all[s.Callsite+1].self.samples++
+			}
 		}
 		for _, a := range t.Allocations.All() {
 			self := &all[a.Callsite+1].self
