@@ -27,6 +27,7 @@ func addFunctions(conn *sqlite3.Conn, t *trace.Trace) error {
 			}
 		}),
 		conn.CreateAggregateFunction("percentile", 2, sqlite3.DETERMINISTIC, percentile),
+		conn.CreateWindowFunction("last_non_null", 1, sqlite3.DETERMINISTIC, func() sqlite3.AggregateFunction { return &lastNonNull{} }),
 		conn.CreateAggregateFunction("_intersections", 6, sqlite3.DETERMINISTIC, intersections),
 	}
 	for name, value := range map[string]int64{"trace_start": t.Span.Start, "trace_end": t.Span.End, "trace_dur": t.Span.Dur()} {

@@ -201,3 +201,54 @@ func TestHowBusyAClusterWas(t *testing.T) {
 	}
 	expectRows(t, g.Bytes(), "SELECT * FROM android_cpu_cluster_utilization_in_interval(100, 100)", "unknown,2,60,0.4")
 }
+
+func TestTheGPUsClockAndMemory(t *testing.T) {
+	g := tracegen.New()
+	app := g.Process(7, "com.example")
+	g.GPUFrequency(100, 300)
+	app.GPUMemory(120, 4096)
+	g.GPUFrequency(150, 800)
+	app.GPUMemory(200, 8192)
+	expectRows(t, g.Bytes(), "SELECT * FROM android_gpu_frequency", "100,50,0,300,,800", "150,50,0,800,300,")
+	expectRows(t, g.Bytes(), "SELECT ts, dur, pid, gpu_memory FROM android_gpu_memory_per_process JOIN process USING (upid)", "120,80,7,4096", "200,0,7,8192")
+}
+
+func TestFrozenProcesses(t *testing.T) {
+	g := tracegen.New()
+	server := g.Process(9, "system_server")
+	g.Process(7, "com.example:sync")
+	for i, mark := range []string{
+		"Freeze com.example:sync:7 -1", "Freeze gone:8 -1", "Unfreeze com.example:sync:7 29", "Freeze com.example:sync:7 -1",
+		"Unfreeze com.example:sync:7 14", "Freeze com.example:sync:7 -1", "last",
+	} {
+		server.Instant(int64(100+10*i), mark)
+	}
+	expectRows(t, g.Bytes(), "SELECT pid, ts, dur, unfreeze_reason_int, unfreeze_reason_str FROM android_freezer_events",
+		"7,100,20,29,component_disabled", "7,130,10,14,", "7,150,10,,")
+}
+
+func TestHowLongPacketsKeepARadioUp(t *testing.T) {
+	const packets = `CREATE VIEW p(id, ts, dur, iface, packet_count, packet_length) AS
+		VALUES (1, 0, 0, 'a', 1, 10), (2, 30, 40, 'a', 3, 20), (3, 50, 0, 'a', 1, 30), (4, 500, 0, 'a', 1, 40), (5, 40, 0, 'b', 2, 50); `
+	expectRows(t, smallTrace(), packets+"SELECT * FROM android_network_uptime_spans!(p, (iface), 100)", "a,0,170,5,60", "a,500,100,1,40", "b,40,100,2,50")
+	expectRows(t, smallTrace(), packets+"SELECT uptime_cost FROM android_network_uptime_cost!(p, (iface), 100) ORDER BY id", "100", "60", "10", "100", "100")
+}
+
+func TestTheNameOfAUID(t *testing.T) {
+	g := tracegen.New()
+	g.Process(7, "app").Instant(1, "mark")
+	g.Packages(tracegen.Package{Name: "com.android.providers.notes", UID: 10050}, tracegen.Package{Name: "com.notes", UID: 10050},
+		tracegen.Package{Name: "com.other", UID: 10060}, tracegen.Package{Name: "com.google.android.gms", UID: 10060}, tracegen.Package{Name: "nfc", UID: 1027})
+	for uid, want := range map[string]string{
+		"1110050": "com.notes", "10060": "com.google.android.gms", "0": "AID_ROOT", "1027": "AID_NFC", "1093": "AID_UPROBESTATS",
+		"1094": "uid=1094", "999": "uid=999", "50001": "SHARED_GID", "99000": "ISOLATED_UID", "NULL": "none",
+	} {
+		expectRows(t, g.Bytes(), "SELECT ifnull(package_lookup("+uid+"), 'none')", want)
+	}
+}
+
+func TestTheLastValueInAWindow(t *testing.T) {
+	const rows = " FROM (VALUES (1, NULL), (2, 'a'), (3, NULL), (4, NULL), (5, 'b'))"
+	expectRows(t, smallTrace(), "SELECT last_non_null(column2) OVER (ORDER BY column1), last_non_null(column2) OVER (ORDER BY column1 ROWS 1 PRECEDING)"+rows,
+		",", "a,a", "a,a", "a,", "b,b")
+}

@@ -13,3 +13,6 @@ CREATE PERFETTO MACRO counter_leading_intervals(counter_table TableOrSubquery) R
   WHERE is_edge
   WINDOW in_turn AS (PARTITION BY track_id ORDER BY ts, id)
 );
+
+CREATE PERFETTO MACRO _steps_of(tracks TableOrSubquery, counter_name Expr) RETURNS TableOrSubquery AS
+counter_leading_intervals!((SELECT * FROM counter WHERE track_id IN (SELECT id FROM $tracks WHERE name = $counter_name)));

@@ -26,15 +26,17 @@ CREATE PERFETTO MACRO interval_merge_overlapping(intervals TableOrSubquery, epsi
   ORDER BY 1
 );
 
--- An interval starts a merged one if it begins after all before it have ended.
+-- An interval starts an island if it begins after all before it have ended, and lingered. _reach is their last end.
+CREATE PERFETTO MACRO _islands(intervals TableOrSubquery, partition_columns ColumnNameList, linger Expr) RETURNS TableOrSubquery AS (
+  SELECT *, total(ts > _reach + ($linger)) OVER (PARTITION BY _unlisted!$partition_columns ORDER BY ts) AS _island
+  FROM (
+    SELECT *, max(ts + dur) OVER (PARTITION BY _unlisted!$partition_columns ORDER BY ts ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS _reach
+    FROM $intervals
+  )
+);
+
 CREATE PERFETTO MACRO interval_merge_overlapping_partitioned(intervals TableOrSubquery, partition_columns ColumnNameList) RETURNS TableOrSubquery AS (
   SELECT min(ts) AS ts, max(ts + dur) - min(ts) AS dur, _unlisted!$partition_columns
-  FROM (
-    SELECT *, total(ts > _reach) OVER (PARTITION BY _unlisted!$partition_columns ORDER BY ts) AS _island
-    FROM (
-      SELECT *, max(ts + dur) OVER (PARTITION BY _unlisted!$partition_columns ORDER BY ts ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING) AS _reach
-      FROM $intervals
-    )
-  )
+  FROM _islands!($intervals, $partition_columns, 0)
   GROUP BY _unlisted!$partition_columns, _island
 );

@@ -1,8 +1,6 @@
 CREATE PERFETTO MACRO _cpu_steps(counter_name Expr) RETURNS TableOrSubquery AS (
   SELECT step.id, step.track_id, step.ts, step.dur, CAST(step.value AS INTEGER) AS value, core.cpu
-  FROM
-    counter_leading_intervals!((SELECT * FROM counter WHERE track_id IN (SELECT id FROM cpu_counter_track WHERE name = $counter_name))) AS step,
-    cpu_counter_track AS core
+  FROM _steps_of!(cpu_counter_track, $counter_name) AS step, cpu_counter_track AS core
   WHERE core.id = step.track_id
 );
 
