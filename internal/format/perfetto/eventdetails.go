@@ -78,6 +78,9 @@ func enqueueExtraCounters(r *reader, m *message, s *sequence, ts trace.Nanos) (t
 // enqueueThreadTime follows an event with its thread's CPU time, for the slice that it begins or ends.
 func enqueueThreadTime(r *reader, m *message, e *event, threadTime trace.Nanos) {
 	const legacyThreadDuration = 4
+	if threadTime == overflowed {
+		return
+	}
 	legacy, kind := m.message(eventLegacy), e.flag&^isAsync
 	end := afterMicros(threadTime, legacy.int(legacyThreadDuration))
 	r.sorter.push(r.sorter.queues[trackEventQueue], r.importer.hold(e.ts, func(b *importer, _ trace.Nanos, _ []byte) {

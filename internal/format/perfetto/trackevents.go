@@ -89,7 +89,7 @@ func enqueueTrackEvent(r *reader, p timedPacket) {
 	}
 	r.sorter.push(queue, e)
 	enqueueDetails(r, &m, s, &e, writer)
-	if hasThreadTime && threadTime != overflowed && !r.builder.Options.Corrected {
+	if hasThreadTime && !r.builder.Options.Corrected {
 		enqueueThreadTime(r, &m, &e, threadTime)
 	}
 }
