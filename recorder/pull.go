@@ -84,8 +84,8 @@ func (p puller) transfer(
 	ctx context.Context, file deviceFile, partial *atomicfile.File, digest hash.Hash, reading *ingest.Follower,
 ) (resumed bool, err error) {
 	out := &pullWriter{file: partial, digest: digest, total: file.size, progress: func(e Event) {
-		reading.Wrote(e.Done)
 		p.progress(e)
+		reading.Wrote(e.Done)
 	}}
 	if out.done, err = io.Copy(digest, io.NewSectionReader(partial, 0, file.size+1)); err != nil {
 		return false, outputError(err)

@@ -127,13 +127,13 @@ func TestAndroid10EmptiesTheTraceThatItCannotDelete(t *testing.T) {
 func TestACopyThatTheHostCannotReadKeepsTheDevices(t *testing.T) {
 	b := newBench(t, simulator.DeviceSpec{})
 	session := b.start(presets.Request{})
-	// Storage that hands back other bytes than it was given.
+	// Storage that hands back other bytes than it was given. Each write is reported before it is read back.
 	must(t, session.Stop(t.Context()))
 	session.Close()
 	b.options.Progress = func(event recorder.Event) {
-		if event.Kind == recorder.EventPulling && event.Done == event.Total {
+		if event.Kind == recorder.EventPulling {
 			for _, partial := range partialFiles(t, b.output) {
-				must(t, os.WriteFile(partial, make([]byte, event.Total), 0o666))
+				must(t, os.WriteFile(partial, make([]byte, event.Done), 0o666))
 			}
 		}
 	}
