@@ -76,14 +76,14 @@ func (j Job) build(ctx context.Context) (*Profile, error) {
 	if err != nil {
 		return nil, err
 	}
-	return ingest.Work(ctx, j.Path, before, func(ctx context.Context) (*Profile, error) {
-		if j.BasePath == "" {
-			return Build(t, j.Options)
-		}
-		base, err := ingest.LoadAround(ctx, j.BasePath, j.TraceOptions(), window)
-		if err != nil {
-			return nil, err
-		}
+	if j.BasePath == "" {
+		return ingest.Work(ctx, j.Path, before, func(context.Context) (*Profile, error) { return Build(t, j.Options) })
+	}
+	base, err := ingest.LoadAround(ctx, j.BasePath, j.TraceOptions(), window)
+	if err != nil {
+		return nil, err
+	}
+	return ingest.Work(ctx, j.Path, before, func(context.Context) (*Profile, error) {
 		return Difference(t, base, j.Options, cmp.Or(j.BaseMapping, j.Mapping))
 	})
 }
