@@ -123,7 +123,6 @@ func savedBeside(path string) (paths []string) {
 
 // IsDump reports whether a file starts as a dump or a bug report does.
 func IsDump(path string) bool {
-	return inspect(path, func(in *container.Input, _ error) bool {
-		return in != nil && (dumpFormatOf(in.Head) != nil)
-	})
+	_, isDump := Classify(path)
+	return isDump
 }
